@@ -1,0 +1,1 @@
+"""What a contract is: an observation clause, execution clauses, and their bounds."""

@@ -1,0 +1,8 @@
+version: 1
+name: arch-seq
+description: Constant time, every loaded value and the initial registers.
+observation:
+  - ct
+  - {expose: result, of: [load]}
+  - expose: registers
+execution: [seq]

@@ -1,0 +1,172 @@
+"""Contracts by name or from a YAML file, and back to YAML."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import Field, field_validator
+
+from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
+from revizor_rtl.support.documents import (
+    Folded,
+
+    Names,
+    Schema,
+    fold,
+    listed,
+    read_document,
+    validate,
+)
+from revizor_rtl.support.errors import UsageError, suggest
+
+VERSION = 1
+_BUILTIN = Path(__file__).parent / "builtin"
+_CLAUSES = ["seq", *Clause]
+
+
+def builtin_contracts() -> list[str]:
+    return sorted(path.stem for path in _BUILTIN.glob("*.yaml"))
+
+
+def _observation_clauses() -> list[str]:
+    return [name.removesuffix("-seq") for name in builtin_contracts() if name.endswith("-seq")]
+
+
+def _one_of(name: str, known: list[str], what: str) -> str:
+    if name not in known:
+        raise ValueError(f"unknown {what} '{name}'\n{suggest(name, known)}")
+    return name
+
+
+class _Entry(Schema):
+    """An observation clause by name, or an atom."""
+
+    clause: Annotated[str, Folded] = ""
+    expose: Annotated[str, Folded] = ""
+    of: Names = ()
+    property: Annotated[Property, Folded] = Property.VALUE
+    mask: Annotated[int, Field(ge=1, le=ALL_BITS)] = ALL_BITS
+
+    @field_validator("clause")
+    @classmethod
+    def _known_clause(cls, name: str) -> str:
+        return _one_of(name, _observation_clauses(), "observation clause")
+
+    @field_validator("expose")
+    @classmethod
+    def _known_source(cls, name: str) -> str:
+        return _one_of(name, [*Source, "operands"], "source")
+
+    def atoms(self) -> tuple[Atom, ...]:
+        if self.clause:
+            return _builtin(f"{self.clause}-seq").observation
+        sources = [Source.RS1, Source.RS2] if self.expose == "operands" else [Source(self.expose)]
+        return tuple(Atom(source, self.of, self.property, self.mask) for source in sources)
+
+
+class _File(Schema):
+    version: Literal[1] = 1
+    name: str = ""
+    description: str = ""
+    observation: tuple[_Entry, ...]
+    execution: Names = ()
+    window: Annotated[int, Field(ge=1, le=4096)] = Contract.window
+    nesting: Annotated[int, Field(ge=1, le=64)] = Contract.nesting
+    btb_targets: Annotated[Literal["any", "address-taken"], Folded] = "any"
+    rsb_targets: Annotated[Literal["any", "call-sites"], Folded] = "any"
+
+    @field_validator("observation", mode="before")
+    @classmethod
+    def _bare_names(cls, value: Any) -> Any:
+        def entry(item: Any) -> Any:
+            if not isinstance(item, str):
+                return item
+            is_source = fold(item) in [*Source, "operands"] and fold(item) != "pc"
+            return {"expose" if is_source else "clause": item}
+
+        return [entry(item) for item in listed(value)]
+
+    @field_validator("observation")
+    @classmethod
+    def _clause_or_atom(cls, entries: tuple[_Entry, ...]) -> tuple[_Entry, ...]:
+        for number, entry in enumerate(entries, 1):
+            if not entry.expose if not entry.clause else len(entry.model_fields_set) > 1:
+                raise ValueError(f"entry {number} needs either 'expose', or 'clause' alone")
+        return entries
+
+    @field_validator("execution")
+    @classmethod
+    def _known_clauses(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(_one_of(name, _CLAUSES, "execution clause") for name in names)
+
+
+def _clause_set(names: tuple[str, ...] | list[str]) -> frozenset[Clause]:
+    return frozenset(Clause(name) for name in names if name != "seq")
+
+
+def read_contract(path: Path) -> Contract:
+    file = validate(_File, read_document(path, "yaml", VERSION), path)
+    return Contract(
+        name=file.name or path.stem,
+        observation=tuple(dict.fromkeys(a for entry in file.observation for a in entry.atoms())),
+        execution=_clause_set(file.execution),
+        window=file.window,
+        nesting=file.nesting,
+        btb_targets=file.btb_targets,
+        rsb_targets=file.rsb_targets,
+        description=file.description,
+        origin=str(path),
+    )
+
+
+@cache
+def _builtin(name: str) -> Contract:
+    return read_contract(_BUILTIN / f"{name}.yaml")
+
+
+def load_contract(contract: str | Path) -> Contract:
+    """Return a built-in contract, one whose name joins built-in clauses, or the one in a file."""
+    name = fold(str(contract))
+    if name in builtin_contracts():
+        return _builtin(name)
+    observation, *execution = name.split("-")
+    if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
+        sequential = _builtin(f"{observation}-seq")
+        return replace(sequential, name=name, execution=_clause_set(execution), description="")
+    if Path(contract).exists() or Path(contract).suffix or "/" in name:
+        return read_contract(Path(contract))
+    raise UsageError(
+        f"unknown contract '{contract}'",
+        f"{suggest(name, builtin_contracts())}\n"
+        f"A name joins an observation ({', '.join(_observation_clauses())}) and execution clauses "
+        f"({', '.join(_CLAUSES)}) with dashes. A path names a YAML file.",
+    )
+
+
+def dump_contract(contract: Contract) -> str:
+    """Return YAML that loads as `contract` and depends on no built-in clause."""
+
+    def entry(atom: Atom) -> dict[str, object]:
+        fields: dict[str, object] = {"expose": str(atom.source)}
+        if atom.of:
+            fields["of"] = list(atom.of)
+        if atom.property != Property.VALUE:
+            fields["property"] = str(atom.property)
+        if atom.mask != ALL_BITS:
+            fields["mask"] = atom.mask
+        return fields
+
+    document = {
+        "version": VERSION,
+        "name": contract.name,
+        "description": contract.description,
+        "observation": [entry(atom) for atom in contract.observation],
+        "execution": [str(clause) for clause in Clause if clause in contract.execution] or ["seq"],
+        "window": contract.window,
+        "nesting": contract.nesting,
+        "btb_targets": contract.btb_targets,
+        "rsb_targets": contract.rsb_targets,
+    }
+    return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

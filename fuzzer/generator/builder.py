@@ -1,0 +1,159 @@
+"""The state of a program while its statements are generated, and the idioms that they share.
+
+Every program terminates, and stays inside its sandbox, because of the registers' roles: pointers
+always hold an aligned address in the sandbox, a counter belongs to one loop at a time, and a
+function can call only those that were finished before it.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TypeVar
+
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.models.isa.instructions import GP, GROUPS, T0, ZERO
+from revizor_rtl.models.isa.program import DataObject, Function, Instruction, Line
+
+SANDBOX = "sandbox"
+SANDBOX_REACH = 2048  # pointers stay below this offset
+MAX_DISPLACEMENT = 64
+SANDBOX_BYTES = SANDBOX_REACH + MAX_DISPLACEMENT
+
+# Few bits make accesses alias; many spread them over lines and sets.
+_ADDRESS_MASKS = (0x7FF, 0x7FF, 0x7FF, 0x7E0, 0x3F, 0xF, 0x7, 0)
+
+_T = TypeVar("_T")
+
+
+class Choices:
+    """Successive choices from the bytes of one statement. Zero bytes choose the first option."""
+
+    __slots__ = ("_rest",)
+
+    def __init__(self, record: bytes) -> None:
+        self._rest = int.from_bytes(record, "little")
+
+    def below(self, bound: int) -> int:
+        self._rest, choice = divmod(self._rest, bound)
+        return choice
+
+    def pick(self, options: Sequence[_T]) -> _T:
+        self._rest, choice = divmod(self._rest, len(options))
+        return options[choice]
+
+
+@dataclass
+class Routine:
+    """A function under construction."""
+
+    name: str
+    lines: list[Line] = field(default_factory=list)
+    cost: int = 0  # a bound on the statements that one call executes
+    height: int = 0  # of the calls below it
+    counters: set[int] = field(default_factory=set)  # that it and its callees overwrite
+
+
+Statement = Callable[["Builder", Choices], None]
+
+
+class Builder:
+    def __init__(
+        self,
+        header: Choices,
+        records: Sequence[bytes],
+        statements: Sequence[Statement],
+        features: Features,
+    ) -> None:
+        """The first byte of each record indexes `statements`."""
+        self.allowed = features.allowed
+        self.ops = {g: [m for m in ms if m in self.allowed] for g, ms in GROUPS.items()}
+
+        # A jump through t0 would be predicted as a return, so it is never a scratch register.
+        pool_size = 4 + header.below(5)
+        free = [register for register in range(GP + 1, 32) if register != T0]
+        self.scratch, self.spare, self.divisor = (
+            free.pop(header.below(len(free))) for _ in range(3)
+        )
+        free.append(T0)
+        drawn = [free.pop(header.below(len(free))) for _ in range(4 + pool_size)]
+        self.pointers, self.counters, self.pool = drawn[:2], drawn[2:4], drawn[4:]
+        self.hot = 4 * header.below(MAX_DISPLACEMENT // 4 - 3)
+
+        self.routine = Routine("main")
+        self.depth = 0  # of calls that are being generated
+        self.repeats = 1  # a bound on how often the loops around this point run it, in this routine
+        self.looping: list[int] = []  # the counters of the loops around this point, in any routine
+        self.callable: list[Routine] = []
+        self.functions: list[Function] = []
+        self.tables: list[DataObject] = []
+
+        self._latest = self.pool[0]
+        self._records, self._statements = records, statements
+        self._next, self._limit = 0, len(records)
+        self._labels = count()
+
+    def body(self, length: int) -> None:
+        """Generate the next `length` statements, or as many as the enclosing body has left."""
+        outer, self._limit = self._limit, min(self._limit, self._next + length)
+        while self._next < self._limit:
+            record = self._records[self._next]
+            self._next += 1
+            self.routine.cost += self.repeats
+            self._statements[record[0]](self, Choices(record[1:]))
+        self._limit = outer
+
+    def emit(
+        self, op: str, rd: int = 0, rs1: int = 0, rs2: int = 0, imm: int = 0, to: str | None = None
+    ) -> None:
+        self.routine.lines.append(Instruction(op, rd, rs1, rs2, imm, to))
+
+    def label(self, prefix: str = ".L") -> str:
+        return f"{prefix}{next(self._labels)}"
+
+    def place(self, label: str) -> None:
+        self.routine.lines.append(label)
+
+    def source(self, choices: Choices) -> int:
+        """Often the latest result, so that values flow along chains."""
+        choice = choices.below(64)
+        if choice < 26:
+            return self._latest
+        return ZERO if choice > 61 else self.pool[choice % len(self.pool)]
+
+    def destination(self, choices: Choices) -> int:
+        choice = choices.below(64)
+        if choice == 63:
+            return ZERO
+        self._latest = self.pool[choice % len(self.pool)]
+        return self._latest
+
+    def address_of(self, register: int, symbol: str) -> None:
+        self.emit("lui", register, to=symbol)
+        self.emit("addi", register, register, to=symbol)
+
+    def point(self, register: int, choices: Choices, alignment: int) -> None:
+        """Make `register` an address in the sandbox, from some bits of a value."""
+        mask = choices.pick(_ADDRESS_MASKS) & -alignment
+        self.emit("andi", register, self.source(choices), imm=mask)
+        self.emit("add", register, register, GP)
+
+    def displacement(self, choices: Choices, size: int) -> int:
+        """Mostly within a few words that the whole program shares."""
+        return self.hot + 4 * choices.pick((0, 0, 0, 0, 1, 1, 2, 3)) + (choices.below(4) & -size)
+
+    def maybe_delay(self, register: int, choices: Choices) -> None:
+        """Half the time, keep the register's value but make it wait for a load or a division."""
+        how, detail = choices.below(4), choices.below(SANDBOX_REACH // 32)
+        late = self.spare
+        if how < 2 or not self.allowed >= {"addi", "andi", "add"} or register == ZERO:
+            return
+        if how == 2 and "lw" in self.allowed:
+            self.emit("lw", late, GP, imm=32 * detail + 28)
+        elif "divu" in self.allowed:
+            self.emit("addi", late, ZERO, imm=-1)
+            self.emit("addi", self.divisor, ZERO, imm=1 + detail)
+            self.emit("divu", late, late, self.divisor)
+        else:
+            return
+        self.emit("andi", late, late, imm=0)
+        self.emit("add", register, register, late)

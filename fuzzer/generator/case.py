@@ -1,0 +1,132 @@
+"""From bytes to a test case.
+
+The inputs, the environments and the program read separate sections, made of records of a fixed
+size, so that a small edit changes one class or one statement. Missing bytes read as zero.
+
+    16 records of 8 bytes    the inputs of a class
+    16 records of 16 bytes   the environment of a class
+    16 bytes                 the program's registers, and the kinds of statement that it favours
+    records of 12 bytes      one statement each
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+from revizor_rtl.fuzzer.generator.builder import (
+    SANDBOX,
+    SANDBOX_BYTES,
+    SANDBOX_REACH,
+    Builder,
+    Choices,
+    Statement,
+)
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.statements import DEFAULT_PROFILE, Kind, framed
+from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.instructions import GP, GROUPS
+from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Program, Symbol
+from revizor_rtl.models.isa.stubs import WARM_LINES
+from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.support.errors import UsageError
+
+CLASS_RECORDS = 16
+INPUT_BYTES, ENVIRONMENT_BYTES, HEADER_BYTES, STATEMENT_BYTES = 8, 16, 16, 12
+ENVIRONMENTS_AT = CLASS_RECORDS * INPUT_BYTES
+HEADER_AT = ENVIRONMENTS_AT + CLASS_RECORDS * ENVIRONMENT_BYTES
+STATEMENTS_AT = HEADER_AT + HEADER_BYTES
+MAX_STATEMENTS = 1024
+
+_STATEMENT_COUNTS = (12, 24, 32, 48)
+_SANDBOX = DataObject(bytes(SANDBOX_BYTES), (Symbol(SANDBOX, 0, SANDBOX_BYTES),), align=256)
+_MASK64 = (1 << 64) - 1
+
+
+class ClassPlan(NamedTuple):
+    """Seeds for one class of inputs, and the environment that its members share."""
+
+    seed: int
+    training: tuple[int, ...]
+    environment: Environment
+
+
+@dataclass(frozen=True)
+class Case:
+    program: Program
+    template: Input  # every input has these pointers, and new values for the rest
+    inputs: tuple[str, ...]  # the data symbols that inputs fill
+    records: bytes
+
+    def plan(self, number: int) -> ClassPlan:
+        """Classes past the last record reuse the records, with other seeds."""
+        lap, slot = divmod(number, CLASS_RECORDS)
+        seed = int.from_bytes(self.records[slot * INPUT_BYTES :][:INPUT_BYTES], "little")
+        seed = (seed + number * 0x9E3779B97F4A7C15) & _MASK64
+        c = Choices(self.records[ENVIRONMENTS_AT + slot * ENVIRONMENT_BYTES :][:ENVIRONMENT_BYTES])
+
+        training_seed = c.below(1 << 24) + (lap << 24)
+        training = tuple(training_seed << 2 | run for run in range(c.pick((0, 1, 1, 1, 1, 1, 1, 2))))
+        latency = c.pick((1, 2, 3, 5, 8, 12, 16, 24))
+        environment = Environment(
+            seed=c.below(1 << 16) + (lap << 16),
+            min_latency=latency,
+            max_latency=latency + c.pick((0, 1, 3, 8)),
+            stalls=c.pick((0, 0, 2, 6)),
+            flushes=tuple([1 + c.below(256) for _ in range(c.pick((0, 0, 0, 0, 0, 1, 1, 2)))]),
+            warm=tuple(
+                [
+                    Pointer(SANDBOX, 32 * c.below(2 if line < 2 else SANDBOX_REACH // 32))
+                    for line in range(c.below(WARM_LINES + 1))
+                ]
+            ),
+        )
+        return ClassPlan(seed, training, environment)
+
+
+def stream(seed: int, index: int) -> bytes:
+    """The bytes of a campaign's case number `index`."""
+    random = Random(f"{seed}/{index}")
+    return random.randbytes(STATEMENTS_AT + STATEMENT_BYTES * random.choice(_STATEMENT_COUNTS))
+
+
+def usable_kinds(features: Features, profile: tuple[Kind, ...] = DEFAULT_PROFILE) -> list[Kind]:
+    kinds = [
+        kind
+        for kind in profile
+        if kind.needs <= features.allowed
+        and not (kind.group and features.allowed.isdisjoint(GROUPS[kind.group]))
+    ]
+    if not kinds:
+        raise UsageError("--exclude leaves nothing to generate", "Exclude less.")
+    return kinds
+
+
+@lru_cache(maxsize=1024)
+def _statement_table(
+    features: Features, profile: tuple[Kind, ...], favoured: tuple[int, int]
+) -> list[Statement]:
+    """The statement for each value of a record's first byte.
+
+    Favouring a few kinds gives them the density at which they interact.
+    """
+    kinds = usable_kinds(features, profile)
+    spread = [kind.generate for kind in kinds for _ in range(kind.weight)]
+    extra = [kinds[choice % len(kinds)] for choice in favoured]
+    spread += [kind.generate for kind in extra for _ in range(min(4 * kind.weight, 32))]
+    return [spread[value * len(spread) // 256] for value in range(256)]
+
+
+def generate(data: bytes, features: Features, profile: tuple[Kind, ...] = DEFAULT_PROFILE) -> Case:
+    data = data[: STATEMENTS_AT + MAX_STATEMENTS * STATEMENT_BYTES].ljust(STATEMENTS_AT, b"\0")
+    records = [data[at : at + STATEMENT_BYTES] for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES)]
+    header = Choices(data[HEADER_AT:STATEMENTS_AT])
+    favoured = header.below(len(profile)), header.below(len(profile))
+    builder = Builder(header, records, _statement_table(features, profile, favoured), features)
+    builder.body(len(records))
+
+    main = Function.of(builder.routine.name, [*framed(builder.routine), RET, FENCE])
+    program = Program((main, *builder.functions), (_SANDBOX, *builder.tables), main.name)
+    registers: dict[int, Value] = dict.fromkeys(builder.pool, 0)
+    registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
+    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT])

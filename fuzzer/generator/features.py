@@ -1,0 +1,59 @@
+"""What the generator may use: `--include` and `--exclude` over what a design supports."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from revizor_rtl.models.isa.instructions import GROUPS, MNEMONICS_BY_NAME, OPERATIONS
+from revizor_rtl.support.errors import UsageError, suggest
+
+FEATURES = ("indirect", "returns", "faults")
+_NAMES = MNEMONICS_BY_NAME | {feature: (feature,) for feature in FEATURES}
+_NAMES["faults"] += GROUPS["system"]
+_OFF_BY_DEFAULT = frozenset(_NAMES["faults"])
+
+
+@dataclass(frozen=True)
+class Features:
+    allowed: frozenset[str]  # mnemonics and features
+
+    @classmethod
+    def select(
+        cls,
+        include: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        unsupported: frozenset[str] = frozenset(),
+    ) -> "Features":
+        """Names may be joined by commas. A single instruction overrides its class."""
+        includes, excludes = _names(include, "--include"), _names(exclude, "--exclude")
+        if both := includes & excludes:
+            raise UsageError(f"'{min(both)}' is given to both --include and --exclude")
+        if lacking := includes & unsupported:
+            raise UsageError(f"--include: the design does not support '{min(lacking)}'")
+
+        allowed = {*OPERATIONS, *FEATURES} - _OFF_BY_DEFAULT
+        for name in sorted(includes | excludes, key=lambda name: (-len(_NAMES[name]), name)):
+            if name in includes:
+                allowed.update(_NAMES[name])
+            else:
+                allowed.difference_update(_NAMES[name])
+        return cls(frozenset(allowed - unsupported))
+
+    def left_out(self) -> list[str]:
+        """The features and instructions that are off, a class by its name if all of it is."""
+        names = [feature for feature in FEATURES if feature not in self.allowed]
+        for group, mnemonics in GROUPS.items():
+            missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
+            if len(missing) < len(mnemonics):
+                names += missing
+            elif group != "system" or "faults" in self.allowed:
+                names.append(group)
+        return names
+
+
+def _names(values: Iterable[str], flag: str) -> set[str]:
+    names = {name for value in values for name in value.lower().replace(",", " ").split()}
+    for name in sorted(names - _NAMES.keys()):
+        raise UsageError(
+            f"{flag}: unknown instruction, class or feature '{name}'", suggest(name, _NAMES)
+        )
+    return names

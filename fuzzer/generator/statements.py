@@ -1,0 +1,305 @@
+"""The statements of the default profile: all of RV32IM, in structures that compose freely."""
+
+from typing import NamedTuple
+
+from revizor_rtl.fuzzer.generator.builder import SANDBOX_REACH, Builder, Choices, Routine, Statement
+from revizor_rtl.models.isa.instructions import GP, OPERATIONS, RA, SP, ZERO, Format
+from revizor_rtl.models.isa.program import (
+    FENCE,
+    RET,
+    WORD,
+    DataObject,
+    Function,
+    Instruction,
+    Relocation,
+    Symbol,
+)
+
+_IMMEDIATES = (0, 1, -1, 2, 4, 31, 32, 255, 2047, -2048)
+_MAX_ITERATIONS = 4
+_MAX_CALL_DEPTH = 4
+_MAX_RECALL_COST = 48
+
+
+def _compute(b: Builder, c: Choices, group: str) -> None:
+    op = c.pick(b.ops[group])
+    form = OPERATIONS[op].format
+    rs1, rs2, imm = b.source(c), ZERO, 0
+    if form is Format.R:
+        rs2 = c.pick(b.pool)
+        if c.below(2):
+            rs1, rs2 = rs2, rs1
+    elif form is Format.I:
+        imm = c.below(4096) - 2048 if c.below(2) else c.pick(_IMMEDIATES)
+    elif form is Format.SHIFT:
+        imm = c.below(32)
+    else:
+        rs1, imm = ZERO, c.below(1 << 20)
+    b.emit(op, b.destination(c), rs1, rs2, imm)
+
+
+def alu(b: Builder, c: Choices) -> None:
+    _compute(b, c, "alu")
+
+
+def shift(b: Builder, c: Choices) -> None:
+    _compute(b, c, "shift")
+
+
+def multiply(b: Builder, c: Choices) -> None:
+    _compute(b, c, "multiply")
+
+
+def divide(b: Builder, c: Choices) -> None:
+    _compute(b, c, "division")
+
+
+def _address(b: Builder, c: Choices, size: int) -> tuple[int, int]:
+    """Return a base register and a displacement for an aligned access in the sandbox."""
+    mode = c.below(8)
+    if mode < 2:
+        return GP, b.displacement(c, size)
+    if mode == 2:
+        return GP, c.below(SANDBOX_REACH) & -size
+    if mode == 3 or not b.allowed >= {"andi", "add"}:
+        return c.pick(b.pointers), b.displacement(c, size)
+    if mode == 4:
+        b.point(b.scratch, c, size)
+        return b.scratch, b.displacement(c, size)
+    base = c.pick(b.pointers)
+    b.point(base, c, 4)
+    return base, b.displacement(c, size)
+
+
+def _access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> None:
+    if OPERATIONS[op].format is Format.S:
+        b.emit(op, 0, base, b.source(c), displacement)
+    else:
+        b.emit(op, b.destination(c), base, 0, displacement)
+
+
+def _memory(b: Builder, c: Choices, group: str, delay_one_in: int) -> None:
+    op = c.pick(b.ops[group])
+    base, displacement = _address(b, c, OPERATIONS[op].detail)
+    if base != GP and c.below(delay_one_in) == delay_one_in - 1:
+        b.maybe_delay(base, c)
+    _access(b, c, op, base, displacement)
+
+
+def load(b: Builder, c: Choices) -> None:
+    _memory(b, c, "load", delay_one_in=8)
+
+
+def store(b: Builder, c: Choices) -> None:
+    _memory(b, c, "store", delay_one_in=1)
+
+
+def fence(b: Builder, _: Choices) -> None:
+    b.routine.lines.append(FENCE)
+
+
+def _skip_if(b: Builder, c: Choices) -> str:
+    """Emit a branch on the program's values, and return its label."""
+    label, rs1, rs2 = b.label(), b.source(c), c.pick([*b.pool, ZERO])
+    b.maybe_delay(rs1, c)
+    b.emit(c.pick(b.ops["branch"]), 0, rs1, rs2, to=label)
+    return label
+
+
+def conditional(b: Builder, c: Choices) -> None:
+    length, else_length = 1 + c.below(6), c.pick((0, 0, 0, 1, 2, 4))
+    end = _skip_if(b, c)
+    b.body(length)
+    if else_length and "jal" in b.allowed:
+        otherwise, end = end, b.label()
+        b.emit("jal", to=end)
+        b.place(otherwise)
+        b.body(else_length)
+    b.place(end)
+
+
+def loop(b: Builder, c: Choices) -> None:
+    counter = next((register for register in b.counters if register not in b.looping), None)
+    if counter is None:
+        return
+    if c.below(2) and "andi" in b.allowed:
+        b.emit("andi", counter, b.source(c), imm=_MAX_ITERATIONS - 1)
+        b.emit("addi", counter, counter, imm=1)
+    else:
+        b.emit("addi", counter, ZERO, imm=1 + c.below(_MAX_ITERATIONS))
+    start = b.label()
+    b.place(start)
+    b.routine.counters.add(counter)
+    b.looping.append(counter)
+    b.repeats *= _MAX_ITERATIONS
+    b.body(1 + c.below(4))
+    b.repeats //= _MAX_ITERATIONS
+    b.looping.pop()
+    b.emit("addi", counter, counter, imm=-1)
+    b.maybe_delay(counter, c)
+    b.emit("bne", 0, counter, ZERO, to=start)
+
+
+def _jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int) -> None:
+    """`labels` are one, or a power of two, of which a value chooses one through a table."""
+    if len(labels) == 1:
+        b.address_of(b.scratch, labels[0])
+    else:
+        table = b.label("table")
+        words = tuple(Relocation(4 * index, label) for index, label in enumerate(labels))
+        size = 4 * len(words)
+        b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), words, writable=False))
+        b.emit("andi", b.spare, b.source(c), imm=size - 4)
+        b.emit("lui", b.scratch, to=table)
+        b.emit("add", b.scratch, b.scratch, b.spare)
+        b.emit("lw", b.scratch, b.scratch, to=table)
+    b.maybe_delay(b.scratch, c)
+    b.emit("jalr", link, b.scratch)
+
+
+def switch(b: Builder, c: Choices) -> None:
+    cases, end = [b.label() for _ in range(c.pick((2, 2, 4)))], b.label()
+    _jump_to_one_of(b, c, cases, ZERO)
+    for case in cases:
+        b.place(case)
+        b.body(1 + c.below(3))
+        if c.below(4) and case != cases[-1]:
+            b.emit("jal", to=end)
+    b.place(end)
+
+
+def _may_jump_indirectly(b: Builder) -> bool:
+    return b.allowed >= _INDIRECT
+
+
+def jump(b: Builder, c: Choices) -> None:
+    """Over some statements, which then run only if a predictor goes there."""
+    end, length = b.label(), c.below(4)
+    if c.below(2) and _may_jump_indirectly(b):
+        _jump_to_one_of(b, c, [end], ZERO)
+    else:
+        b.emit("jal", to=end)
+    b.body(length)
+    b.place(end)
+
+
+def framed(routine: Routine) -> list[str | Instruction]:
+    """The routine's lines, with `ra` kept on the stack around them if it makes calls."""
+    if not routine.height:
+        return routine.lines
+    enter = [Instruction("addi", SP, SP, imm=-16), Instruction("sw", 0, SP, RA, 12)]
+    leave = [Instruction("lw", RA, SP, imm=12), Instruction("addi", SP, SP, imm=16)]
+    return [*enter, *routine.lines, *leave]
+
+
+def _define(b: Builder, c: Choices, continuation: str | None = None) -> Routine:
+    """Make a function of the next statements. It may return to `continuation`, not its caller."""
+    caller, repeats = b.routine, b.repeats
+    callee = b.routine = Routine(b.label("function"))
+    b.depth, b.repeats = b.depth + 1, 1
+    b.body(c.below(5))
+    callee.lines = framed(callee)
+    if continuation:
+        stay = _skip_if(b, c) if c.below(2) and b.ops["branch"] else b.label()
+        b.address_of(RA, continuation)
+        b.place(stay)
+    b.maybe_delay(RA, c)
+    b.functions.append(Function.of(callee.name, [*callee.lines, RET]))
+    b.routine, b.depth, b.repeats = caller, b.depth - 1, repeats
+    return callee
+
+
+def _call(b: Builder, c: Choices, callees: list[Routine]) -> None:
+    if _may_jump_indirectly(b) and (len(callees) > 1 or c.below(4) == 3):
+        _jump_to_one_of(b, c, [callee.name for callee in callees], RA)
+    else:
+        b.emit("jal", RA, to=callees[0].name)
+    b.routine.cost += b.repeats * max(callee.cost for callee in callees)
+    for callee in callees:
+        b.routine.height = max(b.routine.height, callee.height + 1)
+        b.routine.counters |= callee.counters
+
+
+def call(b: Builder, c: Choices) -> None:
+    """A new function, one from before, or one of two chosen by a value."""
+    if b.depth == _MAX_CALL_DEPTH:
+        return
+    known = [
+        callee
+        for callee in b.callable
+        if callee.counters.isdisjoint(b.looping)
+        and callee.cost * _MAX_ITERATIONS ** len(b.looping) <= _MAX_RECALL_COST
+        and b.depth + callee.height < _MAX_CALL_DEPTH
+    ]
+    callees = []
+    for _ in range(2 if c.below(4) == 3 and _may_jump_indirectly(b) else 1):
+        if known and c.below(2):
+            callees.append(c.pick(known))
+        else:
+            callees.append(_define(b, c))
+            b.callable.append(callees[-1])
+    _call(b, c, callees)
+
+
+def call_returning_elsewhere(b: Builder, c: Choices) -> None:
+    """A function that changes its return address, and so skips the statements after its call."""
+    if b.depth == _MAX_CALL_DEPTH:
+        return
+    continuation, length = b.label(), 1 + c.below(4)
+    _call(b, c, [_define(b, c, continuation)])
+    b.body(length)
+    b.place(continuation)
+
+
+def fault(b: Builder, c: Choices) -> None:
+    """An instruction that traps, always or for some values."""
+    kind, accesses = c.below(8), b.ops["load"] + b.ops["store"]
+    if kind < 6 and accesses:
+        b.point(b.scratch, c, 1 if kind < 3 else 4)
+        if kind >= 3:  # far outside the data region
+            b.emit("lui", b.spare, imm=0x08000)
+            b.emit("add", b.scratch, b.scratch, b.spare)
+        b.maybe_delay(b.scratch, c)
+        _access(b, c, c.pick(accesses), b.scratch, b.displacement(c, 4))
+    elif kind == 6 and _may_jump_indirectly(b):
+        after = b.label()
+        b.emit("andi", b.spare, b.source(c), imm=2)
+        b.address_of(b.scratch, after)
+        b.emit("add", b.scratch, b.scratch, b.spare)
+        b.emit("jalr", ZERO, b.scratch)
+        b.place(after)
+    else:
+        b.emit(WORD, imm=c.pick((0, 0xFFFFFFFF)))
+
+
+def system(b: Builder, c: Choices) -> None:
+    b.emit(c.pick(b.ops["system"]))
+
+
+class Kind(NamedTuple):
+    generate: Statement
+    weight: int
+    group: str = ""  # it needs some instruction of this class
+    needs: frozenset[str] = frozenset()  # and all of these instructions and features
+
+
+_INDIRECT = frozenset({"indirect", "jalr", "lui", "addi", "andi", "add", "lw"})
+_CALLS = frozenset({"returns", "jal", "jalr", "addi", "lw", "sw"})
+
+DEFAULT_PROFILE = (
+    Kind(alu, 36, "alu"),
+    Kind(shift, 10, "shift"),
+    Kind(multiply, 5, "multiply"),
+    Kind(divide, 5, "division"),
+    Kind(load, 80, "load"),
+    Kind(store, 32, "store"),
+    Kind(conditional, 22, "branch"),
+    Kind(loop, 6, needs=frozenset({"addi", "bne"})),
+    Kind(switch, 7, needs=_INDIRECT | {"jal"}),
+    Kind(jump, 4, needs=frozenset({"jal"})),
+    Kind(call, 10, needs=_CALLS),
+    Kind(call_returning_elsewhere, 5, needs=_CALLS | {"lui"}),
+    Kind(fence, 2, "fence"),
+    Kind(fault, 7, needs=frozenset({"faults", "lui", "andi", "add"})),
+    Kind(system, 1, "system"),
+)

@@ -1,0 +1,149 @@
+"""What a worker does with one case: classes of inputs, on the model and then on the RTL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
+from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.narrow import narrow
+from revizor_rtl.fuzzer.tally import Tally
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.model import Status, randomise
+from revizor_rtl.models.isa.native import NO_TRAP
+from revizor_rtl.models.rtl.simulator import RtlResult
+from revizor_rtl.oracles.equivalence import Relation
+from revizor_rtl.support.errors import ToolError
+
+CLASS_SIZE = 4
+DEFAULT_INPUTS = 64
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Together with its number, all that a case's result depends on."""
+
+    target: Target
+    contract: Contract
+    features: Features
+    seed: int
+    inputs: int = DEFAULT_INPUTS
+    nonstop: bool = False
+
+
+@dataclass
+class CaseResult:
+    """A finding's `found_at` counts from the start of the case."""
+
+    tally: Tally = field(default_factory=lambda: Tally(programs=1))
+    findings: list[Finding] = field(default_factory=list)
+
+
+class CaseRunner:
+    def __init__(self, recipe: Recipe) -> None:
+        self._recipe = recipe
+        self._bench = Bench(recipe.target, recipe.contract)
+
+    def __call__(self, index: int) -> CaseResult:
+        return self.run(generate(stream(self._recipe.seed, index), self._recipe.features), index)
+
+    def run(self, case: Case, index: int = 0) -> CaseResult:
+        result = CaseResult()
+        image = self._bench.load(case.program, case.inputs)
+        result.tally.instructions.update([instruction.op for instruction in image.listing[1]])
+        free = image.free_bytes(case.template)
+
+        inputs = self._recipe.inputs
+        classes = max(1, inputs // CLASS_SIZE)
+        for number in range(classes):
+            size = inputs // classes + (number < inputs % classes)
+            plan = case.plan(number)
+            if failure := self._run_class(case, plan, free, size, result.tally):
+                diagnosis, setting, packed = failure
+                witness = Witness(
+                    case.program,
+                    tuple(image.unpack_input(one, case.template) for one in packed),
+                    setting.environment,
+                    tuple(image.unpack_input(one, case.template) for one in setting.training),
+                )
+                result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
+                if not self._recipe.nonstop:
+                    break
+        self._take_counters(result.tally)
+        return result
+
+    def _run_class(
+        self, case: Case, plan: ClassPlan, free: bytes, size: int, tally: Tally
+    ) -> tuple[Diagnosis, Setting, Sequence[bytes]] | None:
+        bench = self._bench
+        template = bench.image.pack_input(case.template, plan.environment.warm)
+        base = randomise(template, free, plan.seed)
+        inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
+        if expected[0].status != Status.ENDED:
+            tally.undecided += 1
+            return None
+
+        training = [randomise(template, free, seed) for seed in plan.training]
+        # Training inputs take other paths, so the program's whole length counts too.
+        length = expected[0].instructions + 64 * len(bench.image.listing[1])
+        setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
+        results = bench.run(setting, inputs)
+        tally.classes += 1
+        tally.executions += len(inputs)
+        tally.training_runs += len(training)
+
+        for packed, model, rtl in zip(inputs, expected, results, strict=True):
+            tally.traps += model.outcome.trap != NO_TRAP
+            if bench.is_wrong(model, rtl):
+                return _confirmed(bench.diagnose_result(setting, packed)), setting, [packed]
+
+        pair = self._find_pair(inputs, results, tally)
+        if pair is None:
+            return None
+        self._take_counters(tally)
+        a, b = pair[0], narrow(bench, setting, *pair)
+        bench.simulator.take_counters()  # examining a finding is no part of the campaign
+        return _confirmed(bench.diagnose_pair(setting, a, b)), setting, [a, b]
+
+    def _find_pair(
+        self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally
+    ) -> tuple[bytes, bytes] | None:
+        """Return two inputs that look different and that the contract calls equal, however deep."""
+        digests = [result.digests[:] for result in results]
+        if digests.count(digests[0]) == len(digests):
+            tally.compared += len(inputs) if len(inputs) > 1 else 0
+            return None
+
+        # Some pairs may be equal only within the contract's own bounds: split the class.
+        groups: list[list[int]] = []
+        pair = None
+        for member, packed in enumerate(inputs):
+            for group in sorted(groups, key=lambda group: digests[group[0]] == digests[member]):
+                differs = digests[group[0]] != digests[member]
+                relation = self._bench.relation(inputs[group[0]], packed) if differs else Relation.EQUAL
+                if relation is Relation.EQUAL:
+                    pair = pair or ((inputs[group[0]], packed) if differs else None)
+                    group.append(member)
+                    break
+                tally.discarded += relation is Relation.SEPARATED
+                tally.undecided += relation is Relation.UNDECIDED
+            else:
+                groups.append([member])
+        tally.compared += sum(len(group) for group in groups if len(group) > 1)
+        return pair
+
+    def _take_counters(self, tally: Tally) -> None:
+        cycles, squashes = self._bench.simulator.take_counters()
+        tally.cycles += cycles
+        tally.squashes.update(squashes)
+
+
+def _confirmed(diagnosis: Diagnosis | None) -> Diagnosis:
+    if diagnosis is None:
+        raise ToolError(
+            "a run from a snapshot and the same run from reset disagree",
+            "The design is not deterministic: look for $random, or state kept outside the RTL.",
+        )
+    return diagnosis

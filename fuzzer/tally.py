@@ -1,0 +1,29 @@
+"""`Tally`: how much a campaign has run and compared, and what it has exercised."""
+
+from collections import Counter
+from dataclasses import dataclass, field, fields
+
+
+@dataclass
+class Tally:
+    programs: int = 0
+    executions: int = 0  # RTL runs, without training and without those that examine a finding
+    compared: int = 0  # those in a class of two or more
+    classes: int = 0
+    training_runs: int = 0
+    cycles: int = 0  # simulated for the executions and their training
+    traps: int = 0
+    discarded: int = 0  # pairs that the contract separates once it speculates as far as the core
+    undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
+    squashes: Counter[str] = field(default_factory=Counter)
+    instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
+
+    def add(self, other: "Tally") -> None:
+        for name in _FIELDS:
+            if isinstance(total := getattr(self, name), Counter):
+                total.update(getattr(other, name))
+            else:
+                setattr(self, name, total + getattr(other, name))
+
+
+_FIELDS = [entry.name for entry in fields(Tally)]

@@ -1,0 +1,66 @@
+"""`Target`: a built design with its observers, as plain data that a worker can take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from revizor_rtl.hardening.preparation import Step, preparation
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.linker import Executable, link
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.rtl.build import Build, build
+from revizor_rtl.models.rtl.design import Design
+from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError, suggest
+
+STRONG = "strong"
+
+
+@dataclass(frozen=True)
+class Target:
+    design: Design
+    build: Build
+    machine: Machine
+    observers: tuple[Observer, ...]
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def of(
+        cls, design: Design, observers: Iterable[str] = (STRONG,), progress: Progress = quiet
+    ) -> "Target":
+        """Build the design. Observers' names may be joined by commas."""
+        names = {name for value in observers for name in value.lower().replace(",", " ").split()}
+        for name in sorted(names - {STRONG, *Observer}):
+            raise UsageError(f"unknown observer '{name}'", suggest(name, [STRONG, *Observer]))
+        steps = preparation(design)
+        built = build(design, progress)
+
+        # A cache that the wrapper does not show is timed by a probe.
+        probe = design.manifest.memory.data_cache and "cache_o" not in built.ports
+        available = [
+            observer
+            for observer in Observer
+            if OBSERVER_PORTS[observer] in built.ports or (probe and observer is Observer.CACHE)
+        ]
+        for name in sorted(names - {STRONG, *available}):
+            raise UsageError(
+                f"the design '{design.name}' has no '{name}' observer",
+                f"It has: {', '.join(available)}. "
+                f"The wrapper would need the port {OBSERVER_PORTS[Observer(name)]}.",
+            )
+        live = tuple(o for o in available if STRONG in names or o in names or not names)
+        return cls(design, built, design.machine(probe and Observer.CACHE in live), live, steps)
+
+    def link(
+        self, program: Program | Executable, inputs: tuple[str, ...] = (), all_registers: bool = True
+    ) -> Image:
+        """Apply the design's preparation steps, and link."""
+        for step in self.steps:
+            if not isinstance(program, Program):
+                raise UsageError(
+                    f"the design '{self.design.name}' rewrites programs, and this one has fixed addresses",
+                    "Link it with --emit-relocs, or give the object file or source instead.",
+                )
+            program = step(program)
+        return link(program, self.machine, inputs, all_registers)

@@ -1,0 +1,1 @@
+"""Passes that map a Program to a safer Program: the software half of each defence."""

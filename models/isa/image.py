@@ -1,0 +1,139 @@
+"""`Image`: a program linked for one machine, as the model and the RTL testbench take it."""
+
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from revizor_rtl.models.isa.encoding import decode
+from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.instructions import GP, SP
+from revizor_rtl.models.isa.machine import Machine, Region
+from revizor_rtl.models.isa.native import pack_list, pack_words
+from revizor_rtl.models.isa.program import Instruction
+from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
+from revizor_rtl.support.errors import UsageError, suggest
+
+_REGISTER_BLOCK = struct.Struct(f"<{REGISTER_BLOCK_BYTES // 4}I")
+
+
+@dataclass(frozen=True)
+class Image:
+    """An input to an image is packed: the register block, then each of `inputs` in turn."""
+
+    machine: Machine
+    regions: tuple[Region, ...]
+    segments: tuple[tuple[int, bytes], ...]
+    code: tuple[tuple[int, int], ...]  # address and size of each run of instructions
+    entry: int
+    exit: int
+    symbols: Mapping[str, int]
+    sizes: Mapping[str, int]
+    registers: tuple[int, ...]  # those that are loaded before a run and reported after it
+    inputs: tuple[str, ...]
+    jump_targets: tuple[int, ...] = ()  # code whose address the program takes
+    return_sites: tuple[int, ...] = ()
+    listing: tuple[int, Sequence[Instruction]] = (0, ())
+
+    @cached_property
+    def input_size(self) -> int:
+        return REGISTER_BLOCK_BYTES + sum(self.sizes[name] for name in self.inputs)
+
+    @cached_property
+    def packed(self) -> bytes:
+        """The form that Image in native/image.h reads."""
+        machine = self.machine
+        spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
+        spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
+        live = sum(1 << register for register in self.registers)
+        flags = machine.pmp, machine.misaligned_traps, machine.line_bytes
+        return b"".join(
+            [
+                pack_words(self.entry, self.exit, live, *flags, *machine.io),
+                pack_list(self.regions),
+                pack_list(self.code),
+                pack_list(spans),
+                pack_words(len(self.jump_targets), *self.jump_targets),
+                pack_words(len(self.return_sites), *self.return_sites),
+                pack_words(len(self.segments)),
+                *(pack_words(at, len(content)) + content for at, content in self.segments),
+            ]
+        )
+
+    def resolve(self, value: Value) -> int:
+        if isinstance(value, int):
+            return value
+        if value.symbol not in self.symbols:
+            names = [name for name in self.symbols if not name.startswith(".")]
+            raise UsageError(
+                f"the program has no symbol '{value.symbol}'", suggest(value.symbol, names)
+            )
+        return (self.symbols[value.symbol] + value.offset) & 0xFFFFFFFF
+
+    def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
+        """`warm` are addresses that the prologue loads from, so that their lines start cached."""
+        block = [0] * 32 + [self.machine.data.address] * WARM_LINES
+        block[SP] = self.machine.data.end - 16
+        block[GP] = self.symbols.get("__global_pointer$", 0)
+        for register, value in values.registers.items():
+            block[register] = self.resolve(value)
+        for slot, pointer in enumerate(warm, 32):
+            block[slot] = self.resolve(pointer) & ~3
+
+        parts = [_REGISTER_BLOCK.pack(*block)]
+        for name in self.inputs:
+            size = self.sizes[name]
+            parts.append(values.memory.get(name) or self.read(self.symbols[name], size))
+            if len(parts[-1]) != size:
+                raise UsageError(f"the input has {len(parts[-1])} bytes for '{name}', not {size}")
+        return b"".join(parts)
+
+    def unpack_input(self, packed: bytes, like: Input) -> Input:
+        """The inverse of `pack_input`, for an input that has the registers and pointers of `like`."""
+        block = _REGISTER_BLOCK.unpack_from(packed)
+        registers = {
+            register: value if isinstance(value, Pointer) else block[register]
+            for register, value in sorted(like.registers.items())
+        }
+        memory = {}
+        offset = REGISTER_BLOCK_BYTES
+        for name in self.inputs:
+            memory[name] = packed[offset : offset + self.sizes[name]]
+            offset += self.sizes[name]
+        return Input(registers, memory)
+
+    def free_bytes(self, like: Input) -> bytes:
+        """A packed mask of what may vary: the memory of an input, and its plain registers."""
+        block = [0] * (32 + WARM_LINES)
+        for register in self.registers:
+            if isinstance(like.registers.get(register), int):
+                block[register] = 0xFFFFFFFF
+        return _REGISTER_BLOCK.pack(*block).ljust(self.input_size, b"\xff")
+
+    def read(self, address: int, size: int, changes: Mapping[int, int] | None = None) -> bytes:
+        """Return memory as it is linked, or after a run that changed these words."""
+        words = [(at, word.to_bytes(4, "little")) for at, word in (changes or {}).items()]
+        out = bytearray(size)
+        for at, content in [*self.segments, *words]:
+            first, last = max(at, address), min(at + len(content), address + size)
+            if first < last:
+                out[first - address : last - address] = content[first - at : last - at]
+        return bytes(out)
+
+    def instruction_at(self, address: int) -> Instruction:
+        start, instructions = self.listing
+        if 0 <= address - start < 4 * len(instructions):
+            return instructions[(address - start) // 4]
+        return decode(int.from_bytes(self.read(address, 4), "little"))
+
+    def describe(self, address: int) -> str:
+        """Name an address by the nearest symbol below it."""
+        below = [
+            (at, name)
+            for name, at in self.symbols.items()
+            if 0 <= address - at < max(self.sizes.get(name, 0), 1 << 16) and name[0] != "."
+        ]
+        if not below:
+            return f"{address:#010x}"
+        at, name = max(below)
+        return f"{name}+{address - at:#x}" if address > at else name

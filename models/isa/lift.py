@@ -1,0 +1,217 @@
+"""Recovers a `Program` from a linked ELF file that has kept its relocations.
+
+Every reference becomes a label, so code can move. References that pair with an `auipc` become
+absolute, since RV32 can reach any address with `lui`: then neither half depends on the other's place.
+"""
+
+import re
+from bisect import bisect_right
+from itertools import count
+from pathlib import Path
+
+from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
+from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
+from revizor_rtl.models.isa.instructions import GROUPS, REGISTER_NUMBERS
+from revizor_rtl.models.isa.program import (
+    WORD,
+    DataObject,
+    Function,
+    Instruction,
+    Line,
+    Program,
+    Relocation,
+    Symbol,
+)
+from revizor_rtl.support.errors import UsageError
+
+# Relocation types, from the RISC-V psABI.
+_WORD32, _BRANCH, _JAL, _CALL, _CALL_PLT, _GOT_HI20 = 1, 16, 17, 18, 19, 20
+_PCREL_HI20, _PCREL_LO12_I, _PCREL_LO12_S, _HI20, _LO12_I, _LO12_S = range(23, 29)
+_ADD32, _SUB32, _PCREL32 = 35, 39, 57
+_HINTS = frozenset({0, 43, 51, _BRANCH, _JAL})  # none, align, relax, and what decoding recovers
+_DIRECT = frozenset((*GROUPS["branch"], "jal"))
+
+
+def is_named(symbol: ElfSymbol) -> bool:
+    """Whether a person or a compiler chose the name, and assembly can spell it."""
+    spelled = re.fullmatch(r"[^\W\d][\w.$]*|\.[\w.$]+", symbol.name)
+    return bool(spelled) and symbol.section is not None and symbol.name not in REGISTER_NUMBERS
+
+
+class _Lifter:
+    def __init__(self, elf: Elf, origin: Path) -> None:
+        self.elf, self.origin = elf, origin
+        self.numbers = count()
+        self.symbols: dict[str, ElfSymbol] = {}
+        for symbol in sorted(elf.symbols, key=lambda s: (not s.is_global, s.name[:1] == ".")):
+            if is_named(symbol) and self._inside(symbol):
+                self.symbols.setdefault(symbol.name, symbol)
+        self.names: dict[tuple[int | None, int], list[str]] = {}
+        for name, symbol in self.symbols.items():
+            self.names.setdefault((symbol.section, symbol.address), []).append(name)
+        self.used: set[str] = set()
+
+        self.relocations: dict[int, dict[int, ElfRelocation]] = {}
+        for relocation in elf.relocations:
+            if relocation.type not in _HINTS:
+                self.relocations.setdefault(relocation.address, {})[relocation.type] = relocation
+
+    def _inside(self, symbol: ElfSymbol) -> bool:
+        section = self.elf.sections[symbol.section or 0]
+        aligned = symbol.address % 4 == 0 or not section.executable
+        return aligned and section.address <= symbol.address <= section.end
+
+    def label(self, section: int, address: int) -> tuple[str, int]:
+        """Return a label and an addend for an address, in or near a section."""
+        home = self.elf.sections[section]
+        anchor = min(max(address, home.address), home.end)
+        if home.executable:
+            anchor -= anchor % 4
+        names = self.names.setdefault((section, anchor), [])
+        while not names:
+            if (name := f".L{next(self.numbers)}") not in self.symbols:
+                names.append(name)
+        self.used.add(names[0])
+        return names[0], address - anchor
+
+    def target(self, relocation: ElfRelocation) -> tuple[str | None, int]:
+        """The symbol is None for a constant."""
+        symbol, addend = relocation.symbol, relocation.addend
+        if symbol.section is None:
+            return None, symbol.address + addend
+        if self.elf.sections[symbol.section].executable or not symbol.name:
+            return self.label(symbol.section, symbol.address + addend)
+        name, offset = self.label(symbol.section, symbol.address)
+        return name, offset + addend
+
+    def unsupported(self, address: int) -> UsageError:
+        line = self.elf.lines.get(address)
+        where = f"{self.origin}:{line.line}" if line else self.origin
+        return UsageError(
+            f"{where}: a reference of relocation type {min(self.relocations[address])} cannot move",
+            "Use whole words for addresses and their differences, and no thread-local storage.",
+        )
+
+    def instructions(self, section: Section) -> dict[int, Instruction]:
+        code: dict[int, Instruction] = {}
+        words = iter(range(section.address, section.end, 4))
+        for pc in words:
+            instruction = self._decode(section, pc)
+            here = self.relocations.get(pc, {})
+            if here.keys() & {_CALL, _CALL_PLT}:
+                symbol, addend = self.target(next(iter(here.values())))
+                if symbol is None:
+                    raise self.unsupported(pc)
+                link = self._decode(section, next(words)).rd
+                instruction = Instruction("jal", link, imm=addend, symbol=symbol)
+            elif here:
+                instruction = self._relocate(instruction, pc)
+            elif instruction.op in _DIRECT:
+                instruction = self._follow(instruction, pc)
+            code[pc] = instruction._replace(source=self.elf.lines.get(pc))
+        return code
+
+    @staticmethod
+    def _decode(section: Section, pc: int) -> Instruction:
+        word = int.from_bytes(section.content[pc - section.address : pc - section.address + 4], "little")
+        instruction = decode(word)
+        return instruction if encode(*instruction[:5]) == word else Instruction(WORD, imm=word)
+
+    def _follow(self, instruction: Instruction, pc: int) -> Instruction:
+        target = pc + instruction.imm
+        for number, section in enumerate(self.elf.sections):
+            if section.executable and section.address <= target <= section.end:
+                symbol, addend = self.label(number, target)
+                return instruction._replace(imm=addend, symbol=symbol)
+        return instruction
+
+    def _relocate(self, instruction: Instruction, pc: int) -> Instruction:
+        (kind, relocation), *others = self.relocations[pc].items()
+        if others:
+            raise self.unsupported(pc)
+        if kind in (_PCREL_LO12_I, _PCREL_LO12_S):
+            high = self.relocations.get(relocation.symbol.address, {})
+            if not high.keys() & {_PCREL_HI20, _GOT_HI20}:
+                raise self.unsupported(pc)
+            relocation = next(iter(high.values()))
+            if relocation.type == _GOT_HI20:
+                instruction = instruction._replace(op="addi")
+        elif kind in (_PCREL_HI20, _GOT_HI20):
+            instruction = instruction._replace(op="lui")
+        elif kind == _WORD32:
+            instruction = Instruction(WORD)
+        elif kind not in (_HI20, _LO12_I, _LO12_S):
+            raise self.unsupported(pc)
+
+        symbol, value = self.target(relocation)
+        if symbol is None and instruction.op != WORD:
+            value = high_part(value) if instruction.op == "lui" else signed(value, 12)
+        return instruction._replace(imm=value, symbol=symbol)
+
+    def data_relocations(self, number: int, section: Section) -> tuple[Relocation, ...]:
+        words = []
+        for address, here in self.relocations.items():
+            if not section.address <= address < section.end:
+                continue
+            if set(here) not in ({_WORD32}, {_PCREL32}, {_ADD32, _SUB32}):
+                raise self.unsupported(address)
+            symbol, addend = self.target(here[max(here.keys() - {_SUB32})])
+            minus, less = None, 0
+            if _SUB32 in here:
+                minus, less = self.target(here[_SUB32])
+            elif _PCREL32 in here:
+                minus, less = self.label(number, address)
+            if symbol is not None:
+                words.append(Relocation(address - section.address, symbol, addend - less, minus))
+        return tuple(words)
+
+    def kept(self, section: int, address: int) -> list[str]:
+        """The names at an address, without the local labels that nothing refers to."""
+        names = self.names.get((section, address), [])
+        return [name for name in names if name in self.used or not name.startswith(".L")]
+
+    def functions(self, number: int, code: dict[int, Instruction], entry: str) -> list[Function]:
+        section = self.elf.sections[number]
+        starts = {i.symbol for i in code.values() if i.op == "jal" and i.rd} | {entry}
+        starts |= {name for name, s in self.symbols.items() if s.is_function or s.is_global}
+        bodies: list[tuple[str, list[Line]]] = []
+        for pc in [*code, section.end]:
+            labels = self.kept(number, pc)
+            name = next((label for label in labels if label in starts and pc in code), None)
+            if name or not bodies:
+                bodies.append((name or self.label(number, pc)[0], []))
+            name, lines = bodies[-1]
+            lines += [label for label in labels if label != name]
+            if pc in code:
+                lines.append(code[pc])
+        return [Function.of(name, lines) for name, lines in bodies]
+
+    def data(self, number: int, words: tuple[Relocation, ...]) -> DataObject:
+        section = self.elf.sections[number]
+        addresses = sorted(address for home, address in self.names if home == number)
+        ends = [at for at in addresses if any(n[0] != "." for n in self.kept(number, at))]
+        ends.append(section.end)
+        symbols = []
+        for address in addresses:
+            # Without a .size, an object reaches to the next name.
+            room = ends[min(bisect_right(ends, address), len(ends) - 1)] - address
+            for name in self.kept(number, address):
+                declared = self.symbols[name].size if name in self.symbols else 0
+                size = min(declared, section.end - address) or room
+                symbols.append(Symbol(name, address - section.address, size))
+        return DataObject(section.content, tuple(symbols), words, section.align, section.writable)
+
+
+def lift(elf: Elf, entry: ElfSymbol, origin: Path) -> Program:
+    lifter = _Lifter(elf, origin)
+    sections = dict(enumerate(elf.sections))
+    code = {n: lifter.instructions(s) for n, s in sections.items() if s.executable}
+    words = {n: lifter.data_relocations(n, s) for n, s in sections.items() if not s.executable}
+    name = entry.name if entry.name in lifter.symbols else ""
+    name = name or lifter.label(entry.section or 0, entry.address)[0]
+    lifter.used.add(name)
+    return Program(
+        functions=tuple(f for n in code for f in lifter.functions(n, code[n], name)),
+        data=tuple(lifter.data(n, words[n]) for n in words),
+        entry=name,
+    )

@@ -1,0 +1,156 @@
+"""Links a program, with the stubs around it, for one machine."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from revizor_rtl.models.isa import stubs
+from revizor_rtl.models.isa.encoding import assemble, lay_out
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import GROUPS, SP
+from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
+from revizor_rtl.models.isa.program import DataObject, Instruction, Line, Program
+from revizor_rtl.support.errors import UsageError, suggest
+
+_FIRST_OBJECT = 0x100  # past the register block
+_MIN_STACK_BYTES = 0x400
+_ALL_REGISTERS = tuple(range(SP, 32))
+_DIRECT = frozenset((*GROUPS["branch"], "jal"))
+
+
+@dataclass(frozen=True)
+class Executable:
+    """Code and data at fixed addresses: an ELF file without relocations, or a placed `Program`."""
+
+    regions: tuple[Region, ...]  # what it needs of memory
+    segments: tuple[tuple[int, bytes], ...]
+    code: tuple[tuple[int, int], ...]
+    entry: int
+    symbols: Mapping[str, int]
+    sizes: Mapping[str, int]
+    jump_targets: tuple[int, ...]
+    return_sites: tuple[int, ...]
+    listing: tuple[int, list[Instruction]] = field(default_factory=lambda: (0, []))
+
+
+def link(
+    program: Program | Executable,
+    machine: Machine,
+    inputs: tuple[str, ...] = (),
+    all_registers: bool = True,
+) -> Image:
+    """`inputs` are the data symbols that an input fills.
+
+    Without `all_registers`, a run loads and reports only those that the program names.
+    """
+    placed = _place(program, machine) if isinstance(program, Program) else program
+    registers = _ALL_REGISTERS
+    if not all_registers and isinstance(program, Program):
+        named = {r for i in placed.listing[1] for r in (i.rd, i.rs1, i.rs2)}
+        registers = (SP, *sorted(register for register in named if register > SP))
+    for name in inputs:
+        if name not in placed.sizes:
+            raise UsageError(f"the program has no data named '{name}'", suggest(name, placed.sizes))
+
+    regions = _regions(placed.regions, machine)
+    boot, next_run = stubs.boot_stub(machine, regions)
+    spans = [(placed.symbols[name], placed.sizes[name]) for name in inputs]
+    around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans)
+    around.append((machine.reset_vector, boot))
+    return Image(
+        machine=machine,
+        regions=regions,
+        segments=(*around, *placed.segments),
+        code=(*((at, len(code)) for at, code in around), *placed.code),
+        entry=placed.entry,
+        exit=exit_address,
+        symbols=placed.symbols,
+        sizes=placed.sizes,
+        registers=registers,
+        inputs=inputs,
+        jump_targets=placed.jump_targets,
+        return_sites=(exit_address, *placed.return_sites),
+        listing=placed.listing,
+    )
+
+
+def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int, ...]:
+    return tuple(
+        address + 4 * number
+        for number, instruction in enumerate(instructions, 1)
+        if instruction.rd and instruction.op in GROUPS["jump"]
+    )
+
+
+def _place(program: Program, machine: Machine) -> Executable:
+    start = stubs.program_address(machine)
+    lines: list[Line] = []
+    for function in program.functions:
+        lines += (function.name, *function.lines())
+    instructions, labels = lay_out(lines, start)
+    _check_fits("code", start + 4 * len(instructions), machine.code)
+
+    symbols, sizes = dict(labels), {}
+    objects = []
+    address = machine.data.address + _FIRST_OBJECT
+    for data in sorted(program.data, key=lambda data: not data.writable):
+        address += -address % data.align
+        objects.append((address, data))
+        for name, offset, size in data.symbols:
+            symbols[name], sizes[name] = address + offset, size
+        address += len(data.content)
+    _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
+
+    taken = {i.symbol for i in instructions if i.symbol and i.op not in _DIRECT}
+    taken.update(word.symbol for data in program.data for word in data.relocations)
+    return Executable(
+        regions=(),
+        segments=(
+            (start, assemble(instructions, start, symbols)),
+            *((at, _relocate(data, symbols)) for at, data in objects),
+        ),
+        code=((start, 4 * len(instructions)),),
+        entry=symbols[program.entry],
+        symbols=symbols,
+        sizes=sizes,
+        jump_targets=tuple(sorted({labels[name] for name in taken if name in labels})),
+        return_sites=return_sites(instructions, start),
+        listing=(start, instructions),
+    )
+
+
+def _check_fits(name: str, end: int, region: Region) -> None:
+    if end > region.end:
+        raise UsageError(
+            f"the program's {name} is {end - region.end} bytes too large for the design's "
+            f"{name} region of {region.size} bytes",
+            f"Raise memory.{name}.size in the design's manifest.",
+        )
+
+
+def _relocate(data: DataObject, symbols: Mapping[str, int]) -> bytes:
+    content = bytearray(data.content)
+    for offset, symbol, addend, minus in data.relocations:
+        value = symbols[symbol] + addend - (symbols[minus] if minus else 0)
+        content[offset : offset + 4] = (value & 0xFFFFFFFF).to_bytes(4, "little")
+    return bytes(content)
+
+
+def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]:
+    """The machine's regions, and those of an executable that lie outside them."""
+    regions = [machine.code, machine.data]
+    free_code = stubs.program_address(machine), machine.code.end
+    free_data = machine.data.address + _FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
+    for region in needed:
+        homes = [free_code] if region.permissions & EXECUTE else [free_data]
+        if not region.permissions & ~machine.code.permissions:
+            homes.append(free_code)
+        if any(first <= region.address and region.end <= last for first, last in homes):
+            continue
+        if not machine.open_map or any(map(region.overlaps, [*regions, machine.io])):
+            raise UsageError(
+                f"the ELF segment at {region.address:#x} does not fit the design's memory map",
+                f"Link code at {free_code[0]:#x} and data at {free_data[0]:#x}, link with "
+                "--emit-relocs, or give the object file or source instead.",
+            )
+        regions.append(region)
+    return tuple(sorted(regions))

@@ -1,0 +1,134 @@
+"""Loads a user's program: C, assembly, an object file or an executable."""
+
+import struct
+from dataclasses import replace
+from pathlib import Path
+
+from revizor_rtl.models.isa import toolchain
+from revizor_rtl.models.isa.elf import Elf, ElfSymbol, read_elf
+from revizor_rtl.models.isa.encoding import decode
+from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.lift import is_named, lift
+from revizor_rtl.models.isa.linker import Executable, return_sites
+from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Region
+from revizor_rtl.models.isa.program import FENCE, RET, Function, Line, Program
+from revizor_rtl.support import files
+from revizor_rtl.support.errors import UsageError, suggest
+
+_LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler", ".sx": "assembler-with-cpp"}
+_PREPROCESSOR = ("#include", "#define", "#ifdef", "#ifndef")
+
+
+def load_program(path: Path, entry: str | None = None) -> Program | Executable:
+    """Return a `Program`, or an `Executable` for an ELF file that has lost its relocations."""
+    content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
+    if content.startswith(b"\x7fELF"):
+        elf = read_elf(content, path)
+        if elf.is_object:
+            elf = read_elf(toolchain.build_object(content, path), path)
+        elif not elf.relocations:
+            return _executable(elf, _find_entry(elf, entry, path), path)
+        return lift(elf, _find_entry(elf, entry, path), path)
+
+    language = _LANGUAGES.get(path.suffix.lower())
+    if language is None:
+        raise UsageError(
+            f"{path}: not an ELF file, and its name does not say what it is",
+            "Name C files .c, and assembly .s, .S or .asm.",
+        )
+    text = files.decode(content, path)
+    if language == "assembler" and any(
+        line.lstrip().startswith(_PREPROCESSOR) for line in text.splitlines()
+    ):
+        language = "assembler-with-cpp"
+    elf = read_elf(toolchain.build_source(text, path, language), path)
+    program = lift(elf, _find_entry(elf, entry, path), path)
+    return program if language == "c" else _with_final_return(program)
+
+
+def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
+    """Assemble a few lines that are to be placed inside other code."""
+    elf = read_elf(toolchain.build_source(text, origin, "assembler"), origin)
+    if not elf.sections:
+        return ()
+    program = lift(elf, _find_entry(elf, None, origin), origin)
+    if program.data:
+        raise UsageError(f"{origin}: a stub cannot have data")
+    return tuple(line for f in program.functions for line in (f.name, *f.lines()))
+
+
+def _with_final_return(program: Program) -> Program:
+    """Assembly that runs off its end returns there."""
+    last = next((i for i in reversed(program.instructions()) if i[:5] != FENCE[:5]), FENCE)
+    if last.op in GROUPS["jump"] and not last.rd and program.functions[-1].blocks[-1].instructions:
+        return program
+    *others, function = program.functions
+    return replace(program, functions=(*others, Function.of(function.name, [*function.lines(), RET])))
+
+
+def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
+    """The named symbol; or else `main`, the file's own entry, or the only candidate."""
+    code = [number for number, section in enumerate(elf.sections) if section.executable]
+    if not code:
+        raise UsageError(f"{origin}: there is no code in it")
+    labels = {
+        symbol.name: symbol
+        for symbol in sorted(elf.symbols, key=lambda symbol: symbol.is_global)
+        if is_named(symbol) and symbol.section in code and symbol.address % 4 == 0
+    }
+    public = [label for label in labels if not label.startswith(".")]
+    if name is not None:
+        if name not in labels:
+            raise UsageError(f"{origin}: no function is named '{name}'", suggest(name, public))
+        return labels[name]
+
+    for conventional in ("main", "_start"):
+        if conventional in labels:
+            return labels[conventional]
+    for number in code:
+        if elf.sections[number].address <= elf.entry < elf.sections[number].end:
+            return ElfSymbol("", elf.entry, 0, number, True, True)
+    exported = [n for n in public if labels[n].is_global and not toolchain.RUNTIME_SYMBOL.fullmatch(n)]
+    if len(exported) > 1:
+        raise UsageError(
+            f"{origin}: it has no 'main', and several functions that could be the entry",
+            f"Name one with --entry: {', '.join(exported[:20])}.",
+        )
+    if exported:
+        return labels[exported[0]]
+    return ElfSymbol("", elf.sections[code[0]].address, 0, code[0], True, True)
+
+
+def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
+    regions: list[Region] = []
+    for section in sorted(elf.sections, key=lambda section: section.address):
+        first, end = section.address & ~3, section.end + -section.end % 4
+        permissions = READ | WRITE * section.writable | EXECUTE * section.executable
+        if permissions == READ | WRITE | EXECUTE:
+            raise UsageError(f"{origin}: the section {section.name} is both code and writable")
+        # Neighbours share a region if they allow the same or share a word.
+        if regions and (
+            first < regions[-1].end
+            or (permissions == regions[-1].permissions and first - regions[-1].end < 4096)
+        ):
+            first, _, earlier, _ = regions.pop()
+            permissions |= earlier
+        regions.append(Region(first, end - first, permissions, first))
+
+    code = [section for section in elf.sections if section.executable]
+    returns: tuple[int, ...] = ()
+    for section in code:
+        words = struct.unpack_from(f"<{len(section.content) // 4}I", section.content)
+        returns += return_sites(map(decode, words), section.address)
+    named = [s for s in elf.symbols if is_named(s) or s.name == "__global_pointer$"]
+    named.sort(key=lambda symbol: symbol.is_global)
+    return Executable(
+        regions=tuple(regions),
+        segments=tuple((section.address, section.content) for section in elf.sections),
+        code=tuple((section.address, len(section.content) & ~3) for section in code),
+        entry=entry.address,
+        symbols={symbol.name: symbol.address for symbol in named},
+        sizes={s.name: s.size for s in named if s.size and not s.is_function},
+        jump_targets=tuple(sorted({symbol.address for symbol in named if symbol.is_function})),
+        return_sites=returns,
+    )

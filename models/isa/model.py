@@ -1,0 +1,206 @@
+"""The Unicorn leakage model: contract traces and architectural results for batches of inputs."""
+
+import ctypes
+import weakref
+from collections.abc import Sequence
+from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import revizor_rtl
+from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE, Effect, Format, Operation
+from revizor_rtl.models.isa.native import NativeList, Outcome, declare, pack_list, pack_words
+from revizor_rtl.support.errors import ToolError, UsageError, suggest
+from revizor_rtl.support.programs import require_package
+
+_SOURCES = list(Source)
+
+
+class Status(IntEnum):
+    ENDED = 0  # by returning, or by a trap
+    OUT_OF_STEPS = 1
+    TOUCHED_IO = 2
+
+
+class ModelResult(ctypes.Structure):
+    trace: int  # a digest of the contract trace
+    outcome: Outcome
+    instructions: int
+    status: int
+    truncated: int  # the nesting bound left some path out
+    _fields_ = (
+        ("trace", c_uint64),
+        ("outcome", Outcome),
+        ("instructions", c_uint64),
+        ("status", c_uint32),
+        ("truncated", c_uint32),
+    )
+
+
+class Observation(NamedTuple):
+    pc: int
+    source: Source
+    value: int
+    depth: int  # how many wrong guesses led here
+
+
+@dataclass(frozen=True)
+class Inspection:
+    result: ModelResult
+    changes: dict[int, int]  # the words that the run changed, by address
+    trace: list[Observation]
+    exposed: bytes  # 0xff for each byte of the packed input that the trace depends on
+
+
+@cache
+def library() -> ctypes.CDLL:
+    # In an editable install the package's path has both the checkout and the installed files.
+    paths = [Path(folder, "libmodel.so") for folder in revizor_rtl.__path__]
+    paths.append(require_package("unicorn").parent / "revizor_rtl" / "libmodel.so")
+    try:
+        ctypes.CDLL(str(require_package("unicorn") / "lib" / "libunicorn.so.2"))
+        lib = ctypes.CDLL(str(next((path for path in paths if path.exists()), paths[0])))
+    except OSError as error:
+        raise ToolError(f"cannot load the ISA model: {error}", "Reinstall revizor-rtl.") from None
+    p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
+    declare(lib, "rvz_model_new", p, p)
+    declare(lib, "rvz_model_free", None, p)
+    declare(lib, "rvz_model_load", error_text, p, p)
+    declare(lib, "rvz_model_configure", error_text, p, p, u64)
+    declare(lib, "rvz_model_run", error_text, p, p, u32, p)
+    declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
+    declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
+    declare(lib, "rvz_randomise", None, p, p, u32, u64)
+    return lib
+
+
+def _has(operation: Operation, source: Source) -> bool:
+    match source:
+        case Source.TARGET:
+            return operation.effect in (Effect.BRANCH, Effect.JAL, Effect.JALR)
+        case Source.OUTCOME:
+            return operation.effect is Effect.BRANCH
+        case Source.ADDRESS:
+            return operation.effect in (Effect.LOAD, Effect.STORE)
+        case Source.RS1 | Source.RS2:
+            return operation.format not in (Format.U, Format.J, Format.NONE)
+        case Source.RESULT:
+            return operation.format not in (Format.S, Format.B, Format.NONE)
+        case _:
+            return source is not Source.REGISTERS
+
+
+def _mnemonics(atom: Atom, contract: Contract) -> set[str]:
+    having = {operation.mnemonic for operation in TABLE if _has(operation, atom.source)}
+    where = f"{contract.origin or contract.name}: observation"
+    for name in atom.of:
+        if name not in MNEMONICS_BY_NAME:
+            problem = f"{where}: unknown instruction or class '{name}'"
+            raise UsageError(problem, suggest(name, MNEMONICS_BY_NAME))
+        if having.isdisjoint(MNEMONICS_BY_NAME[name]):
+            raise UsageError(f"{where}: '{name}' has no {atom.source} to expose")
+    return having & {m for name in atom.of for m in MNEMONICS_BY_NAME[name]} if atom.of else having
+
+
+@lru_cache(maxsize=64)
+def _pack_observation(contract: Contract) -> bytes:
+    def pack(atoms: list[Atom]) -> bytes:
+        properties = list(Property)
+        return pack_list(
+            [(_SOURCES.index(a.source), properties.index(a.property), a.mask) for a in atoms]
+        )
+
+    scopes = {atom: _mnemonics(atom, contract) for atom in contract.observation}
+    rows = [[atom for atom in scopes if op.mnemonic in scopes[atom]] for op in TABLE]
+    rows.append([atom for atom in scopes if atom.source is Source.PC and not atom.of])  # illegal
+    initial = [atom for atom in scopes if atom.source is Source.REGISTERS]
+    return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows))
+
+
+def pack_contract(contract: Contract) -> bytes:
+    """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
+    clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)
+    anywhere = contract.btb_targets == "any", contract.rsb_targets == "any"
+    observation = Contract(contract.name, contract.observation, origin=contract.origin)
+    bounds = pack_words(clauses, contract.window, contract.nesting, *anywhere)
+    return bounds + _pack_observation(observation)
+
+
+def randomise(packed: bytes, free: bytes, seed: int) -> bytes:
+    """Return a packed input with new values, boundary values among them, under the mask `free`."""
+    buffer = ctypes.create_string_buffer(packed, len(packed))
+    library().rvz_randomise(buffer, free, len(packed), seed)
+    return buffer.raw
+
+
+class Model:
+    """Runs packed inputs of the image that was loaded last.
+
+    A run that takes more than `max_steps` instructions, wrong paths included, is `OUT_OF_STEPS`.
+    """
+
+    def __init__(self, max_steps: int = 10_000_000) -> None:
+        self._lib = library()
+        table = [(op.mask, op.match, op.format, op.effect, op.detail) for op in TABLE]
+        self._handle = self._lib.rvz_model_new(pack_list(table))
+        weakref.finalize(self, self._lib.rvz_model_free, self._handle)
+        self._max_steps = max_steps
+        self._contract: Contract | None = None
+        self._input_size = -1
+
+    def load(self, image: Image) -> None:
+        _check(self._lib.rvz_model_load(self._handle, image.packed))
+        self._input_size = image.input_size
+
+    def run(self, contract: Contract, inputs: Sequence[bytes]) -> Sequence[ModelResult]:
+        self._prepare(contract, inputs)
+        results = (ModelResult * len(inputs))()
+        _check(self._lib.rvz_model_run(self._handle, b"".join(inputs), len(inputs), results))
+        return results[:]
+
+    def inspect(self, contract: Contract, packed: bytes, trace: bool = True) -> Inspection:
+        """Run one input, and return the memory it changed and, with `trace`, what it exposed."""
+        self._prepare(contract, [packed])
+        result, events, changes, exposed = ModelResult(), NativeList(), NativeList(), NativeList()
+        outputs = map(byref, (result, events, changes, exposed))
+        _check(self._lib.rvz_model_inspect(self._handle, packed, trace, *outputs))
+        return Inspection(
+            result,
+            changes.words(),
+            [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4I")],
+            ctypes.string_at(exposed.items, exposed.count) if trace else b"",
+        )
+
+    def siblings(
+        self, contract: Contract, base: bytes, free: bytes, count: int, seed: int
+    ) -> tuple[list[bytes], Sequence[ModelResult]]:
+        """Return `base` and up to `count - 1` other inputs with its trace, and their results.
+
+        They differ from it only under the mask `free`, and each is confirmed on the model.
+        """
+        self._prepare(contract, [base, free])
+        size, found = len(base), c_uint32(count)
+        buffer = ctypes.create_string_buffer(base, size * count)
+        results = (ModelResult * count)()
+        _check(self._lib.rvz_model_siblings(self._handle, buffer, free, seed, byref(found), results))
+        packed = buffer.raw
+        inputs = [packed[start : start + size] for start in range(0, size * found.value, size)]
+        return inputs, results[: found.value]
+
+    def _prepare(self, contract: Contract, inputs: Sequence[bytes]) -> None:
+        if any(len(packed) != self._input_size for packed in inputs):
+            raise ValueError("an input was not packed for the loaded image")
+        if contract is not self._contract:
+            packed = pack_contract(contract)
+            _check(self._lib.rvz_model_configure(self._handle, packed, self._max_steps))
+            self._contract = contract
+
+
+def _check(error: bytes | None) -> None:
+    if error is not None:
+        raise ToolError(f"the ISA model failed: {error.decode(errors='replace')}")

@@ -1,0 +1,52 @@
+// The C interface that model.py calls. A function that can fail returns a message, or else null.
+#include "inputs.h"
+
+using namespace rvz;
+
+RVZ_EXPORT Model* rvz_model_new(const u8* table) {
+  return new Model(Reader(table).list<Operation>());
+}
+
+RVZ_EXPORT void rvz_model_free(Model* model) { delete model; }
+
+RVZ_EXPORT const char* rvz_model_load(Model* model, const u8* image) {
+  return guarded([&] { model->load(Image(Reader(image))); });
+}
+
+RVZ_EXPORT const char* rvz_model_configure(Model* model, const u8* contract, u64 max_steps) {
+  return guarded([&] { model->configure(Contract(Reader(contract)), max_steps); });
+}
+
+RVZ_EXPORT const char* rvz_model_run(Model* model, const u8* inputs, u32 count,
+                                     ModelResult* results) {
+  return guarded([&] {
+    size_t size = model->image().input_size;
+    for (u32 i = 0; i < count; ++i) results[i] = model->run(inputs + i * size);
+  });
+}
+
+RVZ_EXPORT const char* rvz_model_inspect(Model* model, const u8* input, u32 record,
+                                         ModelResult* result, List* events, List* changes,
+                                         List* exposed) {
+  static thread_local std::vector<Memory::Word> words;
+  return guarded([&] {
+    *result = model->run(input, record, record);
+    words = model->memory().changes();
+    *events = List::of(model->events());
+    *changes = List::of(words);
+    *exposed = record ? List::of(model->exposed()) : List{};
+  });
+}
+
+RVZ_EXPORT const char* rvz_model_siblings(Model* model, u8* inputs, const u8* free, u64 seed,
+                                          u32* count, ModelResult* results) {
+  return guarded([&] {
+    Random random{seed};
+    *count = add_siblings(*model, inputs, results, *count, free, random);
+  });
+}
+
+RVZ_EXPORT void rvz_randomise(u8* input, const u8* free, u32 size, u64 seed) {
+  Random random{scramble(seed)};
+  randomise(input, free, size, random);
+}

@@ -1,0 +1,73 @@
+// A contract as the model reads it. Packed by pack_contract in model.py.
+#pragma once
+
+#include <bit>
+
+#include "image.h"
+
+namespace rvz {
+
+// These follow the order of their namesakes in contracts/contract.py.
+enum class Source : u32 {
+  kPc,
+  kTarget,
+  kOutcome,
+  kAddress,
+  kRs1,
+  kRs2,
+  kResult,
+  kOpcode,
+  kDependencies,
+  kRegisters,
+};
+enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeight, kLine };
+enum Clause : u32 { kCond, kBpas, kBtb, kRsb, kPsf, kSls, kFault };
+
+struct Atom {
+  Source source;
+  Property property;
+  u32 mask;
+
+  u32 apply(u32 value, u32 line_bytes) const {
+    value &= mask;
+    switch (property) {
+      case Property::kValue:
+        return value;
+      case Property::kZero:
+        return value == 0;
+      case Property::kSign:
+        return value >> 31;
+      case Property::kAlignment:
+        return value & 3;
+      case Property::kBitLength:
+        return std::bit_width(value);
+      case Property::kWeight:
+        return std::popcount(value);
+      case Property::kLine:
+        return value & ~(line_bytes - 1);
+    }
+    return value;
+  }
+};
+
+struct Contract {
+  u32 clauses = 0, window = 0, nesting = 0;
+  bool btb_anywhere = true, rsb_anywhere = true;
+  std::vector<Atom> initial;             // of each register, before the first instruction
+  std::vector<std::vector<Atom>> atoms;  // by Instruction::index
+
+  Contract() = default;
+  explicit Contract(Reader in) {
+    clauses = in.word();
+    window = in.word();
+    nesting = in.word();
+    btb_anywhere = in.word();
+    rsb_anywhere = in.word();
+    initial = in.list<Atom>();
+    for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
+  }
+
+  bool has(Clause clause) const { return clauses >> clause & 1; }
+};
+
+}  // namespace rvz

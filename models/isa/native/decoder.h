@@ -1,0 +1,109 @@
+// Decodes by the instruction table that instructions.py hands over. Unicorn supplies the semantics.
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "image.h"
+
+namespace rvz {
+
+// Both follow their namesakes in instructions.py.
+enum class Format : u32 { kR, kI, kShift, kS, kB, kU, kJ, kNone };
+enum class Effect : u32 { kCompute, kLoad, kStore, kBranch, kJal, kJalr, kFence, kTrap };
+
+struct Operation {
+  u32 mask, match;
+  Format format;
+  Effect effect;
+  u32 detail;  // the bytes of an access, or the cause of a trap
+};
+
+struct Instruction {
+  u32 word = 0;
+  u32 index = ~u32{0};  // in the table; one past its end for a word that is not in it
+  Effect effect = Effect::kTrap;
+  u32 detail = 0, imm = 0;
+  u8 rd = 0, rs1 = 0, rs2 = 0;  // x0 where the format has none
+  bool imm_is_second = false;   // the immediate stands in for rs2
+
+  u32 funct3() const { return word >> 12 & 7; }
+  bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
+
+  bool is_taken(u32 a, u32 b) const {
+    bool less = funct3() & 2 ? a < b : static_cast<int>(a) < static_cast<int>(b);
+    return (funct3() & 4 ? less : a == b) != (funct3() & 1);
+  }
+
+  // What a load gives when memory holds `raw`.
+  u32 extend(u32 raw) const {
+    u32 unused = 32 - 8 * detail;
+    return funct3() & 4 ? raw << unused >> unused : static_cast<int>(raw << unused) >> unused;
+  }
+
+ private:
+  static bool links(u32 reg) { return reg == 1 || reg == 5; }
+};
+
+constexpr u32 kIllegalInstruction = 2;
+
+class Decoder {
+ public:
+  explicit Decoder(std::vector<Operation> table) : table_(std::move(table)) {}
+
+  const Instruction& operator()(u32 pc, u32 word) {
+    Instruction& cached = cache_[pc / 4 % cache_.size()];
+    if (cached.word != word || cached.index > table_.size()) cached = decode(word);
+    return cached;
+  }
+
+ private:
+  Instruction decode(u32 word) const {
+    auto found = std::find_if(table_.begin(), table_.end(),
+                              [&](const Operation& op) { return (word & op.mask) == op.match; });
+    Instruction out;
+    out.word = word;
+    out.index = found - table_.begin();
+    out.detail = kIllegalInstruction;
+    if (found == table_.end()) return out;
+
+    out.effect = found->effect;
+    out.detail = found->detail;
+    auto bits = [&](int high, int low) { return word >> low & ((1u << (high - low + 1)) - 1); };
+    u32 sign = static_cast<int>(word) >> 31;
+    u8 rd = bits(11, 7), rs1 = bits(19, 15), rs2 = bits(24, 20);
+    switch (found->format) {
+      case Format::kR:
+        out.rd = rd, out.rs1 = rs1, out.rs2 = rs2;
+        break;
+      case Format::kI:
+      case Format::kShift:
+        out.rd = rd, out.rs1 = rs1, out.imm_is_second = true;
+        out.imm = found->format == Format::kShift ? rs2 : sign << 12 | bits(31, 20);
+        break;
+      case Format::kS:
+        out.rs1 = rs1, out.rs2 = rs2;
+        out.imm = sign << 12 | bits(31, 25) << 5 | rd;
+        break;
+      case Format::kB:
+        out.rs1 = rs1, out.rs2 = rs2;
+        out.imm = sign << 12 | bits(7, 7) << 11 | bits(30, 25) << 5 | bits(11, 8) << 1;
+        break;
+      case Format::kU:
+        out.rd = rd;
+        break;
+      case Format::kJ:
+        out.rd = rd;
+        out.imm = sign << 20 | bits(19, 12) << 12 | bits(20, 20) << 11 | bits(30, 21) << 1;
+        break;
+      case Format::kNone:
+        break;
+    }
+    return out;
+  }
+
+  std::vector<Operation> table_;
+  std::array<Instruction, 2048> cache_;
+};
+
+}  // namespace rvz

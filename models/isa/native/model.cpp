@@ -1,0 +1,316 @@
+// Sequential execution and observation.
+//
+// The hook examines each instruction before Unicorn executes it and reads its result at the next
+// hook. What Unicorn must not execute (a trap, a barrier, the end of a window) is skipped.
+#include "model.h"
+
+namespace rvz {
+namespace {
+
+enum Cause : u32 {
+  kFetchMisaligned = 0,
+  kFetchAccess = 1,
+  kLoadMisaligned = 4,
+  kLoadAccess = 5,
+  kStoreMisaligned = 6,
+  kStoreAccess = 7,
+};
+
+constexpr size_t kMaxEvents = size_t{1} << 22;
+
+}  // namespace
+
+void Model::load(Image image) {
+  if (!memory_.has_map_of(image)) engine_.reset();
+  if (engine_) {
+    for (const Span& span : image_.code) engine_->forget(span);
+    for (const Span& span : image.code) engine_->forget(span);
+  }
+  image_ = std::move(image);
+  memory_.load(image_);
+  if (!engine_) {
+    auto hook = [](uc_engine*, u64 pc, u32, void* self) {
+      static_cast<Model*>(self)->on_instruction(pc);
+    };
+    engine_.emplace(memory_, hook, this);
+  }
+}
+
+void Model::configure(Contract contract, u64 max_steps) {
+  contract_ = std::move(contract);
+  max_steps_ = max_steps;
+}
+
+ModelResult Model::run(const u8* input, bool taint, bool record) {
+  memory_.reset(input);
+  taint_.start(image_, taint);
+  frames_.clear();
+  guesses_.clear();
+  stores_.clear();
+  events_.clear();
+  recording_ = record;
+  executing_ = redirected_ = ended_ = false;
+  steps_ = 0;
+  result_ = {};
+
+  state_ = {};
+  state_.pc = image_.entry;
+  for (u32 reg = 2; reg < 32; ++reg) {
+    if (!(image_.live_registers >> reg & 1)) continue;
+    Value value{Reader(input + 4 * reg).word(), taint_.of_bytes(image_.inputs[0].address + 4 * reg, 4)};
+    state_.registers[reg] = value;
+    for (const Atom& atom : contract_.initial) emit(image_.entry, atom, value);
+  }
+  state_.registers[1].bits = image_.exit;
+  for (u32 reg = 1; reg < 32; ++reg) engine_->write(reg, state_.registers[reg].bits);
+  stale_registers_ = 0;
+
+  engine_->run(image_.entry);
+  if (!ended_) throw std::runtime_error("Unicorn stopped before the program ended");
+
+  for (u32 reg = 1; reg < 32; ++reg) result_.outcome.registers[reg] = state_.registers[reg].bits;
+  result_.outcome.memory = memory_.digest();
+  return result_;
+}
+
+void Model::on_instruction(u32 pc) {
+  if (redirected_) {  // begin() has seen this instruction already
+    redirected_ = false;
+    return;
+  }
+  if (executing_) {
+    u32 rd = step_.instruction.rd;
+    u32 result = rd ? engine_->read(rd) : 0;
+    state_.registers[rd].bits = result;
+    finish(result, pc);
+  }
+  executing_ = false;
+  while (!ended_ && !executing_) executing_ = begin();
+
+  if (ended_) {
+    engine_->stop();
+  } else if (state_.pc != pc || stale_registers_) {
+    for (; stale_registers_; stale_registers_ &= stale_registers_ - 1) {
+      u32 reg = std::countr_zero(stale_registers_);
+      engine_->write(reg, state_.registers[reg].bits);
+    }
+    engine_->jump(state_.pc);
+    redirected_ = true;
+  }
+}
+
+// Returns whether Unicorn is to execute the instruction at state_.pc. If not, the state has moved on.
+bool Model::begin() {
+  const u32 pc = state_.pc;
+  const bool wrong_path = !frames_.empty();
+  const u8* code = memory_.find(pc, 4, kExecute);
+  if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
+  if (!wrong_path && pc == image_.exit) return end(Status::kEnded), false;
+  if (++steps_ > max_steps_) return end(Status::kOutOfSteps), false;
+  if (!code) {
+    result_.outcome.trap = image_.access_faults ? kFetchAccess : kIllegalInstruction;
+    result_.outcome.trap_pc = pc;
+    return end(Status::kEnded), false;
+  }
+
+  const Instruction& instruction = step_.instruction = decoder_(pc, Reader(code).word());
+  step_.pc = pc;
+  step_.a = state_.registers[instruction.rs1];
+  step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
+  step_.result = 0;
+  step_.target = {pc + 4};
+  ++state_.clock;
+  --state_.remaining;
+
+  switch (instruction.effect) {
+    case Effect::kCompute:
+      step_.result = taint_.join(step_.a.label, step_.b.label);
+      break;
+    case Effect::kLoad:
+    case Effect::kStore:
+      step_.address = {step_.a.bits + instruction.imm, step_.a.label};
+      break;
+    case Effect::kBranch:
+      step_.taken = instruction.is_taken(step_.a.bits, step_.b.bits);
+      step_.target = {step_.taken ? pc + instruction.imm : pc + 4,
+                      taint_.join(step_.a.label, step_.b.label)};
+      break;
+    case Effect::kJal:
+      step_.target = {pc + instruction.imm};
+      break;
+    case Effect::kJalr:
+      step_.target = {(step_.a.bits + instruction.imm) & ~1u, step_.a.label};
+      break;
+    case Effect::kFence:
+    case Effect::kTrap:
+      break;
+  }
+  // Whatever the contract exposes, what follows depends on the path.
+  taint_.expose(step_.target.label);
+  observe(false, {});
+
+  if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
+  if (step_.target.bits & 3) return trap(kFetchMisaligned), false;
+  if (instruction.effect == Effect::kFence) {
+    if (wrong_path) return next_path(), false;
+    stores_.clear();
+    return finish(0, pc + 4), false;
+  }
+  if (instruction.effect == Effect::kLoad || instruction.effect == Effect::kStore) {
+    return begin_access();
+  }
+  // Unicorn would fail to fetch the target before it called the hook again.
+  if (instruction.effect != Effect::kCompute && !memory_.find(step_.target.bits, 4, kExecute)) {
+    set(instruction.rd, {pc + 4});
+    return finish(pc + 4, step_.target.bits), false;
+  }
+  return true;
+}
+
+bool Model::begin_access() {
+  const bool is_store = step_.instruction.effect == Effect::kStore;
+  const u32 address = step_.address.bits, size = step_.instruction.detail;
+  if (image_.misaligned_traps && address % size != 0) {
+    return trap(is_store ? kStoreMisaligned : kLoadMisaligned), false;
+  }
+  if (!memory_.find(address, size, is_store ? kWrite : kRead)) {
+    if (frames_.empty() && address - image_.io.address < image_.io.size) {
+      result_.outcome.trap_pc = step_.pc;
+      return end(Status::kTouchedIo), false;
+    }
+    if (image_.access_faults) return trap(is_store ? kStoreAccess : kLoadAccess), false;
+    set(step_.instruction.rd, {0, step_.result = step_.address.label});
+    return finish(0, step_.pc + 4), false;
+  }
+  if (is_store) {
+    record_store();
+  } else {
+    step_.result = taint_.join(step_.address.label, taint_.of_bytes(address, size));
+  }
+  return true;
+}
+
+void Model::record_store() {
+  const u32 address = step_.address.bits, size = step_.instruction.detail;
+  memory_.will_write(address, size);
+  if (!frames_.empty() || contract_.has(kBpas) || contract_.has(kPsf)) {
+    if (frames_.empty() && stores_.size() > 2 * size_t{contract_.window}) {
+      stores_.erase(stores_.begin(), stores_.end() - contract_.window);
+    }
+    Store store{address, size, state_.clock, step_.b, {}};
+    const u8* bytes = memory_.at(address);
+    for (u32 i = 0; i < size; ++i) store.overwritten[i] = {bytes[i], taint_.of_byte(address + i)};
+    stores_.push_back(store);
+  }
+  Label label = taint_.join(step_.b.label, step_.address.label);
+  for (u32 i = 0; i < size; ++i) taint_.set_byte(address + i, label);
+}
+
+void Model::finish(u32 result, u32 next_pc) {
+  const Instruction& instruction = step_.instruction;
+  if (instruction.rd) state_.registers[instruction.rd].label = step_.result;
+  state_.pc = next_pc;
+  result_.instructions += frames_.empty();
+
+  const u8* loaded = nullptr;
+  if (instruction.effect == Effect::kLoad) {
+    loaded = memory_.find(step_.address.bits, instruction.detail, kRead);
+  }
+  std::array<Value, 4> bytes;
+  if (loaded) {  // from memory, since a load into x0 leaves no result to read
+    result = 0;
+    std::memcpy(&result, loaded, instruction.detail);
+    result = instruction.extend(result);
+  }
+  observe(true, {result, step_.result});
+
+  if (contract_.clauses == 0 || instruction.effect == Effect::kCompute) return;
+  const size_t first_guess = guesses_.size();
+  if (loaded && contract_.has(kBpas)) {
+    for (u32 i = 0; i < instruction.detail; ++i) {
+      bytes[i] = {loaded[i], taint_.of_byte(step_.address.bits + i)};
+    }
+    guess_stale(stores_.size(), (1u << instruction.detail) - 1, false, bytes);
+  }
+  if (loaded && contract_.has(kPsf)) guess_forwarded();
+  guess_control();
+  speculate(first_guess, false);
+}
+
+// Past a trap, a wrong path goes on with the next instruction: a load gives 0, a store does nothing.
+void Model::trap(u32 cause) {
+  const u32 rd = step_.instruction.rd;
+  if (!frames_.empty()) {
+    set(rd, {});
+    state_.pc = step_.pc + 4;
+    return;
+  }
+  result_.outcome.trap = cause;
+  result_.outcome.trap_pc = step_.pc;
+  if (!contract_.has(kFault)) return end(Status::kEnded);
+  guesses_.push_back({step_.pc + 4, {}});
+  speculate(0, true);
+}
+
+void Model::end(Status status) {
+  result_.status = status;
+  ended_ = true;
+}
+
+void Model::set(u32 reg, Value value) {
+  if (reg == 0) return;
+  if (state_.registers[reg].bits != value.bits) stale_registers_ |= 1u << reg;
+  state_.registers[reg] = value;
+}
+
+// A result is observed after the instruction, and all else before it.
+void Model::observe(bool after, Value result) {
+  const Instruction& instruction = step_.instruction;
+  for (const Atom& atom : contract_.atoms[instruction.index]) {
+    if ((atom.source == Source::kResult) != after) continue;
+    Value value;
+    switch (atom.source) {
+      case Source::kPc:
+        value = {step_.pc};
+        break;
+      case Source::kTarget:
+        value = step_.target;
+        break;
+      case Source::kOutcome:
+        value = {step_.taken, step_.target.label};
+        break;
+      case Source::kAddress:
+        value = step_.address;
+        break;
+      case Source::kRs1:
+        value = step_.a;
+        break;
+      case Source::kRs2:
+        value = step_.b;
+        break;
+      case Source::kResult:
+        value = result;
+        break;
+      case Source::kOpcode:
+        value = {instruction.index};
+        break;
+      case Source::kDependencies:
+        value = {static_cast<u32>(instruction.rd << 16 | instruction.rs1 << 8 | instruction.rs2)};
+        break;
+      case Source::kRegisters:
+        break;
+    }
+    emit(step_.pc, atom, value);
+  }
+}
+
+// The event's own pc is for the reader, and is no part of the trace.
+void Model::emit(u32 pc, const Atom& atom, Value value) {
+  const u32 seen = atom.apply(value.bits, image_.line_bytes);
+  const u32 source = static_cast<u32>(atom.source), depth = frames_.size();
+  result_.trace = mix(result_.trace, u64{depth << 8 | source} << 32 | seen);
+  taint_.expose(value.label);
+  if (recording_ && events_.size() < kMaxEvents) events_.push_back({pc, source, seen, depth});
+}
+
+}  // namespace rvz

@@ -1,0 +1,123 @@
+// The leakage model: runs an input on Unicorn, down every path that a contract allows.
+#pragma once
+
+#include <optional>
+
+#include "contract.h"
+#include "decoder.h"
+#include "engine.h"
+#include "taint.h"
+
+namespace rvz {
+
+enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo };
+
+struct ModelResult {
+  u64 trace = 0;
+  Outcome outcome;
+  u64 instructions = 0;  // on the architectural path, without one that traps
+  Status status = Status::kEnded;
+  u32 truncated = 0;  // the nesting bound left some path out
+};
+
+struct ModelEvent {
+  u32 pc, source, value, depth;
+};
+
+class Model {
+ public:
+  explicit Model(std::vector<Operation> table) : decoder_(std::move(table)) {}
+
+  void load(Image image);
+  void configure(Contract contract, u64 max_steps);
+  ModelResult run(const u8* input, bool taint = false, bool record = false);
+
+  const Image& image() const { return image_; }
+  const Memory& memory() const { return memory_; }
+  const std::vector<u8>& exposed() const { return taint_.exposed(); }
+  const std::vector<ModelEvent>& events() const { return events_; }
+
+ private:
+  struct Value {
+    u32 bits = 0;
+    Label label = 0;
+  };
+
+  // All that a rollback restores, besides memory.
+  struct State {
+    u32 pc = 0;
+    u32 remaining = 0;  // of the window, on a wrong path
+    u64 clock = 0;      // instructions along this path
+    std::array<Value, 32> registers;
+  };
+
+  // One way to be wrong about an instruction: where to go on, and what its destination gets.
+  struct Guess {
+    u32 pc;
+    Value result;
+  };
+
+  struct Frame {
+    State right;
+    u32 rd;
+    size_t stores, first_guess, next_guess;
+    bool ends_run;  // the right path is a trap
+  };
+
+  // Both the undo log of wrong paths and the history that loads may bypass or forward from.
+  struct Store {
+    u32 address, size;
+    u64 clock;
+    Value data;
+    std::array<Value, 4> overwritten;
+  };
+
+  // The instruction between begin() and finish().
+  struct Step {
+    Instruction instruction;
+    u32 pc = 0;
+    Value a, b, address, target;
+    Label result = 0;
+    bool taken = false;
+  };
+
+  void on_instruction(u32 pc);
+  bool begin();
+  bool begin_access();
+  void finish(u32 result, u32 next_pc);
+  void trap(u32 cause);
+  void end(Status status);
+  void set(u32 reg, Value value);
+  void observe(bool after, Value result);
+  void emit(u32 pc, const Atom& atom, Value value);
+  void record_store();
+
+  void guess_control();
+  void guess_stale(size_t stores, u32 open_bytes, bool bypassed, std::array<Value, 4> bytes);
+  void guess_forwarded();
+  bool in_window(const Store& store) const;
+  bool may_speculate() const;
+  void speculate(size_t first_guess, bool ends_run);
+  void next_path();
+
+  Decoder decoder_;
+  Image image_;
+  Contract contract_;
+  u64 max_steps_ = 0;
+  Memory memory_;
+  std::optional<Engine> engine_;
+  Taint taint_;
+
+  State state_;
+  Step step_;
+  std::vector<Frame> frames_;
+  std::vector<Guess> guesses_;
+  std::vector<Store> stores_;
+  u32 stale_registers_ = 0;  // newer here than in Unicorn
+  bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false;
+  u64 steps_ = 0;
+  ModelResult result_;
+  std::vector<ModelEvent> events_;
+};
+
+}  // namespace rvz

@@ -1,0 +1,75 @@
+"""Programs as assembly that assembles again."""
+
+from collections.abc import Iterator
+
+from revizor_rtl.models.isa.encoding import encode
+from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, Effect, Format
+from revizor_rtl.models.isa.program import FENCE, NOP, RET, WORD, DataObject, Instruction, Program
+
+_ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence"}
+
+
+def _sum(symbol: str, addend: int) -> str:
+    return f"{symbol}{addend:+}" if addend else symbol
+
+
+def format_instruction(instruction: Instruction) -> str:
+    op, _, _, _, imm, symbol, _ = instruction
+    if alias := _ALIASES.get(instruction._replace(source=None)):
+        return alias
+    if op in (WORD, "fence"):
+        return f".word {_sum(symbol, imm) if symbol else f'{encode(op, 0, 0, 0, imm):#010x}'}"
+
+    operation = OPERATIONS[op]
+    rd, rs1, rs2 = (REGISTERS[n] for n in (instruction.rd, instruction.rs1, instruction.rs2))
+    low = f"%lo({_sum(symbol, imm)})" if symbol else str(imm)
+    match operation.format:
+        case Format.R:
+            return f"{op} {rd}, {rs1}, {rs2}"
+        case Format.I | Format.SHIFT if operation.effect is Effect.COMPUTE:
+            return f"{op} {rd}, {rs1}, {low}"
+        case Format.I:
+            return f"{op} {rd}, {low}({rs1})"
+        case Format.S:
+            return f"{op} {rs2}, {low}({rs1})"
+        case Format.U:
+            return f"{op} {rd}, {f'%hi({_sum(symbol, imm)})' if symbol else hex(imm)}"
+        case Format.B:
+            return f"{op} {rs1}, {rs2}, {_sum(symbol or '.', imm)}"
+        case Format.J:
+            return f"{f'jal {rd},' if instruction.rd else 'j'} {_sum(symbol or '.', imm)}"
+        case _:
+            return op
+
+
+def _data_lines(data: DataObject) -> Iterator[str]:
+    yield "    .data" if data.writable else "    .section .rodata"
+    yield f"    .balign {data.align}"
+    names: dict[int, list[str]] = {}
+    for name, offset, size in data.symbols:
+        names.setdefault(offset, []).extend([f"    .size {name}, {size}", f"{name}:"])
+    words = {relocation.offset: relocation for relocation in data.relocations}
+    cuts = sorted({0, len(data.content), *names, *words, *(offset + 4 for offset in words)})
+
+    for start, end in zip(cuts, [*cuts[1:], cuts[-1]], strict=True):
+        yield from names.get(start, [])
+        content = data.content[start:end]
+        if word := words.get(start):
+            minus = f"-{word.minus}" if word.minus else ""
+            yield f"    .word {_sum(word.symbol, word.addend)}{minus}"
+        elif any(content):
+            for row in range(0, len(content), 16):
+                yield "    .byte " + ", ".join(map(str, content[row : row + 16]))
+        elif content:
+            yield f"    .zero {len(content)}"
+
+
+def format_program(program: Program) -> str:
+    lines = ["    .text", f"    .globl {program.entry}"]
+    for function in program.functions:
+        lines += ["", f"    .type {function.name}, @function", f"{function.name}:"]
+        for line in function.lines():
+            lines.append(f"{line}:" if isinstance(line, str) else f"    {format_instruction(line)}")
+    for data in program.data:
+        lines += ["", *_data_lines(data)]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,119 @@
+"""`Program`: relocatable code and data. The generator and the loader make one; passes map it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from revizor_rtl.models.isa.instructions import GROUPS
+
+WORD = ".word"
+"""The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
+
+_TRANSFERS = frozenset(GROUPS["branch"] + GROUPS["jump"])
+
+
+class SourceLine(NamedTuple):
+    file: str
+    line: int
+
+
+class Instruction(NamedTuple):
+    """With `symbol`, the immediate is that symbol plus `imm`, in the form that `op` takes: relative
+    for a branch or `jal`, the high part for `lui`, and otherwise the low part.
+    """
+
+    op: str
+    rd: int = 0
+    rs1: int = 0
+    rs2: int = 0
+    imm: int = 0
+    symbol: str | None = None
+    source: SourceLine | None = None
+
+
+NOP = Instruction("addi")
+FENCE = Instruction("fence", imm=0x0FF)
+RET = Instruction("jalr", rs1=1)
+
+
+class Block(NamedTuple):
+    """Entered only at its start. Unless it ends in a jump, it can fall into the next block."""
+
+    labels: tuple[str, ...]
+    instructions: tuple[Instruction, ...]
+
+
+Line = str | Instruction
+"""A label or an instruction."""
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    blocks: tuple[Block, ...]
+
+    @classmethod
+    def of(cls, name: str, lines: Iterable[Line]) -> "Function":
+        """Split `lines` into basic blocks."""
+        blocks: list[Block] = []
+        labels: list[str] = []
+        body: list[Instruction] = []
+        for line in lines:
+            if body and (isinstance(line, str) or body[-1].op in _TRANSFERS):
+                blocks.append(Block(tuple(labels), tuple(body)))
+                labels, body = [], []
+            if isinstance(line, str):
+                labels.append(line)
+            else:
+                body.append(line)
+        return cls(name, (*blocks, Block(tuple(labels), tuple(body))))
+
+    def lines(self) -> Iterator[Line]:
+        for block in self.blocks:
+            yield from block.labels
+            yield from block.instructions
+
+
+class Symbol(NamedTuple):
+    name: str
+    offset: int
+    size: int
+
+
+class Relocation(NamedTuple):
+    """The word at `offset` holds `symbol + addend`, less `minus` in a relative jump table."""
+
+    offset: int
+    symbol: str
+    addend: int = 0
+    minus: str | None = None
+
+
+@dataclass(frozen=True)
+class DataObject:
+    """Bytes that stay together, and the symbols that name them."""
+
+    content: bytes
+    symbols: tuple[Symbol, ...]
+    relocations: tuple[Relocation, ...] = ()
+    align: int = 4
+    writable: bool = True
+
+
+@dataclass(frozen=True)
+class Program:
+    functions: tuple[Function, ...]
+    data: tuple[DataObject, ...]
+    entry: str
+
+    def instructions(self) -> list[Instruction]:
+        return [i for f in self.functions for block in f.blocks for i in block.instructions]
+
+    def rewrite(self, expand: Callable[[Instruction], Iterable[Line]]) -> "Program":
+        """Return the program with each instruction replaced by `expand(instruction)`."""
+
+        def lines(function: Function) -> Iterator[Line]:
+            for line in function.lines():
+                yield from (line,) if isinstance(line, str) else expand(line)
+
+        return replace(self, functions=tuple(Function.of(f.name, lines(f)) for f in self.functions))

@@ -1,0 +1,1 @@
+"""Designs: their manifests, the Verilator build, and simulation."""

@@ -1,0 +1,103 @@
+// Retires the oldest instruction, or flushes the pipeline from it.
+//
+// Everything architectural happens here, in order: stores, CSR accesses, traps. An instruction that
+// needs an empty pipeline, as a fence does, makes fetch wait and is redirected from here.
+module ooo_commit
+  import ooo_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_ni,
+
+    // Squashes all in flight at the next instruction boundary and resumes there, as an interrupt
+    // with an empty handler would.
+    input logic flush_request_i,
+
+    input logic       valid_i,
+    input logic       done_i,
+    input uop_t       uop_i,
+    input word_t      pc_i,
+    input logic[11:0] csr_addr_i,
+    input word_t      rs1_i,
+    input fetch_ctx_t ctx_i,
+    input squash_e    doom_i,
+    input exc_e       cause_i,
+
+    input logic uncached_load_i,
+    input logic store_ready_i,
+    input logic data_idle_i,
+    input logic fetch_idle_i,
+
+    output logic      retire_o,
+    output word_t     csr_value_o,
+    output logic      flush_o,
+    output squash_e   squash_o,
+    output redirect_t redirect_o,
+
+    output pmp_cfg_t pmp_cfg_o[PmpEntries],
+    output word_t    pmp_top_o[PmpEntries]
+);
+
+  logic flush_pending_q;
+  fetch_ctx_t retired_ctx_q;
+
+  logic csr_exists, bad_csr;
+  word_t mtvec, mepc;
+
+  assign bad_csr = uop_i.op == OpCsr && !csr_exists;
+
+  always_comb begin
+    retire_o = 1'b0;
+    squash_o = SquashNone;
+    if (valid_i && flush_pending_q && !uncached_load_i) begin
+      squash_o = SquashFlush;
+    end else if (valid_i && done_i) begin
+      if (doom_i != SquashNone) squash_o = doom_i;
+      else if (bad_csr) squash_o = SquashException;
+      else if (uop_i.op == OpStore) retire_o = store_ready_i;
+      else if (uop_i.op == OpFenceI) retire_o = data_idle_i && fetch_idle_i;
+      else retire_o = data_idle_i || !at_commit(uop_i.op);
+    end
+  end
+
+  assign flush_o = squash_o != SquashNone;
+
+  always_comb begin
+    redirect_o = '{valid: flush_o, pc: pc_i, ctx: retired_ctx_q};
+    if (squash_o == SquashException) redirect_o.pc = mtvec;
+    if (retire_o && at_commit(uop_i.op)) begin
+      redirect_o = '{valid: 1'b1, pc: uop_i.op == OpMret ? mepc : pc_i + 32'd4, ctx: ctx_i};
+    end
+  end
+
+  ooo_csr u_csr (
+      .clk_i,
+      .rst_ni,
+      .access_i    (retire_o && uop_i.op == OpCsr),
+      .addr_i      (csr_addr_i),
+      .operation_i (uop_i.funct3[1:0]),
+      .operand_i   (uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i),
+      .exists_o    (csr_exists),
+      .rdata_o     (csr_value_o),
+      .trap_i      (squash_o == SquashException),
+      .trap_pc_i   (pc_i),
+      .trap_cause_i(bad_csr ? ExcIllegal : cause_i),
+      .mtvec_o     (mtvec),
+      .mepc_o      (mepc),
+      .pmp_cfg_o,
+      .pmp_top_o
+  );
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      flush_pending_q <= 1'b0;
+      retired_ctx_q   <= '0;
+    end else begin
+      flush_pending_q <= flush_request_i || (flush_pending_q && squash_o != SquashFlush);
+      if (retire_o) retired_ctx_q <= ctx_i;
+    end
+  end
+
+  logic unused_uop;
+  assign unused_uop = ^{uop_i.alt, uop_i.rd, uop_i.rs2};
+
+endmodule

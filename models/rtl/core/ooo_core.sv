@@ -1,0 +1,382 @@
+// An out-of-order RV32IM core: fetch, rename and commit one instruction a cycle, and issue four.
+//
+//   fetch -> decode, rename -> issue -> read operands, execute -> commit
+//                                        ALU | branch | address -> LSQ | multiply, divide
+module ooo_core
+  import ooo_pkg::*;
+#(
+    parameter bit            Stl         = 1'b1,
+    parameter bit            Psf         = 1'b0,
+    parameter issue_policy_e IssuePolicy = IssueAlways,
+    parameter word_t         ResetVector = 32'h4000_0000,
+    // An address is uncached if its bits under IoMask equal IoBase.
+    parameter word_t         IoBase      = 32'hf000_0000,
+    parameter word_t         IoMask      = 32'hffff_f000
+) (
+    input logic clk_i,
+    input logic rst_ni,  // synchronous
+    input logic flush_i,
+
+    output logic       ibus_valid_o,
+    output bus_req_t   ibus_req_o,
+    input  logic       ibus_ready_i,
+    input  logic       ibus_rvalid_i,
+    input  mshr_t      ibus_rid_i,
+    input  line_t      ibus_rdata_i,
+
+    output logic       dbus_valid_o,
+    output bus_req_t   dbus_req_o,
+    input  logic       dbus_ready_i,
+    input  logic       dbus_rvalid_i,
+    input  logic [3:0] dbus_rid_i,
+    input  line_t      dbus_rdata_i,
+
+    // For observation only.
+    output logic                  retire_o,
+    output squash_e               squash_o,
+    output logic                  squash_transient_o,  // some squashed instruction had issued
+    output cache_view_t           icache_view_o,
+    output cache_view_t           dcache_view_o,
+    output predictor_view_t       predictor_view_o,
+    output logic [PsfEntries-1:0] psf_view_o,
+    output logic [Results-1:0]    busy_units_o
+);
+
+  pmp_cfg_t pmp_cfg[PmpEntries];
+  word_t pmp_top[PmpEntries];
+
+  pick_t issued[Ports];
+  exec_t exec[Ports];
+  result_t result[Results];
+
+  tag_t head, tail;
+  rob_mask_t in_flight, done, doomed, kill;
+  uop_t head_uop;
+  logic flush;
+
+  // Fetch --------------------------------------------------------------------------------------
+
+  redirect_t commit_redirect, branch_redirect, redirect;
+  training_t training;
+  logic fetch_valid, fetch_denied, fetch_idle, dispatch;
+  word_t fetch_pc, fetch_instr;
+  prediction_t fetch_prediction;
+
+  assign redirect = commit_redirect.valid ? commit_redirect : branch_redirect;
+
+  ooo_frontend #(
+      .ResetVector(ResetVector)
+  ) u_frontend (
+      .clk_i,
+      .rst_ni,
+      .redirect_i      (redirect),
+      .training_i      (training),
+      .pmp_cfg_i       (pmp_cfg),
+      .pmp_top_i       (pmp_top),
+      .invalidate_i    (retire_o && head_uop.op == OpFenceI),
+      .idle_o          (fetch_idle),
+      .valid_o         (fetch_valid),
+      .pc_o            (fetch_pc),
+      .instr_o         (fetch_instr),
+      .denied_o        (fetch_denied),
+      .prediction_o    (fetch_prediction),
+      .ready_i         (dispatch),
+      .bus_valid_o     (ibus_valid_o),
+      .bus_req_o       (ibus_req_o),
+      .bus_ready_i     (ibus_ready_i),
+      .bus_rvalid_i    (ibus_rvalid_i),
+      .bus_rid_i       (ibus_rid_i),
+      .bus_rdata_i     (ibus_rdata_i),
+      .cache_view_o    (icache_view_o),
+      .predictor_view_o(predictor_view_o)
+  );
+
+  // Decode, rename and dispatch ----------------------------------------------------------------
+
+  uop_t uop;
+  word_t imm;
+  tag_t source1, source2;
+  pick_t branch_resolved, mispredicted;
+  logic is_memory, rename_ready, rob_ready, lsq_ready;
+
+  assign is_memory = uop.op inside {OpLoad, OpStore};
+  assign dispatch =
+      fetch_valid && !redirect.valid && rob_ready && rename_ready && (lsq_ready || !is_memory);
+  assign branch_resolved = '{valid: result[PortBranch].valid, tag: result[PortBranch].tag};
+  assign mispredicted = '{valid: branch_redirect.valid, tag: result[PortBranch].tag};
+
+  ooo_decoder u_decoder (
+      .instr_i (fetch_instr),
+      .denied_i(fetch_denied),
+      .uop_o   (uop),
+      .imm_o   (imm)
+  );
+
+  ooo_rename u_rename (
+      .clk_i,
+      .rst_ni,
+      .in_flight_i   (in_flight),
+      .kill_i        (kill),
+      .uop_i         (uop),
+      .tag_i         (tail),
+      .source1_o     (source1),
+      .source2_o     (source2),
+      .ready_o       (rename_ready),
+      .dispatch_i    (dispatch),
+      .resolved_i    (branch_resolved),
+      .mispredicted_i(mispredicted.valid)
+  );
+
+  prediction_t branch_prediction;
+  tag_t forwarding_store;
+  logic store_data_ready;
+  rob_mask_t replay_stl, replay_psf;
+  word_t store_data, head_pc, head_imm, head_rs1, head_rs2, csr_value;
+  fetch_ctx_t head_ctx;
+  squash_e head_squash;
+  exc_e head_cause;
+
+  ooo_rob u_rob (
+      .clk_i,
+      .rst_ni,
+      .dispatch_i         (dispatch),
+      .uop_i              (uop),
+      .pc_i               (fetch_pc),
+      .imm_i              (imm),
+      .prediction_i       (fetch_prediction),
+      .source1_i          (source1),
+      .source2_i          (source2),
+      .tail_o             (tail),
+      .ready_o            (rob_ready),
+      .issued_i           (issued),
+      .exec_o             (exec),
+      .branch_prediction_o(branch_prediction),
+      .store_i            (forwarding_store),
+      .store_data_ready_o (store_data_ready),
+      .store_data_o       (store_data),
+      .result_i           (result),
+      .replay_stl_i       (replay_stl),
+      .replay_psf_i       (replay_psf),
+      .mispredicted_i     (mispredicted),
+      .flush_i            (flush),
+      .kill_o             (kill),
+      .head_o             (head),
+      .valid_o            (in_flight),
+      .done_o             (done),
+      .doomed_o           (doomed),
+      .head_uop_o         (head_uop),
+      .head_pc_o          (head_pc),
+      .head_imm_o         (head_imm),
+      .head_rs1_o         (head_rs1),
+      .head_rs2_o         (head_rs2),
+      .head_ctx_o         (head_ctx),
+      .head_squash_o      (head_squash),
+      .head_cause_o       (head_cause),
+      .retire_i           (retire_o),
+      .csr_value_i        (csr_value)
+  );
+
+  // Issue --------------------------------------------------------------------------------------
+
+  rob_mask_t may_issue, started;
+  logic divider_free, divider_busy;
+
+  ooo_issue_policy #(
+      .Policy(IssuePolicy)
+  ) u_issue_policy (
+      .clk_i,
+      .dispatch_i       (dispatch),
+      .op_i             (uop.op),
+      .tag_i            (tail),
+      .head_i           (head),
+      .valid_i          (in_flight),
+      .doomed_i         (doomed),
+      .branch_resolved_i(branch_resolved),
+      .address_checked_i(issued[PortMem]),
+      .may_issue_o      (may_issue)
+  );
+
+  ooo_issue_queue u_issue_queue (
+      .clk_i,
+      .rst_ni,
+      .dispatch_i    (dispatch),
+      .op_i          (uop.op),
+      .tag_i         (tail),
+      .source1_i     (source1),
+      .source2_i     (source2),
+      .head_i        (head),
+      .kill_i        (kill),
+      .may_issue_i   (may_issue),
+      .divider_free_i(divider_free),
+      .result_i      (result),
+      .issued_o      (issued),
+      .started_o     (started)
+  );
+
+  // Execute ------------------------------------------------------------------------------------
+
+  squash_e branch_squash;
+
+  ooo_alu u_alu (
+      .exec_i  (exec[PortAlu]),
+      .result_o(result[PortAlu])
+  );
+
+  ooo_branch_unit u_branch_unit (
+      .clk_i,
+      .rst_ni,
+      .exec_i      (exec[PortBranch]),
+      .prediction_i(branch_prediction),
+      .kill_i      (kill),
+      .result_o    (result[PortBranch]),
+      .redirect_o  (branch_redirect),
+      .squash_o    (branch_squash),
+      .training_o  (training)
+  );
+
+  ooo_multiplier u_multiplier (
+      .clk_i,
+      .rst_ni,
+      .exec_i  (exec[PortMulDiv]),
+      .kill_i  (kill),
+      .result_o(result[PortMulDiv])
+  );
+
+  ooo_divider u_divider (
+      .clk_i,
+      .rst_ni,
+      .exec_i  (exec[PortMulDiv]),
+      .kill_i  (kill),
+      .free_o  (divider_free),
+      .busy_o  (divider_busy),
+      .result_o(result[ResultDiv])
+  );
+
+  // Memory -------------------------------------------------------------------------------------
+
+  word_t address, read_addr, rdata, store_addr;
+  logic [1:0] read_size;
+  logic read, read_uncached, hit, progress, uncached_at_head, store_ready, data_idle;
+
+  ooo_agu u_agu (
+      .exec_i   (exec[PortMem]),
+      .pmp_cfg_i(pmp_cfg),
+      .pmp_top_i(pmp_top),
+      .addr_o   (address),
+      .result_o (result[PortMem])
+  );
+
+  always_comb begin
+    progress = retire_o;
+    for (int unsigned r = 0; r < Results; r++) progress |= result[r].valid;
+  end
+
+  ooo_lsq #(
+      .Stl   (Stl),
+      .Psf   (Psf),
+      .IoBase(IoBase),
+      .IoMask(IoMask)
+  ) u_lsq (
+      .clk_i,
+      .rst_ni,
+      .allocate_i        (dispatch && is_memory),
+      .is_store_i        (uop.op == OpStore),
+      .funct3_i          (uop.funct3),
+      .pc_index_i        (fetch_pc[2+:$clog2(PsfEntries)]),
+      .tag_i             (tail),
+      .ready_o           (lsq_ready),
+      .address_of_i      (issued[PortMem]),
+      .address_i         (address),
+      .address_faults_i  (result[PortMem].fault),
+      .store_o           (forwarding_store),
+      .store_data_ready_i(store_data_ready),
+      .store_data_i      (store_data),
+      .read_o            (read),
+      .read_uncached_o   (read_uncached),
+      .read_addr_o       (read_addr),
+      .read_size_o       (read_size),
+      .hit_i             (hit),
+      .rdata_i           (rdata),
+      .response_i        (dbus_rvalid_i),
+      .progress_i        (progress),
+      .result_o          (result[ResultLoad]),
+      .replay_stl_o      (replay_stl),
+      .replay_psf_o      (replay_psf),
+      .rob_head_i        (head),
+      .kill_i            (kill),
+      .retire_i          (retire_o && head_uop.op inside {OpLoad, OpStore}),
+      .head_addr_o       (store_addr),
+      .uncached_at_head_o(uncached_at_head),
+      .psf_table_o       (psf_view_o)
+  );
+
+  ooo_data_memory u_data_memory (
+      .clk_i,
+      .rst_ni,
+      .read_i         (read),
+      .read_uncached_i(read_uncached),
+      .read_addr_i    (read_addr),
+      .read_size_i    (read_size),
+      .hit_o          (hit),
+      .rdata_o        (rdata),
+      .write_i        (retire_o && head_uop.op == OpStore),
+      .write_addr_i   (store_addr),
+      .write_size_i   (head_uop.funct3[1:0]),
+      .write_value_i  (head_rs2),
+      .write_ready_o  (store_ready),
+      .invalidate_i   (retire_o && head_uop.op == OpFlushD),
+      .idle_o         (data_idle),
+      .bus_valid_o    (dbus_valid_o),
+      .bus_req_o      (dbus_req_o),
+      .bus_ready_i    (dbus_ready_i),
+      .bus_rvalid_i   (dbus_rvalid_i),
+      .bus_rid_i      (dbus_rid_i),
+      .bus_rdata_i    (dbus_rdata_i),
+      .view_o         (dcache_view_o)
+  );
+
+  // Commit -------------------------------------------------------------------------------------
+
+  squash_e commit_squash;
+
+  ooo_commit u_commit (
+      .clk_i,
+      .rst_ni,
+      .flush_request_i(flush_i),
+      .valid_i        (in_flight[head]),
+      .done_i         (done[head]),
+      .uop_i          (head_uop),
+      .pc_i           (head_pc),
+      .csr_addr_i     (head_imm[11:0]),
+      .rs1_i          (head_rs1),
+      .ctx_i          (head_ctx),
+      .doom_i         (head_squash),
+      .cause_i        (head_cause),
+      .uncached_load_i(uncached_at_head),
+      .store_ready_i  (store_ready),
+      .data_idle_i    (data_idle),
+      .fetch_idle_i   (fetch_idle),
+      .retire_o,
+      .csr_value_o    (csr_value),
+      .flush_o        (flush),
+      .squash_o       (commit_squash),
+      .redirect_o     (commit_redirect),
+      .pmp_cfg_o      (pmp_cfg),
+      .pmp_top_o      (pmp_top)
+  );
+
+  // Observation --------------------------------------------------------------------------------
+
+  assign squash_o = flush ? commit_squash : branch_squash;
+  assign squash_transient_o = (kill & in_flight & started & ~(rob_mask_t'(1) << head)) != '0;
+
+  always_comb begin
+    for (int unsigned p = 0; p < Ports; p++) busy_units_o[p] = issued[p].valid;
+    busy_units_o[ResultLoad] = read || result[ResultLoad].valid;
+    busy_units_o[ResultDiv]  = divider_busy;
+  end
+
+  logic unused_imm;
+  assign unused_imm = ^head_imm[31:12];
+
+endmodule

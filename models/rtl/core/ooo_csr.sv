@@ -1,0 +1,89 @@
+// Machine-mode trap registers and the PMP. They change only at commit.
+module ooo_csr
+  import ooo_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_ni,
+
+    input  logic        access_i,
+    input  logic [11:0] addr_i,
+    input  logic [ 1:0] operation_i,  // write, set or clear, as in funct3
+    input  word_t       operand_i,
+    output logic        exists_o,
+    output word_t       rdata_o,
+
+    input  logic  trap_i,
+    input  word_t trap_pc_i,
+    input  exc_e  trap_cause_i,
+    output word_t mtvec_o,
+    output word_t mepc_o,
+
+    output pmp_cfg_t pmp_cfg_o[PmpEntries],
+    output word_t    pmp_top_o[PmpEntries]
+);
+
+  localparam logic [11:0] Mtvec = 12'h305;
+  localparam logic [11:0] Mscratch = 12'h340;
+  localparam logic [11:0] Mepc = 12'h341;
+  localparam logic [11:0] Mcause = 12'h342;
+  localparam logic [11:0] Pmpcfg0 = 12'h3a0;
+  localparam logic [11:0] Pmpaddr0 = 12'h3b0;
+
+  word_t mscratch_q, mcause_q;
+  pmp_cfg_t [PmpEntries-1:0] pmp_cfg_q;
+
+  logic is_pmpcfg, is_pmpaddr;
+  logic [3:0] entry;
+  assign is_pmpcfg = addr_i[11:2] == Pmpcfg0[11:2];
+  assign is_pmpaddr = addr_i[11:4] == Pmpaddr0[11:4];
+  assign entry = addr_i[3:0];
+  assign exists_o = is_pmpcfg || is_pmpaddr || addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
+
+  for (genvar i = 0; i < PmpEntries; i++) begin : gen_pmp_cfg
+    assign pmp_cfg_o[i] = pmp_cfg_q[i];
+  end
+
+  always_comb begin
+    rdata_o = '0;
+    if (access_i) begin
+      if (addr_i == Mtvec) rdata_o = mtvec_o;
+      if (addr_i == Mscratch) rdata_o = mscratch_q;
+      if (addr_i == Mepc) rdata_o = mepc_o;
+      if (addr_i == Mcause) rdata_o = mcause_q;
+      if (is_pmpaddr) rdata_o = pmp_top_o[entry];
+      if (is_pmpcfg) begin
+        for (int unsigned b = 0; b < 4; b++) begin
+          rdata_o[8*b+:8] = {pmp_cfg_q[{entry[1:0], 2'(b)}][4], 3'b0, pmp_cfg_q[{entry[1:0], 2'(b)}][3:0]};
+        end
+      end
+    end
+  end
+
+  always_ff @(posedge clk_i) begin
+    if (!rst_ni) begin
+      mtvec_o   <= '0;
+      mcause_q  <= '0;
+      pmp_cfg_q <= '0;
+    end else if (trap_i) begin
+      mepc_o   <= trap_pc_i;
+      mcause_q <= 32'(trap_cause_i);
+    end else if (access_i) begin
+      automatic word_t wdata = !operation_i[1] ? operand_i :
+          operation_i[0] ? rdata_o & ~operand_i : rdata_o | operand_i;
+      // A locked top-of-range entry also locks the address below it.
+      automatic logic address_locked = pmp_cfg_q[entry].locked ||
+          (entry != '1 && pmp_cfg_q[entry+1'b1].locked && pmp_cfg_q[entry+1'b1].tor);
+      if (addr_i == Mtvec) mtvec_o <= wdata & ~32'd3;
+      if (addr_i == Mscratch) mscratch_q <= wdata;
+      if (addr_i == Mepc) mepc_o <= wdata & ~32'd3;
+      if (addr_i == Mcause) mcause_q <= wdata;
+      if (is_pmpaddr && !address_locked) pmp_top_o[entry] <= wdata;
+      for (int unsigned b = 0; b < 4; b++) begin
+        if (is_pmpcfg && !pmp_cfg_q[{entry[1:0], 2'(b)}].locked) begin
+          pmp_cfg_q[{entry[1:0], 2'(b)}] <= {wdata[8*b+7], wdata[8*b+3+:2] == 2'b01, wdata[8*b+:3]};
+        end
+      end
+    end
+  end
+
+endmodule

@@ -1,0 +1,255 @@
+// Sizes, types and age arithmetic shared by the out-of-order core.
+package ooo_pkg;
+
+  // The three queues are circular, so their sizes are powers of two.
+  localparam int unsigned RobEntries = 16;
+  localparam int unsigned LsqEntries = 8;
+  localparam int unsigned RsbEntries = 8;
+  localparam int unsigned Checkpoints = 4;  // unresolved branches
+  localparam int unsigned PhtEntries = 64;
+  localparam int unsigned BtbEntries = 8;
+  localparam int unsigned PsfEntries = 8;
+  localparam int unsigned PmpEntries = 16;
+  localparam int unsigned LineBytes = 32;
+  localparam int unsigned CacheSets = 16;
+  localparam int unsigned CacheWays = 2;
+  localparam int unsigned Mshrs = 2;
+
+  localparam int unsigned LineShift = $clog2(LineBytes);
+
+  typedef logic [31:0] word_t;
+  typedef logic [4:0] reg_t;
+  typedef logic [$clog2(RobEntries)-1:0] tag_t;  // an instruction's place in the ROB
+  typedef logic [RobEntries-1:0] rob_mask_t;
+  typedef logic [31-LineShift:0] line_addr_t;
+  typedef logic [8*LineBytes-1:0] line_t;
+  typedef logic [$clog2(CacheWays)-1:0] way_t;
+  typedef logic [$clog2(Mshrs)-1:0] mshr_t;
+
+  // Instructions -------------------------------------------------------------------------------
+
+  typedef enum logic [6:0] {
+    OpcodeLoad    = 7'h03,
+    OpcodeMiscMem = 7'h0f,
+    OpcodeOpImm   = 7'h13,
+    OpcodeAuipc   = 7'h17,
+    OpcodeStore   = 7'h23,
+    OpcodeOp      = 7'h33,
+    OpcodeLui     = 7'h37,
+    OpcodeBranch  = 7'h63,
+    OpcodeJalr    = 7'h67,
+    OpcodeJal     = 7'h6f,
+    OpcodeSystem  = 7'h73
+  } opcode_e;
+
+  typedef enum logic [3:0] {
+    OpAlu,
+    OpAluImm,
+    OpAuipc,
+    OpJal,
+    OpJalr,
+    OpBranch,
+    OpLoad,
+    OpStore,
+    OpMul,
+    OpDiv,
+    OpTrap,  // known to trap at decode; the immediate holds the cause
+    // These execute at commit, and fetch waits for them.
+    OpFence,
+    OpFenceI,
+    OpFlushD,
+    OpCsr,
+    OpMret
+  } op_e;
+
+  typedef enum logic [3:0] {
+    ExcFetchMisaligned = 4'd0,
+    ExcFetchAccess     = 4'd1,
+    ExcIllegal         = 4'd2,
+    ExcBreakpoint      = 4'd3,
+    ExcLoadMisaligned  = 4'd4,
+    ExcLoadAccess      = 4'd5,
+    ExcStoreMisaligned = 4'd6,
+    ExcStoreAccess     = 4'd7,
+    ExcEcall           = 4'd11
+  } exc_e;
+
+  // A register that the instruction does not use reads as x0.
+  typedef struct packed {
+    op_e        op;
+    logic [2:0] funct3;
+    logic       alt;     // sub, sra
+    reg_t       rd;
+    reg_t       rs1;
+    reg_t       rs2;
+  } uop_t;
+
+  function automatic logic at_commit(op_e op);
+    return op inside {OpFence, OpFenceI, OpFlushD, OpCsr, OpMret};
+  endfunction
+
+  // Speculation --------------------------------------------------------------------------------
+
+  // The values are those of the wrapper interface's squash_cause_o.
+  typedef enum logic [3:0] {
+    SquashNone      = 4'd0,
+    SquashPht       = 4'd1,
+    SquashBtb       = 4'd2,
+    SquashRsb       = 4'd3,
+    SquashStl       = 4'd4,
+    SquashPsf       = 4'd5,
+    SquashException = 4'd6,
+    SquashFlush     = 4'd7
+  } squash_e;
+
+  typedef enum logic [1:0] {
+    IssueAlways,        // anything may issue speculatively
+    DelayTransmitters,  // loads, stores, divisions and branches wait until they cannot be squashed
+    DelayAll
+  } issue_policy_e;
+
+  // Front-end state that fetch advances speculatively. Each instruction carries the value that
+  // follows it, and every redirect restores one, so a defence adds its own fetch state here.
+  typedef struct packed {
+    logic [$clog2(RsbEntries)-1:0] rsb_top;
+    logic [$clog2(RsbEntries):0]   rsb_depth;
+  } fetch_ctx_t;
+
+  // How fetch went on after an instruction.
+  typedef struct packed {
+    word_t      next_pc;
+    squash_e    guess;  // the predictor that chose next_pc; SquashNone if none did
+    fetch_ctx_t ctx;
+  } prediction_t;
+
+  typedef struct packed {
+    logic       valid;
+    word_t      pc;
+    fetch_ctx_t ctx;
+  } redirect_t;
+
+  // A resolved branch, for the predictor to learn from.
+  typedef struct packed {
+    logic  conditional;
+    logic  taken;
+    logic  indirect;
+    word_t pc;
+    word_t target;
+  } training_t;
+
+  // Execution ----------------------------------------------------------------------------------
+
+  localparam int unsigned PortAlu = 0;
+  localparam int unsigned PortBranch = 1;
+  localparam int unsigned PortMem = 2;
+  localparam int unsigned PortMulDiv = 3;
+  localparam int unsigned Ports = 4;
+
+  // Ports write back under their own index; these two finish later than the port that began them.
+  localparam int unsigned ResultLoad = Ports;
+  localparam int unsigned ResultDiv = Ports + 1;
+  localparam int unsigned Results = Ports + 2;
+
+  typedef struct packed {
+    logic valid;
+    tag_t tag;
+  } pick_t;
+
+  // An issued instruction with its operands.
+  typedef struct packed {
+    logic       valid;
+    tag_t       tag;
+    op_e        op;
+    logic [2:0] funct3;
+    logic       alt;
+    word_t      pc;
+    word_t      imm;
+    word_t      a;
+    word_t      b;
+  } exec_t;
+
+  typedef struct packed {
+    logic  valid;
+    tag_t  tag;
+    logic  fault;
+    exc_e  cause;
+    word_t value;
+  } result_t;
+
+  // Memory -------------------------------------------------------------------------------------
+
+  typedef struct packed {
+    logic locked;
+    logic tor;  // top-of-range matching; otherwise the entry is off
+    logic x;
+    logic w;
+    logic r;
+  } pmp_cfg_t;
+
+  // Refills use their MSHR's index as id.
+  localparam logic [3:0] IdUncached = 4'(Mshrs);
+  localparam logic [3:0] IdWrite = 4'(Mshrs + 1);
+
+  typedef struct packed {
+    logic       write;
+    logic [2:0] size;   // log2 of the bytes
+    logic [3:0] id;
+    word_t      addr;
+    word_t      wdata;  // each byte in the lane of its address
+  } bus_req_t;
+
+  function automatic logic [3:0] byte_lanes(logic [1:0] size, logic [1:0] offset);
+    return (size == 2'd0 ? 4'b0001 : size == 2'd1 ? 4'b0011 : 4'b1111) << offset;
+  endfunction
+
+  // Observation: every change to state that another process shares, and nothing of the data ------
+
+  typedef struct packed {
+    logic                 filled;
+    way_t                 way;
+    line_addr_t           line;
+    way_t [CacheSets-1:0] mru;
+  } cache_view_t;
+
+  typedef struct packed {
+    logic [PhtEntries-1:0][1:0] pht;
+    word_t                      btb_written_pc;
+    word_t                      btb_written_target;
+    word_t                      rsb_top;
+    fetch_ctx_t                 ctx;
+  } predictor_view_t;
+
+  // Age ----------------------------------------------------------------------------------------
+
+  // Whether `a` is in flight and older than `b`. A tag that has retired counts as younger.
+  function automatic logic is_older(tag_t a, tag_t b, tag_t head);
+    return tag_t'(a - head) < tag_t'(b - head);
+  endfunction
+
+  // The entries after `tag`, up to the end of the ring.
+  function automatic rob_mask_t younger_than(tag_t tag, tag_t head);
+    rob_mask_t above, below_head;
+    above = ~rob_mask_t'(1) << tag;
+    below_head = ~('1 << head);
+    return tag >= head ? above | below_head : above & below_head;
+  endfunction
+
+  // The positions whose index has bit `n` set.
+  function automatic rob_mask_t index_bit(int unsigned n);
+    rob_mask_t mask;
+    for (int unsigned i = 0; i < RobEntries; i++) mask[i] = ((i >> n) & 1) != 0;
+    return mask;
+  endfunction
+
+  function automatic pick_t oldest(rob_mask_t mask, tag_t head);
+    rob_mask_t first;
+    pick_t pick;
+    first = mask & ('1 << head);
+    if (first == '0) first = mask;
+    first = first & -first;
+    pick.valid = mask != '0;
+    for (int unsigned n = 0; n < $bits(tag_t); n++) pick.tag[n] = |(first & index_bit(n));
+    return pick;
+  endfunction
+
+endpackage

@@ -1,0 +1,177 @@
+// The reorder buffer, which also holds results until they retire into the register file.
+module ooo_rob
+  import ooo_pkg::*;
+(
+    input logic clk_i,
+    input logic rst_ni,
+
+    input  logic        dispatch_i,
+    input  uop_t        uop_i,
+    input  word_t       pc_i,
+    input  word_t       imm_i,
+    input  prediction_t prediction_i,
+    input  tag_t        source1_i,
+    input  tag_t        source2_i,
+    output tag_t        tail_o,
+    output logic        ready_o,
+
+    // Operand read, the cycle after issue.
+    input  pick_t       issued_i           [Ports],
+    output exec_t       exec_o             [Ports],
+    output prediction_t branch_prediction_o,
+
+    // The data of a store in flight, for forwarding.
+    input  tag_t  store_i,
+    output logic  store_data_ready_o,
+    output word_t store_data_o,
+
+    input result_t   result_i[Results],
+    input rob_mask_t replay_stl_i,
+    input rob_mask_t replay_psf_i,
+
+    // A mispredicted branch removes all that follows it, and a flush everything.
+    input  pick_t     mispredicted_i,
+    input  logic      flush_i,
+    output rob_mask_t kill_o,
+
+    output tag_t      head_o,
+    output rob_mask_t valid_o,
+    output rob_mask_t done_o,
+    output rob_mask_t doomed_o,  // will flush the pipeline on reaching the head
+
+    output uop_t       head_uop_o,
+    output word_t      head_pc_o,
+    output word_t      head_imm_o,
+    output word_t      head_rs1_o,
+    output word_t      head_rs2_o,
+    output fetch_ctx_t head_ctx_o,
+    output squash_e    head_squash_o,
+    output exc_e       head_cause_o,
+    input  logic       retire_i,
+    input  word_t      csr_value_i
+);
+
+  word_t regs_q[32];
+
+  tag_t head_q, tail_q;
+  rob_mask_t valid_q, done_q, fault_q, replay_stl_q, replay_psf_q;
+  uop_t uop_q[RobEntries];
+  word_t pc_q[RobEntries], imm_q[RobEntries], value_q[RobEntries];
+  prediction_t prediction_q[RobEntries];
+  tag_t source1_q[RobEntries], source2_q[RobEntries];
+  exc_e cause_q[RobEntries];
+
+  // Once the producer has retired its value is in the register file, and stays there: no later
+  // writer can retire before the reader does.
+  function automatic word_t operand(tag_t reader, tag_t source, reg_t name);
+    if (is_older(source, reader, head_q)) return value_q[source];
+    return name == '0 ? '0 : regs_q[name];
+  endfunction
+
+  for (genvar p = 0; p < Ports; p++) begin : gen_read
+    tag_t tag;
+    assign tag = issued_i[p].tag;
+    always_comb begin
+      exec_o[p] = '0;
+      if (issued_i[p].valid) begin
+        exec_o[p] = '{
+            valid: 1'b1,
+            tag: tag,
+            op: uop_q[tag].op,
+            funct3: uop_q[tag].funct3,
+            alt: uop_q[tag].alt,
+            pc: pc_q[tag],
+            imm: imm_q[tag],
+            a: operand(tag, source1_q[tag], uop_q[tag].rs1),
+            b: operand(tag, source2_q[tag], uop_q[tag].rs2)
+        };
+      end
+    end
+  end
+  assign branch_prediction_o = prediction_q[issued_i[PortBranch].tag];
+
+  assign store_data_ready_o =
+      !is_older(source2_q[store_i], store_i, head_q) || done_q[source2_q[store_i]];
+  assign store_data_o = operand(store_i, source2_q[store_i], uop_q[store_i].rs2);
+
+  assign kill_o =
+      flush_i ? '1 : mispredicted_i.valid ? younger_than(mispredicted_i.tag, head_q) : '0;
+
+  assign tail_o = tail_q;
+  assign ready_o = !valid_q[tail_q];
+  assign head_o = head_q;
+  assign valid_o = valid_q;
+  assign done_o = done_q;
+  assign doomed_o = fault_q | replay_stl_q | replay_psf_q;
+
+  assign head_uop_o = uop_q[head_q];
+  assign head_pc_o = pc_q[head_q];
+  assign head_imm_o = imm_q[head_q];
+  assign head_rs1_o = head_uop_o.rs1 == '0 ? '0 : regs_q[head_uop_o.rs1];
+  assign head_rs2_o = head_uop_o.rs2 == '0 ? '0 : regs_q[head_uop_o.rs2];
+  assign head_ctx_o = prediction_q[head_q].ctx;
+  assign head_cause_o = cause_q[head_q];
+  assign head_squash_o = replay_psf_q[head_q] ? SquashPsf :
+                         replay_stl_q[head_q] ? SquashStl :
+                         fault_q[head_q]      ? SquashException : SquashNone;
+
+  always_ff @(posedge clk_i) begin
+    replay_stl_q <= replay_stl_q | replay_stl_i;
+    replay_psf_q <= replay_psf_q | replay_psf_i;
+    valid_q <= valid_q & ~kill_o;
+
+    for (int unsigned r = 0; r < Results; r++) begin
+      if (result_i[r].valid) begin
+        done_q[result_i[r].tag]  <= 1'b1;
+        value_q[result_i[r].tag] <= result_i[r].value;
+        if (result_i[r].fault) begin
+          fault_q[result_i[r].tag] <= 1'b1;
+          cause_q[result_i[r].tag] <= result_i[r].cause;
+        end
+      end
+    end
+
+    if (dispatch_i) begin
+      tail_q <= tail_q + 1'b1;
+      valid_q[tail_q] <= 1'b1;
+      done_q[tail_q] <= uop_i.op == OpTrap || at_commit(uop_i.op);
+      fault_q[tail_q] <= uop_i.op == OpTrap;
+      cause_q[tail_q] <= exc_e'(imm_i[3:0]);
+      replay_stl_q[tail_q] <= 1'b0;
+      replay_psf_q[tail_q] <= 1'b0;
+      uop_q[tail_q] <= uop_i;
+      pc_q[tail_q] <= pc_i;
+      imm_q[tail_q] <= imm_i;
+      prediction_q[tail_q] <= prediction_i;
+      source1_q[tail_q] <= source1_i;
+      source2_q[tail_q] <= source2_i;
+    end
+
+    if (retire_i) begin
+      head_q <= head_q + 1'b1;
+      valid_q[head_q] <= 1'b0;
+      regs_q[head_uop_o.rd] <= head_uop_o.op == OpCsr ? csr_value_i : value_q[head_q];
+    end
+
+    if (mispredicted_i.valid) tail_q <= mispredicted_i.tag + 1'b1;
+    if (flush_i || !rst_ni) begin
+      head_q  <= '0;
+      tail_q  <= '0;
+      valid_q <= '0;
+    end
+  end
+
+`ifndef SYNTHESIS
+  NoDispatchDuringSquash :
+  assert property (@(posedge clk_i) disable iff (!rst_ni) dispatch_i |-> kill_o == '0);
+  RetireOnlyWhatIsDone :
+  assert property (@(posedge clk_i) disable iff (!rst_ni)
+      retire_i |-> valid_q[head_q] && done_q[head_q] && !doomed_o[head_q]);
+  for (genvar r = 0; r < Results; r++) begin : gen_result_checks
+    ResultHasAnOwner :
+    assert property (@(posedge clk_i) disable iff (!rst_ni)
+        result_i[r].valid |-> valid_q[result_i[r].tag] && !done_q[result_i[r].tag]);
+  end
+`endif
+
+endmodule

@@ -1,0 +1,196 @@
+"""`Design`: a manifest with its parents merged in, its overrides applied and its files found."""
+
+import glob
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
+from revizor_rtl.models.isa.program import Line
+from revizor_rtl.models.rtl.manifest import VERSION, Manifest, RegionSpec
+from revizor_rtl.support.documents import fold, fold_key, listed, read_document, validate
+from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.programs import package_folder
+
+_BUILTIN = Path(__file__).parent / "designs"
+_PACKAGE = "package:"
+_CASE_MATTERS = ("parameters", "defines")
+_PATH_KEYS = ("sources", "include_dirs")
+
+Table = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Design:
+    name: str
+    origin: Path
+    manifest: Manifest
+    sources: tuple[Path, ...]
+    include_dirs: tuple[Path, ...]
+    own: Table  # what the user's files and overrides say, over the built-in design they extend
+
+    def to_toml(self) -> str:
+        """A manifest that gives this design from any folder."""
+        return tomli_w.dumps({"version": VERSION} | self.own, multiline_strings=True)
+
+    @property
+    def unsupported(self) -> frozenset[str]:
+        return frozenset(m for n in self.manifest.isa.unsupported for m in MNEMONICS_BY_NAME[n])
+
+    def parameters(self) -> dict[str, int | str]:
+        memory = self.manifest.memory
+        addresses: dict[int | str, int] = {
+            "memory.reset_vector": memory.start,
+            "memory.code": memory.code.base,
+            "memory.data": memory.data.base,
+            "memory.io": memory.io.base,
+        }
+        return {name: addresses.get(v, v) for name, v in self.manifest.parameters.items()}
+
+    def machine(self, probe: bool = False) -> Machine:
+        """This assembles the manifest's stubs, so call it once."""
+
+        def region(spec: RegionSpec, permissions: int) -> Region:
+            return Region(spec.base, spec.size, permissions, spec.bus_address)
+
+        memory, isa = self.manifest.memory, self.manifest.isa
+        return Machine(
+            code=region(memory.code, READ | EXECUTE),
+            data=region(memory.data, READ | WRITE),
+            io=region(memory.io, READ | WRITE),
+            reset_vector=memory.start,
+            open_map=memory.open_map,
+            line_bytes=memory.line_bytes,
+            misaligned_traps=isa.misaligned == "trap",
+            pmp=isa.access_faults == "pmp",
+            trap_handler=isa.trap == "handler",
+            data_cache=memory.data_cache,
+            probe=probe,
+            setup=self._stub("setup", self.manifest.stubs.setup),
+            flush=self._stub("flush", self.manifest.stubs.flush),
+        )
+
+    def _stub(self, name: str, text: str) -> tuple[Line, ...]:
+        if not text.strip():
+            return ()
+        from revizor_rtl.models.isa.loader import load_fragment  # workers need no toolchain
+
+        try:
+            return load_fragment(text, Path(f"stubs.{name}"))
+        except UsageError as error:
+            raise UsageError(f"{self.origin}: {error.message}", error.hint) from None
+
+
+def builtin_designs() -> list[str]:
+    return sorted(path.stem for path in _BUILTIN.glob("*.toml"))
+
+
+def load_design(design: str | Path, parameters: Mapping[str, int | str] | None = None) -> Design:
+    """Return a built-in design, or the one in a manifest file, with RTL parameters overridden."""
+    path = _locate(str(design), Path())
+    inherited, own = _read_chain(path, ())
+    if parameters:
+        own = _merge(own, {"parameters": dict(parameters)})
+    merged = _merge(inherited, own)
+    merged.pop("extends", None)
+    manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+    return Design(
+        name=path.stem,
+        origin=path,
+        manifest=manifest,
+        sources=_expand(manifest.sources, "sources", path),
+        include_dirs=_expand(manifest.include_dirs, "include_dirs", path),
+        own=own,
+    )
+
+
+def _locate(design: str, folder: Path) -> Path:
+    if fold(design) in builtin_designs():
+        return _BUILTIN / f"{fold(design)}.toml"
+    path = folder / design
+    if path.is_file() or path.suffix or "/" in design:
+        return path
+    raise UsageError(
+        f"unknown design '{design}'",
+        f"{suggest(design, builtin_designs())}\n"
+        "`revizor designs` lists the built-in ones. A path names a manifest.",
+    )
+
+
+def _read_chain(path: Path, children: tuple[Path, ...]) -> tuple[Table, Table]:
+    """Return what built-in manifests say, and what the user's say over that."""
+    if path.resolve() in children:
+        raise UsageError(f"{path}: extends: the manifest extends itself")
+    table = _normalise(read_document(path, "toml", VERSION), path)
+    inherited: Table = {}
+    own: Table = {}
+    if "extends" in table:
+        try:
+            parent = _locate(str(table.pop("extends")), path.parent)
+        except UsageError as error:
+            raise UsageError(f"{path}: extends: {error.message}", error.hint) from None
+        inherited, own = _read_chain(parent, (*children, path.resolve()))
+    if path.parent == _BUILTIN:
+        return _merge(inherited, table), {"extends": path.stem}
+    return inherited, _merge(own, table)
+
+
+def _normalise(table: Table, path: Path) -> Table:
+    """Fold the keys, so that tables merge, and anchor the paths to the file that gives them."""
+
+    def folded(table: Table) -> Table:
+        result: Table = {}
+        for key, value in table.items():
+            if fold_key(key) in result:
+                raise UsageError(f"{path}: the key '{key}' is given twice")
+            deeper = isinstance(value, dict) and fold_key(key) not in _CASE_MATTERS
+            result[fold_key(key)] = folded(value) if deeper else value
+        return result
+
+    def anchor(pattern: Any) -> Any:
+        if not isinstance(pattern, str) or pattern.startswith(_PACKAGE):
+            return pattern
+        return str(Path(glob.escape(str(path.parent.absolute())), pattern.replace("\\", "/")))
+
+    table = folded(table)
+    for key in _PATH_KEYS:
+        if key in table:
+            table[key] = [anchor(pattern) for pattern in listed(table[key])]
+    return table
+
+
+def _merge(under: Table, over: Table) -> Table:
+    """Tables merge key by key, and any other value replaces."""
+    merged = dict(under)
+    for key, value in over.items():
+        both = isinstance(value, dict) and isinstance(under.get(key), dict)
+        merged[key] = _merge(under[key], value) if both else value
+    return merged
+
+
+def _expand(patterns: tuple[str, ...], key: str, origin: Path) -> tuple[Path, ...]:
+    found: dict[Path, None] = {}
+    for number, pattern in enumerate(patterns):
+        where = f"{origin}: {key}[{number}]"
+        if pattern.startswith(_PACKAGE):
+            package, _, rest = pattern.removeprefix(_PACKAGE).partition("/")
+            folder = package_folder(package)
+            if folder is None:
+                problem = f"{where}: the Python package '{package}' is not installed"
+                raise UsageError(problem, "Install it with pip.")
+            pattern = str(Path(glob.escape(str(folder)), rest))
+        matches = sorted(glob.glob(pattern))  # noqa: PTH207
+        if not matches:
+            nearby = glob.glob(str(Path(pattern).parent / "*"))  # noqa: PTH207
+            raise UsageError(
+                f"{where}: no file matches '{os.path.relpath(pattern, origin.parent)}'",
+                "Paths are relative to the manifest. "
+                + suggest(Path(pattern).name, [Path(near).name for near in nearby]),
+            )
+        found.update(dict.fromkeys(Path(match).resolve() for match in matches))
+    return tuple(found)

@@ -1,0 +1,81 @@
+// Our core behind the wrapper interface, with every observer.
+module ooo_wrapper
+  import ooo_pkg::*;
+#(
+    parameter int unsigned Stl         = 1,
+    parameter int unsigned Psf         = 0,
+    parameter int unsigned IssuePolicy = 0,  // an issue_policy_e
+    parameter word_t       ResetVector = 32'h4000_0000,
+    parameter word_t       IoBase      = 32'hf000_0000
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    output logic       ibus_valid_o,
+    output word_t      ibus_addr_o,
+    output logic [2:0] ibus_size_o,
+    output logic [3:0] ibus_id_o,
+    input  logic       ibus_ready_i,
+    input  logic       ibus_rvalid_i,
+    input  mshr_t      ibus_rid_i,
+    input  line_t      ibus_rdata_i,
+
+    output logic       dbus_valid_o,
+    output word_t      dbus_addr_o,
+    output logic [2:0] dbus_size_o,
+    output logic [3:0] dbus_id_o,
+    output logic [3:0] dbus_wstrb_o,
+    output word_t      dbus_wdata_o,
+    input  logic       dbus_ready_i,
+    input  logic       dbus_rvalid_i,
+    input  logic [3:0] dbus_rid_i,
+    input  line_t      dbus_rdata_i,
+
+    input  logic                                          flush_i,
+    output logic                                          retire_o,
+    output logic [3:0]                                    squash_cause_o,
+    output logic                                          squash_transient_o,
+    output logic [2*$bits(cache_view_t)-1:0]              cache_o,
+    output logic [$bits(predictor_view_t)+PsfEntries-1:0] predictor_o,
+    output logic [Results-1:0]                            ports_o
+);
+
+  if (Stl > 1 || Psf > 1 || IssuePolicy > 2) begin : gen_bad_parameter
+    $fatal(1, "Stl and Psf are 0 or 1, and IssuePolicy is 0, 1 or 2");
+  end
+
+  bus_req_t ibus_req, dbus_req;
+  cache_view_t icache_view, dcache_view;
+  predictor_view_t predictor_view;
+  logic [PsfEntries-1:0] psf_view;
+
+  ooo_core #(
+      .Stl        (Stl != 0),
+      .Psf        (Psf != 0),
+      .IssuePolicy(issue_policy_e'(IssuePolicy)),
+      .ResetVector(ResetVector),
+      .IoBase     (IoBase)
+  ) u_core (
+      .ibus_req_o      (ibus_req),
+      .dbus_req_o      (dbus_req),
+      .squash_o        (squash_cause_o),
+      .icache_view_o   (icache_view),
+      .dcache_view_o   (dcache_view),
+      .predictor_view_o(predictor_view),
+      .psf_view_o      (psf_view),
+      .busy_units_o    (ports_o),
+      .*
+  );
+
+  assign {ibus_addr_o, ibus_size_o, ibus_id_o} = {ibus_req.addr, ibus_req.size, ibus_req.id};
+  assign {dbus_addr_o, dbus_size_o, dbus_id_o} = {dbus_req.addr, dbus_req.size, dbus_req.id};
+  assign dbus_wstrb_o = dbus_req.write ? byte_lanes(dbus_req.size[1:0], dbus_req.addr[1:0]) : '0;
+  assign dbus_wdata_o = dbus_req.wdata;
+
+  assign cache_o = {icache_view, dcache_view};
+  assign predictor_o = {psf_view, predictor_view};
+
+  logic unused_ibus;
+  assign unused_ibus = ^{ibus_req.write, ibus_req.wdata};
+
+endmodule

@@ -1,0 +1,71 @@
+"""The wrapper interface: the ports through which the testbench knows a design."""
+
+import re
+from enum import StrEnum
+
+from revizor_rtl.support.errors import UsageError, suggest
+
+
+class Observer(StrEnum):
+    """In the order of Channel in testbench/recorder.h."""
+
+    BUS = "bus"
+    TIMING = "timing"
+    CACHE = "cache"
+    PREDICTOR = "predictor"
+    PORTS = "ports"
+
+
+OBSERVER_PORTS = {
+    Observer.BUS: "dbus_valid_o",
+    Observer.TIMING: "retire_o",
+    Observer.CACHE: "cache_o",
+    Observer.PREDICTOR: "predictor_o",
+    Observer.PORTS: "ports_o",
+}
+
+SQUASH_CAUSES = ("", "pht", "btb", "rsb", "stl", "psf", "exception", "flush", "sls", "btu")
+"""By the value of `squash_cause_o`."""
+
+# Each port, with the least and the most bits that it may have.
+_BUS = {"valid_o": (1, 1), "addr_o": (1, 32), "ready_i": (1, 1), "rvalid_i": (1, 1)}
+_BUS |= {"rdata_i": (32, 512)}
+_BUS_OPTIONAL = {"size_o": (1, 3), "id_o": (1, 32), "rid_i": (1, 32)}
+REQUIRED_PORTS = {
+    "clk_i": (1, 1),
+    "rst_ni": (1, 1),
+    **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS.items()},
+    "dbus_wstrb_o": (4, 4),
+    "dbus_wdata_o": (32, 32),
+}
+OPTIONAL_PORTS = {
+    **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS_OPTIONAL.items()},
+    "flush_i": (1, 1),
+    "halted_o": (1, 1),
+    "retire_o": (1, 64),
+    "squash_cause_o": (1, 4),
+    "squash_transient_o": (1, 1),
+    **dict.fromkeys(("cache_o", "predictor_o", "ports_o"), (1, 1 << 16)),
+}
+
+
+def check_ports(header: str, where: str) -> list[str]:
+    """Return the ports in Verilator's header for the top module, if they fit the interface."""
+    allowed = REQUIRED_PORTS | OPTIONAL_PORTS
+    ports = re.findall(r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(&(\w+),(\d+),(\d+)", header)
+    names = [name for _, name, _, _ in ports]
+    for direction, name, high, low in ports:
+        if name not in allowed:
+            problem = f"{where}: the port '{name}' is not in the wrapper interface"
+            raise UsageError(problem, suggest(name, [n for n in allowed if n not in names]))
+        wanted = "OUT" if name.endswith("_o") else "IN"
+        least, most = allowed[name]
+        if direction != wanted or not least <= int(high) - int(low) + 1 <= most:
+            bits = least if least == most else f"{least} to {most}"
+            raise UsageError(f"{where}: the port '{name}' must be an {wanted.lower()}put of {bits} bits")
+    if missing := [name for name in REQUIRED_PORTS if name not in names]:
+        raise UsageError(
+            f"{where}: it lacks the ports {', '.join(missing)}",
+            "The top module is a wrapper around the core: see docs/designs.md.",
+        )
+    return names

@@ -1,0 +1,62 @@
+// The memory's end of one bus: seeded stalls, seeded latency, and a queue of responses.
+//
+// Timing depends on the seed, the cycle and the number of requests so far, never on an address or
+// on data. It is plain data, so that a snapshot can copy it.
+#pragma once
+
+#include "image.h"
+
+namespace rvz {
+
+constexpr u32 kMaxTransfer = 64;
+
+struct Response {
+  u64 due;
+  u32 id;
+  u8 data[kMaxTransfer];
+};
+
+class MemoryPort {
+ public:
+  // Outside the measured part of a run, memory is as fast as the bus allows.
+  void relax() { stalls_ = 0, min_latency_ = 1, latencies_ = 1; }
+
+  // `stalls` is the share of cycles in which no request is accepted, in sixteenths.
+  void shape(u64 seed, u32 min_latency, u32 max_latency, u32 stalls) {
+    random_ = {seed};
+    min_latency_ = min_latency;
+    latencies_ = max_latency - min_latency + 1;
+    stalls_ = 0;
+    for (u32 bit = 1; stalls && bit < 64; ++bit) stalls_ |= u64{random_.below(16) < stalls} << bit;
+  }
+
+  bool ready(u64 cycle) const { return !(stalls_ >> cycle % 64 & 1) && count_ < kDepth; }
+
+  Response& accept(u64 cycle, u32 id) {
+    Response& response = queue_[(head_ + count_++) % kDepth];
+    response.due = cycle + min_latency_ + (latencies_ > 1 ? random_.below(latencies_) : 0);
+    response.id = id;
+    return response;
+  }
+
+  // The response to deliver in this cycle, if any. Only a bus with ids gets them out of order.
+  const Response* deliver(u64 cycle, bool any_order) {
+    for (u32 i = 0; i < count_ && (any_order || i == 0); ++i) {
+      if (queue_[(head_ + i) % kDepth].due > cycle) continue;
+      for (; i > 0; --i) std::swap(queue_[(head_ + i) % kDepth], queue_[(head_ + i - 1) % kDepth]);
+      --count_;
+      return &queue_[head_++ % kDepth];
+    }
+    return nullptr;
+  }
+
+ private:
+  static constexpr u32 kDepth = 8;
+
+  Response queue_[kDepth] = {};
+  u32 head_ = 0, count_ = 0, min_latency_ = 1, latencies_ = 1;
+  u64 stalls_ = 0;
+  Random random_;
+};
+
+}  // namespace rvz

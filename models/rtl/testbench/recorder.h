@@ -1,0 +1,59 @@
+// What the attacker sees of one run: a digest for each channel and, on request, the same as events.
+#pragma once
+
+#include "image.h"
+
+namespace rvz {
+
+// These follow Observer in interface.py. Squashes are for the explanation, and are never compared.
+enum Channel : u32 { kBus, kTiming, kCache, kPredictor, kPorts, kChannels, kSquash = kChannels };
+
+struct RtlEvent {
+  u64 cycle, value;
+  u32 channel, detail;
+};
+
+class Recorder {
+ public:
+  void start(u32 channels, bool keep_events) {
+    channels_ = channels;
+    keep_events_ = keep_events;
+    events_.clear();
+    std::fill_n(digests, kChannels, 0);
+  }
+
+  bool watches(Channel channel) const { return channels_ >> channel & 1; }
+
+  // `detail` has at most 24 bits.
+  void see(Channel channel, u64 cycle, u64 value, u32 detail = 0) {
+    if (!watches(channel)) return;
+    digests[channel] = mix(digests[channel], value * kGolden + (cycle << 24 | detail));
+    note(channel, cycle, value, detail);
+  }
+
+  // An observation port of any width is an event in each cycle in which it changes.
+  template <class Signal>
+  void sample(Channel channel, u64 cycle, const Signal& signal, Signal& last) {
+    if (!watches(channel) || (cycle > 1 && std::memcmp(&signal, &last, sizeof signal) == 0)) return;
+    last = signal;
+    u64 words[(sizeof signal + 7) / 8] = {}, value = 0;
+    std::memcpy(words, &signal, sizeof signal);
+    for (u64 word : words) value = sizeof signal > 8 ? mix(value, word) : word;
+    see(channel, cycle, value);
+  }
+
+  void note(Channel channel, u64 cycle, u64 value, u32 detail) {
+    if (keep_events_) events_.push_back({cycle, value, channel, detail});
+  }
+
+  const std::vector<RtlEvent>& events() const { return events_; }
+
+  u64 digests[kChannels] = {};
+
+ private:
+  u32 channels_ = 0;
+  bool keep_events_ = false;
+  std::vector<RtlEvent> events_;
+};
+
+}  // namespace rvz

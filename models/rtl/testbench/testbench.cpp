@@ -1,0 +1,54 @@
+// The C interface that simulator.py calls. A function that can fail returns a message, or else null.
+#include "testbench.h"
+
+#include <utility>
+
+using namespace rvz;
+
+namespace {
+
+[[noreturn]] void stop(const char* file, int line, const std::string& what) {
+  std::string where = file && *file ? std::string(file) + ":" + std::to_string(line) + ": " : "";
+  throw std::runtime_error(where + what);
+}
+
+}  // namespace
+
+// Verilator's own versions of these end the process.
+void vl_finish(const char* file, int line, const char*) { stop(file, line, "$finish"); }
+void vl_stop(const char* file, int line, const char*) {
+  stop(file, line, "$stop, $fatal or a failed assertion");
+}
+void vl_fatal(const char* file, int line, const char*, const char* what) { stop(file, line, what); }
+
+RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots) {
+  return new Testbench(channels, snapshots);
+}
+
+RVZ_EXPORT void rvz_sim_free(Testbench* bench) { delete bench; }
+
+RVZ_EXPORT const char* rvz_sim_load(Testbench* bench, const u8* image) {
+  return guarded([&] { bench->load(Image(Reader(image))); });
+}
+
+RVZ_EXPORT const char* rvz_sim_run(Testbench* bench, const u8* packed_environment,
+                                   const u8* training, u32 training_count, const u8* inputs,
+                                   u32 count, u64 max_cycles, u32 record, RtlResult* results) {
+  Environment environment;
+  std::memcpy(&environment, packed_environment, sizeof environment);
+  return guarded([&] {
+    bench->run(environment, training, training_count, inputs, count, max_cycles, record, results);
+  });
+}
+
+// The events and the changed memory of the last run.
+RVZ_EXPORT void rvz_sim_details(Testbench* bench, List* events, List* changes) {
+  static thread_local std::vector<Memory::Word> words;
+  words = bench->memory().changes();
+  *events = List::of(bench->recorder().events());
+  *changes = List::of(words);
+}
+
+RVZ_EXPORT void rvz_sim_take_counters(Testbench* bench, Counters* counters) {
+  *counters = std::exchange(bench->counters, {});
+}

@@ -1,0 +1,1 @@
+"""Judges of results and traces. Nothing here runs a campaign."""

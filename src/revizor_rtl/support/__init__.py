@@ -1,0 +1,1 @@
+"""Errors, files and the cache: what every other layer uses."""

@@ -1,0 +1,112 @@
+"""YAML, TOML and JSON documents, checked against a schema, with errors that name the key."""
+
+import json
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.files import read_text
+
+_SchemaT = TypeVar("_SchemaT", bound="Schema")
+
+
+def fold(value: Any) -> Any:
+    """Names from a fixed vocabulary are read without regard to case or surrounding space."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def listed(value: Any) -> Any:
+    """A single item stands for a list of one, and an empty value for an empty list."""
+    return [] if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+Folded = BeforeValidator(fold)
+Listed = BeforeValidator(listed)
+Names = Annotated[tuple[Annotated[str, Folded], ...], Listed]
+
+
+def fold_key(key: object) -> str:
+    return str(key).strip().lower().replace("-", "_")
+
+
+class Schema(BaseModel):
+    """A table with a fixed set of keys."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        folded: dict[str, Any] = {}
+        for key, value in data.items():
+            if fold_key(key) not in cls.model_fields:
+                raise ValueError(f"unknown key '{key}'\n{suggest(str(key), cls.model_fields)}")
+            if fold_key(key) in folded:
+                raise ValueError(f"the key '{key}' is given twice")
+            folded[fold_key(key)] = value
+        return folded
+
+
+class _YamlLoader(yaml.SafeLoader):
+    """Refuses a repeated key, which would hide its first value, and aliases, which can explode."""
+
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+        if self.check_event(yaml.AliasEvent):
+            raise yaml.MarkedYAMLError(None, None, "aliases are not supported", self.get_mark())
+        return super().compose_node(parent, index)
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                problem = f"the key '{key.value}' is given twice"
+                raise yaml.MarkedYAMLError(None, None, problem, key.start_mark)
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
+    """Return the top-level table of a `yaml`, `toml` or `json` file of at most this version."""
+    text = read_text(path)
+    try:
+        if syntax == "yaml":
+            data = yaml.load(text.expandtabs(2), _YamlLoader)
+        else:
+            data = tomllib.loads(text) if syntax == "toml" else json.loads(text)
+    except yaml.MarkedYAMLError as error:
+        line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UsageError(f"{path}{line}: not valid YAML: {error.problem}") from None
+    except (ValueError, yaml.YAMLError) as error:
+        raise UsageError(f"{path}: not valid {syntax.upper()}: {error}") from None
+    except RecursionError:
+        raise UsageError(f"{path}: its lists and tables are nested too deeply") from None
+    if not isinstance(data, dict):
+        raise UsageError(f"{path}: expected keys and values, in {syntax.upper()}")
+
+    found = next((value for key, value in data.items() if fold_key(key) == "version"), version)
+    if isinstance(found, int) and found > version:
+        raise UsageError(
+            f"{path}: format version {found} is newer than this release reads ({version})",
+            "Upgrade revizor-rtl.",
+        )
+    return data
+
+
+def validate(schema: type[_SchemaT], data: dict[str, Any], origin: object) -> _SchemaT:
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+    where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
+    problem, _, hint = first["msg"].removeprefix("Value error, ").partition("\n")
+    if first["type"] == "missing":
+        problem = "this key is missing"
+    elif first["type"] != "value_error":
+        problem = f"{problem[0].lower()}{problem[1:]}, not {first['input']!r:.60}"
+    raise UsageError(f"{origin}: {where[1:] + ': ' if where else ''}{problem}", hint)

@@ -1,0 +1,39 @@
+"""The errors that a user is meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RevizorError(Exception):
+    """A failure with a message that names its cause, and a hint that names the way out."""
+
+    exit_code = 3
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return "\n  ".join([self.message, *self.hint.splitlines()])
+
+
+class UsageError(RevizorError):
+    """An argument or a file is wrong."""
+
+    exit_code = 2
+
+
+class ToolError(RevizorError):
+    """A tool is missing or failed, or a limit was reached before there was an answer."""
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """Return a hint with the nearest of `known` to `name`, or else with the choices."""
+    by_lower = {choice.lower(): choice for choice in known}
+    if nearest := get_close_matches(name.lower(), by_lower, n=1):
+        return f"Did you mean '{by_lower[nearest[0]]}'?"
+    if not by_lower:
+        return ""
+    choices = list(by_lower.values())
+    return "Choose from: " + ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else ".")

@@ -1,0 +1,39 @@
+"""Reading the files that users write, however they were saved."""
+
+import codecs
+from pathlib import Path
+
+from revizor_rtl.support.errors import UsageError
+
+MAX_DOCUMENT_BYTES = 1 << 20
+MAX_PROGRAM_BYTES = 16 << 20
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            content = file.read(limit + 1)
+    except OSError as error:
+        raise UsageError(f"{path}: cannot read it: {error.strerror}", "Check the path.") from None
+    if len(content) > limit:
+        raise UsageError(f"{path}: the file is larger than the limit of {limit >> 20} MiB")
+    return content
+
+
+def decode(content: bytes, path: Path) -> str:
+    """Return the text with plain line ends and no byte-order mark."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        text = content.decode("utf-16", errors="replace")
+    else:
+        content = content.removeprefix(codecs.BOM_UTF8)
+        try:
+            text = content.decode()
+        except UnicodeDecodeError:
+            text = content.decode("cp1252", errors="replace")
+    if "\0" in text:
+        raise UsageError(f"{path}: this is not a text file", "Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
+    return decode(read_bytes(path, limit), path)

@@ -1,0 +1,59 @@
+"""Finding and running the external programs that the product needs."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+
+from revizor_rtl.support.cache import cache_root
+from revizor_rtl.support.errors import ToolError
+
+
+def conda_prefix() -> Path:
+    """Where `revizor setup` installs programs when it cannot use the system's packages."""
+    return cache_root() / "conda"
+
+
+def find_program(name: str) -> Path | None:
+    search = os.pathsep.join([str(conda_prefix() / "bin"), os.environ.get("PATH", os.defpath)])
+    found = shutil.which(name, path=search)
+    return Path(found) if found else None
+
+
+def package_folder(name: str) -> Path | None:
+    """Return the folder of an installed top-level Python package, without importing it."""
+    spec = find_spec(name) if name.isidentifier() else None
+    return Path(spec.origin).parent if spec and spec.origin else None
+
+
+def require_package(name: str) -> Path:
+    if folder := package_folder(name):
+        return folder
+    raise ToolError(f"the Python package '{name}' is not installed", f"Run: pip install {name}")
+
+
+def capture(
+    command: Sequence[str | Path], cwd: Path | None = None, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    try:
+        return subprocess.run(
+            command,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+    except OSError as error:
+        raise ToolError(
+            f"{command[0]}: cannot run it: {error.strerror}", "Run `revizor doctor`."
+        ) from None
+
+
+def excerpt(output: str, lines: int = 15) -> str:
+    """The start of a tool's messages, where the first error is."""
+    kept = [line[:300] for line in output.splitlines() if line.strip()]
+    return "\n".join(kept[:lines] + (["..."] if len(kept) > lines else []))
