@@ -6,6 +6,9 @@ from typing import Literal
 
 ALL_BITS = 0xFFFF_FFFF
 
+BtbTargets = Literal["any", "address-taken"]
+RsbTargets = Literal["any", "call-sites", "caller"]
+
 
 class Source(StrEnum):
     """Something that an instruction can expose."""
@@ -66,7 +69,11 @@ class Contract:
     execution: frozenset[Clause] = frozenset()
     window: int = 32
     nesting: int = 1
-    btb_targets: Literal["any", "address-taken"] = "any"
-    rsb_targets: Literal["any", "call-sites"] = "any"
+    btb_targets: BtbTargets = "any"
+    rsb_targets: RsbTargets = "any"
     description: str = field(default="", compare=False)
     origin: str = field(default="", compare=False)
+
+
+SEQUENTIAL = Contract("results", ())
+"""Exposes nothing and never speculates: for a run whose result is all that matters."""

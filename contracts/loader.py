@@ -8,10 +8,18 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field, field_validator
 
-from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.contract import (
+    ALL_BITS,
+    Atom,
+    BtbTargets,
+    Clause,
+    Contract,
+    Property,
+    RsbTargets,
+    Source,
+)
 from revizor_rtl.support.documents import (
     Folded,
-
     Names,
     Schema,
     fold,
@@ -74,8 +82,8 @@ class _File(Schema):
     execution: Names = ()
     window: Annotated[int, Field(ge=1, le=4096)] = Contract.window
     nesting: Annotated[int, Field(ge=1, le=64)] = Contract.nesting
-    btb_targets: Annotated[Literal["any", "address-taken"], Folded] = "any"
-    rsb_targets: Annotated[Literal["any", "call-sites"], Folded] = "any"
+    btb_targets: Annotated[BtbTargets, Folded] = "any"
+    rsb_targets: Annotated[RsbTargets, Folded] = "any"
 
     @field_validator("observation", mode="before")
     @classmethod

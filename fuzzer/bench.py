@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
@@ -20,7 +20,6 @@ from revizor_rtl.oracles.divergence import find_divergence
 from revizor_rtl.oracles.equivalence import Relation, compare
 
 _MODEL_STEPS = 2_000_000
-_SEQUENTIAL = Contract("results", ())
 
 
 class Setting(NamedTuple):
@@ -67,14 +66,13 @@ class Bench:
         rtl = self._replay(setting, packed)
         if rtl.result.hung:
             return Diagnosis("hang", f"the run did not end within {setting.max_cycles:,} cycles")
-        model = self.model.inspect(_SEQUENTIAL, packed, trace=False)
+        model = self.model.inspect(SEQUENTIAL, packed, trace=False)
         sides = (model.result.outcome, model.changes), (rtl.result.outcome, rtl.changes)
-        parts = architecture.mismatches(sides[0][0], sides[1][0], self.image, self.manifest)
-        details = [architecture.describe_mismatch(part, *sides, self.image) for part in parts]
+        details = architecture.describe_mismatches(*sides, self.image, self.manifest)
         return Diagnosis("architectural", "; ".join(details[:3])) if details else None
 
     def diagnose_pair(self, setting: Setting, a: bytes, b: bytes) -> Diagnosis | None:
-        """Replay two inputs of one class from reset, and say why they look different, if they do."""
+        """Replay two inputs of one class from reset, and say why they differ, if they do."""
         first, second = self._replay(setting, a), self._replay(setting, b)
         divergence = find_divergence(first, second, self.target.machine.probe)
         if divergence is None:
@@ -91,8 +89,8 @@ class Bench:
             instruction = self.image.instruction_at(address)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
             detail = (
-                f"`{format_instruction(instruction)}` at {self.image.describe(address)} exposes its "
-                f"{exposes}{' on a wrong path' if clauses else ''}; {detail}"
+                f"`{format_instruction(instruction)}` at {self.image.describe(address)} "
+                f"exposes its {exposes}{' on a wrong path' if clauses else ''}; {detail}"
             )
         names = tuple(map(str, clauses))
         channel = str(divergence.observer)

@@ -8,6 +8,7 @@ from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
 
 Kind = Literal["leak", "architectural", "hang"]
+Verdict = Literal["violation", "none", "inconclusive"]
 
 
 @dataclass(frozen=True)

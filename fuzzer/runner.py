@@ -122,7 +122,9 @@ class CaseRunner:
         for member, packed in enumerate(inputs):
             for group in sorted(groups, key=lambda group: digests[group[0]] == digests[member]):
                 differs = digests[group[0]] != digests[member]
-                relation = self._bench.relation(inputs[group[0]], packed) if differs else Relation.EQUAL
+                relation = (
+                    self._bench.relation(inputs[group[0]], packed) if differs else Relation.EQUAL
+                )
                 if relation is Relation.EQUAL:
                     pair = pair or ((inputs[group[0]], packed) if differs else None)
                     group.append(member)

@@ -12,7 +12,7 @@ from revizor_rtl.models.rtl.build import Build, build
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
 from revizor_rtl.support.cache import Progress, quiet
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import UsageError, known_names
 
 STRONG = "strong"
 
@@ -22,7 +22,8 @@ class Target:
     design: Design
     build: Build
     machine: Machine
-    observers: tuple[Observer, ...]
+    requested: tuple[str, ...]
+    observers: tuple[Observer, ...]  # those that are live
     steps: tuple[Step, ...]
 
     @classmethod
@@ -30,9 +31,7 @@ class Target:
         cls, design: Design, observers: Iterable[str] = (STRONG,), progress: Progress = quiet
     ) -> "Target":
         """Build the design. Observers' names may be joined by commas."""
-        names = {name for value in observers for name in value.lower().replace(",", " ").split()}
-        for name in sorted(names - {STRONG, *Observer}):
-            raise UsageError(f"unknown observer '{name}'", suggest(name, [STRONG, *Observer]))
+        names = known_names(observers, [STRONG, *Observer], "unknown observer") or {STRONG}
         steps = preparation(design)
         built = build(design, progress)
 
@@ -49,17 +48,21 @@ class Target:
                 f"It has: {', '.join(available)}. "
                 f"The wrapper would need the port {OBSERVER_PORTS[Observer(name)]}.",
             )
-        live = tuple(o for o in available if STRONG in names or o in names or not names)
-        return cls(design, built, design.machine(probe and Observer.CACHE in live), live, steps)
+        live = tuple(observer for observer in available if names & {STRONG, observer})
+        machine = design.machine(probe and Observer.CACHE in live)
+        return cls(design, built, machine, tuple(sorted(names)), live, steps)
 
     def link(
-        self, program: Program | Executable, inputs: tuple[str, ...] = (), all_registers: bool = True
+        self,
+        program: Program | Executable,
+        inputs: tuple[str, ...] = (),
+        all_registers: bool = True,
     ) -> Image:
         """Apply the design's preparation steps, and link."""
         for step in self.steps:
             if not isinstance(program, Program):
                 raise UsageError(
-                    f"the design '{self.design.name}' rewrites programs, and this one has fixed addresses",
+                    f"{self.design.name} rewrites programs, and this one has fixed addresses",
                     "Link it with --emit-relocs, or give the object file or source instead.",
                 )
             program = step(program)

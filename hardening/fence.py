@@ -23,4 +23,6 @@ def fence_branches(program: Program) -> Program:
         if owed:
             yield FENCE
 
-    return replace(program, functions=tuple(Function.of(f.name, lines(f)) for f in program.functions))
+    return replace(
+        program, functions=tuple(Function.of(f.name, lines(f)) for f in program.functions)
+    )

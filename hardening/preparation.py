@@ -15,5 +15,7 @@ STEPS: dict[str, Step] = {"fence": fence_branches}
 def preparation(design: Design) -> tuple[Step, ...]:
     for name in design.manifest.prepare:
         if name not in STEPS:
-            raise UsageError(f"{design.origin}: prepare: unknown step '{name}'", suggest(name, STEPS))
+            raise UsageError(
+                f"{design.origin}: prepare: unknown step '{name}'", suggest(name, STEPS)
+            )
     return tuple(STEPS[name] for name in design.manifest.prepare)

@@ -7,6 +7,9 @@ from revizor_rtl.models.isa.instructions import REGISTERS, TRAP_CAUSES
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP, Outcome
 from revizor_rtl.models.rtl.manifest import Manifest
 
+Run = tuple[Outcome, Mapping[int, int]]
+"""An outcome, and the words of memory that the run changed."""
+
 _MISALIGNED_STORE = 6
 
 
@@ -34,13 +37,12 @@ def mismatches(model: Outcome, rtl: Outcome, image: Image, manifest: Manifest) -
         yield "memory"
 
 
-def describe_mismatch(
-    part: str,
-    model: tuple[Outcome, Mapping[int, int]],
-    rtl: tuple[Outcome, Mapping[int, int]],
-    image: Image,
-) -> str:
-    """`model` and `rtl` are each an outcome and the words of memory that the run changed."""
+def describe_mismatches(model: Run, rtl: Run, image: Image, manifest: Manifest) -> list[str]:
+    parts = mismatches(model[0], rtl[0], image, manifest)
+    return [_describe(part, model, rtl, image) for part in parts]
+
+
+def _describe(part: str, model: Run, rtl: Run, image: Image) -> str:
     sides = model, rtl
     if part == "trap":
         expected, found = (describe_trap(outcome, image) for outcome, _ in sides)
@@ -49,7 +51,8 @@ def describe_mismatch(
         address = min(at for at in {*model[1], *rtl[1]} if model[1].get(at) != rtl[1].get(at))
         part = f"the word at {image.describe(address)}"
         expected, found = (
-            f"{changes[address]:#010x}" if address in changes else "unchanged" for _, changes in sides
+            f"{changes[address]:#010x}" if address in changes else "unchanged"
+            for _, changes in sides
         )
     else:
         number = REGISTERS.index(part)

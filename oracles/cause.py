@@ -6,6 +6,7 @@ The cause is the smallest set of execution clauses that separates the pair on th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
@@ -21,13 +22,18 @@ CAUSES = {
     Clause.COND: "pht",
     Clause.BPAS: "stl",
     Clause.FAULT: "exception",
-    Clause.BTB: "btb",
     Clause.RSB: "rsb",
+    Clause.BTB: "btb",
     Clause.PSF: "psf",
     Clause.SLS: "sls",
 }
 _MAX_CLAUSES = 3
 _MAX_NESTING = 4
+_WIDER_TARGETS = (
+    (Clause.RSB, partial(replace, rsb_targets="call-sites")),
+    (Clause.BTB, partial(replace, btb_targets="any")),
+    (Clause.RSB, partial(replace, rsb_targets="any")),
+)
 
 # Beyond constant time, from what hardware most often leaks to everything that a program computes.
 _FINER = (
@@ -72,12 +78,14 @@ def _seen(observation: tuple[object, ...] | None) -> object:
 
 
 def _suspects(squashes: Sequence[Squash] | None, diverged_at: int) -> list[Clause] | None:
-    """The clauses behind squashes of issued work, starting with the window open at the divergence."""
+    """The clauses behind squashes of issued work, first the one open at the divergence."""
     if squashes is None:
         return None
     clauses = {cause: clause for clause, cause in CAUSES.items()}
     nearest = sorted(squashes, key=lambda s: (s.cycle < diverged_at, abs(s.cycle - diverged_at)))
-    return list(dict.fromkeys(clauses[s.cause] for s in nearest if s.transient and s.cause in clauses))
+    return list(
+        dict.fromkeys(clauses[s.cause] for s in nearest if s.transient and s.cause in clauses)
+    )
 
 
 def _candidates(
@@ -92,12 +100,13 @@ def _candidates(
 
     def speculative(leaders: Sequence[Clause]) -> Iterator[tuple[tuple[Clause, ...], Contract]]:
         order = [c for c in dict.fromkeys([*leaders, *CAUSES]) if c not in contract.execution]
-        for anywhere in (False, True):
-            for size in range(1, _MAX_CLAUSES + 1):
-                for clauses in combinations(order, size):
-                    jumps = Clause.BTB in clauses or Clause.RSB in clauses
-                    if clauses[0] in leaders and (not anywhere or (jumps and size == 1)):
-                        yield clauses, _with_clauses(base, clauses, core.window, anywhere)
+        for size in range(1, _MAX_CLAUSES + 1):
+            for clauses in combinations(order, size):
+                if clauses[0] in leaders:
+                    yield clauses, _with_clauses(base, clauses, core.window)
+        for clause, wider in _WIDER_TARGETS:
+            if clause in leaders and clause in order:
+                yield (clause,), wider(_with_clauses(base, (clause,), core.window))
 
     # If constant time alone separates the pair, so does every contract below, to no purpose.
     yield finer(())
@@ -109,12 +118,13 @@ def _candidates(
         yield from speculative([clause for clause in CAUSES if clause not in likely])
 
 
-def _with_clauses(
-    contract: Contract, clauses: tuple[Clause, ...], window: int, anywhere: bool
-) -> Contract:
-    weaker = replace(contract, execution=contract.execution | set(clauses), window=window, nesting=1)
+def _with_clauses(contract: Contract, clauses: tuple[Clause, ...], window: int) -> Contract:
+    """Jumps go wrong only to their likeliest targets: with any target, they explain anything."""
+    weaker = replace(
+        contract, execution=contract.execution | set(clauses), window=window, nesting=1
+    )
     if Clause.BTB in clauses:
-        weaker = replace(weaker, btb_targets="any" if anywhere else "address-taken")
+        weaker = replace(weaker, btb_targets="address-taken")
     if Clause.RSB in clauses:
-        weaker = replace(weaker, rsb_targets="any" if anywhere else "call-sites")
+        weaker = replace(weaker, rsb_targets="caller")
     return weaker

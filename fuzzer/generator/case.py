@@ -66,7 +66,9 @@ class Case:
         c = Choices(self.records[ENVIRONMENTS_AT + slot * ENVIRONMENT_BYTES :][:ENVIRONMENT_BYTES])
 
         training_seed = c.below(1 << 24) + (lap << 24)
-        training = tuple(training_seed << 2 | run for run in range(c.pick((0, 1, 1, 1, 1, 1, 1, 2))))
+        training = tuple(
+            training_seed << 2 | run for run in range(c.pick((0, 1, 1, 1, 1, 1, 1, 2)))
+        )
         latency = c.pick((1, 2, 3, 5, 8, 12, 16, 24))
         environment = Environment(
             seed=c.below(1 << 16) + (lap << 16),
@@ -119,7 +121,9 @@ def _statement_table(
 
 def generate(data: bytes, features: Features, profile: tuple[Kind, ...] = DEFAULT_PROFILE) -> Case:
     data = data[: STATEMENTS_AT + MAX_STATEMENTS * STATEMENT_BYTES].ljust(STATEMENTS_AT, b"\0")
-    records = [data[at : at + STATEMENT_BYTES] for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES)]
+    records = [
+        data[at : at + STATEMENT_BYTES] for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES)
+    ]
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
     favoured = header.below(len(profile)), header.below(len(profile))
     builder = Builder(header, records, _statement_table(features, profile, favoured), features)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from revizor_rtl.models.isa.instructions import GROUPS, MNEMONICS_BY_NAME, OPERATIONS
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
 _NAMES = MNEMONICS_BY_NAME | {feature: (feature,) for feature in FEATURES}
@@ -24,7 +24,8 @@ class Features:
         unsupported: frozenset[str] = frozenset(),
     ) -> "Features":
         """Names may be joined by commas. A single instruction overrides its class."""
-        includes, excludes = _names(include, "--include"), _names(exclude, "--exclude")
+        includes = known_names(include, _NAMES, "--include: unknown instruction, class or feature")
+        excludes = known_names(exclude, _NAMES, "--exclude: unknown instruction, class or feature")
         if both := includes & excludes:
             raise UsageError(f"'{min(both)}' is given to both --include and --exclude")
         if lacking := includes & unsupported:
@@ -48,12 +49,3 @@ class Features:
             elif group != "system" or "faults" in self.allowed:
                 names.append(group)
         return names
-
-
-def _names(values: Iterable[str], flag: str) -> set[str]:
-    names = {name for value in values for name in value.lower().replace(",", " ").split()}
-    for name in sorted(names - _NAMES.keys()):
-        raise UsageError(
-            f"{flag}: unknown instruction, class or feature '{name}'", suggest(name, _NAMES)
-        )
-    return names

@@ -71,11 +71,15 @@ def _check_header(file: Any, origin: Path) -> None:
     if file.elfclass != 32:
         raise UsageError(f"{origin}: this is an RV64 binary, and only RV32 is supported", _REBUILD)
     if file["e_flags"] & _RVC:
-        raise UsageError(f"{origin}: built with compressed instructions (the C extension)", _REBUILD)
+        raise UsageError(
+            f"{origin}: built with compressed instructions (the C extension)", _REBUILD
+        )
     if file["e_flags"] & (_FLOAT_ABI | _RVE):
         raise UsageError(f"{origin}: built for an ABI other than ilp32", _REBUILD)
     if file["e_type"] not in ("ET_REL", "ET_EXEC"):
-        raise UsageError(f"{origin}: shared and position-independent files do not load", "Use -static.")
+        raise UsageError(
+            f"{origin}: shared and position-independent files do not load", "Use -static."
+        )
 
 
 def _read(file: Any, origin: Path) -> Elf:

@@ -70,6 +70,12 @@ class Image:
             )
         return (self.symbols[value.symbol] + value.offset) & 0xFFFFFFFF
 
+    def size_of(self, name: str) -> int:
+        if name not in self.sizes:
+            names = [known for known in self.sizes if not known.startswith(".")]
+            raise UsageError(f"the program has no data named '{name}'", suggest(name, names))
+        return self.sizes[name]
+
     def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""
         block = [0] * 32 + [self.machine.data.address] * WARM_LINES
@@ -89,7 +95,7 @@ class Image:
         return b"".join(parts)
 
     def unpack_input(self, packed: bytes, like: Input) -> Input:
-        """The inverse of `pack_input`, for an input that has the registers and pointers of `like`."""
+        """The inverse of `pack_input`, for an input with the registers and pointers of `like`."""
         block = _REGISTER_BLOCK.unpack_from(packed)
         registers = {
             register: value if isinstance(value, Pointer) else block[register]

@@ -1,7 +1,7 @@
 """Recovers a `Program` from a linked ELF file that has kept its relocations.
 
 Every reference becomes a label, so code can move. References that pair with an `auipc` become
-absolute, since RV32 can reach any address with `lui`: then neither half depends on the other's place.
+absolute, since RV32 can reach any address with `lui`: then the two halves can move apart.
 """
 
 import re
@@ -113,7 +113,9 @@ class _Lifter:
 
     @staticmethod
     def _decode(section: Section, pc: int) -> Instruction:
-        word = int.from_bytes(section.content[pc - section.address : pc - section.address + 4], "little")
+        word = int.from_bytes(
+            section.content[pc - section.address : pc - section.address + 4], "little"
+        )
         instruction = decode(word)
         return instruction if encode(*instruction[:5]) == word else Instruction(WORD, imm=word)
 

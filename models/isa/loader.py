@@ -63,7 +63,9 @@ def _with_final_return(program: Program) -> Program:
     if last.op in GROUPS["jump"] and not last.rd and program.functions[-1].blocks[-1].instructions:
         return program
     *others, function = program.functions
-    return replace(program, functions=(*others, Function.of(function.name, [*function.lines(), RET])))
+    return replace(
+        program, functions=(*others, Function.of(function.name, [*function.lines(), RET]))
+    )
 
 
 def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
@@ -88,7 +90,9 @@ def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
     for number in code:
         if elf.sections[number].address <= elf.entry < elf.sections[number].end:
             return ElfSymbol("", elf.entry, 0, number, True, True)
-    exported = [n for n in public if labels[n].is_global and not toolchain.RUNTIME_SYMBOL.fullmatch(n)]
+    exported = [
+        n for n in public if labels[n].is_global and not toolchain.RUNTIME_SYMBOL.fullmatch(n)
+    ]
     if len(exported) > 1:
         raise UsageError(
             f"{origin}: it has no 'main', and several functions that could be the entry",

@@ -1,6 +1,5 @@
 """What a program has to know about a core in order to be linked for it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.program import Line
@@ -22,8 +21,7 @@ class Region(NamedTuple):
         return self.address < other.end and other.address < self.end
 
 
-@dataclass(frozen=True)
-class Machine:
+class Machine(NamedTuple):
     """The defaults are those of `--design isa`, and the built-in designs have the same map."""
 
     code: Region = Region(0x4000_0000, 1 << 20, READ | EXECUTE, 0x4000_0000)

@@ -7,16 +7,26 @@ from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple
+from importlib.metadata import distribution
+from typing import NamedTuple, get_args
 
-import revizor_rtl
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.contract import (
+    Atom,
+    BtbTargets,
+    Clause,
+    Contract,
+    Property,
+    RsbTargets,
+    Source,
+)
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE, Effect, Format, Operation
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare, pack_list, pack_words
 from revizor_rtl.support.errors import ToolError, UsageError, suggest
 from revizor_rtl.support.programs import require_package
+
+MAX_OBSERVATIONS = 1 << 22
+"""The most that `Model.inspect` lists of a trace. model.cpp has the same."""
 
 _SOURCES = list(Source)
 
@@ -59,12 +69,11 @@ class Inspection:
 
 @cache
 def library() -> ctypes.CDLL:
-    # In an editable install the package's path has both the checkout and the installed files.
-    paths = [Path(folder, "libmodel.so") for folder in revizor_rtl.__path__]
-    paths.append(require_package("unicorn").parent / "revizor_rtl" / "libmodel.so")
+    # In an editable install it is not beside this file, but the distribution's record has it.
+    built = distribution("revizor-rtl").locate_file("revizor_rtl/libmodel.so")
     try:
         ctypes.CDLL(str(require_package("unicorn") / "lib" / "libunicorn.so.2"))
-        lib = ctypes.CDLL(str(next((path for path in paths if path.exists()), paths[0])))
+        lib = ctypes.CDLL(str(built))
     except OSError as error:
         raise ToolError(f"cannot load the ISA model: {error}", "Reinstall revizor-rtl.") from None
     p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
@@ -125,9 +134,10 @@ def _pack_observation(contract: Contract) -> bytes:
 def pack_contract(contract: Contract) -> bytes:
     """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
     clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)
-    anywhere = contract.btb_targets == "any", contract.rsb_targets == "any"
+    btb = get_args(BtbTargets).index(contract.btb_targets)
+    rsb = get_args(RsbTargets).index(contract.rsb_targets)
     observation = Contract(contract.name, contract.observation, origin=contract.origin)
-    bounds = pack_words(clauses, contract.window, contract.nesting, *anywhere)
+    bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb)
     return bounds + _pack_observation(observation)
 
 
@@ -187,7 +197,9 @@ class Model:
         size, found = len(base), c_uint32(count)
         buffer = ctypes.create_string_buffer(base, size * count)
         results = (ModelResult * count)()
-        _check(self._lib.rvz_model_siblings(self._handle, buffer, free, seed, byref(found), results))
+        _check(
+            self._lib.rvz_model_siblings(self._handle, buffer, free, seed, byref(found), results)
+        )
         packed = buffer.raw
         inputs = [packed[start : start + size] for start in range(0, size * found.value, size)]
         return inputs, results[: found.value]

@@ -112,7 +112,9 @@ def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int
     for lines in (first, machine.setup, machine.flush, last):
         starts.append(machine.reset_vector + len(code))
         instructions, labels = lay_out(lines, starts[-1])
-        code += assemble(instructions, starts[-1], {"prologue": _prologue_address(machine)} | labels)
+        code += assemble(
+            instructions, starts[-1], {"prologue": _prologue_address(machine)} | labels
+        )
     if len(code) > _BOOT_BYTES:
         raise UsageError(
             f"the design's setup and flush stubs are {len(code) - _BOOT_BYTES} bytes too long",

@@ -57,7 +57,7 @@ def _scratch() -> Iterator[Path]:
 
 
 def _fold_case(text: str) -> str:
-    """Lower the registers, directives and %operators that the assembler takes only in lower case."""
+    """Lower the registers, directives and %operators, which the assembler needs in lower case."""
     defined = set(re.findall(r"([\w.$]+)\s*[:=]", text))
     defined.update(re.findall(r"(?i)\.(?:equ|equiv|set|comm|lcomm|macro)\s+([\w.$]+)", text))
 
@@ -78,7 +78,14 @@ def build_source(text: str, origin: Path, language: str) -> bytes:
         source = folder / "source" / origin.name
         source.parent.mkdir()
         source.write_text((text if language == "c" else _fold_case(text)) + "\n", encoding="utf-8")
-        command: list[str | Path] = [zig(), "clang", *_TARGET, *flags, "-I", origin.parent.absolute()]
+        command: list[str | Path] = [
+            zig(),
+            "clang",
+            *_TARGET,
+            *flags,
+            "-I",
+            origin.parent.absolute(),
+        ]
         command += [argument for path in includes for argument in ("-isystem", path)]
         done = capture([*command, "-x", language, "-c", source, "-o", "input.o"], folder)
         if done.returncode:

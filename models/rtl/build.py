@@ -36,7 +36,7 @@ _HEAP_STATE = re.compile(r"std::string \w+;|Vl(Queue|AssocArray|ClassRef|Event)\
 @dataclass(frozen=True)
 class Build:
     library: Path
-    key: str  # of everything that went into it
+    rtl_digest: str  # of the preprocessed sources
     verilator: str
     ports: frozenset[str]
     snapshots: bool  # the design's state can be copied
@@ -86,7 +86,8 @@ def build(design: Design, progress: Progress = quiet) -> Build:
     ports = frozenset(facts["ports"])
     if design.manifest.isa.trap == "halt" and "halted_o" not in ports:
         raise UsageError(f"{design.origin}: isa.trap is 'halt', but the wrapper has no halted_o")
-    return Build(entry / "libdesign.so", key, verilator.version, ports, facts["snapshots"])
+    digest = content_key([text.stdout])
+    return Build(entry / "libdesign.so", digest, verilator.version, ports, facts["snapshots"])
 
 
 def _compile(
@@ -106,7 +107,8 @@ def _compile(
     if not shutil.which("make", path=environment["PATH"]):
         raise ToolError("make is not installed", "Run `revizor setup`.")
     jobs = f"-j{len(os.sched_getaffinity(0))}"
-    done = capture(["make", jobs, "-f", "Vdut.mk", *MAKE_FLAGS], folder, environment)
+    cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
+    done = capture(["make", jobs, "-f", "Vdut.mk", cache, *MAKE_FLAGS], folder, environment)
     if done.returncode:
         raise ToolError(
             f"{design.name}: the C++ compiler failed on the simulator",
@@ -120,7 +122,8 @@ def _rejection(design: Design, messages: str) -> UsageError:
     if unknown := re.search(r"Parameters from the command line were not found.*?: (\w+)", messages):
         others = [name for name in design.manifest.parameters if name != unknown[1]]
         return UsageError(
-            f"the design '{design.name}' has no parameter '{unknown[1]}'", suggest(unknown[1], others)
+            f"the design '{design.name}' has no parameter '{unknown[1]}'",
+            suggest(unknown[1], others),
         )
     first_error = max(messages.find("%Error"), 0)
     return UsageError(f"{design.origin}: the RTL does not compile", excerpt(messages[first_error:]))

@@ -62,7 +62,9 @@ def check_ports(header: str, where: str) -> list[str]:
         least, most = allowed[name]
         if direction != wanted or not least <= int(high) - int(low) + 1 <= most:
             bits = least if least == most else f"{least} to {most}"
-            raise UsageError(f"{where}: the port '{name}' must be an {wanted.lower()}put of {bits} bits")
+            raise UsageError(
+                f"{where}: the port '{name}' must be an {wanted.lower()}put of {bits} bits"
+            )
     if missing := [name for name in REQUIRED_PORTS if name not in names]:
         raise UsageError(
             f"{where}: it lacks the ports {', '.join(missing)}",

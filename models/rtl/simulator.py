@@ -1,4 +1,4 @@
-"""Runs images on a built design. A faulty design can crash it, so it belongs in a worker process."""
+"""Runs images on a built design. A faulty design can crash it, so it belongs in a worker."""
 
 import ctypes
 import weakref
@@ -110,7 +110,7 @@ class Simulator:
         max_cycles: int,
         events: bool = True,
     ) -> Recording:
-        """Run one input, and return the memory that it changed and the events behind its digests."""
+        """Run one input, and return the memory it changed and the events behind its digests."""
         (result,) = self.run(environment, training, [packed], max_cycles, events)
         recorded, changes = NativeList(), NativeList()
         self._lib.rvz_sim_details(self._handle, byref(recorded), byref(changes))

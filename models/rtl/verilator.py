@@ -25,7 +25,9 @@ class Verilator:
         inherited = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
         return inherited | {"PATH": search}
 
-    def run(self, arguments: Sequence[str | Path], cwd: Path | None = None) -> subprocess.CompletedProcess[str]:
+    def run(
+        self, arguments: Sequence[str | Path], cwd: Path | None = None
+    ) -> subprocess.CompletedProcess[str]:
         return capture([self.path, *arguments], cwd, self.environment())
 
 

@@ -1,1 +1,18 @@
-"""x"""
+"""A pre-silicon contract fuzzer for RISC-V."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from revizor_rtl.api import fuzz, reproduce, run
+    from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
+
+__all__ = ["RevizorError", "ToolError", "UsageError", "fuzz", "reproduce", "run"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that workers and `revizor --help` start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    module = "support.errors" if name.endswith("Error") else "api"
+    return getattr(import_module(f"{__name__}.{module}"), name)

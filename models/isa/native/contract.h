@@ -21,6 +21,7 @@ enum class Source : u32 {
   kRegisters,
 };
 enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeight, kLine };
+enum class Targets : u32 { kAny, kListed, kCaller };
 enum Clause : u32 { kCond, kBpas, kBtb, kRsb, kPsf, kSls, kFault };
 
 struct Atom {
@@ -52,7 +53,7 @@ struct Atom {
 
 struct Contract {
   u32 clauses = 0, window = 0, nesting = 0;
-  bool btb_anywhere = true, rsb_anywhere = true;
+  Targets btb_targets = Targets::kAny, rsb_targets = Targets::kAny;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by Instruction::index
 
@@ -61,8 +62,8 @@ struct Contract {
     clauses = in.word();
     window = in.word();
     nesting = in.word();
-    btb_anywhere = in.word();
-    rsb_anywhere = in.word();
+    btb_targets = Targets{in.word()};
+    rsb_targets = Targets{in.word()};
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
   }

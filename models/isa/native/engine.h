@@ -1,4 +1,5 @@
-// Unicorn, reduced to what the model needs: run guest memory, with one hook before each instruction.
+// Unicorn, reduced to what the model needs: run guest memory, with one hook before each
+// instruction.
 #pragma once
 
 #include <unicorn/unicorn.h>

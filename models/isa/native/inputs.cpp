@@ -3,8 +3,8 @@
 namespace rvz {
 namespace {
 
-constexpr u32 kBoundaries[16] = {0,          0,          1,          2,         31,   32,
-                                 0x7f,       0x80,       0xff,       0x8000,    ~0u,  ~1u,
+constexpr u32 kBoundaries[16] = {0,          0,          1,          2,         31,  32,
+                                 0x7f,       0x80,       0xff,       0x8000,    ~0u, ~1u,
                                  0x7fffffff, 0x80000000, 0x80000001, 0xffff0000};
 
 // How the words of one input are drawn. With few distinct values, equality tests go both ways.

@@ -47,6 +47,7 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   frames_.clear();
   guesses_.clear();
   stores_.clear();
+  calls_.clear();
   events_.clear();
   recording_ = record;
   executing_ = redirected_ = ended_ = false;
@@ -57,7 +58,8 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   state_.pc = image_.entry;
   for (u32 reg = 2; reg < 32; ++reg) {
     if (!(image_.live_registers >> reg & 1)) continue;
-    Value value{Reader(input + 4 * reg).word(), taint_.of_bytes(image_.inputs[0].address + 4 * reg, 4)};
+    Value value{Reader(input + 4 * reg).word(),
+                taint_.of_bytes(image_.inputs[0].address + 4 * reg, 4)};
     state_.registers[reg] = value;
     for (const Atom& atom : contract_.initial) emit(image_.entry, atom, value);
   }
@@ -99,7 +101,8 @@ void Model::on_instruction(u32 pc) {
   }
 }
 
-// Returns whether Unicorn is to execute the instruction at state_.pc. If not, the state has moved on.
+// Returns whether Unicorn is to execute the instruction at state_.pc. If not, the state has moved
+// on.
 bool Model::begin() {
   const u32 pc = state_.pc;
   const bool wrong_path = !frames_.empty();
@@ -237,7 +240,8 @@ void Model::finish(u32 result, u32 next_pc) {
   speculate(first_guess, false);
 }
 
-// Past a trap, a wrong path goes on with the next instruction: a load gives 0, a store does nothing.
+// Past a trap, a wrong path goes on with the next instruction: a load gives 0, a store does
+// nothing.
 void Model::trap(u32 cause) {
   const u32 rd = step_.instruction.rd;
   if (!frames_.empty()) {

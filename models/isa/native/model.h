@@ -49,6 +49,11 @@ class Model {
     u32 remaining = 0;  // of the window, on a wrong path
     u64 clock = 0;      // instructions along this path
     std::array<Value, 32> registers;
+    u32 call = 0;  // the innermost open call: its place in calls_, counting from 1
+  };
+
+  struct Call {
+    u32 return_site, outer;
   };
 
   // One way to be wrong about an instruction: where to go on, and what its destination gets.
@@ -93,6 +98,7 @@ class Model {
   void record_store();
 
   void guess_control();
+  u32 track_calls();
   void guess_stale(size_t stores, u32 open_bytes, bool bypassed, std::array<Value, 4> bytes);
   void guess_forwarded();
   bool in_window(const Store& store) const;
@@ -113,6 +119,7 @@ class Model {
   std::vector<Frame> frames_;
   std::vector<Guess> guesses_;
   std::vector<Store> stores_;
+  std::vector<Call> calls_;
   u32 stale_registers_ = 0;  // newer here than in Unicorn
   bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false;
   u64 steps_ = 0;

@@ -14,6 +14,7 @@ void Model::guess_control() {
     guesses_.push_back({step_.taken || instruction.imm & 3 ? pc + 4 : pc + instruction.imm, {}});
   }
   if (instruction.effect != Effect::kJal && instruction.effect != Effect::kJalr) return;
+  const u32 caller = contract_.rsb_targets == Targets::kCaller ? track_calls() : 0;
   if (instruction.is_return() && step_.target.bits == image_.exit) return;  // never mispredicts
 
   if (contract_.has(kSls)) guesses_.push_back({pc + 4, link});
@@ -21,9 +22,10 @@ void Model::guess_control() {
 
   const bool returns = instruction.is_return();
   if (!contract_.has(returns ? kRsb : kBtb)) return;
-  if (!may_speculate()) {
-    guesses_.push_back({pc + 4, link});  // one is enough to note the truncation
-  } else if (returns ? contract_.rsb_anywhere : contract_.btb_anywhere) {
+  const Targets targets = returns ? contract_.rsb_targets : contract_.btb_targets;
+  if (targets == Targets::kCaller || !may_speculate()) {  // one guess also notes a truncation
+    guesses_.push_back({caller, link});
+  } else if (targets == Targets::kAny) {
     for (const Span& span : image_.code) {
       for (u32 at = 0; at < span.size; at += 4) guesses_.push_back({span.address + at, link});
     }
@@ -32,6 +34,19 @@ void Model::guess_control() {
       guesses_.push_back({target, link});
     }
   }
+}
+
+// Follows a jump on the path's own stack of calls. For a return, gives the site that it pops.
+u32 Model::track_calls() {
+  if (step_.instruction.is_call()) {
+    calls_.push_back({step_.pc + 4, state_.call});
+    state_.call = calls_.size();
+  } else if (step_.instruction.is_return() && state_.call) {
+    const Call& call = calls_[state_.call - 1];
+    state_.call = call.outer;
+    return call.return_site;
+  }
+  return image_.exit;
 }
 
 // Each of the first `stores`, youngest first, either supplies the load's open bytes or is bypassed.

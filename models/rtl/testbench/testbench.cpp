@@ -1,4 +1,5 @@
-// The C interface that simulator.py calls. A function that can fail returns a message, or else null.
+// The C interface that simulator.py calls. A function that can fail returns a message, or else
+// null.
 #include "testbench.h"
 
 #include <utility>

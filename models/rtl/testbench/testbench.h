@@ -1,4 +1,5 @@
-// Drives a Verilated design through the wrapper interface, following the markers that the stubs store.
+// Drives a Verilated design through the wrapper interface, following the markers that the stubs
+// store.
 //
 // ports.h, written by the build, has a HAS_<port> macro for each port of the wrapper.
 #pragma once
@@ -105,12 +106,14 @@ class Testbench {
   };
 
   void save(Snapshot& snapshot) const {
-    std::memcpy(snapshot.design.data(), static_cast<void*>(top_->rootp->vlSymsp), sizeof(Vdut__Syms));
+    std::memcpy(snapshot.design.data(), static_cast<void*>(top_->rootp->vlSymsp),
+                sizeof(Vdut__Syms));
     snapshot.buses = buses_;
   }
 
   void restore(const Snapshot& snapshot) {
-    std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), snapshot.design.data(), sizeof(Vdut__Syms));
+    std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), snapshot.design.data(),
+                sizeof(Vdut__Syms));
     buses_ = snapshot.buses;
   }
 
@@ -194,11 +197,14 @@ class Testbench {
 #else
     const Response* loaded = buses_.data.deliver(cycle, false);
 #endif
-    static_assert(sizeof top.ibus_rdata_i <= kMaxTransfer && sizeof top.dbus_rdata_i <= kMaxTransfer);
+    static_assert(sizeof top.ibus_rdata_i <= kMaxTransfer &&
+                  sizeof top.dbus_rdata_i <= kMaxTransfer);
     top.ibus_rvalid_i = fetched != nullptr;
     top.dbus_rvalid_i = loaded != nullptr;
-    if (fetched) std::memcpy(static_cast<void*>(&top.ibus_rdata_i), fetched->data, sizeof top.ibus_rdata_i);
-    if (loaded) std::memcpy(static_cast<void*>(&top.dbus_rdata_i), loaded->data, sizeof top.dbus_rdata_i);
+    if (fetched)
+      std::memcpy(static_cast<void*>(&top.ibus_rdata_i), fetched->data, sizeof top.ibus_rdata_i);
+    if (loaded)
+      std::memcpy(static_cast<void*>(&top.dbus_rdata_i), loaded->data, sizeof top.dbus_rdata_i);
     top.ibus_ready_i = buses_.instruction.ready(elapsed);
     top.dbus_ready_i = buses_.data.ready(elapsed);
 #ifdef HAS_flush_i

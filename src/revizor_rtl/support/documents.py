@@ -11,7 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.files import read_text
 
-_SchemaT = TypeVar("_SchemaT", bound="Schema")
+SchemaT = TypeVar("SchemaT", bound="Schema")
 
 
 def fold(value: Any) -> Any:
@@ -56,7 +56,7 @@ class Schema(BaseModel):
 class _YamlLoader(yaml.SafeLoader):
     """Refuses a repeated key, which would hide its first value, and aliases, which can explode."""
 
-    def compose_node(self, parent: yaml.Node | None, index: Any) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(None, None, "aliases are not supported", self.get_mark())
         return super().compose_node(parent, index)
@@ -98,7 +98,7 @@ def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
     return data
 
 
-def validate(schema: type[_SchemaT], data: dict[str, Any], origin: object) -> _SchemaT:
+def validate(schema: type[SchemaT], data: dict[str, Any], origin: object) -> SchemaT:
     try:
         return schema.model_validate(data)
     except ValidationError as error:

@@ -1,6 +1,6 @@
 """The errors that a user is meant to read."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 
@@ -37,3 +37,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
         return ""
     choices = list(by_lower.values())
     return "Choose from: " + ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else ".")
+
+
+def known_names(values: Iterable[str], known: Collection[str], problem: str) -> set[str]:
+    """Return the names in `values`, in which commas may join them and case does not matter."""
+    text = values if isinstance(values, str) else " ".join(values)
+    names = set(text.lower().replace(",", " ").split())
+    if unknown := names.difference(known):
+        raise UsageError(f"{problem} '{min(unknown)}'", suggest(min(unknown), known))
+    return names

@@ -1,0 +1,129 @@
+"""A campaign: cases run in any order on the workers, and merge in the order of their numbers.
+
+A case depends only on the recipe and its number, so a campaign's findings and counts depend only on
+how many cases it merged.
+"""
+
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.fuzzer.finding import Finding, Verdict
+from revizor_rtl.fuzzer.runner import CaseResult, CaseRunner, Recipe
+from revizor_rtl.fuzzer.storage import save_finding
+from revizor_rtl.fuzzer.tally import Tally
+from revizor_rtl.fuzzer.workers import Workers
+from revizor_rtl.support.errors import RevizorError
+
+_LOOKAHEAD = 64  # cases per worker that may be finished before an earlier one is
+_GRACE_SECONDS = 5.0  # for the cases under way at an interruption
+_TICK_SECONDS = 0.2
+
+
+@dataclass
+class SavedFinding:
+    finding: Finding
+    path: Path
+    count: int = 1  # of the findings with its signature
+
+
+@dataclass
+class Campaign:
+    recipe: Recipe
+    folder: Path
+    programs: int | None = None
+    timeout: float | None = None
+
+    tally: Tally = field(default_factory=Tally)
+    findings: dict[str, SavedFinding] = field(default_factory=dict)  # the first of each signature
+    seconds: float = 0.0
+    interrupted: bool = False
+    error: RevizorError | None = None  # what ended it early
+
+    @property
+    def doubt(self) -> str:
+        """Why finding nothing would mean nothing, if that is so."""
+        if self.error or self.interrupted:
+            return "the campaign did not run to its end"
+        if not self.tally.compared:
+            return "no two executions were compared"
+        if self.tally.undecided:
+            return f"{self.tally.undecided:,} pairs had too many wrong paths for the model to trace"
+        return ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return "violation" if self.findings else "inconclusive" if self.doubt else "none"
+
+    def run(self, jobs: int, watch: Callable[[], None]) -> None:
+        """Ctrl-C ends it cleanly and sets `interrupted`. Calls `watch` a few times a second."""
+        start = time.monotonic()
+        submitted = 0
+        waiting: dict[int, CaseResult | RevizorError] = {}
+        jobs = min(jobs, self.programs or jobs)
+        with self._catching_signals(), Workers(partial(CaseRunner, self.recipe), jobs) as workers:
+            watch()
+            while not self._is_over() and not self.interrupted:
+                limit = self.tally.programs + jobs * _LOOKAHEAD
+                while workers.has_room and submitted not in (limit, self.programs):
+                    workers.submit(submitted)
+                    submitted += 1
+                waiting.update(workers.collect(_TICK_SECONDS))
+                while self.tally.programs in waiting and not self._has_stopped():
+                    self._merge(waiting.pop(self.tally.programs))
+                before, self.seconds = self.seconds, time.monotonic() - start
+                if self.seconds // _TICK_SECONDS > before // _TICK_SECONDS:
+                    watch()
+
+            if self.interrupted:
+                deadline = time.monotonic() + _GRACE_SECONDS
+                while workers.busy and time.monotonic() < deadline:
+                    waiting.update(workers.collect(_TICK_SECONDS))
+                for index in sorted(waiting):
+                    if not self._has_stopped():
+                        self._merge(waiting[index])
+                self.seconds = time.monotonic() - start
+
+    def _has_stopped(self) -> bool:
+        return self.error is not None or (bool(self.findings) and not self.recipe.nonstop)
+
+    def _is_over(self) -> bool:
+        out_of_time = self.timeout is not None and self.seconds >= self.timeout
+        return self._has_stopped() or self.tally.programs == self.programs or out_of_time
+
+    def _merge(self, result: CaseResult | RevizorError) -> None:
+        try:
+            if isinstance(result, RevizorError):
+                raise type(result)(f"case {self.tally.programs}: {result.message}", result.hint)
+            for finding in result.findings:
+                if known := self.findings.get(finding.diagnosis.signature):
+                    known.count += 1
+                    continue
+                finding = replace(finding, found_at=self.tally.executions + finding.found_at)
+                path = save_finding(finding, self.recipe, self.folder)
+                self.findings[finding.diagnosis.signature] = SavedFinding(finding, path)
+            self.tally.add(result.tally)
+        except RevizorError as error:
+            self.error = error
+
+    @contextmanager
+    def _catching_signals(self) -> Iterator[None]:
+        """A signal only sets a flag, so it can never cut short the saving of a finding."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+
+        def note(*_: object) -> None:
+            self.interrupted = True
+
+        before = {number: signal.signal(number, note) for number in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)

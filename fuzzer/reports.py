@@ -1,0 +1,94 @@
+"""Results as plain data. The keys are interface: docs/reference.md lists them."""
+
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.campaign import Campaign
+from revizor_rtl.fuzzer.execution import Execution
+from revizor_rtl.fuzzer.finding import Diagnosis
+from revizor_rtl.fuzzer.replay import Replay
+from revizor_rtl.fuzzer.storage import StoredFinding
+from revizor_rtl.fuzzer.target import Target
+
+Report = dict[str, Any]
+
+
+def _subject(target: Target, contract: Contract) -> Report:
+    return {
+        "design": target.design.name,
+        "parameters": dict(target.design.own.get("parameters", {})),
+        "contract": contract.name,
+        "observers": [str(observer) for observer in target.observers],
+    }
+
+
+def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int = 1) -> Report:
+    return {
+        "path": str(path.absolute()),
+        "found_at": found_at,
+        "kind": diagnosis.kind,
+        "blame": diagnosis.blame,
+        "cause": diagnosis.cause,
+        "signature": diagnosis.signature,
+        "detail": diagnosis.detail,
+        "count": count,
+    }
+
+
+def of_campaign(campaign: Campaign) -> Report:
+    tally, recipe = campaign.tally, campaign.recipe
+    reports_squashes = "squash_cause_o" in recipe.target.build.ports
+    return {
+        "verdict": campaign.verdict,
+        "reason": "" if campaign.findings else campaign.doubt,
+        **_subject(recipe.target, recipe.contract),
+        "excluded": recipe.features.left_out(),
+        "seed": recipe.seed,
+        "programs": tally.programs,
+        "executions": tally.executions,
+        "compared": tally.compared,
+        "discarded": tally.discarded,
+        "undecided": tally.undecided,
+        "cycles": tally.cycles,
+        "seconds": round(campaign.seconds, 3),
+        "interrupted": campaign.interrupted,
+        "error": campaign.error and str(campaign.error),
+        "exercised": {
+            "classes": tally.classes,
+            "training_runs": tally.training_runs,
+            "traps": tally.traps,
+            "squashes": dict(sorted(tally.squashes.items())) if reports_squashes else None,
+            "instructions": dict(sorted(tally.instructions.items())),
+        },
+        "findings": [
+            _finding(saved.finding.diagnosis, saved.path, saved.finding.found_at, saved.count)
+            for saved in campaign.findings.values()
+        ],
+    }
+
+
+def of_replay(replay: Replay, stored: StoredFinding, target: Target, contract: Contract) -> Report:
+    diagnoses = [replay.diagnosis] if replay.diagnosis else []
+    return {
+        "verdict": replay.verdict,
+        "reason": replay.reason,
+        **_subject(target, contract),
+        "rtl_changed": stored.summary.versions.get("rtl") != target.build.rtl_digest,
+        "findings": [_finding(d, stored.folder, stored.summary.found_at) for d in diagnoses],
+    }
+
+
+def of_execution(execution: Execution, design: str) -> Report:
+    report = {
+        "design": design,
+        "registers": execution.registers,
+        "instructions": execution.instructions,
+        "cycles": execution.cycles,
+        "trap": execution.trap,
+        "memory": {name: content.hex() for name, content in execution.memory.items()},
+        "mismatches": execution.mismatches,
+    }
+    if execution.trace is not None:
+        report["trace"] = [o._asdict() | {"source": str(o.source)} for o in execution.trace]
+    return report

@@ -1,0 +1,232 @@
+"""A finding as a folder of plain files. docs/findings.md describes the format."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from revizor_rtl.contracts.loader import dump_contract
+from revizor_rtl.fuzzer.finding import Finding, Kind, Witness
+from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.models.isa.inputs import Input, Pointer, format_value, parse_register, parse_value
+from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.printer import format_program
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.stubs import WARM_LINES
+from revizor_rtl.models.rtl.environment import MAX_FLUSHES, MAX_LATENCY, Environment
+from revizor_rtl.support.documents import (
+    Folded,
+    Names,
+    Schema,
+    SchemaT,
+    listed,
+    read_document,
+    validate,
+)
+from revizor_rtl.support.errors import ToolError, UsageError
+
+VERSION = 1
+SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
+CONTRACT, DESIGN = "contract.yaml", "design.toml"
+_ROW_BYTES = 32
+
+
+def check_writable(folder: Path) -> None:
+    """Fail now, not when there is a finding to lose. Leaves nothing behind."""
+    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    try:
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        problem = f"{folder}: cannot write findings there: {error.strerror}"
+        raise UsageError(problem, "Name another folder with -w.") from None
+
+
+def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
+    """Write a new folder under `parent`. It appears whole or not at all, and replaces nothing."""
+    diagnosis = finding.diagnosis
+    what = diagnosis.cause if diagnosis.kind == "leak" else diagnosis.kind
+    name = f"{recipe.target.design.name}-{what}-seed{recipe.seed}-case{finding.case}"
+    staging = parent / f".{name}-{os.getpid()}"
+    try:
+        staging.mkdir(parents=True, exist_ok=True)
+        for file, text in _files(finding, recipe).items():
+            (staging / file).write_text(text, encoding="utf-8")
+        for number in count(1):
+            path = parent / (name if number == 1 else f"{name}-{number}")
+            with suppress(FileExistsError):
+                path.mkdir()
+                return staging.replace(path)
+    except OSError as error:
+        shutil.rmtree(staging, ignore_errors=True)
+        raise ToolError(
+            f"{parent}: cannot save a finding: {error.strerror}",
+            f"Make room, and run again with --seed {recipe.seed} -n {finding.case + 1}.",
+        ) from None
+    raise AssertionError
+
+
+def _files(finding: Finding, recipe: Recipe) -> dict[str, str]:
+    def dump(document: Mapping[str, object]) -> str:
+        return json.dumps({"version": VERSION, **document}, indent=2) + "\n"
+
+    witness, target = finding.witness, recipe.target
+    inputs = {f"input-{side}.json": one for side, one in zip("ab", witness.inputs, strict=False)}
+    training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
+    summary = asdict(finding.diagnosis) | {
+        "signature": finding.diagnosis.signature,
+        "design": target.design.name,
+        "observers": target.requested,
+        "entry": witness.program.entry,
+        "inputs": list(inputs),
+        "seed": recipe.seed,
+        "case": finding.case,
+        "found_at": finding.found_at,
+        "versions": {
+            **{name: version(name) for name in ("revizor-rtl", "unicorn", "ziglang")},
+            "verilator": target.build.verilator,
+            "python": platform.python_version(),
+            "rtl": target.build.rtl_digest,
+        },
+    }
+    environment = witness.environment._asdict() | {
+        "warm": [format_value(pointer) for pointer in witness.environment.warm],
+        "training": list(training),
+    }
+    return {
+        SUMMARY: dump(summary),
+        PROGRAM: format_program(witness.program),
+        ENVIRONMENT: dump(environment),
+        CONTRACT: dump_contract(recipe.contract),
+        DESIGN: target.design.to_toml(),
+        **{name: dump(_input_document(one)) for name, one in (inputs | training).items()},
+    }
+
+
+def _input_document(values: Input) -> dict[str, object]:
+    def rows(content: bytes) -> list[str]:
+        starts = range(0, len(content), _ROW_BYTES)
+        return [content[start : start + _ROW_BYTES].hex(" ", -4) for start in starts]
+
+    return {
+        "registers": {REGISTERS[n]: format_value(value) for n, value in values.registers.items()},
+        "memory": {name: rows(content) for name, content in values.memory.items()},
+    }
+
+
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"[^/\0]+", name):
+        raise ValueError(f"'{name}' is not the name of a file in the finding's folder")
+    return name
+
+
+def _hex_rows(rows: Any) -> bytes:
+    return bytes.fromhex("".join(map(str, listed(rows))))
+
+
+def _pointer(text: Any) -> Pointer:
+    if not isinstance(value := parse_value(str(text)), Pointer):
+        raise ValueError(f"'{text}' is not a symbol with an offset")
+    return value
+
+
+_FileNames = tuple[Annotated[str, AfterValidator(_file_name)], ...]
+_Latency = Annotated[int, Field(ge=1, le=MAX_LATENCY)]
+
+
+class _InputFile(Schema):
+    version: Literal[1] = 1
+    registers: dict[
+        Annotated[int, BeforeValidator(parse_register)],
+        Annotated[int | Pointer, BeforeValidator(lambda value: parse_value(str(value)))],
+    ] = Field(default_factory=dict)
+    memory: dict[str, Annotated[bytes, BeforeValidator(_hex_rows)]] = Field(default_factory=dict)
+
+
+class _EnvironmentFile(Schema):
+    version: Literal[1] = 1
+    seed: Annotated[int, Field(ge=0, lt=1 << 64)] = 0
+    min_latency: _Latency = 1
+    max_latency: _Latency = 1
+    stalls: Annotated[int, Field(ge=0, le=15)] = 0
+    flushes: Annotated[
+        tuple[Annotated[int, Field(ge=1, lt=1 << 32)], ...], Field(max_length=MAX_FLUSHES)
+    ] = ()
+    warm: Annotated[
+        tuple[Annotated[Pointer, BeforeValidator(_pointer)], ...], Field(max_length=WARM_LINES)
+    ] = ()
+    training: Annotated[_FileNames, Field(max_length=64)] = ()
+
+    @model_validator(mode="after")
+    def _ordered(self) -> "_EnvironmentFile":
+        if self.max_latency < self.min_latency:
+            raise ValueError("max_latency is less than min_latency")
+        return self
+
+
+class Summary(Schema):
+    version: Literal[1] = 1
+    kind: Annotated[Kind, Folded]
+    design: str
+    observers: Names
+    entry: str
+    inputs: Annotated[_FileNames, Field(min_length=1, max_length=2)]
+    # A replay works out the rest anew.
+    detail: str = ""
+    cause: str = ""
+    clauses: tuple[str, ...] = ()
+    transmitter: str = ""
+    channel: str = ""
+    cycle: int | None = None
+    blame: str = ""
+    signature: str = ""
+    seed: int | None = None
+    case: int | None = None
+    found_at: int | None = None
+    versions: dict[str, str] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class StoredFinding:
+    folder: Path
+    summary: Summary
+    witness: Witness
+
+
+def load_finding(path: Path) -> StoredFinding:
+    """`path` is the folder, or a file in it."""
+    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
+
+    folder = path.parent if path.is_file() else path
+    if not (folder / SUMMARY).is_file():
+        raise UsageError(
+            f"{path}: not a finding: there is no {SUMMARY} in it",
+            "Give one of the folders that `revizor fuzz` wrote.",
+        )
+
+    def read(schema: type[SchemaT], name: str) -> SchemaT:
+        return validate(schema, read_document(folder / name, "json", VERSION), folder / name)
+
+    def read_inputs(names: tuple[str, ...]) -> tuple[Input, ...]:
+        files = [read(_InputFile, name) for name in names]
+        return tuple(Input(file.registers, file.memory) for file in files)
+
+    summary, shared = read(Summary, SUMMARY), read(_EnvironmentFile, ENVIRONMENT)
+    program = load_program(folder / PROGRAM, summary.entry)
+    if not isinstance(program, Program):
+        raise UsageError(f"{folder / PROGRAM}: expected assembly")
+    environment = Environment(*(getattr(shared, name) for name in Environment._fields))
+    witness = Witness(
+        program, read_inputs(summary.inputs), environment, read_inputs(shared.training)
+    )
+    return StoredFinding(folder, summary, witness)

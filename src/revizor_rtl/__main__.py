@@ -1,0 +1,3 @@
+from revizor_rtl.cli.main import main
+
+main()

@@ -1,0 +1,157 @@
+"""What the commands do, as functions. Each returns what its command's `--json` prints."""
+
+import math
+import os
+import secrets
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer import reports, storage
+from revizor_rtl.fuzzer.campaign import Campaign
+from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
+from revizor_rtl.fuzzer.generator.case import usable_kinds
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.replay import replay
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
+from revizor_rtl.fuzzer.target import STRONG, Target
+from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.models.isa.inputs import Input, Value, parse_register, parse_value
+from revizor_rtl.models.isa.linker import link
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.model import pack_contract
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import RevizorError, UsageError
+
+Parameters = Mapping[str, int | str]
+
+_DEFAULT_SECONDS = 60.0
+
+
+def fuzz(
+    contract: str | Path,
+    design: str | Path = "baseline",
+    *,
+    parameters: Parameters | None = None,
+    programs: int | None = None,
+    inputs: int | None = None,
+    timeout: float | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    working_dir: str | Path = "revizor-findings",
+    nonstop: bool = False,
+    observers: Iterable[str] = (STRONG,),
+    include: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    progress: Progress = quiet,
+    watch: Callable[[Report], None] | None = None,
+) -> Report:
+    """Run a campaign. `watch` gets the report so far, a few times a second.
+
+    Ctrl-C ends the campaign cleanly and sets the report's `interrupted`.
+    """
+    _check_range("-n", programs, 1, 1 << 48)
+    _check_range("-i", inputs, 1, 100_000)
+    _check_range("--seed", seed, 0, (1 << 64) - 1)
+    _check_range("--jobs", jobs, 1, 1024)
+    if timeout is not None and not 0 < timeout < math.inf:
+        raise UsageError(f"--timeout must be a positive number of seconds, not {timeout:g}")
+    if programs is None and timeout is None:
+        timeout = _DEFAULT_SECONDS
+
+    checked = _checked_contract(contract)
+    chosen = load_design(design, parameters)
+    features = Features.select(include, exclude, chosen.unsupported)
+    usable_kinds(features)
+    storage.check_writable(Path(working_dir))
+    target = Target.of(chosen, observers, progress)
+    seed = secrets.randbits(32) if seed is None else seed
+    recipe = Recipe(target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop)
+
+    campaign = Campaign(recipe, Path(working_dir), programs, timeout)
+    cores = len(os.sched_getaffinity(0))
+    campaign.run(jobs or cores, lambda: watch(reports.of_campaign(campaign)) if watch else None)
+    return reports.of_campaign(campaign)
+
+
+def reproduce(
+    finding: str | Path,
+    *,
+    design: str | Path | None = None,
+    parameters: Parameters | None = None,
+    contract: str | Path | None = None,
+    observers: Iterable[str] = (),
+    progress: Progress = quiet,
+) -> Report:
+    """Replay a finding, with its own design, contract and observers unless others are given."""
+    stored = storage.load_finding(Path(finding))
+    checked = _checked_contract(contract or stored.folder / storage.CONTRACT)
+    chosen = load_design(design or stored.folder / storage.DESIGN, parameters)
+    if design is None:
+        chosen = replace(chosen, name=stored.summary.design)
+    target = Target.of(chosen, observers or stored.summary.observers, progress)
+    try:
+        result = isolated(partial(replay, stored.witness, target, checked))
+    except UsageError as error:
+        raise UsageError(f"{stored.folder}: {error.message}", error.hint) from None
+    return reports.of_replay(result, stored, target, checked)
+
+
+def run(
+    file: str | Path,
+    design: str | Path = "baseline",
+    *,
+    parameters: Parameters | None = None,
+    entry: str | None = None,
+    registers: Mapping[str, int | str] | None = None,
+    dump: Iterable[str] = (),
+    contract: str | Path | None = None,
+    max_instructions: int | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Execute a C, assembly or ELF file once. The design `isa` is the model alone."""
+    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
+
+    _check_range("--max-instructions", max_instructions, 1, 1 << 48)
+    values = Input(dict(_assignment(name, value) for name, value in (registers or {}).items()))
+    checked = None if contract is None else _checked_contract(contract)
+    on_model = str(design).lower() == "isa"
+    if on_model and parameters:
+        raise UsageError("-G sets RTL parameters, and the design 'isa' has no RTL")
+    chosen = None if on_model else load_design(design, parameters)
+    program = load_program(Path(file), entry)
+    target = Target.of(chosen, progress=progress) if chosen else None
+
+    try:
+        image = target.link(program) if target else link(program, Machine())
+        image.pack_input(values)
+        sizes = {name: image.size_of(name) for name in dump}
+        limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
+        execution = isolated(partial(execute, image, values, target, sizes, checked, limit))
+    except RevizorError as error:
+        raise type(error)(f"{file}: {error.message}", error.hint) from None
+    return reports.of_execution(execution, chosen.name if chosen else "isa")
+
+
+def _checked_contract(contract: str | Path) -> Contract:
+    loaded = load_contract(contract)
+    pack_contract(loaded)  # its instruction names are checked against the table here
+    return loaded
+
+
+def _assignment(name: str, value: int | str) -> tuple[int, Value]:
+    try:
+        return parse_register(name), parse_value(str(value))
+    except ValueError as error:
+        problem, _, hint = str(error).partition("\n")
+        raise UsageError(f"--set {name}={value}: {problem}", hint) from None
+
+
+def _check_range(flag: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not least <= value <= most:
+        raise UsageError(f"{flag} must be between {least} and {most:,}, not {value}")

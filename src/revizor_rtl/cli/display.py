@@ -1,0 +1,146 @@
+"""Reports as text for the terminal."""
+
+import os
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+Report = Mapping[str, Any]
+
+_LOG_SECONDS = 10  # between lines of progress, where there is no terminal to redraw
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+class LiveProgress:
+    """A campaign's progress on standard error, and each finding as it is saved."""
+
+    def __init__(self) -> None:
+        self._live = Live(console=Console(stderr=True), transient=True, auto_refresh=False)
+        self._announced: int | None = None
+        self._logged = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._live.is_started:
+            self._live.stop()
+
+    def update(self, report: Report) -> None:
+        if self._announced is None:
+            say(f"Fuzzing {_design(report)} against {report['contract']}, seed {report['seed']}")
+            if sys.stderr.isatty():
+                self._live.start()
+        for finding in report["findings"][self._announced :]:
+            say(f"Found {finding['signature']} after {finding['found_at']:,} executions")
+        self._announced = len(report["findings"])
+
+        status = (
+            f"{report['seconds']:.0f} s: {report['programs']:,} programs, "
+            f"{report['executions']:,} executions ({_rate(report)}), {self._announced} findings"
+        )
+        if self._live.is_started:
+            self._live.update(Text(status), refresh=True)
+        elif report["seconds"] >= self._logged + _LOG_SECONDS:
+            self._logged = report["seconds"]
+            say(status)
+
+
+def table(rows: Mapping[str, str], indent: str = "") -> list[str]:
+    width = max(map(len, rows))
+    return [f"{indent}{name:{width}}  {text}".rstrip() for name, text in rows.items()]
+
+
+def _rate(report: Report) -> str:
+    return f"{report['executions'] / max(report['seconds'], 1e-3):,.0f}/s"
+
+
+def _design(report: Report) -> str:
+    return " ".join([report["design"], *(f"{k}={v}" for k, v in report["parameters"].items())])
+
+
+def _finding(finding: Report) -> list[str]:
+    title = f"leak, cause {finding['cause']}" if finding["kind"] == "leak" else finding["kind"]
+    repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
+    return ["", f"  {title}{repeats}", *(f"    {part}" for part in finding["detail"].split("; "))]
+
+
+def _headline(report: Report) -> str:
+    design, contract = _design(report), report["contract"]
+    if report["verdict"] == "inconclusive":
+        return f"INCONCLUSIVE: {report['reason']}"
+    if report["verdict"] == "none":
+        return f"NOTHING FOUND: {design} kept {contract}"
+    if any(finding["kind"] == "leak" for finding in report["findings"]):
+        return f"VIOLATION: {design} breaks {contract}"
+    return f"VIOLATION: {design} does not compute what the ISA model does"
+
+
+def campaign(report: Report) -> list[str]:
+    lines = [_headline(report)]
+    for finding in report["findings"]:
+        path = min(finding["path"], os.path.relpath(finding["path"]), key=len)
+        lines += [*_finding(finding), f"    revizor reproduce {shlex.quote(path)}"]
+
+    exercised = report["exercised"]
+    share = report["compared"] / max(report["executions"], 1)
+    squashes = "not reported by this design"
+    if exercised["squashes"] is not None:
+        squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
+    rows = {
+        "ran": f"{report['programs']:,} programs, {report['executions']:,} executions and "
+        f"{report['cycles']:,} cycles in {report['seconds']:.1f} s ({_rate(report)})",
+        "compared": f"{report['compared']:,} executions ({share:.1%}) in "
+        f"{exercised['classes']:,} classes",
+        "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
+        f"{exercised['training_runs']:,} training runs, {exercised['traps']:,} traps",
+        "squashes": squashes or "none",
+        "observers": ", ".join(report["observers"]),
+        "left out": ", ".join(report["excluded"]) or "nothing",
+        "seed": str(report["seed"]),
+    }
+    if report["discarded"]:
+        rows["compared"] += f"; {report['discarded']:,} pairs differ under deeper speculation"
+    return [*lines, "", *table(rows, "  ")]
+
+
+def replay(report: Report) -> list[str]:
+    lines = [_headline(report)]
+    if report["verdict"] == "none":
+        lines = [f"NOT REPRODUCED on {_design(report)}: {report['reason']}"]
+    lines += [line for finding in report["findings"] for line in _finding(finding)]
+    rows = {"observers": ", ".join(report["observers"])}
+    if report["rtl_changed"]:
+        rows["note"] = "the RTL is not the one that this was found on"
+    return [*lines, "", *table(rows, "  ")]
+
+
+def execution(report: Report) -> list[str]:
+    lines = [
+        f"{event['pc']:08x}  {'  ' * event['depth']}{event['source']} {event['value']:#x}"
+        for event in report.get("trace", ())
+    ]
+    cycles = "" if report["cycles"] is None else f" in {report['cycles']:,} cycles"
+    ending = f"ended by {report['trap']}" if report["trap"] else "returned"
+    lines.append(
+        f"{report['design']}: {ending} after {report['instructions']:,} instructions{cycles}"
+    )
+    cells = [f"{name:>4} {value:#010x}" for name, value in report["registers"].items()]
+    lines += ["  ".join(cells[row : row + 4]) for row in range(0, len(cells), 4)]
+    for name, digits in report["memory"].items():
+        lines += [f"{name}:", *(f"  {digits[at : at + 64]}" for at in range(0, len(digits), 64))]
+    return lines + [f"MISMATCH: {mismatch}" for mismatch in report["mismatches"]]
+
+
+def health(checks: Sequence[Report]) -> list[str]:
+    return table(
+        {f"{'ok     ' if c['ok'] else 'MISSING'}  {c['name']}": c["detail"] for c in checks}
+    )

@@ -1,0 +1,103 @@
+"""`revizor doctor`: each thing that the product needs, checked by using it."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.isa.linker import link
+from revizor_rtl.models.isa.loader import load_fragment
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.support.cache import cache_root
+from revizor_rtl.support.errors import RevizorError, ToolError
+from revizor_rtl.support.programs import capture, find_program
+
+_SETUP = "Run `revizor setup` to install it."
+
+
+class Check(NamedTuple):
+    name: str
+    ok: bool
+    detail: str
+
+
+def _verilator() -> str:
+    verilator = find_verilator()
+    return f"{verilator.version}, {verilator.path}"
+
+
+def _make() -> str:
+    if path := find_program("make"):
+        return str(path)
+    raise ToolError("make is not installed", _SETUP)
+
+
+def _compiler() -> str:
+    """The one that Verilator's makefiles call."""
+    name, search = "g++", None
+    with suppress(ToolError, OSError):
+        verilator = find_verilator()
+        root = verilator.run(["--getenv", "VERILATOR_ROOT"]).stdout.strip()
+        named = re.search(r"^CXX = (\S+)", Path(root, "include", "verilated.mk").read_text(), re.M)
+        name, search = named[1] if named else name, verilator.environment()["PATH"]
+    path = shutil.which(name, path=search)
+    if path is None:
+        raise ToolError(f"{name} is not installed", _SETUP)
+    if capture([path, "-std=c++20", "-fsyntax-only", "-include", "bit", "-xc++", "-"]).returncode:
+        raise ToolError(f"{path} does not compile C++20", "Install g++ 10 or later.")
+    return f"{capture([path, '-dumpfullversion']).stdout.strip()}, {path}"
+
+
+def _toolchain() -> str:
+    load_fragment("nop", Path("check.s"))
+    return f"clang and lld from ziglang {version('ziglang')}"
+
+
+def _model() -> str:
+    main = Function.of("main", [Instruction("addi", 10, imm=42), RET])
+    image = link(Program((main,), (), main.name), Machine())
+    model = Model()
+    model.load(image)
+    if model.run(SEQUENTIAL, [image.pack_input(Input())])[0].outcome.registers[10] != 42:
+        raise ToolError("the model computes wrong results", "Reinstall revizor-rtl.")
+    return f"Unicorn {version('unicorn')}"
+
+
+def _picorv32() -> str:
+    load_design("picorv32")
+    return f"pythondata-cpu-picorv32 {version('pythondata-cpu-picorv32')}"
+
+
+def _cache() -> str:
+    try:
+        cache_root().mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=cache_root()).close()
+    except OSError as error:
+        raise ToolError(f"{cache_root()}: {error.strerror}", "Set REVIZOR_CACHE.") from None
+    return str(cache_root())
+
+
+PROGRAMS: dict[str, Callable[[], str]] = {"verilator": _verilator, "make": _make, "g++": _compiler}
+"""What `revizor setup` can install, by Debian's name for it."""
+
+_BUNDLED = {"toolchain": _toolchain, "model": _model, "picorv32": _picorv32, "cache": _cache}
+
+
+def examine(probes: Mapping[str, Callable[[], str]] = PROGRAMS | _BUNDLED) -> list[Check]:
+    checks = []
+    for name, probe in probes.items():
+        try:
+            checks.append(Check(name, True, probe()))
+        except RevizorError as error:
+            checks.append(Check(name, False, f"{error.message}. {error.hint}"))
+    return checks

@@ -1,0 +1,288 @@
+"""The commands and their flags. Each imports what it needs when it runs, to start quickly."""
+
+import json
+import os
+import sys
+import traceback
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer import Argument, Option
+
+from revizor_rtl.support.errors import RevizorError, UsageError
+
+INCONCLUSIVE, INTERRUPTED = 3, 130
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+class Expect(StrEnum):
+    NONE = "none"
+    VIOLATION = "violation"
+
+
+def _repeated(*names: str, metavar: str, help: str) -> Any:
+    return Option(*names, metavar=metavar, help=f"{help} May be repeated.", show_default=False)
+
+
+_CONTRACT = "A contract's name, or its YAML file."
+_DESIGN = "A built-in design, or a manifest."
+Parameters = Annotated[
+    list[str] | None, _repeated("-G", metavar="NAME=VALUE", help="Override an RTL parameter.")
+]
+Observers = Annotated[
+    list[str] | None,
+    _repeated(
+        "--observer",
+        metavar="NAME",
+        help="bus, timing, cache, predictor, ports, or strong for all.",
+    ),
+]
+Expectation = Annotated[
+    Expect, Option(case_sensitive=False, help="With 'violation', exit codes 0 and 1 swap.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object; all else goes to stderr.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"revizor-rtl {version('revizor-rtl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def revizor(
+    _version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A pre-silicon contract fuzzer for RISC-V.
+
+    Exit codes: 0 nothing found, 1 a finding, 2 bad usage or input, 3 inconclusive or a tool
+    failed, 130 interrupted.
+    """
+
+
+@app.command()
+def fuzz(
+    contract: Annotated[str, Option(metavar="C", help=_CONTRACT, show_default=False)],
+    design: Annotated[str, Option(metavar="D", help=_DESIGN)] = "baseline",
+    parameters: Parameters = None,
+    programs: Annotated[
+        int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
+    ] = None,
+    inputs: Annotated[
+        int | None, Option("-i", "--num-inputs", help="Inputs per program.  [default: 64]")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(help="Stop after this many seconds.  [default: 60, without -n]")
+    ] = None,
+    seed: Annotated[int | None, Option(help="The campaign's seed.  [default: random]")] = None,
+    jobs: Annotated[
+        int | None, Option("-j", "--jobs", help="Worker processes.  [default: all cores]")
+    ] = None,
+    working_dir: Annotated[
+        Path, Option("-w", "--working-directory", help="Where findings go.")
+    ] = Path("revizor-findings"),
+    nonstop: Annotated[bool, Option("--nonstop", help="Go on after a finding.")] = False,
+    observers: Observers = None,
+    include: Annotated[
+        list[str] | None,
+        _repeated("--include", metavar="NAMES", help="Generate these too, such as faults."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        _repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
+    ] = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Search for inputs that a contract calls equal and a design tells apart."""
+    from revizor_rtl import api
+    from revizor_rtl.cli import display
+
+    with display.LiveProgress() as live:
+        report = api.fuzz(
+            contract,
+            design,
+            parameters=_pairs(parameters, "-G"),
+            programs=programs,
+            inputs=inputs,
+            timeout=timeout,
+            seed=seed,
+            jobs=jobs,
+            working_dir=working_dir,
+            nonstop=nonstop,
+            observers=observers or (),
+            include=include or (),
+            exclude=exclude or (),
+            progress=display.say,
+            watch=live.update,
+        )
+    if report["error"]:
+        display.say(f"error: {report['error']}")
+    code = INTERRUPTED if report["interrupted"] else _exit_code(report["verdict"], expect)
+    _finish(report, display.campaign(report), as_json, code)
+
+
+@app.command()
+def reproduce(
+    finding: Annotated[Path, Argument(help="A finding's folder.", show_default=False)],
+    design: Annotated[str | None, Option(metavar="D", help="Replay on another design.")] = None,
+    parameters: Parameters = None,
+    contract: Annotated[str | None, Option(metavar="C", help="Judge by another contract.")] = None,
+    observers: Observers = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Replay a finding."""
+    from revizor_rtl import api
+    from revizor_rtl.cli import display
+
+    report = api.reproduce(
+        finding,
+        design=design,
+        parameters=_pairs(parameters, "-G"),
+        contract=contract,
+        observers=observers or (),
+        progress=display.say,
+    )
+    _finish(report, display.replay(report), as_json, _exit_code(report["verdict"], expect))
+
+
+@app.command()
+def run(
+    file: Annotated[Path, Argument(help="C, assembly or an ELF file.", show_default=False)],
+    design: Annotated[
+        str, Option(metavar="D", help=f"{_DESIGN} 'isa' is the model alone.")
+    ] = "baseline",
+    parameters: Parameters = None,
+    entry: Annotated[
+        str | None, Option(metavar="SYMBOL", help="The function to run.  [default: main]")
+    ] = None,
+    registers: Annotated[
+        list[str] | None,
+        _repeated("--set", metavar="REG=VALUE", help="Start a register at a number or a symbol."),
+    ] = None,
+    dump: Annotated[
+        list[str] | None,
+        _repeated("--dump", metavar="SYMBOL", help="Show a data symbol's final bytes."),
+    ] = None,
+    contract: Annotated[str | None, Option(metavar="C", help="List this contract's trace.")] = None,
+    max_instructions: Annotated[
+        int | None, Option(help="Give up on a program after this many.  [default: 50000000]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Execute a program once, on a design or on the model."""
+    from revizor_rtl import api
+    from revizor_rtl.cli import display
+
+    report = api.run(
+        file,
+        design,
+        parameters=_pairs(parameters, "-G"),
+        entry=entry,
+        registers=_pairs(registers, "--set"),
+        dump=dump or (),
+        contract=contract,
+        max_instructions=max_instructions,
+        progress=display.say,
+    )
+    _finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
+
+
+@app.command()
+def contracts(
+    name: Annotated[str | None, Argument(help="Print this one as YAML, to copy.")] = None,
+    as_json: Json = False,
+) -> None:
+    """List the built-in contracts."""
+    from revizor_rtl.cli import display
+    from revizor_rtl.contracts.loader import builtin_contracts, dump_contract, load_contract
+
+    if name is not None:
+        text = dump_contract(load_contract(name))
+        _finish({"yaml": text}, text.splitlines(), as_json)
+    listed = {name: load_contract(name).description for name in builtin_contracts()}
+    note = "Execution clauses combine freely in a name: seq, cond, bpas, btb, rsb, psf, sls, fault."
+    _finish({"contracts": listed}, [*display.table(listed), "", note], as_json)
+
+
+@app.command()
+def designs(as_json: Json = False) -> None:
+    """List the built-in designs."""
+    from revizor_rtl.cli import display
+    from revizor_rtl.models.rtl.design import builtin_designs, load_design
+
+    listed = {name: load_design(name).manifest.description for name in builtin_designs()}
+    _finish({"designs": listed}, display.table(listed), as_json)
+
+
+@app.command()
+def doctor(as_json: Json = False) -> None:
+    """Check the programs and libraries that revizor needs."""
+    from revizor_rtl.cli import display, health
+
+    checks = [check._asdict() for check in health.examine()]
+    healthy = all(check["ok"] for check in checks)
+    report = {"ok": healthy, "checks": checks}
+    _finish(report, display.health(checks), as_json, 0 if healthy else INCONCLUSIVE)
+
+
+@app.command()
+def setup(as_json: Json = False) -> None:
+    """Install missing programs: from Debian as root, and otherwise through a conda client."""
+    from revizor_rtl.cli import display, install
+
+    install.install_missing(display.say)
+    doctor(as_json)
+
+
+def _pairs(values: list[str] | None, flag: str) -> dict[str, int | str]:
+    pairs: dict[str, int | str] = {}
+    for item in values or ():
+        name, equals, value = item.partition("=")
+        if not (name.strip() and equals and value.strip()):
+            raise UsageError(f"{flag} {item}: expected NAME=VALUE")
+        pairs[name.strip()] = value
+    return pairs
+
+
+def _exit_code(verdict: str, expect: Expect) -> int:
+    return INCONCLUSIVE if verdict == "inconclusive" else int(verdict != expect)
+
+
+def _finish(report: dict[str, Any], lines: list[str], as_json: bool, code: int = 0) -> NoReturn:
+    try:
+        print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
+        if as_json:
+            print(json.dumps(report, indent=2), flush=True)
+    except BrokenPipeError:  # a reader such as `head` has had enough; the exit code still counts
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    raise typer.Exit(code)
+
+
+def main() -> None:
+    try:
+        app(prog_name="revizor")
+    except RevizorError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except Exception:
+        # Python's own exit code for this is 1, which would read as a finding.
+        traceback.print_exc()
+        print("error: this is a fault in revizor-rtl itself; please report it", file=sys.stderr)
+        sys.exit(INCONCLUSIVE)
