@@ -18,7 +18,7 @@ from revizor_rtl.oracles.equivalence import Relation
 from revizor_rtl.support.errors import ToolError
 
 CLASS_SIZE = 4
-DEFAULT_INPUTS = 64
+DEFAULT_INPUTS = 32
 
 
 @dataclass(frozen=True)

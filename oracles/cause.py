@@ -6,11 +6,10 @@ The cause is the smallest set of execution clauses that separates the pair on th
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import combinations, zip_longest
+from itertools import chain, combinations, zip_longest
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
+from revizor_rtl.contracts.contract import Atom, BtbTargets, Clause, Contract, RsbTargets, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
@@ -27,12 +26,15 @@ CAUSES = {
     Clause.PSF: "psf",
     Clause.SLS: "sls",
 }
-_MAX_CLAUSES = 3
 _MAX_NESTING = 4
-_WIDER_TARGETS = (
-    (Clause.RSB, partial(replace, rsb_targets="call-sites")),
-    (Clause.BTB, partial(replace, btb_targets="any")),
-    (Clause.RSB, partial(replace, rsb_targets="any")),
+
+# A jump that may go anywhere explains nearly anything, so targets widen only as a last resort.
+# Each row has the clause that it widens, the targets, and the most clauses to combine.
+_TARGETS: tuple[tuple[Clause | None, BtbTargets, RsbTargets, int], ...] = (
+    (None, "address-taken", "caller", 3),
+    (Clause.RSB, "address-taken", "call-sites", 3),
+    (Clause.BTB, "any", "caller", 1),
+    (Clause.RSB, "address-taken", "any", 1),
 )
 
 # Beyond constant time, from what hardware most often leaks to everything that a program computes.
@@ -53,6 +55,10 @@ class Attribution(NamedTuple):
     exposes: Source | None = None
 
 
+_Candidate = tuple[tuple[Clause, ...], Contract]
+"""A weaker contract, and the execution clauses that it adds."""
+
+
 def attribute(
     model: Model,
     contract: Contract,
@@ -63,7 +69,7 @@ def attribute(
 ) -> Attribution:
     """`squashes` are those of both runs, or None for a design that reports none."""
     bounds = SpeculationSpec(window=core.window, nesting=min(core.nesting, _MAX_NESTING))
-    for clauses, candidate in _candidates(contract, core, _suspects(squashes, diverged_at)):
+    for clauses, candidate in _candidates(contract, core.window, squashes, diverged_at):
         relation, settled = compare(model, candidate, bounds, *pair)
         if relation is Relation.SEPARATED:
             traces = (model.inspect(settled, packed).trace for packed in pair)
@@ -77,54 +83,48 @@ def _seen(observation: tuple[object, ...] | None) -> object:
     return observation and observation[1:]
 
 
-def _suspects(squashes: Sequence[Squash] | None, diverged_at: int) -> list[Clause] | None:
-    """The clauses behind squashes of issued work, first the one open at the divergence."""
-    if squashes is None:
-        return None
-    clauses = {cause: clause for clause, cause in CAUSES.items()}
-    nearest = sorted(squashes, key=lambda s: (s.cycle < diverged_at, abs(s.cycle - diverged_at)))
-    return list(
-        dict.fromkeys(clauses[s.cause] for s in nearest if s.transient and s.cause in clauses)
-    )
-
-
 def _candidates(
-    contract: Contract, core: SpeculationSpec, suspects: list[Clause] | None
-) -> Iterator[tuple[tuple[Clause, ...], Contract]]:
-    """Weaker contracts, likeliest first, each with the execution clauses that it adds."""
+    contract: Contract, window: int, squashes: Sequence[Squash] | None, diverged_at: int
+) -> Iterator[_Candidate]:
+    """The likeliest come first."""
     constant_time = (*contract.observation, *load_contract("ct-seq").observation)
     base = replace(contract, observation=tuple(dict.fromkeys(constant_time)))
+    finer = [((), replace(base, observation=base.observation + atoms)) for atoms in _FINER]
+    # If constant time alone separates the pair, so does every other candidate, to no purpose.
+    yield (), base
+    if not window:
+        yield from finer
+        return
 
-    def finer(atoms: tuple[Atom, ...]) -> tuple[tuple[Clause, ...], Contract]:
-        return (), replace(base, observation=base.observation + atoms)
+    # The window that was open at the divergence closes with the first squash after it.
+    transient = [squash for squash in squashes or () if squash.transient]
+    transient.sort(key=lambda s: (s.cycle < diverged_at, abs(s.cycle - diverged_at)))
+    by_cause = {cause: clause for clause, cause in CAUSES.items()}
+    suspects = [by_cause[squash.cause] for squash in transient if squash.cause in by_cause]
+    # One squash can remove an instruction that was about to cause another.
+    others = _speculative(base, window, [clause for clause in CAUSES if clause not in suspects])
 
-    def speculative(leaders: Sequence[Clause]) -> Iterator[tuple[tuple[Clause, ...], Contract]]:
-        order = [c for c in dict.fromkeys([*leaders, *CAUSES]) if c not in contract.execution]
-        for size in range(1, _MAX_CLAUSES + 1):
+    yield from _speculative(base, window, suspects)
+    nothing_was_transient = squashes is not None and not transient
+    yield from chain(finer, others) if nothing_was_transient else chain(others, finer)
+
+
+def _speculative(base: Contract, window: int, leaders: Sequence[Clause]) -> Iterator[_Candidate]:
+    """The sets of clauses that have one of `leaders` first, smallest first."""
+    order = [c for c in dict.fromkeys([*leaders, *CAUSES]) if c not in base.execution]
+    for widened, btb, rsb, most in _TARGETS:
+        for size in range(1, most + 1):
             for clauses in combinations(order, size):
-                if clauses[0] in leaders:
-                    yield clauses, _with_clauses(base, clauses, core.window)
-        for clause, wider in _WIDER_TARGETS:
-            if clause in leaders and clause in order:
-                yield (clause,), wider(_with_clauses(base, (clause,), core.window))
-
-    # If constant time alone separates the pair, so does every contract below, to no purpose.
-    yield finer(())
-    likely = list(CAUSES) if suspects is None else suspects
-    if core.window:
-        yield from speculative(likely)
-    yield from map(finer, _FINER)
-    if core.window and suspects is not None:
-        yield from speculative([clause for clause in CAUSES if clause not in likely])
-
-
-def _with_clauses(contract: Contract, clauses: tuple[Clause, ...], window: int) -> Contract:
-    """Jumps go wrong only to their likeliest targets: with any target, they explain anything."""
-    weaker = replace(
-        contract, execution=contract.execution | set(clauses), window=window, nesting=1
-    )
-    if Clause.BTB in clauses:
-        weaker = replace(weaker, btb_targets="address-taken")
-    if Clause.RSB in clauses:
-        weaker = replace(weaker, rsb_targets="caller")
-    return weaker
+                if clauses[0] not in leaders or (widened and widened not in clauses):
+                    continue
+                yield (
+                    clauses,
+                    replace(
+                        base,
+                        execution=base.execution | set(clauses),
+                        window=window,
+                        nesting=1,
+                        btb_targets=btb if Clause.BTB in clauses else base.btb_targets,
+                        rsb_targets=rsb if Clause.RSB in clauses else base.rsb_targets,
+                    ),
+                )

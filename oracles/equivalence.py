@@ -23,15 +23,27 @@ class Comparison(NamedTuple):
 def compare(
     model: Model, contract: Contract, core: SpeculationSpec, a: bytes, b: bytes
 ) -> Comparison:
-    """Deepen the nesting a level at a time, since each level can multiply the number of paths."""
     if contract.execution and contract.window < core.window:
         contract = replace(contract, window=core.window)
+    whole = _deepen(model, contract, core.nesting, a, b)
+    if whole.relation is Relation.UNDECIDED:
+        # Jumps to anywhere are too many to follow, but a difference on some paths is a difference.
+        fewer = replace(contract, btb_targets="address-taken", window=core.window or 1)
+        if fewer.rsb_targets == "any":
+            fewer = replace(fewer, rsb_targets="call-sites")
+        if (part := _deepen(model, fewer, core.nesting, a, b)).relation is Relation.SEPARATED:
+            return part
+    return whole
+
+
+def _deepen(model: Model, contract: Contract, nesting: int, a: bytes, b: bytes) -> Comparison:
+    """Nest a level at a time, since each level can multiply the number of paths."""
     while True:
         first, second = model.run(contract, [a, b])
         if first.status != Status.ENDED or second.status != Status.ENDED:
             return Comparison(Relation.UNDECIDED, contract)
         if first.trace != second.trace:
             return Comparison(Relation.SEPARATED, contract)
-        if not (first.truncated or second.truncated) or contract.nesting >= core.nesting:
+        if not (first.truncated or second.truncated) or contract.nesting >= nesting:
             return Comparison(Relation.EQUAL, contract)
         contract = replace(contract, nesting=contract.nesting + 1)

@@ -20,7 +20,10 @@ MAX_DISPLACEMENT = 64
 SANDBOX_BYTES = SANDBOX_REACH + MAX_DISPLACEMENT
 
 # Few bits make accesses alias; many spread them over lines and sets.
-_ADDRESS_MASKS = (0x7FF, 0x7FF, 0x7FF, 0x7E0, 0x3F, 0xF, 0x7, 0)
+_ADDRESS_MASKS = {
+    "load": (0x7FF, 0x7FF, 0x7FF, 0x7FF, 0x7E0, 0x3F, 0x7, 0),
+    "store": (0x7FF, 0x7E0, 0x3F, 0x7, 0x7, 0x3, 0, 0),
+}
 
 _T = TypeVar("_T")
 
@@ -77,7 +80,6 @@ class Builder:
         free.append(T0)
         drawn = [free.pop(header.below(len(free))) for _ in range(4 + pool_size)]
         self.pointers, self.counters, self.pool = drawn[:2], drawn[2:4], drawn[4:]
-        self.hot = 4 * header.below(MAX_DISPLACEMENT // 4 - 3)
 
         self.routine = Routine("main")
         self.depth = 0  # of calls that are being generated
@@ -87,7 +89,7 @@ class Builder:
         self.functions: list[Function] = []
         self.tables: list[DataObject] = []
 
-        self._latest = self.pool[0]
+        self._latest, self._stored = self.pool[0], 0
         self._records, self._statements = records, statements
         self._next, self._limit = 0, len(records)
         self._labels = count()
@@ -131,15 +133,20 @@ class Builder:
         self.emit("lui", register, to=symbol)
         self.emit("addi", register, register, to=symbol)
 
-    def point(self, register: int, choices: Choices, alignment: int) -> None:
+    def point(self, register: int, choices: Choices, alignment: int, group: str = "load") -> None:
         """Make `register` an address in the sandbox, from some bits of a value."""
-        mask = choices.pick(_ADDRESS_MASKS) & -alignment
+        mask = choices.pick(_ADDRESS_MASKS[group]) & -alignment
         self.emit("andi", register, self.source(choices), imm=mask)
         self.emit("add", register, register, GP)
 
-    def displacement(self, choices: Choices, size: int) -> int:
-        """Mostly within a few words that the whole program shares."""
-        return self.hot + 4 * choices.pick((0, 0, 0, 0, 1, 1, 2, 3)) + (choices.below(4) & -size)
+    def displacement(self, choices: Choices, size: int, group: str = "load") -> int:
+        """Often that of the latest store, so that accesses meet as they do in real code."""
+        offset = choices.below(MAX_DISPLACEMENT)
+        if choices.below(4) < (1 if group == "store" else 3):
+            offset = self._stored if choices.below(4) else self._stored & ~3 | offset & 3
+        if group == "store":
+            self._stored = offset & -size
+        return offset & -size
 
     def maybe_delay(self, register: int, choices: Choices) -> None:
         """Half the time, keep the register's value but make it wait for a load or a division."""

@@ -16,6 +16,10 @@ from revizor_rtl.models.isa.program import (
 )
 
 _IMMEDIATES = (0, 1, -1, 2, 4, 31, 32, 255, 2047, -2048)
+_ADDRESSING = {
+    "load": ("fixed",) * 3 + ("anywhere", "old pointer", "new pointer") + ("indexed",) * 2,
+    "store": ("fixed", "anywhere", "indexed") + ("old pointer",) * 2 + ("new pointer",) * 3,
+}
 _MAX_ITERATIONS = 4
 _MAX_CALL_DEPTH = 4
 _MAX_RECALL_COST = 48
@@ -54,21 +58,17 @@ def divide(b: Builder, c: Choices) -> None:
     _compute(b, c, "division")
 
 
-def _address(b: Builder, c: Choices, size: int) -> tuple[int, int]:
+def _address(b: Builder, c: Choices, size: int, group: str) -> tuple[int, int]:
     """Return a base register and a displacement for an aligned access in the sandbox."""
-    mode = c.below(8)
-    if mode < 2:
-        return GP, b.displacement(c, size)
-    if mode == 2:
+    mode = c.pick(_ADDRESSING[group])
+    if mode == "anywhere":
         return GP, c.below(SANDBOX_REACH) & -size
-    if mode == 3 or not b.allowed >= {"andi", "add"}:
-        return c.pick(b.pointers), b.displacement(c, size)
-    if mode == 4:
-        b.point(b.scratch, c, size)
-        return b.scratch, b.displacement(c, size)
-    base = c.pick(b.pointers)
-    b.point(base, c, 4)
-    return base, b.displacement(c, size)
+    base = GP if mode == "fixed" else b.scratch if mode == "indexed" else c.pick(b.pointers)
+    if mode in ("indexed", "new pointer"):
+        if not b.allowed >= {"andi", "add"}:
+            return GP, b.displacement(c, size, group)
+        b.point(base, c, size if mode == "indexed" else 4, group)
+    return base, b.displacement(c, size, group)
 
 
 def _access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> None:
@@ -80,7 +80,7 @@ def _access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> No
 
 def _memory(b: Builder, c: Choices, group: str, delay_one_in: int) -> None:
     op = c.pick(b.ops[group])
-    base, displacement = _address(b, c, OPERATIONS[op].detail)
+    base, displacement = _address(b, c, OPERATIONS[op].detail, group)
     if base != GP and c.below(delay_one_in) == delay_one_in - 1:
         b.maybe_delay(base, c)
     _access(b, c, op, base, displacement)
@@ -287,12 +287,12 @@ _INDIRECT = frozenset({"indirect", "jalr", "lui", "addi", "andi", "add", "lw"})
 _CALLS = frozenset({"returns", "jal", "jalr", "addi", "lw", "sw"})
 
 DEFAULT_PROFILE = (
-    Kind(alu, 36, "alu"),
+    Kind(alu, 30, "alu"),
     Kind(shift, 10, "shift"),
     Kind(multiply, 5, "multiply"),
     Kind(divide, 5, "division"),
     Kind(load, 80, "load"),
-    Kind(store, 32, "store"),
+    Kind(store, 40, "store"),
     Kind(conditional, 22, "branch"),
     Kind(loop, 6, needs=frozenset({"addi", "bne"})),
     Kind(switch, 7, needs=_INDIRECT | {"jal"}),

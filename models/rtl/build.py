@@ -24,6 +24,7 @@ MAKE_FLAGS = ("OPT_FAST=-O3", "OPT_GLOBAL=-O1")
 _FLAGS = (
     *("--cc", "--prefix", "Vdut", "--Mdir", ".", "--no-MMD", *SPEED_FLAGS),
     *("-Wno-fatal", "-Wno-lint", "-Wno-style", "-Werror-USERFATAL", "-Werror-USERERROR"),
+    *("--output-split", "200000"),  # a small design compiles sooner as one file
     *("--exe", "testbench.cpp", "-o", "libdesign.so"),
     *("-CFLAGS", "-std=c++20 -fPIC -fvisibility=hidden -ftls-model=local-dynamic"),
     *("-CFLAGS", "-DVL_USER_FINISH -DVL_USER_STOP -DVL_USER_FATAL -DVL_TIME_CONTEXT"),

@@ -82,7 +82,7 @@ def fuzz(
         int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
     ] = None,
     inputs: Annotated[
-        int | None, Option("-i", "--num-inputs", help="Inputs per program.  [default: 64]")
+        int | None, Option("-i", "--num-inputs", help="Inputs per program.  [default: 32]")
     ] = None,
     timeout: Annotated[
         float | None, Option(help="Stop after this many seconds.  [default: 60, without -n]")
