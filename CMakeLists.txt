@@ -1,8 +1,6 @@
 cmake_minimum_required(VERSION 3.19)
 project(revizor_rtl LANGUAGES CXX)
 
-option(REVIZOR_WERROR "Treat compiler warnings as errors" OFF)
-
 find_package(Python REQUIRED COMPONENTS Interpreter)
 execute_process(
   COMMAND "${Python_EXECUTABLE}" -c "import unicorn; print(unicorn.__path__[0], end='')"
@@ -19,7 +17,7 @@ set_target_properties(model PROPERTIES
   CXX_STANDARD_REQUIRED ON
   CXX_VISIBILITY_PRESET hidden
   INTERPROCEDURAL_OPTIMIZATION ON)
-target_compile_options(model PRIVATE -Wall -Wextra $<$<BOOL:${REVIZOR_WERROR}>:-Werror>)
+target_compile_options(model PRIVATE -Wall -Wextra)
 target_include_directories(model SYSTEM PRIVATE "${UNICORN_DIR}/include")
 # native.py loads the installed Unicorn first, which satisfies this dependency by its soname.
 target_link_libraries(model PRIVATE "${UNICORN_DIR}/lib/libunicorn.so.2")

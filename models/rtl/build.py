@@ -49,6 +49,11 @@ def _literal(value: int | str) -> str:
     return str(value)
 
 
+def parameter_arguments(design: Design) -> list[str]:
+    values = sorted(design.parameters().items())
+    return ["--top-module", design.manifest.top, *(f"-G{k}={_literal(v)}" for k, v in values)]
+
+
 def source_arguments(design: Design) -> list[str]:
     """Verilator's arguments for the design's own files, as the manifest gives them."""
     folders = dict.fromkeys([*design.include_dirs, *(path.parent for path in design.sources)])
@@ -63,9 +68,8 @@ def build(design: Design, progress: Progress = quiet) -> Build:
     verilator = find_verilator()
     options = [
         *_FLAGS,
-        *("--top-module", design.manifest.top),
         "--assert" if design.manifest.assertions else "--no-assert",
-        *(f"-G{name}={_literal(value)}" for name, value in sorted(design.parameters().items())),
+        *parameter_arguments(design),
     ]
     # The preprocessed text stands for the sources: it has their includes, and not their paths.
     text = verilator.run(["-E", "-P", *source_arguments(design)])
@@ -100,8 +104,7 @@ def _compile(
     done = verilator.run([*options, *source_arguments(design)], folder)
     if done.returncode:
         raise _rejection(design, done.stderr)
-    ports = check_ports((folder / "Vdut.h").read_text(), f"{design.origin}: {design.manifest.top}")
-    (folder / "ports.h").write_text("".join(f"#define HAS_{port}\n" for port in ports))
+    ports = write_ports_header(design, folder)
 
     progress(f"Building {design.name} (2/2): compiling the simulator, which is then cached")
     environment = verilator.environment()
@@ -117,6 +120,13 @@ def _compile(
         )
     state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut*.h"))
     return {"ports": ports, "snapshots": not _HEAP_STATE.search(state)}
+
+
+def write_ports_header(design: Design, folder: Path) -> list[str]:
+    """Tell the testbench which ports the design that was Verilated into `folder` has."""
+    ports = check_ports((folder / "Vdut.h").read_text(), f"{design.origin}: {design.manifest.top}")
+    (folder / "ports.h").write_text("".join(f"#define HAS_{port}\n" for port in ports))
+    return ports
 
 
 def _rejection(design: Design, messages: str) -> UsageError:

@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: fuzz test lint setup benchmark clean
+.NOTPARALLEL:
+
+fuzz: setup
+	$(BIN)/revizor fuzz --contract ct-seq --expect violation
+
+test: fuzz lint
+	$(BIN)/pytest -n auto
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python ci/lint_native.py
+
+setup: $(INSTALLED)
+	$(BIN)/revizor setup
+
+benchmark: setup
+	$(BIN)/python benchmarks/throughput.py
+	$(BIN)/python benchmarks/first_finding.py
+
+$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard models/isa/native/*)
+	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
+	@echo "Installing revizor-rtl and its Python dependencies into .venv"
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	touch $@
+
+clean:
+	rm -rf .venv build dist

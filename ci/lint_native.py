@@ -1,0 +1,58 @@
+"""Lints the RTL and the C++, with every warning an error."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from revizor_rtl.models.rtl.build import parameter_arguments, source_arguments, write_ports_header
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.support.programs import require_package
+
+ROOT = Path(__file__).resolve().parent.parent
+# Between them these have each wrapper, each issue policy and each kind of memory speculation.
+DESIGNS = (
+    ("baseline", {}),
+    ("baseline", {"Stl": 0, "Psf": 1, "IssuePolicy": 1}),
+    ("no-spec-buses", {}),
+    ("picorv32", {}),
+)
+COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]
+
+
+def check(command, **options):
+    if subprocess.call(command, **options):
+        sys.exit(f"failed: {' '.join(map(str, command))}")
+
+
+def main():
+    folders = ("models", "benchmarks", "corpora")
+    files = [p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".cpp", ".h")]
+    check([Path(sys.executable).parent / "clang-format", "--dry-run", "--Werror", *files])
+    for source in (ROOT / "models/isa/native").glob("*.cpp"):
+        check([*COMPILE, "-isystem", require_package("unicorn") / "include", source])
+
+    verilator = find_verilator()
+    include = Path(verilator.run(["--getenv", "VERILATOR_ROOT"]).stdout.strip(), "include")
+    for name, parameters in DESIGNS:
+        design = load_design(name, parameters)
+        command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]
+        command += [*parameter_arguments(design), *source_arguments(design)]
+        check([*command, "--lint-only"], env=verilator.environment())
+        if parameters:
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            check(
+                [*command, "--cc", "--prefix", "Vdut", "--Mdir", folder],
+                env=verilator.environment(),
+            )
+            write_ports_header(design, Path(folder))
+            paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
+            paths.append(f"-I{ROOT / 'models/isa/native'}")
+            check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
+    print("The RTL and the C++ are clean.")
+
+
+if __name__ == "__main__":
+    main()
