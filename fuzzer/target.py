@@ -63,7 +63,7 @@ class Target:
             if not isinstance(program, Program):
                 raise UsageError(
                     f"{self.design.name} rewrites programs, and this one has fixed addresses",
-                    "Link it with --emit-relocs, or give the object file or source instead.",
+                    "Give the object file or source instead.",
                 )
             program = step(program)
         return link(program, self.machine, inputs, all_registers)

@@ -117,13 +117,14 @@ def _crash(status: int) -> ToolError:
     )
 
 
-def _caller() -> Callable[[Callable[[], Result]], Result]:
+def caller() -> Callable[[Callable[[], Result]], Result]:
+    """The factory for workers whose tasks are functions to call."""
     return operator.call
 
 
 def isolated(function: Callable[[], Result]) -> Result:
     """Call `function` in a worker."""
-    workers: Workers[Callable[[], Result], Result] = Workers(_caller, 1)
+    workers: Workers[Callable[[], Result], Result] = Workers(caller, 1)
     with workers:
         workers.submit(function)
         while not (finished := workers.collect(None)):

@@ -3,6 +3,7 @@
 import io
 import struct
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from revizor_rtl.support.errors import UsageError
 MAX_IMAGE_BYTES = 64 << 20
 _WRITE, _ALLOC, _EXECUTE = 1, 2, 4
 _RVC, _FLOAT_ABI, _RVE = 1, 6, 8
+_COMPRESSED = "built with compressed instructions (the C extension)"
 _REBUILD = "Build it with -march=rv32im -mabi=ilp32."
 
 
@@ -71,9 +73,7 @@ def _check_header(file: Any, origin: Path) -> None:
     if file.elfclass != 32:
         raise UsageError(f"{origin}: this is an RV64 binary, and only RV32 is supported", _REBUILD)
     if file["e_flags"] & _RVC:
-        raise UsageError(
-            f"{origin}: built with compressed instructions (the C extension)", _REBUILD
-        )
+        raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
     if file["e_flags"] & (_FLOAT_ABI | _RVE):
         raise UsageError(f"{origin}: built for an ABI other than ilp32", _REBUILD)
     if file["e_type"] not in ("ET_REL", "ET_EXEC"):
@@ -112,6 +112,8 @@ def _read(file: Any, origin: Path) -> Elf:
             is_function, is_global = info & 15 == 2, info >> 4 != 0
             symbols.append(ElfSymbol(text, value, size, index.get(number), is_function, is_global))
 
+    _check_uncompressed(sections, symbols, origin)
+
     relocations = [
         ElfRelocation(address, info & 0xFF, symbols[info >> 8], addend)
         for h in headers
@@ -119,6 +121,18 @@ def _read(file: Any, origin: Path) -> Elf:
         for address, info, addend in struct.iter_unpack("<IIi", h.data())
     ]
     return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file))
+
+
+def _check_uncompressed(sections: list[Section], symbols: list[ElfSymbol], origin: Path) -> None:
+    """`.option rvc` leaves the header's flag clear. The symbols $x and $d tell code from data."""
+    for number, section in enumerate(sections):
+        marks = {
+            s.address: s.name[:2] for s in symbols if s.section == number and s.name[:1] == "$"
+        }
+        for start, end in pairwise([*sorted(marks), section.end]):
+            code = section.content[start - section.address : end - section.address]
+            if marks[start] == "$x" and any(byte and byte & 3 != 3 for byte in code[::4]):
+                raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
 
 
 def _source_lines(file: Any) -> dict[int, SourceLine]:
@@ -133,7 +147,7 @@ def _source_lines(file: Any) -> dict[int, SourceLine]:
         files = [Path(entry.name.decode(errors="replace")).name for entry in table["file_entry"]]
         first = 0 if table["version"] >= 5 else 1
         rows = [entry.state for entry in table.get_entries() if entry.state]
-        for row, after in zip(rows, rows[1:], strict=False):  # noqa: RUF007
+        for row, after in pairwise(rows):
             if row.line and not row.end_sequence and after.address - row.address < 1 << 20:
                 line = SourceLine(files[row.file - first], row.line)
                 lines.update(dict.fromkeys(range(row.address, after.address, 4), line))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from revizor_rtl.models.isa.instructions import OPERATIONS, TABLE, Format
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, OPERATIONS, TABLE, Format
 from revizor_rtl.models.isa.program import WORD, Instruction, Line
 from revizor_rtl.support.errors import UsageError
 
@@ -116,7 +116,7 @@ def assemble(instructions: list[Instruction], address: int, symbols: Mapping[str
             imm += symbols[symbol]
             if op == "lui":
                 imm = high_part(imm)
-            elif op == "jal" or op in _BRANCHES:
+            elif op in DIRECT_TRANSFERS:
                 imm -= address + len(code)
                 reach = JUMP_REACH if op == "jal" else _BRANCH_REACH
                 if not -reach <= imm < reach:

@@ -87,6 +87,8 @@ GROUPS = {
     group: tuple(operation.mnemonic for operation in TABLE if operation.group == group)
     for group in dict.fromkeys(operation.group for operation in TABLE)
 }
+TRANSFERS = frozenset(GROUPS["branch"] + GROUPS["jump"])
+DIRECT_TRANSFERS = TRANSFERS - {"jalr"}
 MNEMONICS_BY_NAME = {mnemonic: (mnemonic,) for mnemonic in OPERATIONS} | GROUPS
 
 REGISTER_NUMBERS = (

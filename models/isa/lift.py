@@ -11,7 +11,7 @@ from pathlib import Path
 
 from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
-from revizor_rtl.models.isa.instructions import GROUPS, REGISTER_NUMBERS
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, REGISTER_NUMBERS, TRANSFERS, ZERO
 from revizor_rtl.models.isa.program import (
     WORD,
     DataObject,
@@ -29,7 +29,8 @@ _WORD32, _BRANCH, _JAL, _CALL, _CALL_PLT, _GOT_HI20 = 1, 16, 17, 18, 19, 20
 _PCREL_HI20, _PCREL_LO12_I, _PCREL_LO12_S, _HI20, _LO12_I, _LO12_S = range(23, 29)
 _ADD32, _SUB32, _PCREL32 = 35, 39, 57
 _HINTS = frozenset({0, 43, 51, _BRANCH, _JAL})  # none, align, relax, and what decoding recovers
-_DIRECT = frozenset((*GROUPS["branch"], "jal"))
+_PAIR_REACH = 16
+_TAIL_REGISTER = REGISTER_NUMBERS["t1"]
 
 
 def is_named(symbol: ElfSymbol) -> bool:
@@ -106,10 +107,31 @@ class _Lifter:
                 instruction = Instruction("jal", link, imm=addend, symbol=symbol)
             elif here:
                 instruction = self._relocate(instruction, pc)
-            elif instruction.op in _DIRECT:
+            elif instruction.op in DIRECT_TRANSFERS:
                 instruction = self._follow(instruction, pc)
             code[pc] = instruction._replace(source=self.elf.lines.get(pc))
+        for pc in [pc for pc, instruction in code.items() if instruction.op == "auipc"]:
+            self._pair(code, pc)
         return code
+
+    def _pair(self, code: dict[int, Instruction], pc: int) -> None:
+        """Without relaxation, an assembler resolves calls and addresses within a section itself."""
+        high = code[pc]
+        for at in range(pc + 4, pc + 4 * _PAIR_REACH, 4):
+            low = code.get(at)
+            if low is None or high.rd in (low.rd, low.rs1, low.rs2) or low.op in TRANSFERS:
+                break
+        if low is None or low.rs1 != high.rd or low.symbol or low.op not in ("addi", "jalr"):
+            return
+        if low.rd != high.rd and (low.op, low.rd, high.rd) != ("jalr", ZERO, _TAIL_REGISTER):
+            return  # the auipc's own result may still be wanted
+        followed = self._follow(high._replace(imm=signed((high.imm << 12) + low.imm, 32)), pc)
+        if followed.symbol and low.op == "jalr":
+            code[at] = followed._replace(op="jal", rd=low.rd, source=low.source)
+            del code[pc]
+        elif followed.symbol:
+            code[pc] = followed._replace(op="lui")
+            code[at] = low._replace(imm=followed.imm, symbol=followed.symbol)
 
     @staticmethod
     def _decode(section: Section, pc: int) -> Instruction:
@@ -177,9 +199,9 @@ class _Lifter:
         starts = {i.symbol for i in code.values() if i.op == "jal" and i.rd} | {entry}
         starts |= {name for name, s in self.symbols.items() if s.is_function or s.is_global}
         bodies: list[tuple[str, list[Line]]] = []
-        for pc in [*code, section.end]:
+        for pc in [*range(section.address, section.end, 4), section.end]:
             labels = self.kept(number, pc)
-            name = next((label for label in labels if label in starts and pc in code), None)
+            name = next((label for label in labels if label in starts and pc < section.end), None)
             if name or not bodies:
                 bodies.append((name or self.label(number, pc)[0], []))
             name, lines = bodies[-1]

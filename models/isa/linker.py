@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import GROUPS, SP
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
 from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
 from revizor_rtl.models.isa.program import DataObject, Instruction, Line, Program
 from revizor_rtl.support.errors import UsageError, suggest
@@ -14,12 +14,11 @@ from revizor_rtl.support.errors import UsageError, suggest
 _FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
 _ALL_REGISTERS = tuple(range(SP, 32))
-_DIRECT = frozenset((*GROUPS["branch"], "jal"))
 
 
 @dataclass(frozen=True)
 class Executable:
-    """Code and data at fixed addresses: an ELF file without relocations, or a placed `Program`."""
+    """Code and data at fixed addresses: a linked ELF file, or a placed `Program`."""
 
     regions: tuple[Region, ...]  # what it needs of memory
     segments: tuple[tuple[int, bytes], ...]
@@ -100,7 +99,7 @@ def _place(program: Program, machine: Machine) -> Executable:
         address += len(data.content)
     _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
 
-    taken = {i.symbol for i in instructions if i.symbol and i.op not in _DIRECT}
+    taken = {i.symbol for i in instructions if i.symbol and i.op not in DIRECT_TRANSFERS}
     taken.update(word.symbol for data in program.data for word in data.relocations)
     return Executable(
         regions=(),
@@ -149,8 +148,8 @@ def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]
         if not machine.open_map or any(map(region.overlaps, [*regions, machine.io])):
             raise UsageError(
                 f"the ELF segment at {region.address:#x} does not fit the design's memory map",
-                f"Link code at {free_code[0]:#x} and data at {free_data[0]:#x}, link with "
-                "--emit-relocs, or give the object file or source instead.",
+                f"Link code at {free_code[0]:#x} and data at {free_data[0]:#x}, "
+                "or give the object file or source instead.",
             )
         regions.append(region)
     return tuple(sorted(regions))

@@ -20,14 +20,13 @@ _PREPROCESSOR = ("#include", "#define", "#ifdef", "#ifndef")
 
 
 def load_program(path: Path, entry: str | None = None) -> Program | Executable:
-    """Return a `Program`, or an `Executable` for an ELF file that has lost its relocations."""
+    """Return a `Program`, or an `Executable` for an ELF file that is linked already."""
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
         elf = read_elf(content, path)
-        if elf.is_object:
-            elf = read_elf(toolchain.build_object(content, path), path)
-        elif not elf.relocations:
+        if not elf.is_object:
             return _executable(elf, _find_entry(elf, entry, path), path)
+        elf = read_elf(toolchain.build_object(content, path), path)
         return lift(elf, _find_entry(elf, entry, path), path)
 
     language = _LANGUAGES.get(path.suffix.lower())

@@ -4,12 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.instructions import TRANSFERS
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
-
-_TRANSFERS = frozenset(GROUPS["branch"] + GROUPS["jump"])
 
 
 class SourceLine(NamedTuple):
@@ -59,7 +57,7 @@ class Function:
         labels: list[str] = []
         body: list[Instruction] = []
         for line in lines:
-            if body and (isinstance(line, str) or body[-1].op in _TRANSFERS):
+            if body and (isinstance(line, str) or body[-1].op in TRANSFERS):
                 blocks.append(Block(tuple(labels), tuple(body)))
                 labels, body = [], []
             if isinstance(line, str):

@@ -15,7 +15,7 @@ from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt, require_package
 
-_TARGET = ["--target=riscv32-unknown-elf", "-mabi=ilp32", "-mrelax", "-fno-color-diagnostics"]
+_TARGET = ["--target=riscv32-unknown-elf", "-mabi=ilp32", "-mrelax", "-Qunused-arguments"]
 _C_FLAGS = [
     "-march=rv32im",
     "-O2",
@@ -64,6 +64,7 @@ def _fold_case(text: str) -> str:
     def fold(found: re.Match[str]) -> str:
         word = found[0]
         keyword = word.lower() in REGISTER_NUMBERS or word[0] in "%@" or found["directive"]
+        keyword = keyword or re.fullmatch(r"\d+[BF]", word)
         return word.lower() if keyword and word not in defined else word
 
     token = r'"(?:\\.|[^"\\\n])*"|#.*|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+'

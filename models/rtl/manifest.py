@@ -1,6 +1,7 @@
 """The schema of a design manifest. docs/designs.md describes each key."""
 
 import re
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
@@ -80,7 +81,7 @@ class MemorySpec(Schema):
         regions = {"code": self.code, "data": self.data, "io": self.io}
         for place in ("base", "bus_address"):
             order = sorted((getattr(r, place), r.size, name) for name, r in regions.items())
-            for (first, size, low), (second, _, high) in zip(order, order[1:], strict=False):  # noqa: RUF007
+            for (first, size, low), (second, _, high) in pairwise(order):
                 if first + size > second:
                     raise ValueError(f"the {low} and {high} regions overlap")
         if self.start % 4 or not 0 <= self.start - self.code.base <= self.code.size - 2 * _PAGE:

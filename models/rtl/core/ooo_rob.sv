@@ -168,9 +168,10 @@ module ooo_rob
   assert property (@(posedge clk_i) disable iff (!rst_ni)
       retire_i |-> valid_q[head_q] && done_q[head_q] && !doomed_o[head_q]);
   for (genvar r = 0; r < Results; r++) begin : gen_result_checks
+    logic orphan;
+    assign orphan = result_i[r].valid && (!valid_q[result_i[r].tag] || done_q[result_i[r].tag]);
     ResultHasAnOwner :
-    assert property (@(posedge clk_i) disable iff (!rst_ni)
-        result_i[r].valid |-> valid_q[result_i[r].tag] && !done_q[result_i[r].tag]);
+    assert property (@(posedge clk_i) disable iff (!rst_ni) !orphan);
   end
 `endif
 

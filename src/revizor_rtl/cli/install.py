@@ -32,7 +32,7 @@ def install_missing(say: Progress) -> None:
             return
 
     client = next(filter(None, map(shutil.which, _CONDA_CLIENTS)), os.environ.get("CONDA_EXE"))
-    if client is None:
+    if not client:
         raise ToolError(
             f"cannot install {', '.join(missing)}: that takes root and apt-get, or a conda client",
             f"Run: sudo apt-get install {' '.join(missing)}\n"

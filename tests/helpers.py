@@ -1,0 +1,82 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.inputs import Input, Pointer, parse_register
+from revizor_rtl.models.isa.linker import link
+from revizor_rtl.models.isa.loader import load_program
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.environment import Environment
+
+ROOT = Path(__file__).resolve().parent.parent
+PROGRAMS = ROOT / "tests" / "programs"
+COMMAND = [sys.executable, "-m", "revizor_rtl"]
+SLOW_MEMORY = Setting(Environment(min_latency=24, max_latency=24), [], 100_000)
+BUFFER = "\n.data\n.balign 256\nbuffer: .zero 2048\n"
+
+
+def write(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    return Path(name).absolute()
+
+
+def assemble(text):
+    return load_program(write("program.s", text))
+
+
+@cache
+def target(design, **parameters):
+    return Target.of(load_design(design, parameters))
+
+
+def values(memory=b"", **registers):
+    """An input in which `gp` points to `buffer`."""
+    numbered = {parse_register(name): value for name, value in registers.items()}
+    return Input({3: Pointer("buffer"), **numbered}, {"buffer": memory.ljust(2048, b"\0")})
+
+
+def loaded_model(text, **machine):
+    image = link(assemble(text + BUFFER), Machine(**machine), ("buffer",))
+    model = Model()
+    model.load(image)
+    return model, image
+
+
+def loaded_bench(text, design, contract="ct-seq"):
+    bench = Bench(design, load_contract(contract))
+    bench.load(assemble(text + BUFFER), ("buffer",))
+    return bench
+
+
+def revizor(*arguments, **environment):
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def revizor_json(*arguments):
+    done = revizor(*arguments, "--json")
+    return done.returncode, json.loads(done.stdout)
+
+
+def mutant(parent, file, old, new):
+    """Return the manifest of `parent` built from a copy of its RTL in which `old` is `new`."""
+    design, folder = load_design(parent), Path("mutant").absolute()
+    folder.mkdir()
+    for source in design.sources:
+        shutil.copy(source, folder)
+    text = (folder / file).read_text()
+    assert text.count(old) == 1
+    (folder / file).write_text(text.replace(old, new))
+    sources = json.dumps([source.name for source in design.sources])
+    return write(folder / "mutant.toml", f'extends = "{parent}"\nsources = {sources}\n')
