@@ -65,7 +65,7 @@ class Bench:
         """Replay one input from reset, and say what is wrong with its result, if anything."""
         rtl = self._replay(setting, packed)
         if rtl.result.hung:
-            return Diagnosis("hang", f"the run did not end within {setting.max_cycles:,} cycles")
+            return Diagnosis("hang", "the run ends on the model, and not on the design")
         model = self.model.inspect(SEQUENTIAL, packed, trace=False)
         sides = (model.result.outcome, model.changes), (rtl.result.outcome, rtl.changes)
         details = architecture.describe_mismatches(*sides, self.image, self.manifest)

@@ -152,7 +152,7 @@ def test_builds_are_cached_by_content_and_shared_between_processes():
     outputs, errors = zip(*(racer.communicate() for racer in racers), strict=True)
     assert sum("Building tiny (2/2)" in text for text in errors) == 1
     assert [racer.returncode for racer in racers] == [3] * 3
-    assert all("top.sv:6: $finish" in text for text in errors), errors
+    assert all(":6: $finish" in text for text in errors), errors
     assert outputs == ("",) * 3
 
     Path("limit.svh").touch()

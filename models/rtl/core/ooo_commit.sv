@@ -12,15 +12,16 @@ module ooo_commit
     // with an empty handler would.
     input logic flush_request_i,
 
-    input logic       valid_i,
-    input logic       done_i,
-    input uop_t       uop_i,
-    input word_t      pc_i,
-    input logic[11:0] csr_addr_i,
-    input word_t      rs1_i,
-    input fetch_ctx_t ctx_i,
-    input squash_e    doom_i,
-    input exc_e       cause_i,
+    // The head of the reorder buffer.
+    input logic        valid_i,
+    input logic        done_i,
+    input uop_t        uop_i,
+    input word_t       pc_i,
+    input logic [11:0] csr_addr_i,
+    input word_t       rs1_i,
+    input fetch_ctx_t  ctx_i,
+    input squash_e     doom_i,
+    input exc_e        cause_i,
 
     input logic uncached_load_i,
     input logic store_ready_i,

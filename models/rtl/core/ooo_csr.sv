@@ -53,7 +53,8 @@ module ooo_csr
       if (is_pmpaddr) rdata_o = pmp_top_o[entry];
       if (is_pmpcfg) begin
         for (int unsigned b = 0; b < 4; b++) begin
-          rdata_o[8*b+:8] = {pmp_cfg_q[{entry[1:0], 2'(b)}][4], 3'b0, pmp_cfg_q[{entry[1:0], 2'(b)}][3:0]};
+          rdata_o[8*b+7]  = pmp_cfg_q[{entry[1:0], 2'(b)}].locked;
+          rdata_o[8*b+:4] = pmp_cfg_q[{entry[1:0], 2'(b)}][3:0];
         end
       end
     end

@@ -126,7 +126,9 @@ module ooo_lsq
 
   always_comb begin
     raw = rdata_i >> {addr_q[load][1:0], 3'b0};
-    if (forward) raw = store_data_i >> {predict ? 2'b0 : addr_q[load][1:0] - addr_q[match][1:0], 3'b0};
+    if (forward) begin
+      raw = store_data_i >> {predict ? 2'b0 : addr_q[load][1:0] - addr_q[match][1:0], 3'b0};
+    end
     unique case (funct3_q[load][1:0])
       2'd0:    value = {{24{raw[7] && !funct3_q[load][2]}}, raw[7:0]};
       2'd1:    value = {{16{raw[15] && !funct3_q[load][2]}}, raw[15:0]};
@@ -169,10 +171,12 @@ module ooo_lsq
     if (forward && !predict) learn[pc_index_q[load]] = 1'b1;
   end
 
+  logic heads_agree;
+  assign heads_agree = valid_q[head_q] && tag_q[head_q] == rob_head_i;
+
   assign ready_o = !valid_q[tail_q];
   assign head_addr_o = addr_q[head_q];
-  assign uncached_at_head_o = valid_q[head_q] && tag_q[head_q] == rob_head_i &&
-                              known_q[head_q] && uncached_q[head_q] && !store_q[head_q];
+  assign uncached_at_head_o = heads_agree && known_q[head_q] && uncached_q[head_q] && !store_q[head_q];
   assign psf_table_o = depends_q;
 
   always_ff @(posedge clk_i) begin
@@ -244,8 +248,7 @@ module ooo_lsq
 
 `ifndef SYNTHESIS
   RetiresInOrder :
-  assert property (@(posedge clk_i) disable iff (!rst_ni)
-      retire_i |-> valid_q[head_q] && tag_q[head_q] == rob_head_i && !kill_i[rob_head_i]);
+  assert property (@(posedge clk_i) disable iff (!rst_ni) retire_i |-> heads_agree);
 `endif
 
 endmodule

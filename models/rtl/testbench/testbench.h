@@ -177,7 +177,7 @@ class Testbench {
     buses_.instruction.relax();
     buses_.data.relax();
     for (done_ = halted_ = false; !done_ && buses_.cycle - first < max_cycles;) tick();
-    counters.cycles += buses_.cycle - first;
+    if (!booting_) counters.cycles += buses_.cycle - first;  // how often a worker boots varies
     return done_;
   }
 

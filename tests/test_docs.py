@@ -1,0 +1,71 @@
+"""The manual's commands run, and it names every flag, key and port."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from helpers import ROOT, revizor, write
+
+import revizor_rtl
+from revizor_rtl.cli.main import app
+from revizor_rtl.contracts import loader
+from revizor_rtl.contracts.contract import Clause, Property, Source
+from revizor_rtl.models.rtl.interface import OPTIONAL_PORTS, REQUIRED_PORTS
+from revizor_rtl.models.rtl.manifest import Manifest
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_page_works_as_printed(page):
+    text = page.read_text()
+    for link in re.findall(r"\]\(([\w/.]+)", text):
+        assert (page.parent / link).exists()
+    os.symlink(ROOT / "corpora", "corpora")
+    for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", text, re.S):
+        write(name, content)
+    for script in re.findall(r"```python\n(.*?)```", text, re.S):
+        subprocess.run([sys.executable, write("example.py", script)], check=True)
+    for line in re.findall(r"^\$ revizor (.*)", text, re.M):
+        words = [
+            w for word in shlex.split(line) for w in (Path().glob(word) if "*" in word else [word])
+        ]
+        if words[0] == "fuzz" and "--seed" not in words:
+            words += ["--seed", "1"]
+        done = revizor(*words)
+        assert done.returncode == 0, (line, done.stdout, done.stderr)
+
+
+def undocumented(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    return [
+        name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){name}(?![\w-])[^`\n]*`", text)
+    ]
+
+
+def test_every_command_and_flag_is_documented():
+    commands = typer.main.get_command(app).commands
+    flags = [flag for c in commands.values() for p in c.params for flag in p.opts if flag[0] == "-"]
+    assert len(flags) > 30
+    assert undocumented("reference.md", [*commands, *flags]) == []
+
+
+def test_every_json_key_is_documented():
+    report = revizor_rtl.fuzz("ct-seq", seed=1, programs=100)
+    (finding,) = report["findings"]
+    run = revizor_rtl.run(write("p.s", "ret"), "isa", contract="ct-seq")
+    keys = [*report, *report["exercised"], *finding, *revizor_rtl.reproduce(finding["path"])]
+    assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
+
+
+def test_every_key_and_port_is_documented():
+    schema = Manifest.model_json_schema()
+    keys = [key for table in (schema, *schema["$defs"].values()) for key in table["properties"]]
+    assert undocumented("designs.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
+    keys = [*loader._File.model_fields, *loader._Entry.model_fields]
+    assert undocumented("contracts.md", [*keys, *Clause, *Property, *Source]) == []
