@@ -43,8 +43,9 @@ def test_a_dumped_contract_loads_as_itself(name):
         MINE.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
         MINE.upper().replace("MINE", "mine").replace("0X", "0x").encode("utf-16"),
         MINE.replace("  ", "\t").replace("btb_", "btb-").encode(),
+        MINE.replace(": ", ":\xa0").replace("1\n", '"1"\n').encode(),
     ],
-    ids=["plain", "crlf-bom", "upper-case", "tabs"],
+    ids=["plain", "crlf-bom", "upper-case", "tabs", "pasted"],
 )
 def test_a_users_contract(content):
     Path("c.yaml").write_bytes(content)

@@ -1,6 +1,5 @@
 """The manual's commands run, and it names every flag, key and port."""
 
-import os
 import re
 import shlex
 import subprocess
@@ -26,7 +25,7 @@ def test_a_page_works_as_printed(page):
     text = page.read_text()
     for link in re.findall(r"\]\(([\w/.]+)", text):
         assert (page.parent / link).exists()
-    os.symlink(ROOT / "corpora", "corpora")
+    Path("corpora").symlink_to(ROOT / "corpora")
     for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", text, re.S):
         write(name, content)
     for script in re.findall(r"```python\n(.*?)```", text, re.S):

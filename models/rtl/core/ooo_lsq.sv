@@ -176,7 +176,8 @@ module ooo_lsq
 
   assign ready_o = !valid_q[tail_q];
   assign head_addr_o = addr_q[head_q];
-  assign uncached_at_head_o = heads_agree && known_q[head_q] && uncached_q[head_q] && !store_q[head_q];
+  assign uncached_at_head_o =
+      heads_agree && known_q[head_q] && uncached_q[head_q] && !store_q[head_q];
   assign psf_table_o = depends_q;
 
   always_ff @(posedge clk_i) begin

@@ -1,6 +1,7 @@
 """YAML, TOML and JSON documents, checked against a schema, with errors that name the key."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -76,7 +77,7 @@ def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
     text = read_text(path)
     try:
         if syntax == "yaml":
-            data = yaml.load(text.expandtabs(2), _YamlLoader)
+            data = yaml.load(text.expandtabs(2).replace("\xa0", " "), _YamlLoader)
         else:
             data = tomllib.loads(text) if syntax == "toml" else json.loads(text)
     except yaml.MarkedYAMLError as error:
@@ -89,12 +90,14 @@ def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
     if not isinstance(data, dict):
         raise UsageError(f"{path}: expected keys and values, in {syntax.upper()}")
 
-    found = next((value for key, value in data.items() if fold_key(key) == "version"), version)
-    if isinstance(found, int) and found > version:
-        raise UsageError(
-            f"{path}: format version {found} is newer than this release reads ({version})",
-            "Upgrade revizor-rtl.",
-        )
+    for key, found in data.items():
+        if fold_key(key) == "version" and re.fullmatch(r"\d{1,9}", str(found)):
+            data[key] = int(found)
+            if data[key] > version:
+                raise UsageError(
+                    f"{path}: format version {found} is newer than this release reads ({version})",
+                    "Upgrade revizor-rtl.",
+                )
     return data
 
 
