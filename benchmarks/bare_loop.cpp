@@ -1,4 +1,4 @@
-// The yardstick: PicoRV32's own top module in the plainest Verilator loop, with memory that never
+// The yardstick: PicoRV32 in the plainest Verilator loop, with memory that never
 // waits, and nothing observed or checked.
 //
 // Usage: bare_loop CODE DATA CYCLES. Prints the seconds taken and the number of stores.
@@ -8,7 +8,7 @@
 #include <fstream>
 #include <vector>
 
-#include "Vpicorv32.h"
+#include "Vbare_picorv32.h"
 
 int main(int argc, char** argv) {
   if (argc != 4) return 2;
@@ -17,7 +17,7 @@ int main(int argc, char** argv) {
   std::ifstream(argv[1], std::ios::binary).read(reinterpret_cast<char*>(code.data()), 4 * kWords);
   std::ifstream(argv[2], std::ios::binary).read(reinterpret_cast<char*>(data.data()), 4 * kWords);
 
-  Vpicorv32 cpu;
+  Vbare_picorv32 cpu;
   long stores = 0;
   const long cycles = std::atol(argv[3]);
   const auto start = std::chrono::steady_clock::now();

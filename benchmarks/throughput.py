@@ -43,13 +43,11 @@ def build_bare_loop(folder):
     )
     (folder / "bare_loop.cpp").write_bytes((HERE / "bare_loop.cpp").read_bytes())
 
-    parameters = ["ENABLE_COUNTERS=0", "ENABLE_MUL=1", "ENABLE_DIV=1", "BARREL_SHIFTER=1"]
-    parameters.append(f"PROGADDR_RESET={machine.reset_vector}")
     arguments = ["--cc", "--exe", "--build", "-j", "0", "-Wno-fatal", "-Wno-lint", *SPEED_FLAGS]
-    arguments += ["-MAKEFLAGS", " ".join(MAKE_FLAGS), *(f"-G{p}" for p in parameters)]
-    arguments += ["--top-module", "picorv32", design.sources[0], folder / "bare_loop.cpp"]
+    arguments += ["-MAKEFLAGS", " ".join(MAKE_FLAGS), "--top-module", "bare_picorv32"]
+    arguments += [design.sources[0], HERE / "bare_picorv32.sv", folder / "bare_loop.cpp"]
     find_verilator().run(arguments, folder).check_returncode()
-    return [folder / "obj_dir/Vpicorv32", folder / "code", folder / "data"]
+    return [folder / "obj_dir/Vbare_picorv32", folder / "code", folder / "data"]
 
 
 def time_bare_loop(command, cycles=30_000_000):

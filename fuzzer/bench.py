@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
@@ -88,6 +88,8 @@ class Bench:
         if address is not None:
             instruction = self.image.instruction_at(address)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
+            if transmitter == "branch" and exposes is Source.TARGET:
+                exposes = Source.OUTCOME
             detail = (
                 f"`{format_instruction(instruction)}` at {self.image.describe(address)} "
                 f"exposes its {exposes}{' on a wrong path' if clauses else ''}; {detail}"

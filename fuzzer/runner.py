@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
@@ -86,8 +86,8 @@ class CaseRunner:
             return None
 
         training = [randomise(template, free, seed) for seed in plan.training]
-        # Training inputs take other paths, so the program's whole length counts too.
-        length = expected[0].instructions + 64 * len(bench.image.listing[1])
+        rehearsed = bench.model.run(SEQUENTIAL, training)
+        length = max(result.instructions for result in (*expected, *rehearsed))
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
         results = bench.run(setting, inputs)
         tally.classes += 1

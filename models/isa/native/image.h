@@ -139,6 +139,7 @@ class Memory {
   };
 
   bool has_map_of(const Image& image) const { return image.regions == regions_; }
+  const std::vector<Region>& regions() const { return regions_; }
   const std::vector<Bank>& banks() const { return banks_; }
 
   void load(const Image& image) {

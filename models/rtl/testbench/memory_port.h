@@ -4,11 +4,9 @@
 // on data. It is plain data, so that a snapshot can copy it.
 #pragma once
 
-#include "image.h"
+#include "bus_memory.h"
 
 namespace rvz {
-
-constexpr u32 kMaxTransfer = 64;
 
 struct Response {
   u64 due;

@@ -9,6 +9,7 @@
 #include "Vdut.h"
 #include "Vdut__Syms.h"
 #include "Vdut___024root.h"
+#include "bus_memory.h"
 #include "memory_port.h"
 #include "ports.h"
 #include "recorder.h"
@@ -55,7 +56,8 @@ class Testbench {
   void load(Image image) {
     image_ = std::move(image);
     memory_.load(image_);
-    if (boot_ && !boot_is_current()) boot_.reset();
+    // The state after booting serves every image in which the design would read the same.
+    if (!memory_.reads_as_logged()) boot_.reset();
   }
 
   // Runs each input from the same state: the one that `training` leaves behind.
@@ -99,12 +101,6 @@ class Testbench {
     Buses buses;
   };
 
-  // Something that the design read while booting.
-  struct BootRead {
-    u32 bus_address, size, permission;
-    u8 data[kMaxTransfer];
-  };
-
   void save(Snapshot& snapshot) const {
     std::memcpy(snapshot.design.data(), static_cast<void*>(top_->rootp->vlSymsp),
                 sizeof(Vdut__Syms));
@@ -115,15 +111,6 @@ class Testbench {
     std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), snapshot.design.data(),
                 sizeof(Vdut__Syms));
     buses_ = snapshot.buses;
-  }
-
-  // The state after booting serves every image in which the design would read the same.
-  bool boot_is_current() const {
-    return std::all_of(boot_reads_.begin(), boot_reads_.end(), [&](const BootRead& then) {
-      u8 now[kMaxTransfer];
-      read(then.bus_address, then.size, then.permission, now);
-      return std::memcmp(now, then.data, then.size) == 0;
-    });
   }
 
   // Brings the design to its first ready marker.
@@ -145,11 +132,10 @@ class Testbench {
     top_->rst_ni = 1;
 
     memory_.load(image_);
-    boot_reads_.clear();
     environment_ = nullptr;
-    booting_ = true;
+    memory_.start_log();
     bool booted = run_until_ready(kBootCycles) && !halted_;
-    booting_ = false;
+    memory_.stop_log();
     if (!booted) {
       throw std::runtime_error("it did not reach the first marker after reset");
     }
@@ -168,7 +154,10 @@ class Testbench {
 
   bool execute(const u8* input, u64 max_cycles) {
     memory_.reset(input);
-    return run_until_ready(max_cycles);
+    const u64 first = buses_.cycle;
+    const bool ended = run_until_ready(max_cycles);
+    counters.cycles += buses_.cycle - first;  // not booting, which each worker does for itself
+    return ended;
   }
 
   bool run_until_ready(u64 max_cycles) {
@@ -177,7 +166,6 @@ class Testbench {
     buses_.instruction.relax();
     buses_.data.relax();
     for (done_ = halted_ = false; !done_ && buses_.cycle - first < max_cycles;) tick();
-    if (!booting_) counters.cycles += buses_.cycle - first;  // how often a worker boots varies
     return done_;
   }
 
@@ -266,7 +254,8 @@ class Testbench {
 #endif
     const u32 address = top_->ibus_addr_o;
     if (phase_ == Phase::kProgram) recorder_.see(kBus, elapsed, address, 1 << 8 | size);
-    if (top_->ibus_ready_i) respond(buses_.instruction.accept(cycle, id), address, size, kExecute);
+    if (!top_->ibus_ready_i) return;
+    memory_.read(address, size, kExecute, buses_.instruction.accept(cycle, id).data);
   }
 
   void serve_data(u64 cycle, u64 elapsed) {
@@ -286,50 +275,9 @@ class Testbench {
     const u32 io_offset = address - image_.io.bus_address;
     if (lanes && io_offset < image_.io.size) mark(io_offset, top_->dbus_wdata_o, cycle);
     Response& response = buses_.data.accept(cycle, id);
-    if (!lanes) return respond(response, address, size, kRead);
+    if (!lanes) return memory_.read(address, size, kRead, response.data);
     std::memset(response.data, 0, kMaxTransfer);
-    write(address & ~3u, lanes, top_->dbus_wdata_o);
-  }
-
-  // A read gives the aligned block of its size, and at least the whole word.
-  void respond(Response& response, u32 address, u32 log_size, u32 permission) {
-    const u32 size = std::clamp(1u << (log_size & 7), 4u, kMaxTransfer);
-    address &= ~(size - 1);
-    std::memset(response.data, 0, kMaxTransfer);
-    read(address, size, permission, response.data);
-    if (booting_) {
-      boot_reads_.push_back({address, size, permission, {}});
-      std::memcpy(boot_reads_.back().data, response.data, size);
-    }
-  }
-
-  std::optional<u32> translate(u32 bus_address) const {
-    for (const Region& region : image_.regions) {
-      u32 offset = bus_address - region.bus_address;
-      if (offset < region.size) return region.address + offset;
-    }
-    return std::nullopt;
-  }
-
-  // What is unmapped, or fetched from data, reads as zero.
-  void read(u32 bus_address, u32 size, u32 permission, u8* out) const {
-    for (u32 at = 0; at < size; at += 4) {
-      std::optional<u32> address = translate(bus_address + at);
-      const u8* bytes = address ? memory_.find(*address, 4, permission) : nullptr;
-      u32 word = bytes ? Reader(bytes).word() : 0;
-      std::memcpy(out + at, &word, 4);
-    }
-  }
-
-  // A write to what is unmapped or read-only is dropped.
-  void write(u32 bus_address, u32 lanes, u32 data) {
-    std::optional<u32> address = translate(bus_address);
-    u8* bytes = address ? memory_.find(*address, 4, kWrite) : nullptr;
-    if (!bytes) return;
-    memory_.will_write(*address, 4);
-    for (u32 i = 0; i < 4; ++i) {
-      if (lanes >> i & 1) bytes[i] = data >> 8 * i;
-    }
+    memory_.write(address, lanes, top_->dbus_wdata_o);
   }
 
   void mark(u32 offset, u32 value, u64 cycle) {
@@ -365,20 +313,19 @@ class Testbench {
   const u32 channels_;
   const bool snapshots_;
   Image image_;
-  Memory memory_;
+  BusMemory memory_;
 
   std::unique_ptr<VerilatedContext> context_;
   std::unique_ptr<Vdut> top_;
   Buses buses_;
   std::optional<Snapshot> boot_;
-  std::vector<BootRead> boot_reads_;
   Snapshot trained_;
 
   const Environment* environment_ = nullptr;
   Phase phase_ = Phase::kQuiet;
   u64 phase_start_ = 0;
   u32 next_flush_ = 0;
-  bool booting_ = false, done_ = false, halted_ = false;
+  bool done_ = false, halted_ = false;
   Recorder recorder_;
   RtlResult result_{};
 #ifdef HAS_cache_o

@@ -44,8 +44,8 @@ class LiveProgress:
         self._announced = len(report["findings"])
 
         status = (
-            f"{report['seconds']:.0f} s: {report['programs']:,} programs, "
-            f"{report['executions']:,} executions ({_rate(report)}), {self._announced} findings"
+            f"{report['seconds']:.0f} s: {_count(report, 'programs')}, "
+            f"{_count(report, 'executions')} ({_rate(report)}), {self._announced} found"
         )
         if self._live.is_started:
             self._live.update(Text(status), refresh=True)
@@ -57,6 +57,12 @@ class LiveProgress:
 def table(rows: Mapping[str, str], indent: str = "") -> list[str]:
     width = max(map(len, rows))
     return [f"{indent}{name:{width}}  {text}".rstrip() for name, text in rows.items()]
+
+
+def _count(counts: Report, key: str) -> str:
+    """`counts[key]`, with the key as its noun."""
+    noun = key if counts[key] != 1 else key.removesuffix("es" if key == "classes" else "s")
+    return f"{counts[key]:,} {noun.replace('_', ' ')}"
 
 
 def _rate(report: Report) -> str:
@@ -96,12 +102,12 @@ def campaign(report: Report) -> list[str]:
     if exercised["squashes"] is not None:
         squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
     rows = {
-        "ran": f"{report['programs']:,} programs, {report['executions']:,} executions and "
-        f"{report['cycles']:,} cycles in {report['seconds']:.1f} s ({_rate(report)})",
+        "ran": f"{_count(report, 'programs')}, {_count(report, 'executions')} and "
+        f"{_count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
         "compared": f"{report['compared']:,} executions ({share:.1%}) in "
-        f"{exercised['classes']:,} classes",
+        f"{_count(exercised, 'classes')}",
         "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
-        f"{exercised['training_runs']:,} training runs, {exercised['traps']:,} traps",
+        f"{_count(exercised, 'training_runs')}, {_count(exercised, 'traps')}",
         "squashes": squashes or "none",
         "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",
@@ -128,11 +134,9 @@ def execution(report: Report) -> list[str]:
         f"{event['pc']:08x}  {'  ' * event['depth']}{event['source']} {event['value']:#x}"
         for event in report.get("trace", ())
     ]
-    cycles = "" if report["cycles"] is None else f" in {report['cycles']:,} cycles"
+    cycles = "" if report["cycles"] is None else f" in {_count(report, 'cycles')}"
     ending = f"ended by {report['trap']}" if report["trap"] else "returned"
-    lines.append(
-        f"{report['design']}: {ending} after {report['instructions']:,} instructions{cycles}"
-    )
+    lines.append(f"{report['design']}: {ending} after {_count(report, 'instructions')}{cycles}")
     cells = [f"{name:>4} {value:#010x}" for name, value in report["registers"].items()]
     lines += ["  ".join(cells[row : row + 4]) for row in range(0, len(cells), 4)]
     for name, digits in report["memory"].items():

@@ -1,0 +1,70 @@
+// Guest memory as a design's buses see it: by bus address, and with no faults.
+#pragma once
+
+#include "image.h"
+
+namespace rvz {
+
+constexpr u32 kMaxTransfer = 64;
+
+class BusMemory : public Memory {
+ public:
+  // Gives the aligned block of this size, and at least the whole word. What is unmapped, or is
+  // fetched from data, reads as zero. `out` has room for kMaxTransfer bytes.
+  void read(u32 bus_address, u32 log_size, u32 permission, u8* out) {
+    const u32 size = std::clamp(1u << (log_size & 7), 4u, kMaxTransfer);
+    std::memset(out, 0, kMaxTransfer);
+    for (u32 at = 0; at < size; at += 4) {
+      const u32 address = (bus_address & ~(size - 1)) + at, word = read_word(address, permission);
+      std::memcpy(out + at, &word, 4);
+      if (logging_) log_.push_back({address, permission, word});
+    }
+  }
+
+  // A write to what is unmapped or read-only is dropped.
+  void write(u32 bus_address, u32 lanes, u32 data) {
+    const u32 address = translate(bus_address & ~3u);
+    u8* bytes = find(address, 4, kWrite);
+    if (!bytes) return;
+    will_write(address, 4);
+    for (u32 i = 0; i < 4; ++i) {
+      if (lanes >> i & 1) bytes[i] = data >> 8 * i;
+    }
+  }
+
+  void start_log() { log_.clear(), logging_ = true; }
+  void stop_log() { logging_ = false; }
+
+  // Whether each read between those two calls would give the same now.
+  bool reads_as_logged() const {
+    return std::all_of(log_.begin(), log_.end(), [&](const Read& then) {
+      return read_word(then.bus_address, then.permission) == then.word;
+    });
+  }
+
+ private:
+  struct Read {
+    u32 bus_address, permission, word;
+  };
+
+  // No region holds a whole word that starts at the last byte of the address space.
+  static constexpr u32 kNowhere = ~u32{0};
+
+  u32 translate(u32 bus_address) const {
+    for (const Region& region : regions()) {
+      u32 offset = bus_address - region.bus_address;
+      if (offset < region.size) return region.address + offset;
+    }
+    return kNowhere;
+  }
+
+  u32 read_word(u32 bus_address, u32 permission) const {
+    const u8* bytes = find(translate(bus_address), 4, permission);
+    return bytes ? Reader(bytes).word() : 0;
+  }
+
+  std::vector<Read> log_;
+  bool logging_ = false;
+};
+
+}  // namespace rvz
