@@ -1,5 +1,6 @@
 """Contracts by name or from a YAML file, and back to YAML."""
 
+import os
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -53,7 +54,7 @@ class _Entry(Schema):
 
     clause: Annotated[str, Folded] = ""
     expose: Annotated[str, Folded] = ""
-    of: Names = ()
+    of: Annotated[Names, Field(min_length=1)] = ()
     property: Annotated[Property, Folded] = Property.VALUE
     mask: Annotated[int, Field(ge=1, le=ALL_BITS)] = ALL_BITS
 
@@ -143,7 +144,7 @@ def load_contract(contract: str | Path) -> Contract:
     if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
         sequential = _builtin(f"{observation}-seq")
         return replace(sequential, name=name, execution=_clause_set(execution), description="")
-    if Path(contract).exists() or Path(contract).suffix or "/" in name:
+    if os.path.exists(contract) or Path(contract).suffix or "/" in name:
         return read_contract(Path(contract))
     raise UsageError(
         f"unknown contract '{contract}'",

@@ -1,7 +1,7 @@
-"""A campaign: cases run in any order on the workers, and merge in the order of their numbers.
+"""A campaign: tasks run in any order on the workers, and merge in the order of their numbers.
 
-A case depends only on the recipe and its number, so a campaign's findings and counts depend only on
-how many cases it merged.
+A task is a case, or part of one. It depends only on the recipe and its number, so a campaign's
+findings and counts depend only on how many it merged.
 """
 
 import signal
@@ -14,14 +14,15 @@ from functools import partial
 from pathlib import Path
 
 from revizor_rtl.fuzzer.finding import Finding, Verdict
-from revizor_rtl.fuzzer.runner import CaseResult, CaseRunner, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, TaskResult
 from revizor_rtl.fuzzer.storage import save_finding
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.workers import Workers
+from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.errors import RevizorError
 
-_LOOKAHEAD = 64  # cases per worker that may be finished before an earlier one is
-_GRACE_SECONDS = 5.0  # for the cases under way at an interruption
+_LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
+_GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2
 
 
@@ -44,6 +45,16 @@ class Campaign:
     seconds: float = 0.0
     interrupted: bool = False
     error: RevizorError | None = None  # what ended it early
+    _merged: int = 0  # tasks
+
+    @property
+    def silent(self) -> list[Observer]:
+        """The observers that never saw anything happen."""
+        return [o for o in self.recipe.target.observers if o not in self.tally.active]
+
+    @property
+    def _tasks(self) -> int | None:
+        return self.programs and self.programs * self.recipe.tasks_per_case
 
     @property
     def doubt(self) -> str:
@@ -52,6 +63,8 @@ class Campaign:
             return "the campaign did not run to its end"
         if not self.tally.compared:
             return "no two executions were compared"
+        if not self.tally.active:
+            return "no observer saw anything happen: check the wrapper's observation ports"
         if self.tally.undecided:
             return f"{self.tally.undecided:,} pairs had too many wrong paths for the model to trace"
         return ""
@@ -64,18 +77,18 @@ class Campaign:
         """Ctrl-C ends it cleanly and sets `interrupted`. Calls `watch` a few times a second."""
         start = time.monotonic()
         submitted = 0
-        waiting: dict[int, CaseResult | RevizorError] = {}
-        jobs = min(jobs, self.programs or jobs)
+        waiting: dict[int, TaskResult | RevizorError] = {}
+        jobs = min(jobs, self._tasks or jobs)
         with self._catching_signals(), Workers(partial(CaseRunner, self.recipe), jobs) as workers:
             watch()
             while not self._is_over() and not self.interrupted:
-                limit = self.tally.programs + jobs * _LOOKAHEAD
-                while workers.has_room and submitted not in (limit, self.programs):
+                limit = self._merged + jobs * _LOOKAHEAD
+                while workers.has_room and submitted not in (limit, self._tasks):
                     workers.submit(submitted)
                     submitted += 1
                 waiting.update(workers.collect(_TICK_SECONDS))
-                while self.tally.programs in waiting and not self._has_stopped():
-                    self._merge(waiting.pop(self.tally.programs))
+                while self._merged in waiting and not self._has_stopped():
+                    self._merge(waiting.pop(self._merged))
                 before, self.seconds = self.seconds, time.monotonic() - start
                 if self.seconds // _TICK_SECONDS > before // _TICK_SECONDS:
                     watch()
@@ -94,12 +107,13 @@ class Campaign:
 
     def _is_over(self) -> bool:
         out_of_time = self.timeout is not None and self.seconds >= self.timeout
-        return self._has_stopped() or self.tally.programs == self.programs or out_of_time
+        return self._has_stopped() or self._merged == self._tasks or out_of_time
 
-    def _merge(self, result: CaseResult | RevizorError) -> None:
+    def _merge(self, result: TaskResult | RevizorError) -> None:
         try:
             if isinstance(result, RevizorError):
-                raise type(result)(f"case {self.tally.programs}: {result.message}", result.hint)
+                case = self._merged // self.recipe.tasks_per_case
+                raise type(result)(f"case {case}: {result.message}", result.hint)
             for finding in result.findings:
                 if known := self.findings.get(finding.diagnosis.signature):
                     known.count += 1
@@ -108,6 +122,7 @@ class Campaign:
                 path = save_finding(finding, self.recipe, self.folder)
                 self.findings[finding.diagnosis.signature] = SavedFinding(finding, path)
             self.tally.add(result.tally)
+            self._merged += 1
         except RevizorError as error:
             self.error = error
 

@@ -18,9 +18,14 @@ from revizor_rtl.support.errors import ToolError, UsageError
 
 DEFAULT_MAX_INSTRUCTIONS = 50_000_000
 
+# A core may well execute these, so calling them illegal would blame it for a mismatch.
+_PRIVILEGED_OPCODES = (0x0F, 0x73)
+_ILLEGAL_INSTRUCTION, _UNIMP = 2, 0xC0001073
+
 
 @dataclass(frozen=True)
 class Execution:
+    entry: str
     registers: dict[str, int]  # empty if the design halted, and so could not report them
     instructions: int
     cycles: int | None = None  # None on the model alone
@@ -37,6 +42,14 @@ def check_ended(result: ModelResult, image: Image) -> None:
             "A run ends when the entry function returns. "
             "If it only needs longer, `revizor run` takes --max-instructions.",
         )
+    if result.outcome.trap == _ILLEGAL_INSTRUCTION:
+        word = int.from_bytes(image.read(result.outcome.trap_pc, 4), "little")
+        if word & 0x7F in _PRIVILEGED_OPCODES and word != _UNIMP:
+            raise UsageError(
+                f"the instruction {word:#010x} at {image.describe(result.outcome.trap_pc)} "
+                "is not in RV32IM",
+                "The model has no CSRs and no fence.i. Put those in the design's stubs.setup.",
+            )
     if result.status == Status.TOUCHED_IO:
         raise UsageError(
             f"the instruction at {image.describe(result.outcome.trap_pc)} accesses the io region "
@@ -88,6 +101,7 @@ def execute(
     unreported = outcome.trap == HALTED or (cycles is not None and found.result.hung)
     trapped = expected.result.outcome if outcome.trap == HALTED and not wrong else outcome
     return Execution(
+        entry=image.describe(image.entry),
         registers={} if unreported else registers,
         instructions=expected.result.instructions,
         cycles=cycles,

@@ -10,14 +10,18 @@ from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.storage import StoredFinding
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES
 
 Report = dict[str, Any]
 
 
 def _subject(target: Target, contract: Contract) -> Report:
+    own = target.design.own.get("parameters", {})
     return {
         "design": target.design.name,
-        "parameters": dict(target.design.own.get("parameters", {})),
+        "parameters": {
+            name: value for name, value in own.items() if value not in MEMORY_REFERENCES
+        },
         "contract": contract.name,
         "observers": [str(observer) for observer in target.observers],
     }
@@ -43,6 +47,7 @@ def of_campaign(campaign: Campaign) -> Report:
         "verdict": campaign.verdict,
         "reason": "" if campaign.findings else campaign.doubt,
         **_subject(recipe.target, recipe.contract),
+        "silent": [str(observer) for observer in campaign.silent],
         "excluded": recipe.features.left_out(),
         "seed": recipe.seed,
         "programs": tally.programs,
@@ -82,6 +87,7 @@ def of_replay(replay: Replay, stored: StoredFinding, target: Target, contract: C
 def of_execution(execution: Execution, design: str) -> Report:
     report = {
         "design": design,
+        "entry": execution.entry,
         "registers": execution.registers,
         "instructions": execution.instructions,
         "cycles": execution.cycles,

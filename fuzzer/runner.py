@@ -19,11 +19,12 @@ from revizor_rtl.support.errors import ToolError
 
 CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
+_CLASSES_PER_TASK = 16
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Together with its number, all that a case's result depends on."""
+    """Together with its number, all that a task's result depends on."""
 
     target: Target
     contract: Contract
@@ -32,12 +33,21 @@ class Recipe:
     inputs: int = DEFAULT_INPUTS
     nonstop: bool = False
 
+    @property
+    def classes(self) -> int:
+        return max(1, self.inputs // CLASS_SIZE)
+
+    @property
+    def tasks_per_case(self) -> int:
+        """A case with many inputs is split, so that a campaign can stop inside it."""
+        return -(-self.classes // _CLASSES_PER_TASK)
+
 
 @dataclass
-class CaseResult:
-    """A finding's `found_at` counts from the start of the case."""
+class TaskResult:
+    """A finding's `found_at` counts from the start of the task."""
 
-    tally: Tally = field(default_factory=lambda: Tally(programs=1))
+    tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -46,18 +56,18 @@ class CaseRunner:
         self._recipe = recipe
         self._bench = Bench(recipe.target, recipe.contract)
 
-    def __call__(self, index: int) -> CaseResult:
-        return self.run(generate(stream(self._recipe.seed, index), self._recipe.features), index)
-
-    def run(self, case: Case, index: int = 0) -> CaseResult:
-        result = CaseResult()
+    def __call__(self, task: int) -> TaskResult:
+        recipe, result = self._recipe, TaskResult()
+        index, part = divmod(task, recipe.tasks_per_case)
+        case = generate(stream(recipe.seed, index), recipe.features)
         image = self._bench.load(case.program, case.inputs)
-        result.tally.instructions.update([instruction.op for instruction in image.listing[1]])
         free = image.free_bytes(case.template)
+        if part == 0:
+            result.tally.programs = 1
+            result.tally.instructions.update([instruction.op for instruction in image.listing[1]])
 
-        inputs = self._recipe.inputs
-        classes = max(1, inputs // CLASS_SIZE)
-        for number in range(classes):
+        inputs, classes = recipe.inputs, recipe.classes
+        for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
             plan = case.plan(number)
             if failure := self._run_class(case, plan, free, size, result.tally):
@@ -69,7 +79,7 @@ class CaseRunner:
                     tuple(image.unpack_input(one, case.template) for one in setting.training),
                 )
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
-                if not self._recipe.nonstop:
+                if not recipe.nonstop:
                     break
         self._take_counters(result.tally)
         return result
@@ -137,7 +147,8 @@ class CaseRunner:
         return pair
 
     def _take_counters(self, tally: Tally) -> None:
-        cycles, squashes = self._bench.simulator.take_counters()
+        cycles, active, squashes = self._bench.simulator.take_counters()
+        tally.active.update(active)
         tally.cycles += cycles
         tally.squashes.update(squashes)
 

@@ -44,8 +44,8 @@ _ROW_BYTES = 32
 
 def check_writable(folder: Path) -> None:
     """Fail now, not when there is a finding to lose. Leaves nothing behind."""
-    existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     try:
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
         tempfile.TemporaryFile(dir=existing).close()
     except OSError as error:
         problem = f"{folder}: cannot write findings there: {error.strerror}"
@@ -207,10 +207,10 @@ def load_finding(path: Path) -> StoredFinding:
     """`path` is the folder, or a file in it."""
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
 
-    folder = path.parent if path.is_file() else path
-    if not (folder / SUMMARY).is_file():
+    folder = path.parent if os.path.isfile(path) else path
+    if not os.path.isfile(folder / SUMMARY):
         raise UsageError(
-            f"{path}: not a finding: there is no {SUMMARY} in it",
+            f"{path}: not a finding: there is no readable {SUMMARY} in it",
             "Give one of the folders that `revizor fuzz` wrote.",
         )
 

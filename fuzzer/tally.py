@@ -15,12 +15,13 @@ class Tally:
     traps: int = 0
     discarded: int = 0  # pairs that the contract separates once it speculates as far as the core
     undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
+    active: set[str] = field(default_factory=set)  # the observers that saw something happen
     squashes: Counter[str] = field(default_factory=Counter)
     instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
 
     def add(self, other: "Tally") -> None:
         for name in _FIELDS:
-            if isinstance(total := getattr(self, name), Counter):
+            if isinstance(total := getattr(self, name), Counter | set):
                 total.update(getattr(other, name))
             else:
                 setattr(self, name, total + getattr(other, name))

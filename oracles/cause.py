@@ -27,6 +27,7 @@ CAUSES = {
     Clause.SLS: "sls",
 }
 _MAX_NESTING = 4
+_PATH = (Source.PC, Source.TARGET, Source.OUTCOME)
 
 # A jump that may go anywhere explains nearly anything, so targets widen only as a last resort.
 # Each row has the clause that it widens, the targets, and the most clauses to combine.
@@ -87,11 +88,14 @@ def _candidates(
     contract: Contract, window: int, squashes: Sequence[Squash] | None, diverged_at: int
 ) -> Iterator[_Candidate]:
     """The likeliest come first."""
-    constant_time = (*contract.observation, *load_contract("ct-seq").observation)
-    base = replace(contract, observation=tuple(dict.fromkeys(constant_time)))
+    # If constant time alone separates the pair, so does every later candidate, to no purpose.
+    base = contract
+    for atom in sorted(load_contract("ct-seq").observation, key=lambda a: a.source not in _PATH):
+        if atom not in base.observation:
+            base = replace(base, observation=(*base.observation, atom))
+            yield (), base
+
     finer = [((), replace(base, observation=base.observation + atoms)) for atoms in _FINER]
-    # If constant time alone separates the pair, so does every other candidate, to no purpose.
-    yield (), base
     if not window:
         yield from finer
         return

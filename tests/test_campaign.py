@@ -138,6 +138,25 @@ def test_a_campaign_that_compares_nothing_is_inconclusive():
     assert (report["verdict"], report["executions"], report["compared"]) == ("inconclusive", 5, 0)
 
 
+def test_an_observer_that_sees_nothing_gives_no_pass():
+    blind = mutant("picorv32", "picorv32_wrapper.sv", "u_cpu.launch_next_insn", "1'b0")
+    report = fuzz("ct-seq", blind, 10, observers=["timing"])
+    assert (report["verdict"], report["silent"]) == ("inconclusive", ["timing"])
+    assert fuzz("ct-seq", "no-spec", 10)["silent"] == []
+
+
+def test_a_sequential_leak_is_pinned_on_the_least_that_explains_it():
+    options = {"parameters": {"BARREL_SHIFTER": 1}, "observers": ["timing"], "nonstop": True}
+    (finding,) = fuzz("pc-seq", "picorv32", 100, **options)["findings"]
+    assert finding["signature"] == "sequential:branch:timing"
+
+
+def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
+    report = fuzz("ct-seq", "no-spec", 2, inputs=203, jobs=2)
+    assert (report["programs"], report["executions"], report["compared"]) == (2, 406, 406)
+    assert fuzz("ct-seq", "baseline", None, inputs=100_000, nonstop=True, timeout=3)["findings"]
+
+
 def contents(report):
     """All of a report but its time, with each finding's files in place of its path."""
     for finding in report["findings"]:

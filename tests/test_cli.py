@@ -49,6 +49,7 @@ def test_verdicts(arguments, code, headline):
         ("--exclude lod", "Did you mean 'load'?"),
         ("-n 0", "-n must be between 1"),
         ("--timeout nan", "--timeout must be a positive number"),
+        *((f"{flag} {'x' * 300}.y", "x.y: cannot") for flag in ("-w", "--contract", "--design")),
         ("-w /dev/null/x", "cannot write findings there"),
     ],
 )
@@ -89,6 +90,7 @@ def test_run_lists_a_contract_trace():
         ("1: j 1b", "--design isa", 3, "p.s: the program did not end"),
         ("1: j 1b", "--max-instructions 1000", 3, "stopped after 1,000 instructions"),
         ("lui t0, 0xf0000\nsw zero, 0(t0)", "", 2, "accesses the io region"),
+        ("fence.i", "", 2, "is not in RV32IM"),
         ("ret", "--set a9=1", 2, "unknown register 'a9'"),
         ("ret", "--set a0=0x1ffffffff", 2, "does not fit in 32 bits"),
         ("ret", "--set a0=key", 2, "has no symbol 'key'"),

@@ -65,6 +65,7 @@ def test_a_users_contract(content):
         ("shift,", "shfit,", "unknown instruction or class 'shfit'\n.*'shift'"),
         ("expose: rs2", "expose: address", "'shift' has no address"),
         ("- expose: rs2\n    of", "- of", "entry 2 needs either"),
+        ("[shift, mul]", "[]", "of: this must not be empty"),
         ("window: 8", "window: 0", "window: input should be greater"),
         ("window: 8", "window: 8\nwindow: 9", ":11: .*given twice"),
         ("version: 1", "version: 2", "newer than this release"),

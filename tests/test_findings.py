@@ -100,6 +100,7 @@ def test_a_finding_replays_after_a_trip_through_windows(finding):
         ("input-a.json", "sandbox+", "sandbx+", "no symbol 'sandbx'\n.*'sandbox'"),
         ("input-a.json", '[\n      "', '["00",\n"', "has 2113 bytes for 'sandbox', not 2112"),
         ("environment.json", '"stalls": ', '"stalls": 16', "environment.json: stalls"),
+        ("environment.json", "sandbox+", "main+", "is not in data"),
         ("program.s", "main:", "main: frob", "program.s: does not assemble"),
     ],
 )

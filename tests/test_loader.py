@@ -54,7 +54,7 @@ def test_c_survives_rewriting():
     check_survives_rewriting(load_program(FEATURES, "entry"))
 
 
-@pytest.mark.parametrize("name", ["O2", "medany", "pic"])
+@pytest.mark.parametrize("name", ["O2", "medany", "pic", "debug"])
 def test_gcc_output_survives_rewriting(name):
     check_survives_rewriting(load_program(PROGRAMS / f"features-gcc-{name}.s", "entry"))
 
@@ -126,14 +126,56 @@ text: .asciz "A0 # SP"
         TYPED.replace("\n", "\r").encode("utf-16"),
         TYPED.upper().encode(),
         (TYPED + "# café").encode("cp1252"),
-        ("#define FIRST a0\n" + TYPED.replace("li a0", "li FIRST")).encode(),
+        (TYPED.upper() + "# A0 = the sum\n#define nothing\n# if so\n").encode(),
     ],
-    ids=["plain", "crlf-bom", "utf-16", "upper-case", "windows-1252", "preprocessed"],
+    ids=["plain", "crlf-bom", "utf-16", "upper-case", "windows-1252", "comments"],
 )
 def test_assembly_as_people_type_it(content):
     path = Path("my programme é.s")
     path.write_bytes(content)
     assert result(load_program(path)) == 0x12345 + 3 * 5 + ord("0")
+
+
+DISTANCE = """.option norelax
+mv s0, ra; la t0, 1f; lw t1, offset; add t0, t0, t1; jr t0
+1: call other
+2: li a0, 7; mv ra, s0; ret
+other: ebreak
+.data
+offset: .word 2b-1b"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.S", "li a0, 7\n#if __riscv_xlen == 64\nli a0, 2\n#endif"),
+        ("a.s", DISTANCE),
+        ("a.s", "lw a0, t; addi a0, a0, -1; ret; t: .word 2f-1f\n1: call t; nop\n2: ret"),
+        ("a.s", 'main: li a0, 7\n.section .text.helper,"ax"\nhelper: li a0, 99; ret'),
+        ("a.s", "li a0, 7; j end; ret; end: fence"),
+        ("a.s", "mv s0, ra; addi a0, sp, -8; li a2, 4; call memset; mv ra, s0; li a0, 7"),
+        (
+            "a.s",
+            "la t0, t; lw a0, 4(t0); addi a0, a0, 7; li t0, 0x80e7; sub a0, a0, t0; ret\n"
+            "t: .word 0x97, 0x80e7",
+        ),
+        ("a.c", "void h(void) __attribute__((weak)); int main() { if (h) h(); return 7; }"),
+        ("a.c", "int s0 = 3, t1 = 4; int main() { return s0 + t1; }"),
+    ],
+    ids=[
+        "#if",
+        "a folded distance",
+        "a distance in code",
+        "two sections",
+        "a label at the end",
+        "the runtime follows",
+        "data in code",
+        "a weak function",
+        "names of registers",
+    ],
+)
+def test_loading_changes_no_result(name, text):
+    assert result(load_program(write(name, text))) == 7
 
 
 def test_instructions_keep_their_source_lines():

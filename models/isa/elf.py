@@ -26,6 +26,7 @@ class Section(NamedTuple):
     align: int
     writable: bool
     executable: bool
+    data_words: frozenset[int] = frozenset()  # the addresses in code that are not instructions
 
     @property
     def end(self) -> int:
@@ -112,7 +113,10 @@ def _read(file: Any, origin: Path) -> Elf:
             is_function, is_global = info & 15 == 2, info >> 4 != 0
             symbols.append(ElfSymbol(text, value, size, index.get(number), is_function, is_global))
 
-    _check_uncompressed(sections, symbols, origin)
+    for position, section in enumerate(sections):
+        if section.executable:
+            own = [symbol for symbol in symbols if symbol.section == position]
+            sections[position] = _with_data_marks(section, own, origin)
 
     relocations = [
         ElfRelocation(address, info & 0xFF, symbols[info >> 8], addend)
@@ -123,16 +127,18 @@ def _read(file: Any, origin: Path) -> Elf:
     return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file))
 
 
-def _check_uncompressed(sections: list[Section], symbols: list[ElfSymbol], origin: Path) -> None:
-    """`.option rvc` leaves the header's flag clear. The symbols $x and $d tell code from data."""
-    for number, section in enumerate(sections):
-        marks = {
-            s.address: s.name[:2] for s in symbols if s.section == number and s.name[:1] == "$"
-        }
-        for start, end in pairwise([*sorted(marks), section.end]):
-            code = section.content[start - section.address : end - section.address]
-            if marks[start] == "$x" and any(byte and byte & 3 != 3 for byte in code[::4]):
-                raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
+def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -> Section:
+    """The symbols $x and $d, among a section's own, tell its code from its data."""
+    marks = {s.address: s.name[:2] for s in symbols if s.name[:2] in ("$x", "$d")}
+    data: set[int] = set()
+    for start, end in pairwise([*sorted(marks), section.end]):
+        content = section.content[start - section.address : end - section.address]
+        if marks[start] == "$d":
+            data.update(range(start & ~3, end, 4))
+        elif any(byte and byte & 3 != 3 for byte in content[::4]):
+            # `.option rvc` leaves the header's flag clear.
+            raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
+    return section._replace(data_words=frozenset(data))
 
 
 def _source_lines(file: Any) -> dict[int, SourceLine]:

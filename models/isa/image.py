@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from revizor_rtl.models.isa.encoding import decode
-from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
 from revizor_rtl.models.isa.instructions import GP, SP
 from revizor_rtl.models.isa.machine import Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
@@ -85,6 +85,8 @@ class Image:
             block[register] = self.resolve(value)
         for slot, pointer in enumerate(warm, 32):
             block[slot] = self.resolve(pointer) & ~3
+            if not self.machine.data.address <= block[slot] < self.machine.data.end:
+                raise UsageError(f"the line to warm at {format_value(pointer)} is not in data")
 
         parts = [_REGISTER_BLOCK.pack(*block)]
         for name in self.inputs:

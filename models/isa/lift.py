@@ -11,8 +11,17 @@ from pathlib import Path
 
 from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, REGISTER_NUMBERS, TRANSFERS, ZERO
+from revizor_rtl.models.isa.instructions import (
+    DIRECT_TRANSFERS,
+    GROUPS,
+    REGISTER_NUMBERS,
+    TRANSFERS,
+    ZERO,
+)
 from revizor_rtl.models.isa.program import (
+    FENCE,
+    NOP,
+    RET,
     WORD,
     DataObject,
     Function,
@@ -36,12 +45,12 @@ _TAIL_REGISTER = REGISTER_NUMBERS["t1"]
 def is_named(symbol: ElfSymbol) -> bool:
     """Whether a person or a compiler chose the name, and assembly can spell it."""
     spelled = re.fullmatch(r"[^\W\d][\w.$]*|\.[\w.$]+", symbol.name)
-    return bool(spelled) and symbol.section is not None and symbol.name not in REGISTER_NUMBERS
+    return bool(spelled) and symbol.section is not None
 
 
 class _Lifter:
-    def __init__(self, elf: Elf, origin: Path) -> None:
-        self.elf, self.origin = elf, origin
+    def __init__(self, elf: Elf, origin: Path, returns_at_end: bool) -> None:
+        self.elf, self.origin, self.returns_at_end = elf, origin, returns_at_end
         self.numbers = count()
         self.symbols: dict[str, ElfSymbol] = {}
         for symbol in sorted(elf.symbols, key=lambda s: (not s.is_global, s.name[:1] == ".")):
@@ -53,8 +62,12 @@ class _Lifter:
         self.used: set[str] = set()
 
         self.relocations: dict[int, dict[int, ElfRelocation]] = {}
+        self.homes = {
+            r.address: r.symbol.section for r in elf.relocations if r.type in (_BRANCH, _JAL)
+        }
         for relocation in elf.relocations:
-            if relocation.type not in _HINTS:
+            constant = relocation.symbol.section is None and relocation.type < _BRANCH
+            if relocation.type not in _HINTS and not constant:
                 self.relocations.setdefault(relocation.address, {})[relocation.type] = relocation
 
     def _inside(self, symbol: ElfSymbol) -> bool:
@@ -94,25 +107,30 @@ class _Lifter:
         )
 
     def instructions(self, section: Section) -> dict[int, Instruction]:
-        code: dict[int, Instruction] = {}
-        words = iter(range(section.address, section.end, 4))
-        for pc in words:
-            instruction = self._decode(section, pc)
+        """One for each word, since an assembler may have turned a distance into a constant."""
+        addresses = range(section.address, section.end, 4)
+        code = {pc: self._decode(section, pc) for pc in addresses}
+        for pc in addresses:
             here = self.relocations.get(pc, {})
             if here.keys() & {_CALL, _CALL_PLT}:
-                symbol, addend = self.target(next(iter(here.values())))
-                if symbol is None:
-                    raise self.unsupported(pc)
-                link = self._decode(section, next(words)).rd
-                instruction = Instruction("jal", link, imm=addend, symbol=symbol)
+                self._call(code, pc, *self.target(next(iter(here.values()))))
             elif here:
-                instruction = self._relocate(instruction, pc)
-            elif instruction.op in DIRECT_TRANSFERS:
-                instruction = self._follow(instruction, pc)
-            code[pc] = instruction._replace(source=self.elf.lines.get(pc))
-        for pc in [pc for pc, instruction in code.items() if instruction.op == "auipc"]:
-            self._pair(code, pc)
-        return code
+                code[pc] = self._relocate(code[pc], pc)
+            elif code[pc].op in DIRECT_TRANSFERS and code[pc].symbol is None:
+                code[pc] = self._follow(code[pc], pc)
+        for pc in addresses:
+            if code[pc].op == "auipc":
+                self._pair(code, pc)
+        return {pc: code[pc]._replace(source=self.elf.lines.get(pc)) for pc in addresses}
+
+    @staticmethod
+    def _call(code: dict[int, Instruction], pc: int, symbol: str | None, offset: int) -> None:
+        if symbol is None:  # a weak function that is missing, or a fixed address
+            code[pc] = code[pc]._replace(op="lui", imm=high_part(offset))
+            code[pc + 4] = code[pc + 4]._replace(imm=signed(offset, 12))
+        else:
+            code[pc] = NOP
+            code[pc + 4] = Instruction("jal", code[pc + 4].rd, imm=offset, symbol=symbol)
 
     def _pair(self, code: dict[int, Instruction], pc: int) -> None:
         """Without relaxation, an assembler resolves calls and addresses within a section itself."""
@@ -127,8 +145,8 @@ class _Lifter:
             return  # the auipc's own result may still be wanted
         followed = self._follow(high._replace(imm=signed((high.imm << 12) + low.imm, 32)), pc)
         if followed.symbol and low.op == "jalr":
-            code[at] = followed._replace(op="jal", rd=low.rd, source=low.source)
-            del code[pc]
+            code[at] = followed._replace(op="jal", rd=low.rd)
+            code[pc] = NOP
         elif followed.symbol:
             code[pc] = followed._replace(op="lui")
             code[at] = low._replace(imm=followed.imm, symbol=followed.symbol)
@@ -138,13 +156,20 @@ class _Lifter:
         word = int.from_bytes(
             section.content[pc - section.address : pc - section.address + 4], "little"
         )
-        instruction = decode(word)
-        return instruction if encode(*instruction[:5]) == word else Instruction(WORD, imm=word)
+        if pc not in section.data_words and encode(*(instruction := decode(word))[:5]) == word:
+            return instruction
+        return Instruction(WORD, imm=word)
 
     def _follow(self, instruction: Instruction, pc: int) -> Instruction:
+        """One section's end is the next one's start. A relocation, if there is one, says which."""
         target = pc + instruction.imm
+        home = self.homes.get(pc)
         for number, section in enumerate(self.elf.sections):
-            if section.executable and section.address <= target <= section.end:
+            if (
+                section.executable
+                and section.address <= target <= section.end
+                and home in (None, number)
+            ):
                 symbol, addend = self.label(number, target)
                 return instruction._replace(imm=addend, symbol=symbol)
         return instruction
@@ -152,6 +177,10 @@ class _Lifter:
     def _relocate(self, instruction: Instruction, pc: int) -> Instruction:
         (kind, relocation), *others = self.relocations[pc].items()
         if others:
+            if {kind, others[0][0]} == {_ADD32, _SUB32} and (
+                relocation.symbol.section == others[0][1].symbol.section
+            ):
+                return instruction  # a distance within one section
             raise self.unsupported(pc)
         if kind in (_PCREL_LO12_I, _PCREL_LO12_S):
             high = self.relocations.get(relocation.symbol.address, {})
@@ -208,6 +237,8 @@ class _Lifter:
             lines += [label for label in labels if label != name]
             if pc in code:
                 lines.append(code[pc])
+        if self.returns_at_end and _runs_off_its_end(bodies[-1][1]):
+            bodies[-1][1].append(RET)
         return [Function.of(name, lines) for name, lines in bodies]
 
     def data(self, number: int, words: tuple[Relocation, ...]) -> DataObject:
@@ -226,8 +257,14 @@ class _Lifter:
         return DataObject(section.content, tuple(symbols), words, section.align, section.writable)
 
 
-def lift(elf: Elf, entry: ElfSymbol, origin: Path) -> Program:
-    lifter = _Lifter(elf, origin)
+def _runs_off_its_end(lines: list[Line]) -> bool:
+    last = next((x for x in reversed(lines) if isinstance(x, str) or x.op != FENCE.op), "")
+    return isinstance(last, str) or last.op not in GROUPS["jump"] or last.rd != ZERO
+
+
+def lift(elf: Elf, entry: ElfSymbol, origin: Path, returns_at_end: bool = True) -> Program:
+    """With `returns_at_end`, code that would run off the end of its section returns there."""
+    lifter = _Lifter(elf, origin, returns_at_end)
     sections = dict(enumerate(elf.sections))
     code = {n: lifter.instructions(s) for n, s in sections.items() if s.executable}
     words = {n: lifter.data_relocations(n, s) for n, s in sections.items() if not s.executable}

@@ -1,22 +1,21 @@
 """Loads a user's program: C, assembly, an object file or an executable."""
 
 import struct
-from dataclasses import replace
+from bisect import bisect_right
 from pathlib import Path
 
 from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.elf import Elf, ElfSymbol, read_elf
 from revizor_rtl.models.isa.encoding import decode
-from revizor_rtl.models.isa.instructions import GROUPS
 from revizor_rtl.models.isa.lift import is_named, lift
 from revizor_rtl.models.isa.linker import Executable, return_sites
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Region
-from revizor_rtl.models.isa.program import FENCE, RET, Function, Line, Program
+from revizor_rtl.models.isa.program import Line, Program
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError, suggest
 
-_LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler", ".sx": "assembler-with-cpp"}
-_PREPROCESSOR = ("#include", "#define", "#ifdef", "#ifndef")
+_LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler"}
+_LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
 
 
 def load_program(path: Path, entry: str | None = None) -> Program | Executable:
@@ -29,20 +28,14 @@ def load_program(path: Path, entry: str | None = None) -> Program | Executable:
         elf = read_elf(toolchain.build_object(content, path), path)
         return lift(elf, _find_entry(elf, entry, path), path)
 
-    language = _LANGUAGES.get(path.suffix.lower())
+    language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
     if language is None:
         raise UsageError(
             f"{path}: not an ELF file, and its name does not say what it is",
             "Name C files .c, and assembly .s, .S or .asm.",
         )
-    text = files.decode(content, path)
-    if language == "assembler" and any(
-        line.lstrip().startswith(_PREPROCESSOR) for line in text.splitlines()
-    ):
-        language = "assembler-with-cpp"
-    elf = read_elf(toolchain.build_source(text, path, language), path)
-    program = lift(elf, _find_entry(elf, entry, path), path)
-    return program if language == "c" else _with_final_return(program)
+    elf = read_elf(toolchain.build_source(files.decode(content, path), path, language), path)
+    return lift(elf, _find_entry(elf, entry, path), path)
 
 
 def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
@@ -50,21 +43,10 @@ def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
     elf = read_elf(toolchain.build_source(text, origin, "assembler"), origin)
     if not elf.sections:
         return ()
-    program = lift(elf, _find_entry(elf, None, origin), origin)
+    program = lift(elf, _find_entry(elf, None, origin), origin, returns_at_end=False)
     if program.data:
         raise UsageError(f"{origin}: a stub cannot have data")
     return tuple(line for f in program.functions for line in (f.name, *f.lines()))
-
-
-def _with_final_return(program: Program) -> Program:
-    """Assembly that runs off its end returns there."""
-    last = next((i for i in reversed(program.instructions()) if i[:5] != FENCE[:5]), FENCE)
-    if last.op in GROUPS["jump"] and not last.rd and program.functions[-1].blocks[-1].instructions:
-        return program
-    *others, function = program.functions
-    return replace(
-        program, functions=(*others, Function.of(function.name, [*function.lines(), RET]))
-    )
 
 
 def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
@@ -125,13 +107,22 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
         returns += return_sites(map(decode, words), section.address)
     named = [s for s in elf.symbols if is_named(s) or s.name == "__global_pointer$"]
     named.sort(key=lambda symbol: symbol.is_global)
+    starts = sorted(symbol.address for symbol in named if not symbol.name.startswith("."))
+
+    def room(symbol: ElfSymbol) -> int:
+        """Without a .size, an object reaches to the next name."""
+        after = starts[bisect_right(starts, symbol.address) :][:1]
+        return max(min([*after, elf.sections[symbol.section or 0].end]) - symbol.address, 0)
+
     return Executable(
         regions=tuple(regions),
         segments=tuple((section.address, section.content) for section in elf.sections),
         code=tuple((section.address, len(section.content) & ~3) for section in code),
         entry=entry.address,
         symbols={symbol.name: symbol.address for symbol in named},
-        sizes={s.name: s.size for s in named if s.size and not s.is_function},
+        sizes={
+            s.name: s.size or room(s) for s in named if s.section is not None and not s.is_function
+        },
         jump_targets=tuple(sorted({symbol.address for symbol in named if symbol.is_function})),
         return_sites=returns,
     )

@@ -26,17 +26,20 @@ _C_FLAGS = [
     "-w",
 ]
 # Stubs need the CSR instructions. In a program they are illegal instructions to the model.
-_ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-g", "-Wa,-L"]
+_ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-Wa,-L"]
 _RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32+m"]
 _RUNTIME_FLAGS += ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
 RUNTIME_SYMBOL = re.compile(r"__\w+[sdt][if]\d?|mem(cpy|move|set|cmp)|strlen")
+_NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _UNDEFINED = re.compile(r"undefined (?:temporary )?symbol: (.+)")
 
 # All of the user's object is kept, and only what it needs of the runtime. The addresses are far
 # enough from zero that the linker drops no `lui`.
 _LINKER_SCRIPT = """
 SECTIONS {
-  .text 0x100000 : { KEEP(input.o(.text .text.* .init)) *(.text .text.*) }
+  .text 0x100000 : { KEEP(input.o(.text)) }
+  .text.others : { KEEP(input.o(.text.* .init)) }
+  .runtime : { *(.text .text.*) }
   .rodata 0x8000000 : { KEEP(input.o(.rodata* .srodata*)) *(.rodata* .srodata*) }
   .data : { KEEP(input.o(.data* .sdata*)) *(.data* .sdata*) }
   .bss : { KEEP(input.o(.sbss* .bss* COMMON)) *(.sbss* .bss* COMMON) }
@@ -58,8 +61,9 @@ def _scratch() -> Iterator[Path]:
 
 def _fold_case(text: str) -> str:
     """Lower the registers, directives and %operators, which the assembler needs in lower case."""
-    defined = set(re.findall(r"([\w.$]+)\s*[:=]", text))
-    defined.update(re.findall(r"(?i)\.(?:equ|equiv|set|comm|lcomm|macro)\s+([\w.$]+)", text))
+    code = re.sub(_NOT_CODE, "", text)
+    defined = set(re.findall(r"([\w.$]+)\s*[:=]", code))
+    defined.update(re.findall(r"(?i)\.(?:equ|equiv|set|comm|lcomm|macro)\s+([\w.$]+)", code))
 
     def fold(found: re.Match[str]) -> str:
         word = found[0]
@@ -67,18 +71,25 @@ def _fold_case(text: str) -> str:
         keyword = keyword or re.fullmatch(r"\d+[BF]", word)
         return word.lower() if keyword and word not in defined else word
 
-    token = r'"(?:\\.|[^"\\\n])*"|#.*|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+'
+    token = _NOT_CODE + r"|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+"
     return re.sub(token, fold, text, flags=re.M)
 
 
 def build_source(text: str, origin: Path, language: str) -> bytes:
     """`language` is clang's name for it: `c`, `assembler` or `assembler-with-cpp`."""
     flags = _C_FLAGS if language == "c" else _ASSEMBLY_FLAGS
+    if language != "c":
+        text = _fold_case(text)
+        if not re.search(r"^\s*\.file\s+\d", text, re.M):
+            flags = [*flags, "-g"]  # it brings no line numbers of its own
+        elif not re.search(r"\.loc\s+0\b", text):
+            # gcc names the source as both file 0 and file 1, and clang then forgets the second.
+            text = re.sub(r"\.file\s+0\s.*", "", text)
     includes = [require_package("ziglang") / "lib" / "include", Path(__file__).parent / "include"]
     with _scratch() as folder:
         source = folder / "source" / origin.name
         source.parent.mkdir()
-        source.write_text((text if language == "c" else _fold_case(text)) + "\n", encoding="utf-8")
+        source.write_text(text + "\n", encoding="utf-8")
         command: list[str | Path] = [
             zig(),
             "clang",

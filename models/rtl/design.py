@@ -113,7 +113,7 @@ def _locate(design: str, folder: Path) -> Path:
     if fold(design) in builtin_designs():
         return _BUILTIN / f"{fold(design)}.toml"
     path = folder / design
-    if path.is_file() or path.suffix or "/" in design:
+    if os.path.isfile(path) or path.suffix or "/" in design:
         return path
     raise UsageError(
         f"unknown design '{design}'",
@@ -122,9 +122,9 @@ def _locate(design: str, folder: Path) -> Path:
     )
 
 
-def _read_chain(path: Path, children: tuple[Path, ...]) -> tuple[Table, Table]:
+def _read_chain(path: Path, children: tuple[str, ...]) -> tuple[Table, Table]:
     """Return what built-in manifests say, and what the user's say over that."""
-    if path.resolve() in children:
+    if os.path.realpath(path) in children:
         raise UsageError(f"{path}: extends: the manifest extends itself")
     table = _normalise(read_document(path, "toml", VERSION), path)
     inherited: Table = {}
@@ -134,7 +134,7 @@ def _read_chain(path: Path, children: tuple[Path, ...]) -> tuple[Table, Table]:
             parent = _locate(str(table.pop("extends")), path.parent)
         except UsageError as error:
             raise UsageError(f"{path}: extends: {error.message}", error.hint) from None
-        inherited, own = _read_chain(parent, (*children, path.resolve()))
+        inherited, own = _read_chain(parent, (*children, os.path.realpath(path)))
     if path.parent == _BUILTIN:
         return _merge(inherited, table), {"extends": path.stem}
     return inherited, _merge(own, table)

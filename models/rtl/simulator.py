@@ -49,6 +49,12 @@ class Squash(NamedTuple):
     transient: bool  # it removed an instruction that had issued
 
 
+class Counters(NamedTuple):
+    cycles: int
+    active: list[Observer]  # those that saw something happen
+    squashes: dict[str, int]  # by cause
+
+
 @dataclass(frozen=True)
 class Recording:
     result: RtlResult
@@ -122,12 +128,16 @@ class Simulator:
                 seen.append(Event(cycle, _OBSERVERS[channel], value, detail))
         return Recording(result, changes.words(), seen, squashes)
 
-    def take_counters(self) -> tuple[int, dict[str, int]]:
-        """Return the cycles simulated, and the squashes by cause, since the last call."""
-        counters = (c_uint64 * 17)()
+    def take_counters(self) -> Counters:
+        """Return what has happened since the last call."""
+        counters = (c_uint64 * 18)()
         self._lib.rvz_sim_take_counters(self._handle, counters)
-        cycles, *squashes = counters
-        return cycles, {_squash_cause(cause): n for cause, n in enumerate(squashes) if n}
+        cycles, active, *squashes = counters
+        return Counters(
+            cycles,
+            [observer for bit, observer in enumerate(_OBSERVERS) if active >> bit & 1],
+            {_squash_cause(cause): count for cause, count in enumerate(squashes) if count},
+        )
 
 
 def _squash_cause(value: int) -> str:

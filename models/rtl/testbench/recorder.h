@@ -27,6 +27,7 @@ class Recorder {
   // `detail` has at most 24 bits.
   void see(Channel channel, u64 cycle, u64 value, u32 detail = 0) {
     if (!watches(channel)) return;
+    active |= u64{cycle > 1} << channel;  // every port is sampled in the first cycle
     digests[channel] = mix(digests[channel], value * kGolden + (cycle << 24 | detail));
     note(channel, cycle, value, detail);
   }
@@ -49,6 +50,7 @@ class Recorder {
   const std::vector<RtlEvent>& events() const { return events_; }
 
   u64 digests[kChannels] = {};
+  u64 active = 0;  // the channels that have seen something happen, in any run
 
  private:
   u32 channels_ = 0;

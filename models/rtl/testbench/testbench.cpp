@@ -2,8 +2,6 @@
 // null.
 #include "testbench.h"
 
-#include <utility>
-
 using namespace rvz;
 
 namespace {

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "Vdut.h"
 #include "Vdut__Syms.h"
@@ -45,7 +46,7 @@ struct RtlResult {
 };
 
 struct Counters {
-  u64 cycles;
+  u64 cycles, active_channels;
   u64 squashes[kSquashCauses];
 };
 
@@ -80,6 +81,7 @@ class Testbench {
       std::copy_n(recorder_.digests, kChannels, result_.digests);
       results[i] = result_;
     }
+    counters.active_channels |= std::exchange(recorder_.active, 0);
   }
 
   const Memory& memory() const { return memory_; }

@@ -113,6 +113,8 @@ def campaign(report: Report) -> list[str]:
         "left out": ", ".join(report["excluded"]) or "nothing",
         "seed": str(report["seed"]),
     }
+    if report["silent"]:
+        rows["observers"] += f" ({', '.join(report['silent'])} saw nothing)"
     if report["discarded"]:
         rows["compared"] += f"; {report['discarded']:,} pairs differ under deeper speculation"
     return [*lines, "", *table(rows, "  ")]
@@ -135,8 +137,9 @@ def execution(report: Report) -> list[str]:
         for event in report.get("trace", ())
     ]
     cycles = "" if report["cycles"] is None else f" in {_count(report, 'cycles')}"
+    length = _count(report, "instructions") + cycles
     ending = f"ended by {report['trap']}" if report["trap"] else "returned"
-    lines.append(f"{report['design']}: {ending} after {_count(report, 'instructions')}{cycles}")
+    lines.append(f"{report['design']}: {report['entry']} {ending} after {length}")
     cells = [f"{name:>4} {value:#010x}" for name, value in report["registers"].items()]
     lines += ["  ".join(cells[row : row + 4]) for row in range(0, len(cells), 4)]
     for name, digits in report["memory"].items():

@@ -279,6 +279,9 @@ def main() -> None:
     except RevizorError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)
+    except OSError as error:  # such as a full disk
+        print(f"error: {error}", file=sys.stderr)
+        os._exit(INCONCLUSIVE)  # flushing standard output would fail again
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     except Exception:

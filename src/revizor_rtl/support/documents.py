@@ -110,6 +110,10 @@ def validate(schema: type[SchemaT], data: dict[str, Any], origin: object) -> Sch
     problem, _, hint = first["msg"].removeprefix("Value error, ").partition("\n")
     if first["type"] == "missing":
         problem = "this key is missing"
+    elif first["type"] == "too_short":
+        problem = "this must not be empty"
+    elif first["type"] == "model_type":
+        problem = f"expected keys and values, not {first['input']!r:.60}"
     elif first["type"] != "value_error":
         problem = f"{problem[0].lower()}{problem[1:]}, not {first['input']!r:.60}"
     raise UsageError(f"{origin}: {where[1:] + ': ' if where else ''}{problem}", hint)
