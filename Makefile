@@ -24,6 +24,7 @@ setup: $(INSTALLED)
 benchmark: setup
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/first_finding.py
+	$(BIN)/python benchmarks/causes.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
