@@ -9,9 +9,12 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, mutant, revizor, write
+from helpers import COMMAND, mutant, revizor, target, write
 
 import revizor_rtl
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
 from revizor_rtl.fuzzer.workers import Workers, caller
 
 FOUR = {"pht", "btb", "rsb", "stl"}
@@ -154,7 +157,11 @@ def test_a_sequential_leak_is_pinned_on_the_least_that_explains_it():
 def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
     report = fuzz("ct-seq", "no-spec", 2, inputs=203, jobs=2)
     assert (report["programs"], report["executions"], report["compared"]) == (2, 406, 406)
-    assert fuzz("ct-seq", "baseline", None, inputs=100_000, nonstop=True, timeout=3)["findings"]
+    recipe = Recipe(
+        target("baseline"), load_contract("ct-seq"), Features.select(), 1, 100_000, True
+    )
+    first = CaseRunner(recipe)(0)
+    assert (first.tally.executions, bool(first.findings)) == (64, True)
 
 
 def contents(report):
@@ -174,9 +181,11 @@ def test_the_number_of_workers_changes_nothing(nonstop):
 
 
 def test_a_timeout_gives_a_prefix():
-    timed = fuzz("ct-seq", "baseline", None, timeout=3, jobs=2, nonstop=True)
-    counted = fuzz("ct-seq", "baseline", max(timed["programs"], 1), nonstop=True)
-    assert not timed["programs"] or contents(timed) == contents(counted)
+    reports = (
+        fuzz("ct-seq", "baseline", None, timeout=t, jobs=2, nonstop=True) for t in (2, 8, 60)
+    )
+    timed = next(report for report in reports if report["findings"])
+    assert contents(timed) == contents(fuzz("ct-seq", "baseline", timed["programs"], nonstop=True))
 
 
 @pytest.mark.parametrize(("design", "cue"), [("baseline", "Found"), ("no-spec", "Fuzzing")])

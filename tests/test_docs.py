@@ -31,9 +31,7 @@ def test_a_page_works_as_printed(page):
     for script in re.findall(r"```python\n(.*?)```", text, re.S):
         subprocess.run([sys.executable, write("example.py", script)], check=True)
     for line in re.findall(r"^\$ revizor (.*)", text, re.M):
-        words = [
-            w for word in shlex.split(line) for w in (Path().glob(word) if "*" in word else [word])
-        ]
+        words = shlex.split(line)
         if words[0] == "fuzz" and "--seed" not in words:
             words += ["--seed", "1"]
         done = revizor(*words)
