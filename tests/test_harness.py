@@ -5,8 +5,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, SLOW_MEMORY, loaded_bench, target, values, write
+from helpers import COMMAND, SLOW_MEMORY, loaded_bench, mutant, target, values, write
 
+import revizor_rtl
 from revizor_rtl import ToolError, UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench, Setting
@@ -61,6 +62,19 @@ def test_an_empty_program_never_differs_between_inputs(design):
             assert len(digests) == 1
             seen |= digests
     assert len(seen) > 10  # the environment does show
+
+
+def test_a_design_with_state_on_the_heap_runs_without_snapshots():
+    queue = "int log_q[$];\nalways @(posedge clk_i) if (mem_ready) log_q.push_back(1);\n"
+    queue += (
+        "always @(posedge clk_i) if (log_q.size() > 1000000) $stop;\n"  # or it is optimised out
+    )
+    manifest = mutant("picorv32", "picorv32_wrapper.sv", "endmodule", queue + "endmodule")
+    assert not build(load_design(manifest)).snapshots
+    ours, plain = (
+        revizor_rtl.fuzz("ct-seq", d, seed=1, programs=50) for d in (manifest, "picorv32")
+    )
+    assert ours["findings"][0]["detail"] == plain["findings"][0]["detail"]
 
 
 def observers_that_differ(design, text, a, b):
