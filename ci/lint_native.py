@@ -34,7 +34,7 @@ def main():
         check([*COMPILE, "-isystem", require_package("unicorn") / "include", source])
 
     verilator = find_verilator()
-    include = Path(verilator.run(["--getenv", "VERILATOR_ROOT"]).stdout.strip(), "include")
+    include = verilator.include_folder()
     for name, parameters in DESIGNS:
         design = load_design(name, parameters)
         command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]

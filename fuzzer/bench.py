@@ -77,8 +77,7 @@ class Bench:
         divergence = find_divergence(first, second, self.target.machine.probe)
         if divergence is None:
             return None
-        reports_squashes = "squash_cause_o" in self.target.build.ports
-        squashes = first.squashes + second.squashes if reports_squashes else None
+        squashes = first.squashes + second.squashes if self.target.build.reports_squashes else None
         cause, clauses, address, exposes = attribute(
             self.model, self.contract, self.manifest.speculation, (a, b), squashes, divergence.cycle
         )

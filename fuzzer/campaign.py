@@ -113,7 +113,7 @@ class Campaign:
         try:
             if isinstance(result, RevizorError):
                 case = self._merged // self.recipe.tasks_per_case
-                raise type(result)(f"case {case}: {result.message}", result.hint)
+                raise result.within(f"case {case}")
             for finding in result.findings:
                 if known := self.findings.get(finding.diagnosis.signature):
                     known.count += 1

@@ -7,7 +7,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.bench import cycle_limit
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.inputs import Input, Pointer
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import RA, REGISTERS
 from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, ModelResult, Observation, Status
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP
@@ -68,7 +68,6 @@ def execute(
 ) -> Execution:
     """`dump` gives the symbols to read afterwards, and their sizes. This belongs in a worker."""
     packed = image.pack_input(values)
-    addresses = {name: image.resolve(Pointer(name)) for name in dump}
     model = Model(max_instructions)
     model.load(image)
     expected = model.inspect(SEQUENTIAL, packed, trace=False)
@@ -106,7 +105,9 @@ def execute(
         instructions=expected.result.instructions,
         cycles=cycles,
         trap=None if trapped.trap == NO_TRAP else describe_trap(trapped, image),
-        memory={name: image.read(addresses[name], size, changes) for name, size in dump.items()},
+        memory={
+            name: image.read(image.symbols[name], size, changes) for name, size in dump.items()
+        },
         trace=trace,
         mismatches=wrong,
     )

@@ -42,7 +42,7 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
 
 def of_campaign(campaign: Campaign) -> Report:
     tally, recipe = campaign.tally, campaign.recipe
-    reports_squashes = "squash_cause_o" in recipe.target.build.ports
+    squashes = dict(sorted(tally.squashes.items()))
     return {
         "verdict": campaign.verdict,
         "reason": "" if campaign.findings else campaign.doubt,
@@ -63,7 +63,7 @@ def of_campaign(campaign: Campaign) -> Report:
             "classes": tally.classes,
             "training_runs": tally.training_runs,
             "traps": tally.traps,
-            "squashes": dict(sorted(tally.squashes.items())) if reports_squashes else None,
+            "squashes": squashes if recipe.target.build.reports_squashes else None,
             "instructions": dict(sorted(tally.instructions.items())),
         },
         "findings": [

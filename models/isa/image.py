@@ -17,6 +17,14 @@ from revizor_rtl.support.errors import UsageError, suggest
 _REGISTER_BLOCK = struct.Struct(f"<{REGISTER_BLOCK_BYTES // 4}I")
 
 
+def data_size(sizes: Mapping[str, int], name: str) -> int:
+    """The size of a data symbol that the user has named."""
+    if name not in sizes:
+        names = [known for known in sizes if not known.startswith(".")]
+        raise UsageError(f"the program has no data named '{name}'", suggest(name, names))
+    return sizes[name]
+
+
 @dataclass(frozen=True)
 class Image:
     """An input to an image is packed: the register block, then each of `inputs` in turn."""
@@ -69,12 +77,6 @@ class Image:
                 f"the program has no symbol '{value.symbol}'", suggest(value.symbol, names)
             )
         return (self.symbols[value.symbol] + value.offset) & 0xFFFFFFFF
-
-    def size_of(self, name: str) -> int:
-        if name not in self.sizes:
-            names = [known for known in self.sizes if not known.startswith(".")]
-            raise UsageError(f"the program has no data named '{name}'", suggest(name, names))
-        return self.sizes[name]
 
     def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""

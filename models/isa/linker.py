@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
-from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.image import Image, data_size
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
 from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
 from revizor_rtl.models.isa.program import DataObject, Instruction, Line, Program
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import UsageError
 
 _FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
@@ -46,13 +46,11 @@ def link(
     if not all_registers and isinstance(program, Program):
         named = {r for i in placed.listing[1] for r in (i.rd, i.rs1, i.rs2)}
         registers = (SP, *sorted(register for register in named if register > SP))
-    for name in inputs:
-        if name not in placed.sizes:
-            raise UsageError(f"the program has no data named '{name}'", suggest(name, placed.sizes))
+    sizes = {name: data_size(placed.sizes, name) for name in inputs}
 
     regions = _regions(placed.regions, machine)
     boot, next_run = stubs.boot_stub(machine, regions)
-    spans = [(placed.symbols[name], placed.sizes[name]) for name in inputs]
+    spans = [(placed.symbols[name], size) for name, size in sizes.items()]
     around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans)
     around.append((machine.reset_vector, boot))
     return Image(

@@ -131,6 +131,7 @@ def _pack_observation(contract: Contract) -> bytes:
     return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows))
 
 
+@lru_cache(maxsize=64)  # a campaign switches contracts twice a class
 def pack_contract(contract: Contract) -> bytes:
     """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
     clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)

@@ -42,6 +42,10 @@ class Build:
     ports: frozenset[str]
     snapshots: bool  # the design's state can be copied
 
+    @property
+    def reports_squashes(self) -> bool:
+        return "squash_cause_o" in self.ports
+
 
 def _literal(value: int | str) -> str:
     if isinstance(value, int) and value >= 1 << 31:

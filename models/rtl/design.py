@@ -83,7 +83,7 @@ class Design:
         try:
             return load_fragment(text, Path(f"stubs.{name}"))
         except UsageError as error:
-            raise UsageError(f"{self.origin}: {error.message}", error.hint) from None
+            raise error.within(self.origin) from None
 
 
 def builtin_designs() -> list[str]:
@@ -133,7 +133,7 @@ def _read_chain(path: Path, children: tuple[str, ...]) -> tuple[Table, Table]:
         try:
             parent = _locate(str(table.pop("extends")), path.parent)
         except UsageError as error:
-            raise UsageError(f"{path}: extends: {error.message}", error.hint) from None
+            raise error.within(f"{path}: extends") from None
         inherited, own = _read_chain(parent, (*children, os.path.realpath(path)))
     if path.parent == _BUILTIN:
         return _merge(inherited, table), {"extends": path.stem}

@@ -25,6 +25,9 @@ class Verilator:
         inherited = {k: v for k, v in os.environ.items() if k not in ("MAKEFLAGS", "MFLAGS")}
         return inherited | {"PATH": search}
 
+    def include_folder(self) -> Path:
+        return Path(self.run(["--getenv", "VERILATOR_ROOT"]).stdout.strip(), "include")
+
     def run(
         self, arguments: Sequence[str | Path], cwd: Path | None = None
     ) -> subprocess.CompletedProcess[str]:

@@ -20,6 +20,7 @@ from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.models.isa.image import data_size
 from revizor_rtl.models.isa.inputs import Input, Value, parse_register, parse_value
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
@@ -98,7 +99,7 @@ def reproduce(
     try:
         result = isolated(partial(replay, stored.witness, target, checked))
     except UsageError as error:
-        raise UsageError(f"{stored.folder}: {error.message}", error.hint) from None
+        raise error.within(stored.folder) from None
     return reports.of_replay(result, stored, target, checked)
 
 
@@ -129,12 +130,11 @@ def run(
 
     try:
         image = target.link(program) if target else link(program, Machine())
-        image.pack_input(values)
-        sizes = {name: image.size_of(name) for name in dump}
+        sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
         execution = isolated(partial(execute, image, values, target, sizes, checked, limit))
     except RevizorError as error:
-        raise type(error)(f"{file}: {error.message}", error.hint) from None
+        raise error.within(file) from None
     return reports.of_execution(execution, chosen.name if chosen else "isa")
 
 

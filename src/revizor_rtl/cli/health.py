@@ -47,8 +47,8 @@ def _compiler() -> str:
     name, search = "g++", None
     with suppress(ToolError, OSError):
         verilator = find_verilator()
-        root = verilator.run(["--getenv", "VERILATOR_ROOT"]).stdout.strip()
-        named = re.search(r"^CXX = (\S+)", Path(root, "include", "verilated.mk").read_text(), re.M)
+        makefile = verilator.include_folder() / "verilated.mk"
+        named = re.search(r"^CXX = (\S+)", makefile.read_text(), re.M)
         name, search = named[1] if named else name, verilator.environment()["PATH"]
     path = shutil.which(name, path=search)
     if path is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from typing import Self
 
 
 class RevizorError(Exception):
@@ -13,6 +14,10 @@ class RevizorError(Exception):
         super().__init__(message, hint)
         self.message = message
         self.hint = hint
+
+    def within(self, where: object) -> Self:
+        """Return the same error, saying first where it arose."""
+        return type(self)(f"{where}: {self.message}", self.hint)
 
     def __str__(self) -> str:
         return "\n  ".join([self.message, *self.hint.splitlines()])
