@@ -6,8 +6,9 @@ from typing import Literal
 
 ALL_BITS = 0xFFFF_FFFF
 
-BtbTargets = Literal["any", "address-taken"]
+BtbTargets = Literal["any", "address-taken", "landing-pads"]
 RsbTargets = Literal["any", "call-sites", "caller"]
+Forwarding = Literal["window", "since-fence"]
 
 
 class Source(StrEnum):
@@ -49,6 +50,18 @@ class Clause(StrEnum):
     FAULT = "fault"
 
 
+CAUSES = {
+    Clause.COND: "pht",
+    Clause.BPAS: "stl",
+    Clause.FAULT: "exception",
+    Clause.RSB: "rsb",
+    Clause.BTB: "btb",
+    Clause.PSF: "psf",
+    Clause.SLS: "sls",
+}
+"""What a leak through each clause is called. A clause that allows fewer paths comes first."""
+
+
 @dataclass(frozen=True)
 class Atom:
     """One observation: `property` of `source & mask`, for the mnemonics and classes in `of`.
@@ -71,8 +84,15 @@ class Contract:
     nesting: int = 1
     btb_targets: BtbTargets = "any"
     rsb_targets: RsbTargets = "any"
+    shadow_stack: bool = False
+    forwarding: Forwarding = "window"
     description: str = field(default="", compare=False)
     origin: str = field(default="", compare=False)
+
+    @property
+    def needs_policy(self) -> bool:
+        """Bytewise forwarding has too many choices for one trace to list: a solver must judge."""
+        return self.forwarding == "since-fence"
 
 
 SEQUENTIAL = Contract("results", ())

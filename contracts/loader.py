@@ -15,6 +15,7 @@ from revizor_rtl.contracts.contract import (
     BtbTargets,
     Clause,
     Contract,
+    Forwarding,
     Property,
     RsbTargets,
     Source,
@@ -31,6 +32,7 @@ from revizor_rtl.support.documents import (
 from revizor_rtl.support.errors import UsageError, suggest
 
 VERSION = 1
+MAX_WINDOW, MAX_NESTING = 4096, 64
 _BUILTIN = Path(__file__).parent / "builtin"
 _CLAUSES = ["seq", *Clause]
 
@@ -81,10 +83,12 @@ class _File(Schema):
     description: str = ""
     observation: tuple[_Entry, ...]
     execution: Names = ()
-    window: Annotated[int, Field(ge=1, le=4096)] = Contract.window
-    nesting: Annotated[int, Field(ge=1, le=64)] = Contract.nesting
+    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] = Contract.window
+    nesting: Annotated[int, Field(ge=1, le=MAX_NESTING)] = Contract.nesting
     btb_targets: Annotated[BtbTargets, Folded] = "any"
     rsb_targets: Annotated[RsbTargets, Folded] = "any"
+    shadow_stack: bool = False
+    forwarding: Annotated[Forwarding, Folded] = "window"
 
     @field_validator("observation", mode="before")
     @classmethod
@@ -125,6 +129,8 @@ def read_contract(path: Path) -> Contract:
         nesting=file.nesting,
         btb_targets=file.btb_targets,
         rsb_targets=file.rsb_targets,
+        shadow_stack=file.shadow_stack,
+        forwarding=file.forwarding,
         description=file.description,
         origin=str(path),
     )
@@ -144,6 +150,10 @@ def load_contract(contract: str | Path) -> Contract:
     if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
         sequential = _builtin(f"{observation}-seq")
         return replace(sequential, name=name, execution=_clause_set(execution), description="")
+    if observation in builtin_contracts() and set(execution) <= set(Clause):  # such as sct-psf
+        named = _builtin(observation)
+        clauses = named.execution | _clause_set(execution)
+        return replace(named, name=name, execution=clauses, description="")
     if os.path.exists(contract) or Path(contract).suffix or "/" in name:
         return read_contract(Path(contract))
     raise UsageError(
@@ -177,5 +187,7 @@ def dump_contract(contract: Contract) -> str:
         "nesting": contract.nesting,
         "btb_targets": contract.btb_targets,
         "rsb_targets": contract.rsb_targets,
+        "shadow_stack": contract.shadow_stack,
+        "forwarding": contract.forwarding,
     }
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -8,7 +8,7 @@ from revizor_rtl.fuzzer.bench import cycle_limit
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import RA, REGISTERS
+from revizor_rtl.models.isa.instructions import RA, REGISTERS, UNIMP
 from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, ModelResult, Observation, Status
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP
 from revizor_rtl.models.rtl.environment import Environment
@@ -20,7 +20,7 @@ DEFAULT_MAX_INSTRUCTIONS = 50_000_000
 
 # A core may well execute these, so calling them illegal would blame it for a mismatch.
 _PRIVILEGED_OPCODES = (0x0F, 0x73)
-_ILLEGAL_INSTRUCTION, _UNIMP = 2, 0xC0001073
+_ILLEGAL_INSTRUCTION = 2
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def check_ended(result: ModelResult, image: Image) -> None:
         )
     if result.outcome.trap == _ILLEGAL_INSTRUCTION:
         word = int.from_bytes(image.read(result.outcome.trap_pc, 4), "little")
-        if word & 0x7F in _PRIVILEGED_OPCODES and word != _UNIMP:
+        if word & 0x7F in _PRIVILEGED_OPCODES and word != UNIMP:
             raise UsageError(
                 f"the instruction {word:#010x} at {image.describe(result.outcome.trap_pc)} "
                 "is not in RV32IM",

@@ -9,23 +9,13 @@ from dataclasses import replace
 from itertools import chain, combinations, zip_longest
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Atom, BtbTargets, Clause, Contract, RsbTargets, Source
+from revizor_rtl.contracts.contract import CAUSES, Atom, BtbTargets, Clause, Contract, RsbTargets, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.models.rtl.simulator import Squash
 from revizor_rtl.oracles.equivalence import Relation, compare
 
-# Without squashes to go by, a clause that allows fewer paths comes first.
-CAUSES = {
-    Clause.COND: "pht",
-    Clause.BPAS: "stl",
-    Clause.FAULT: "exception",
-    Clause.RSB: "rsb",
-    Clause.BTB: "btb",
-    Clause.PSF: "psf",
-    Clause.SLS: "sls",
-}
 _MAX_NESTING = 4
 _PATH = (Source.PC, Source.TARGET, Source.OUTCOME)
 

@@ -2,15 +2,15 @@
 
 import struct
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
-from revizor_rtl.models.isa.instructions import GP, SP
+from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, SP
 from revizor_rtl.models.isa.machine import Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
-from revizor_rtl.models.isa.program import Instruction
+from revizor_rtl.models.isa.program import Instruction, SourceLine
 from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -27,7 +27,9 @@ def data_size(sizes: Mapping[str, int], name: str) -> int:
 
 @dataclass(frozen=True)
 class Image:
-    """An input to an image is packed: the register block, then each of `inputs` in turn."""
+    """An input to an image is packed: the register block, then each of `inputs` in turn, padded
+    to a whole word.
+    """
 
     machine: Machine
     regions: tuple[Region, ...]
@@ -42,10 +44,21 @@ class Image:
     jump_targets: tuple[int, ...] = ()  # code whose address the program takes
     return_sites: tuple[int, ...] = ()
     listing: tuple[int, Sequence[Instruction]] = (0, ())
+    lines: Mapping[int, SourceLine] = field(default_factory=dict)  # for code outside `listing`
 
     @cached_property
     def input_size(self) -> int:
-        return REGISTER_BLOCK_BYTES + sum(self.sizes[name] for name in self.inputs)
+        size = REGISTER_BLOCK_BYTES + sum(self.sizes[name] for name in self.inputs)
+        return size + -size % 4
+
+    @cached_property
+    def landing_pads(self) -> tuple[int, ...]:
+        return tuple(
+            start + 4 * number
+            for start, size in self.code
+            for number, (word,) in enumerate(struct.iter_unpack("<I", self.read(start, size)))
+            if word & LANDING_PAD_MASK == LANDING_PAD
+        )
 
     @cached_property
     def packed(self) -> bytes:
@@ -96,7 +109,7 @@ class Image:
             parts.append(values.memory.get(name) or self.read(self.symbols[name], size))
             if len(parts[-1]) != size:
                 raise UsageError(f"the input has {len(parts[-1])} bytes for '{name}', not {size}")
-        return b"".join(parts)
+        return b"".join(parts).ljust(self.input_size, b"\0")
 
     def unpack_input(self, packed: bytes, like: Input) -> Input:
         """The inverse of `pack_input`, for an input with the registers and pointers of `like`."""
@@ -118,7 +131,8 @@ class Image:
         for register in self.registers:
             if isinstance(like.registers.get(register), int):
                 block[register] = 0xFFFFFFFF
-        return _REGISTER_BLOCK.pack(*block).ljust(self.input_size, b"\xff")
+        memory = b"\xff" * sum(self.sizes[name] for name in self.inputs)
+        return (_REGISTER_BLOCK.pack(*block) + memory).ljust(self.input_size, b"\0")
 
     def read(self, address: int, size: int, changes: Mapping[int, int] | None = None) -> bytes:
         """Return memory as it is linked, or after a run that changed these words."""
@@ -134,7 +148,13 @@ class Image:
         start, instructions = self.listing
         if 0 <= address - start < 4 * len(instructions):
             return instructions[(address - start) // 4]
-        return decode(int.from_bytes(self.read(address, 4), "little"))
+        instruction = decode(int.from_bytes(self.read(address, 4), "little"))
+        return instruction._replace(source=self.lines.get(address))
+
+    def locate(self, address: int) -> str:
+        """Name an instruction by its source line, if that is known."""
+        source = self.instruction_at(address).source
+        return f"{source.file}:{source.line}" if source else self.describe(address)
 
     def describe(self, address: int) -> str:
         """Name an address by the nearest symbol below it."""

@@ -98,6 +98,12 @@ REGISTER_NUMBERS = (
 )
 ZERO, RA, SP, GP, T0 = 0, 1, 2, 3, 5
 
+# Two hints, which any core executes as no-ops. `lpad` is Zicfilp's `auipc zero, LABEL`, and
+# `declassify RS1` is `sltiu zero, RS1, 0x5ec`, from the encodings kept for custom use.
+LANDING_PAD_MASK, LANDING_PAD = 0xFFF, 0x017
+DECLASSIFY_MASK, DECLASSIFY = 0xFFF07FFF, 0x5EC03013
+UNIMP = 0xC0001073  # the assembler's deliberate illegal instruction
+
 TRAP_CAUSES = {
     0: "misaligned jump",
     1: "fetch access fault",

@@ -1,16 +1,17 @@
 """Links a program, with the stubs around it, for one machine."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.image import Image, data_size
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
 from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
-from revizor_rtl.models.isa.program import DataObject, Instruction, Line, Program
+from revizor_rtl.models.isa.program import FENCE, DataObject, Instruction, Line, Program, SourceLine, Symbol
 from revizor_rtl.support.errors import UsageError
 
+BUFFER_ALIGN = 64
 _FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
 _ALL_REGISTERS = tuple(range(SP, 32))
@@ -29,6 +30,8 @@ class Executable:
     jump_targets: tuple[int, ...]
     return_sites: tuple[int, ...]
     listing: tuple[int, list[Instruction]] = field(default_factory=lambda: (0, []))
+    lines: Mapping[int, SourceLine] = field(default_factory=dict)
+    file: bytes = b""  # the ELF file that it was read from
 
 
 def link(
@@ -67,7 +70,49 @@ def link(
         jump_targets=placed.jump_targets,
         return_sites=(exit_address, *placed.return_sites),
         listing=placed.listing,
+        lines=placed.lines,
     )
+
+
+def without_stubs(image: Image) -> Image:
+    """The image as the program's author knows it, for the models alone: no stubs to jump into, no
+    io region, and no copy of the registers in memory. A barrier stands where the run ends.
+    """
+    machine = image.machine
+    first, last = machine.reset_vector, stubs.program_address(machine)
+    block = machine.data._replace(size=_FIRST_OBJECT, permissions=0)
+    rest = Region(block.end, machine.data.size - block.size, machine.data.permissions, block.end)
+    others = [region for region in image.regions if region != machine.data]
+    return replace(
+        image,
+        machine=machine._replace(io=machine.io._replace(size=0)),
+        regions=tuple(sorted([*others, block, rest])),
+        segments=(
+            (image.exit, assemble([FENCE], image.exit, {})),
+            *(segment for segment in image.segments if not first <= segment[0] < last),
+        ),
+        code=tuple(span for span in image.code if not first <= span[0] < last),
+    )
+
+
+def with_buffers(
+    program: Program | Executable, machine: Machine, sizes: Mapping[str, int]
+) -> Program | Executable:
+    """Add zeroed data objects of these names and sizes, each at the start of a line."""
+    if isinstance(program, Program):
+        objects = [
+            DataObject(bytes(size), (Symbol(name, 0, size),), align=BUFFER_ALIGN)
+            for name, size in sizes.items()
+        ]
+        return replace(program, data=(*program.data, *objects))
+
+    ends = [region.end for region in program.regions if region.overlaps(machine.data)]
+    address, symbols = max([machine.data.address + _FIRST_OBJECT, *ends]), dict(program.symbols)
+    for name, size in sizes.items():
+        symbols[name] = address + -address % BUFFER_ALIGN
+        address = symbols[name] + size
+        _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
+    return replace(program, symbols=symbols, sizes={**program.sizes, **sizes})
 
 
 def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import struct
 from bisect import bisect_right
+from dataclasses import replace
 from pathlib import Path
 
 from revizor_rtl.models.isa import toolchain
@@ -18,13 +19,18 @@ _LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler"}
 _LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
 
 
-def load_program(path: Path, entry: str | None = None) -> Program | Executable:
-    """Return a `Program`, or an `Executable` for an ELF file that is linked already."""
+def load_program(
+    path: Path, entry: str | None = None, landing_pads: bool = False
+) -> Program | Executable:
+    """Return a `Program`, or an `Executable` for an ELF file that is linked already.
+
+    With `landing_pads`, C is compiled with one in each function that may be called indirectly.
+    """
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
         elf = read_elf(content, path)
         if not elf.is_object:
-            return _executable(elf, _find_entry(elf, entry, path), path)
+            return replace(_executable(elf, _find_entry(elf, entry, path), path), file=content)
         elf = read_elf(toolchain.build_object(content, path), path)
         return lift(elf, _find_entry(elf, entry, path), path)
 
@@ -34,7 +40,8 @@ def load_program(path: Path, entry: str | None = None) -> Program | Executable:
             f"{path}: not an ELF file, and its name does not say what it is",
             "Name C files .c, and assembly .s, .S or .asm.",
         )
-    elf = read_elf(toolchain.build_source(files.decode(content, path), path, language), path)
+    text = files.decode(content, path)
+    elf = read_elf(toolchain.build_source(text, path, language, landing_pads), path)
     return lift(elf, _find_entry(elf, entry, path), path)
 
 
@@ -125,4 +132,5 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
         },
         jump_targets=tuple(sorted({symbol.address for symbol in named if symbol.is_function})),
         return_sites=returns,
+        lines=elf.lines,
     )

@@ -19,22 +19,25 @@ from revizor_rtl.contracts.contract import (
     RsbTargets,
     Source,
 )
+from revizor_rtl.models.isa.directives import Directive
+from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE, Effect, Format, Operation
+from revizor_rtl.models.isa.instructions import TABLE
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare, pack_list, pack_words
-from revizor_rtl.support.errors import ToolError, UsageError, suggest
+from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import require_package
 
 MAX_OBSERVATIONS = 1 << 22
 """The most that `Model.inspect` lists of a trace. model.cpp has the same."""
 
-_SOURCES = list(Source)
+_SOURCES, _CLAUSES = list(Source), list(Clause)
 
 
 class Status(IntEnum):
     ENDED = 0  # by returning, or by a trap
     OUT_OF_STEPS = 1
     TOUCHED_IO = 2
+    STRAYED = 3  # from the path that `Model.follow` was given
 
 
 class ModelResult(ctypes.Structure):
@@ -43,12 +46,14 @@ class ModelResult(ctypes.Structure):
     instructions: int
     status: int
     truncated: int  # the nesting bound left some path out
+    released: int  # a digest of what the architectural path declassified
     _fields_ = (
         ("trace", c_uint64),
         ("outcome", Outcome),
         ("instructions", c_uint64),
         ("status", c_uint32),
         ("truncated", c_uint32),
+        ("released", c_uint64),
     )
 
 
@@ -83,52 +88,22 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_configure", error_text, p, p, u64)
     declare(lib, "rvz_model_run", error_text, p, p, u32, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
+    declare(lib, "rvz_model_follow", error_text, p, p, p, u32, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
     declare(lib, "rvz_randomise", None, p, p, u32, u64)
     return lib
 
 
-def _has(operation: Operation, source: Source) -> bool:
-    match source:
-        case Source.TARGET:
-            return operation.effect in (Effect.BRANCH, Effect.JAL, Effect.JALR)
-        case Source.OUTCOME:
-            return operation.effect is Effect.BRANCH
-        case Source.ADDRESS:
-            return operation.effect in (Effect.LOAD, Effect.STORE)
-        case Source.RS1 | Source.RS2:
-            return operation.format not in (Format.U, Format.J, Format.NONE)
-        case Source.RESULT:
-            return operation.format not in (Format.S, Format.B, Format.NONE)
-        case _:
-            return source is not Source.REGISTERS
-
-
-def _mnemonics(atom: Atom, contract: Contract) -> set[str]:
-    having = {operation.mnemonic for operation in TABLE if _has(operation, atom.source)}
-    where = f"{contract.origin or contract.name}: observation"
-    for name in atom.of:
-        if name not in MNEMONICS_BY_NAME:
-            problem = f"{where}: unknown instruction or class '{name}'"
-            raise UsageError(problem, suggest(name, MNEMONICS_BY_NAME))
-        if having.isdisjoint(MNEMONICS_BY_NAME[name]):
-            raise UsageError(f"{where}: '{name}' has no {atom.source} to expose")
-    return having & {m for name in atom.of for m in MNEMONICS_BY_NAME[name]} if atom.of else having
-
-
 @lru_cache(maxsize=64)
 def _pack_observation(contract: Contract) -> bytes:
-    def pack(atoms: list[Atom]) -> bytes:
+    def pack(atoms: Sequence[Atom]) -> bytes:
         properties = list(Property)
         return pack_list(
             [(_SOURCES.index(a.source), properties.index(a.property), a.mask) for a in atoms]
         )
 
-    scopes = {atom: _mnemonics(atom, contract) for atom in contract.observation}
-    rows = [[atom for atom in scopes if op.mnemonic in scopes[atom]] for op in TABLE]
-    rows.append([atom for atom in scopes if atom.source is Source.PC and not atom.of])  # illegal
-    initial = [atom for atom in scopes if atom.source is Source.REGISTERS]
-    return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows))
+    initial, rows = exposure(contract)
+    return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows.values()))
 
 
 @lru_cache(maxsize=64)  # a campaign switches contracts twice a class
@@ -138,7 +113,8 @@ def pack_contract(contract: Contract) -> bytes:
     btb = get_args(BtbTargets).index(contract.btb_targets)
     rsb = get_args(RsbTargets).index(contract.rsb_targets)
     observation = Contract(contract.name, contract.observation, origin=contract.origin)
-    bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb)
+    flags = contract.shadow_stack, contract.forwarding == "since-fence"
+    bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb, *flags)
     return bounds + _pack_observation(observation)
 
 
@@ -183,9 +159,23 @@ class Model:
         return Inspection(
             result,
             changes.words(),
-            [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4I")],
+            _observations(events),
             ctypes.string_at(exposed.items, exposed.count) if trace else b"",
         )
+
+    def follow(
+        self, contract: Contract, packed: bytes, script: Sequence[Directive], last: int
+    ) -> tuple[ModelResult, list[Observation]]:
+        """Follow the one path that `script` steers, and return what its instruction number `last`
+        exposes. The status is `STRAYED` if the contract has no such path.
+        """
+        self._prepare(contract, [packed])
+        result, events = ModelResult(), NativeList()
+        rows = pack_list([(d.clock, _CLAUSES.index(d.clause), d.target, *d.sources) for d in script])
+        _check(
+            self._lib.rvz_model_follow(self._handle, packed, rows, last, byref(result), byref(events))
+        )
+        return result, _observations(events)
 
     def siblings(
         self, contract: Contract, base: bytes, free: bytes, count: int, seed: int
@@ -212,6 +202,10 @@ class Model:
             packed = pack_contract(contract)
             _check(self._lib.rvz_model_configure(self._handle, packed, self._max_steps))
             self._contract = contract
+
+
+def _observations(events: NativeList) -> list[Observation]:
+    return [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4I")]
 
 
 def _check(error: bytes | None) -> None:

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from revizor_rtl.models.isa.instructions import REGISTER_NUMBERS
+from revizor_rtl.models.isa.instructions import DECLASSIFY, REGISTER_NUMBERS
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt, require_package
@@ -24,6 +24,13 @@ _C_FLAGS = [
     "-fno-asynchronous-unwind-tables",
     "-mno-global-merge",
     "-w",
+]
+_LANDING_PAD_FLAGS = [
+    "-march=rv32im_zicfilp1p0",
+    "-menable-experimental-extensions",
+    "-fcf-protection=branch",
+    "-mcf-branch-label-scheme=unlabeled",
+    "-fno-jump-tables",  # their targets would have no pads
 ]
 # Stubs need the CSR instructions. In a program they are illegal instructions to the model.
 _ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-Wa,-L"]
@@ -75,11 +82,27 @@ def _fold_case(text: str) -> str:
     return re.sub(token, fold, text, flags=re.M)
 
 
-def build_source(text: str, origin: Path, language: str) -> bytes:
+def _spell_out_hints(text: str) -> str:
+    """Rewrite `lpad` and `declassify`, unless they are the program's own macros."""
+
+    def spell(found: re.Match[str]) -> str:
+        name, operand = (found["name"] or "").lower(), (found["operand"] or "").strip()
+        if not name or name in macros:
+            return found[0]
+        if name == "lpad":
+            return f"{found['start']}auipc zero, {operand or 0} "
+        return f"{found['start']}sltiu zero, {operand}, {DECLASSIFY >> 20} "
+
+    macros = re.findall(r"\.macro\s+(\w+)", text.lower())
+    hint = r"(?P<start>(?:^|[;:])[ \t]*)(?P<name>lpad|declassify)(?![\w.$]|[ \t]*[:=])"
+    return re.sub(f"{_NOT_CODE}|{hint}(?P<operand>[^\n;#/]*)", spell, text, flags=re.M | re.I)
+
+
+def build_source(text: str, origin: Path, language: str, landing_pads: bool = False) -> bytes:
     """`language` is clang's name for it: `c`, `assembler` or `assembler-with-cpp`."""
-    flags = _C_FLAGS if language == "c" else _ASSEMBLY_FLAGS
+    flags = _C_FLAGS + _LANDING_PAD_FLAGS * landing_pads if language == "c" else _ASSEMBLY_FLAGS
     if language != "c":
-        text = _fold_case(text)
+        text = _spell_out_hints(_fold_case(text))
         if not re.search(r"^\s*\.file\s+\d", text, re.M):
             flags = [*flags, "-g"]  # it brings no line numbers of its own
         elif not re.search(r"\.loc\s+0\b", text):

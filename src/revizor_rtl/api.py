@@ -21,10 +21,11 @@ from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated
 from revizor_rtl.models.isa.image import data_size
-from revizor_rtl.models.isa.inputs import Input, Value, parse_register, parse_value
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import pack_contract
+from revizor_rtl.models.isa.policy import parse_assignments
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
@@ -119,7 +120,7 @@ def run(
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
 
     _check_range("--max-instructions", max_instructions, 1, 1 << 48)
-    values = Input(dict(_assignment(name, value) for name, value in (registers or {}).items()))
+    values = Input(parse_assignments(registers or {}))
     checked = None if contract is None else _checked_contract(contract)
     on_model = str(design).lower() == "isa"
     if on_model and parameters:
@@ -142,14 +143,6 @@ def _checked_contract(contract: str | Path) -> Contract:
     loaded = load_contract(contract)
     pack_contract(loaded)  # its instruction names are checked against the table here
     return loaded
-
-
-def _assignment(name: str, value: int | str) -> tuple[int, Value]:
-    try:
-        return parse_register(name), parse_value(str(value))
-    except ValueError as error:
-        problem, _, hint = str(error).partition("\n")
-        raise UsageError(f"--set {name}={value}: {problem}", hint) from None
 
 
 def _check_range(flag: str, value: int | None, least: int, most: int) -> None:

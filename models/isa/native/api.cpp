@@ -38,6 +38,14 @@ RVZ_EXPORT const char* rvz_model_inspect(Model* model, const u8* input, u32 reco
   });
 }
 
+RVZ_EXPORT const char* rvz_model_follow(Model* model, const u8* input, const u8* script, u32 last,
+                                        ModelResult* result, List* events) {
+  return guarded([&] {
+    *result = model->follow(input, Reader(script).list<Directive>(), last);
+    *events = List::of(model->events());
+  });
+}
+
 RVZ_EXPORT const char* rvz_model_siblings(Model* model, u8* inputs, const u8* free, u64 seed,
                                           u32* count, ModelResult* results) {
   return guarded([&] {

@@ -21,7 +21,8 @@ enum class Source : u32 {
   kRegisters,
 };
 enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeight, kLine };
-enum class Targets : u32 { kAny, kListed, kCaller };
+enum class BtbTargets : u32 { kAny, kAddressTaken, kLandingPads };
+enum class RsbTargets : u32 { kAny, kCallSites, kCaller };
 enum Clause : u32 { kCond, kBpas, kBtb, kRsb, kPsf, kSls, kFault };
 
 struct Atom {
@@ -53,7 +54,9 @@ struct Atom {
 
 struct Contract {
   u32 clauses = 0, window = 0, nesting = 0;
-  Targets btb_targets = Targets::kAny, rsb_targets = Targets::kAny;
+  BtbTargets btb_targets = BtbTargets::kAny;
+  RsbTargets rsb_targets = RsbTargets::kAny;
+  bool shadow_stack = false, since_fence = false;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by Instruction::index
 
@@ -62,8 +65,10 @@ struct Contract {
     clauses = in.word();
     window = in.word();
     nesting = in.word();
-    btb_targets = Targets{in.word()};
-    rsb_targets = Targets{in.word()};
+    btb_targets = BtbTargets{in.word()};
+    rsb_targets = RsbTargets{in.word()};
+    shadow_stack = in.word();
+    since_fence = in.word();
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
   }

@@ -30,6 +30,11 @@ struct Instruction {
   u32 funct3() const { return word >> 12 & 7; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
+  bool is_indirect() const { return effect == Effect::kJalr && !is_return(); }
+
+  // The two hints that instructions.py describes.
+  bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
+  bool declassifies() const { return (word & ~(31u << 15)) == 0x5ec03013; }
 
   bool is_taken(u32 a, u32 b) const {
     bool less = funct3() & 2 ? a < b : static_cast<int>(a) < static_cast<int>(b);

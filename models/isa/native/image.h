@@ -107,6 +107,7 @@ struct Image {
     return_sites = in.list<u32>();
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
     for (const Span& span : inputs) input_size += span.size;
+    input_size += -input_size % 4;
   }
 };
 

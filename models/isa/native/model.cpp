@@ -28,6 +28,7 @@ void Model::load(Image image) {
   }
   image_ = std::move(image);
   memory_.load(image_);
+  landing_pads_.reset();
   if (!engine_) {
     auto hook = [](uc_engine*, u64 pc, u32, void* self) {
       static_cast<Model*>(self)->on_instruction(pc);
@@ -75,6 +76,17 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   return result_;
 }
 
+ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 last) {
+  script_ = std::move(script);
+  struct Scripted {
+    u32& last;
+    ~Scripted() { last = 0; }
+  } scripted{last_ = last};
+  ModelResult result = run(input, false, true);
+  if (frames_.size() != script_.size() || state_.clock < last) result.status = Status::kStrayed;
+  return result;
+}
+
 void Model::on_instruction(u32 pc) {
   if (redirected_) {  // begin() has seen this instruction already
     redirected_ = false;
@@ -107,6 +119,7 @@ bool Model::begin() {
   const u32 pc = state_.pc;
   const bool wrong_path = !frames_.empty();
   const u8* code = memory_.find(pc, 4, kExecute);
+  if (last_ && state_.clock >= last_) return end(Status::kEnded), false;
   if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
   if (!wrong_path && pc == image_.exit) return end(Status::kEnded), false;
   if (++steps_ > max_steps_) return end(Status::kOutOfSteps), false;
@@ -117,6 +130,9 @@ bool Model::begin() {
   }
 
   const Instruction& instruction = step_.instruction = decoder_(pc, Reader(code).word());
+  if (wrong_path && state_.needs_pad && !instruction.is_landing_pad()) return next_path(), false;
+  state_.needs_pad = false;
+  const bool shadowed = contract_.shadow_stack && instruction.is_return();
   step_.pc = pc;
   step_.a = state_.registers[instruction.rs1];
   step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
@@ -143,6 +159,8 @@ bool Model::begin() {
       break;
     case Effect::kJalr:
       step_.target = {(step_.a.bits + instruction.imm) & ~1u, step_.a.label};
+      step_.caller = caller();
+      if (shadowed) step_.target = {step_.caller};
       break;
     case Effect::kFence:
     case Effect::kTrap:
@@ -151,6 +169,10 @@ bool Model::begin() {
   // Whatever the contract exposes, what follows depends on the path.
   taint_.expose(step_.target.label);
   observe(false, {});
+  if (instruction.declassifies() && !wrong_path) {
+    result_.released = mix(result_.released, step_.a.bits);
+    taint_.expose(step_.a.label);
+  }
 
   if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
   if (step_.target.bits & 3) return trap(kFetchMisaligned), false;
@@ -162,10 +184,11 @@ bool Model::begin() {
   if (instruction.effect == Effect::kLoad || instruction.effect == Effect::kStore) {
     return begin_access();
   }
-  // Unicorn would fail to fetch the target before it called the hook again.
-  if (instruction.effect != Effect::kCompute && !memory_.find(step_.target.bits, 4, kExecute)) {
+  // Unicorn has no shadow stack, and would fail to fetch a bad target before it called the hook.
+  if (instruction.effect != Effect::kCompute &&
+      (shadowed || !memory_.find(step_.target.bits, 4, kExecute))) {
     set(instruction.rd, {pc + 4});
-    return finish(pc + 4, step_.target.bits), false;
+    return finish(instruction.rd ? pc + 4 : 0, step_.target.bits), false;
   }
   return true;
 }
@@ -197,7 +220,8 @@ void Model::record_store() {
   const u32 address = step_.address.bits, size = step_.instruction.detail;
   memory_.will_write(address, size);
   if (!frames_.empty() || contract_.has(kBpas) || contract_.has(kPsf)) {
-    if (frames_.empty() && stores_.size() > 2 * size_t{contract_.window}) {
+    if (frames_.empty() && !contract_.since_fence &&
+        stores_.size() > 2 * size_t{contract_.window}) {
       stores_.erase(stores_.begin(), stores_.end() - contract_.window);
     }
     Store store{address, size, state_.clock, step_.b, {}};
@@ -219,7 +243,6 @@ void Model::finish(u32 result, u32 next_pc) {
   if (instruction.effect == Effect::kLoad) {
     loaded = memory_.find(step_.address.bits, instruction.detail, kRead);
   }
-  std::array<Value, 4> bytes;
   if (loaded) {  // from memory, since a load into x0 leaves no result to read
     result = 0;
     std::memcpy(&result, loaded, instruction.detail);
@@ -227,13 +250,21 @@ void Model::finish(u32 result, u32 next_pc) {
   }
   observe(true, {result, step_.result});
 
-  if (contract_.clauses == 0 || instruction.effect == Effect::kCompute) return;
+  if (instruction.effect == Effect::kCompute) return;
+  if (contract_.shadow_stack || contract_.rsb_targets == RsbTargets::kCaller) track_calls();
+  state_.needs_pad = instruction.is_indirect() && contract_.btb_targets == BtbTargets::kLandingPads;
+  if (contract_.clauses == 0 || (last_ && !due())) return;
   const size_t first_guess = guesses_.size();
   if (loaded && contract_.has(kBpas)) {
+    Stale stale;
     for (u32 i = 0; i < instruction.detail; ++i) {
-      bytes[i] = {loaded[i], taint_.of_byte(step_.address.bits + i)};
+      stale.bytes[i] = {loaded[i], taint_.of_byte(step_.address.bits + i)};
     }
-    guess_stale(stores_.size(), (1u << instruction.detail) - 1, false, bytes);
+    if (contract_.since_fence) {
+      guess_stale_bytes(0, stale);
+    } else {
+      guess_stale(stores_.size(), (1u << instruction.detail) - 1, stale);
+    }
   }
   if (loaded && contract_.has(kPsf)) guess_forwarded();
   guess_control();
@@ -251,8 +282,8 @@ void Model::trap(u32 cause) {
   }
   result_.outcome.trap = cause;
   result_.outcome.trap_pc = step_.pc;
-  if (!contract_.has(kFault)) return end(Status::kEnded);
-  guesses_.push_back({step_.pc + 4, {}});
+  if (!contract_.has(kFault) || (last_ && !due())) return end(Status::kEnded);
+  guesses_.push_back({kFault, step_.pc + 4, {}});
   speculate(0, true);
 }
 
@@ -314,7 +345,10 @@ void Model::emit(u32 pc, const Atom& atom, Value value) {
   const u32 source = static_cast<u32>(atom.source), depth = frames_.size();
   result_.trace = mix(result_.trace, u64{depth << 8 | source} << 32 | seen);
   taint_.expose(value.label);
-  if (recording_ && events_.size() < kMaxEvents) events_.push_back({pc, source, seen, depth});
+  if (!recording_ || events_.size() >= kMaxEvents) return;
+  // The initial registers count as the first instruction's.
+  if (!last_ || std::max<u64>(state_.clock, 1) == last_)
+    events_.push_back({pc, source, seen, depth});
 }
 
 }  // namespace rvz

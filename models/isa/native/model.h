@@ -10,7 +10,7 @@
 
 namespace rvz {
 
-enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo };
+enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo, kStrayed };
 
 struct ModelResult {
   u64 trace = 0;
@@ -18,6 +18,13 @@ struct ModelResult {
   u64 instructions = 0;  // on the architectural path, without one that traps
   Status status = Status::kEnded;
   u32 truncated = 0;  // the nesting bound left some path out
+  u64 released = 0;   // a digest of what the architectural path declassified
+};
+
+// One wrong guess of an attacker's. See Directive in directives.py.
+struct Directive {
+  u32 clock, clause, target;
+  std::array<u32, 4> sources;
 };
 
 struct ModelEvent {
@@ -31,6 +38,10 @@ class Model {
   void load(Image image);
   void configure(Contract contract, u64 max_steps);
   ModelResult run(const u8* input, bool taint = false, bool record = false);
+
+  // Follows one path, with no rollback, and records what its instruction number `last` exposes.
+  // The status is kStrayed unless the contract allows each directive and the path gets that far.
+  ModelResult follow(const u8* input, std::vector<Directive> script, u32 last);
 
   const Image& image() const { return image_; }
   const Memory& memory() const { return memory_; }
@@ -49,7 +60,8 @@ class Model {
     u32 remaining = 0;  // of the window, on a wrong path
     u64 clock = 0;      // instructions along this path
     std::array<Value, 32> registers;
-    u32 call = 0;  // the innermost open call: its place in calls_, counting from 1
+    u32 call = 0;            // the innermost open call: its place in calls_, counting from 1
+    bool needs_pad = false;  // an indirect jump has just resolved
   };
 
   struct Call {
@@ -58,8 +70,16 @@ class Model {
 
   // One way to be wrong about an instruction: where to go on, and what its destination gets.
   struct Guess {
+    Clause clause;
     u32 pc;
     Value result;
+    std::array<u32, 4> sources = {};
+  };
+
+  // What a load gets, and how many stores each of its bytes has bypassed.
+  struct Stale {
+    std::array<Value, 4> bytes;
+    std::array<u32, 4> bypassed = {};
   };
 
   struct Frame {
@@ -80,7 +100,7 @@ class Model {
   // The instruction between begin() and finish().
   struct Step {
     Instruction instruction;
-    u32 pc = 0;
+    u32 pc = 0, caller = 0;
     Value a, b, address, target;
     Label result = 0;
     bool taken = false;
@@ -98,11 +118,16 @@ class Model {
   void record_store();
 
   void guess_control();
-  u32 track_calls();
-  void guess_stale(size_t stores, u32 open_bytes, bool bypassed, std::array<Value, 4> bytes);
+  const std::vector<u32>& landing_pads();
+  u32 caller() const;
+  void track_calls();
+  void guess_stale(size_t stores, u32 open_bytes, Stale stale);
+  void guess_stale_bytes(u32 byte, Stale stale);
+  void push_stale(const Stale& stale);
   void guess_forwarded();
   bool in_window(const Store& store) const;
   bool may_speculate() const;
+  const Directive* due() const;
   void speculate(size_t first_guess, bool ends_run);
   void next_path();
 
@@ -120,6 +145,9 @@ class Model {
   std::vector<Guess> guesses_;
   std::vector<Store> stores_;
   std::vector<Call> calls_;
+  std::optional<std::vector<u32>> landing_pads_;  // found when first needed
+  std::vector<Directive> script_;
+  u32 last_ = 0;             // not 0 while following a script
   u32 stale_registers_ = 0;  // newer here than in Unicorn
   bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false;
   u64 steps_ = 0;

@@ -5,53 +5,73 @@
 
 namespace rvz {
 
+constexpr u64 kMaxGuesses = 1 << 22;
+
 void Model::guess_control() {
   const Instruction& instruction = step_.instruction;
   const Value link = state_.registers[instruction.rd];
   const u32 pc = step_.pc;
 
   if (instruction.effect == Effect::kBranch && contract_.has(kCond)) {
-    guesses_.push_back({step_.taken || instruction.imm & 3 ? pc + 4 : pc + instruction.imm, {}});
+    const u32 other = step_.taken || instruction.imm & 3 ? pc + 4 : pc + instruction.imm;
+    guesses_.push_back({kCond, other, {}});
   }
   if (instruction.effect != Effect::kJal && instruction.effect != Effect::kJalr) return;
-  const u32 caller = contract_.rsb_targets == Targets::kCaller ? track_calls() : 0;
   if (instruction.is_return() && step_.target.bits == image_.exit) return;  // never mispredicts
 
-  if (contract_.has(kSls)) guesses_.push_back({pc + 4, link});
+  if (contract_.has(kSls)) guesses_.push_back({kSls, pc + 4, link});
   if (instruction.effect == Effect::kJal) return;
 
   const bool returns = instruction.is_return();
-  if (!contract_.has(returns ? kRsb : kBtb)) return;
-  const Targets targets = returns ? contract_.rsb_targets : contract_.btb_targets;
-  if (targets == Targets::kCaller || !may_speculate()) {  // one guess also notes a truncation
-    guesses_.push_back({caller, link});
-  } else if (targets == Targets::kAny) {
+  const Clause clause = returns ? kRsb : kBtb;
+  if (!contract_.has(clause)) return;
+  const bool anywhere = returns ? contract_.rsb_targets == RsbTargets::kAny
+                                : contract_.btb_targets == BtbTargets::kAny;
+  if ((returns && contract_.rsb_targets == RsbTargets::kCaller) || !may_speculate()) {
+    guesses_.push_back({clause, step_.caller, link});  // one guess also notes a truncation
+  } else if (anywhere) {
     for (const Span& span : image_.code) {
-      for (u32 at = 0; at < span.size; at += 4) guesses_.push_back({span.address + at, link});
+      for (u32 at = 0; at < span.size; at += 4)
+        guesses_.push_back({clause, span.address + at, link});
     }
   } else {
-    for (u32 target : returns ? image_.return_sites : image_.jump_targets) {
-      guesses_.push_back({target, link});
+    const bool pads = contract_.btb_targets == BtbTargets::kLandingPads;
+    const auto& jumps = pads ? landing_pads() : image_.jump_targets;
+    for (u32 target : returns ? image_.return_sites : jumps) {
+      guesses_.push_back({clause, target, link});
     }
   }
 }
 
-// Follows a jump on the path's own stack of calls. For a return, gives the site that it pops.
-u32 Model::track_calls() {
+const std::vector<u32>& Model::landing_pads() {
+  if (landing_pads_) return *landing_pads_;
+  landing_pads_.emplace();
+  for (const Span& span : image_.code) {
+    for (u32 at = span.address; span.contains(at); at += 4) {
+      if (decoder_(at, Reader(memory_.at(at)).word()).is_landing_pad())
+        landing_pads_->push_back(at);
+    }
+  }
+  return *landing_pads_;
+}
+
+// Each path has its own stack of calls. This is where a return would go by it.
+u32 Model::caller() const {
+  return state_.call ? calls_[state_.call - 1].return_site : image_.exit;
+}
+
+void Model::track_calls() {
   if (step_.instruction.is_call()) {
     calls_.push_back({step_.pc + 4, state_.call});
     state_.call = calls_.size();
   } else if (step_.instruction.is_return() && state_.call) {
-    const Call& call = calls_[state_.call - 1];
-    state_.call = call.outer;
-    return call.return_site;
+    state_.call = calls_[state_.call - 1].outer;
   }
-  return image_.exit;
 }
 
 // Each of the first `stores`, youngest first, either supplies the load's open bytes or is bypassed.
-// `bytes` is what memory held once the stores passed over so far are undone.
-void Model::guess_stale(size_t stores, u32 open_bytes, bool bypassed, std::array<Value, 4> bytes) {
+// `stale` is what memory held once the stores passed over so far are undone.
+void Model::guess_stale(size_t stores, u32 open_bytes, Stale stale) {
   const u32 address = step_.address.bits, size = step_.instruction.detail;
   for (; open_bytes && stores > 0 && in_window(stores_[stores - 1]); --stores) {
     const Store& store = stores_[stores - 1];
@@ -60,38 +80,76 @@ void Model::guess_stale(size_t stores, u32 open_bytes, bool bypassed, std::array
     covered &= open_bytes;
     if (!covered) continue;
 
-    guess_stale(stores - 1, open_bytes & ~covered, bypassed, bytes);
+    guess_stale(stores - 1, open_bytes & ~covered, stale);
     for (u32 i = 0; i < size; ++i) {
-      if (covered >> i & 1) bytes[i] = store.overwritten[address + i - store.address];
+      if (!(covered >> i & 1)) continue;
+      stale.bytes[i] = store.overwritten[address + i - store.address];
+      ++stale.bypassed[i];
     }
-    bypassed = true;
   }
-  if (!bypassed) return;
+  push_stale(stale);
+}
 
-  Value value{0, step_.address.label};
-  for (u32 i = 0; i < size; ++i) {
-    value = {value.bits | bytes[i].bits << 8 * i, taint_.join(value.label, bytes[i].label)};
+// Each byte from `byte` on chooses for itself how many of the stores to it to bypass.
+void Model::guess_stale_bytes(u32 byte, Stale stale) {
+  if (byte == step_.instruction.detail) return push_stale(stale);
+  const u32 address = step_.address.bits + byte;
+  for (size_t stores = stores_.size(); !ended_;) {
+    if (!last_ || due()->sources[byte] == stale.bypassed[byte]) guess_stale_bytes(byte + 1, stale);
+    while (stores > 0 && address - stores_[stores - 1].address >= stores_[stores - 1].size)
+      --stores;
+    if (stores == 0) return;
+    const Store& store = stores_[--stores];
+    stale.bytes[byte] = store.overwritten[address - store.address];
+    ++stale.bypassed[byte];
   }
-  guesses_.push_back({step_.pc + 4, {step_.instruction.extend(value.bits), value.label}});
+}
+
+void Model::push_stale(const Stale& stale) {
+  if (stale.bypassed == Stale{}.bypassed) return;
+  if (guesses_.size() > std::min(max_steps_, kMaxGuesses)) return end(Status::kOutOfSteps);
+  Value value{0, step_.address.label};
+  for (u32 i = 0; i < step_.instruction.detail; ++i) {
+    const Value& byte = stale.bytes[i];
+    value = {value.bits | byte.bits << 8 * i, taint_.join(value.label, byte.label)};
+  }
+  value.bits = step_.instruction.extend(value.bits);
+  guesses_.push_back({kBpas, step_.pc + 4, value, stale.bypassed});
 }
 
 // The load takes the data of any store in the window, whatever their addresses.
 void Model::guess_forwarded() {
   for (size_t i = stores_.size(); i > 0 && in_window(stores_[i - 1]); --i) {
     const Store& store = stores_[i - 1];
-    u32 data = store.data.bits & ~u32{0} >> (32 - 8 * store.size);
-    guesses_.push_back({step_.pc + 4, {step_.instruction.extend(data), store.data.label}});
+    const u32 data = store.data.bits & ~u32{0} >> (32 - 8 * store.size);
+    const Value value{step_.instruction.extend(data), store.data.label};
+    guesses_.push_back({kPsf, step_.pc + 4, value, {static_cast<u32>(store.clock)}});
   }
 }
 
 bool Model::in_window(const Store& store) const {
-  return state_.clock - store.clock <= contract_.window;
+  return contract_.since_fence || state_.clock - store.clock <= contract_.window;
+}
+
+// The script's directive for the present instruction, if it has one.
+const Directive* Model::due() const {
+  const size_t next = frames_.size();
+  return next < script_.size() && script_[next].clock == state_.clock ? &script_[next] : nullptr;
 }
 
 bool Model::may_speculate() const { return frames_.size() < contract_.nesting; }
 
 // Explores the guesses from `first_guess` on, and then returns to the present state.
 void Model::speculate(size_t first_guess, bool ends_run) {
+  if (last_) {
+    auto differs = [wanted = *due()](const Guess& guess) {
+      return guess.clause != wanted.clause || guess.pc != wanted.target ||
+             guess.sources != wanted.sources;
+    };
+    guesses_.erase(std::remove_if(guesses_.begin() + first_guess, guesses_.end(), differs),
+                   guesses_.end());
+    if (first_guess == guesses_.size()) return end(Status::kStrayed);
+  }
   if (first_guess == guesses_.size()) return;
   const bool window_left = frames_.empty() || state_.remaining > 0;
   if (!may_speculate() || !window_left) {
@@ -109,6 +167,7 @@ void Model::speculate(size_t first_guess, bool ends_run) {
 // is per path: each starts with what its parent had left, and the parent loses none of it.
 void Model::next_path() {
   Frame& frame = frames_.back();
+  if (last_ && frame.next_guess > frame.first_guess) return end(Status::kEnded);
   for (; stores_.size() > frame.stores; stores_.pop_back()) {
     const Store& store = stores_.back();
     u8* bytes = memory_.at(store.address);
@@ -125,6 +184,7 @@ void Model::next_path() {
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
     state_.pc = guess.pc;
+    state_.needs_pad = false;
     set(frame.rd, guess.result);
     return;
   }

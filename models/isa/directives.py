@@ -1,0 +1,19 @@
+"""`Directive`: one wrong guess of an attacker who steers speculation."""
+
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import Clause
+
+
+class Directive(NamedTuple):
+    """After instruction number `clock` of a path, which is at `pc`, go on at `target`.
+
+    For `bpas`, `sources` has the number of stores that each loaded byte bypasses. For `psf`, its
+    first entry is the clock of the store that forwards.
+    """
+
+    clause: Clause
+    clock: int
+    pc: int
+    target: int
+    sources: tuple[int, ...] = (0, 0, 0, 0)

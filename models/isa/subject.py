@@ -1,0 +1,64 @@
+"""`Subject`: a user's program together with its policy, and room in it for the policy's buffers."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.instructions import GP, REGISTERS
+from revizor_rtl.models.isa.linker import BUFFER_ALIGN, Executable, link, with_buffers
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import Buffer, Policy
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.support.errors import UsageError
+
+BUFFER_PREFIX = "buffer."
+MARGIN = BUFFER_ALIGN
+"""A buffer starts between one and two margins into its object, and has a margin or more after it."""
+
+
+def buffer_symbol(buffer: Buffer) -> str:
+    return BUFFER_PREFIX + REGISTERS[buffer.register]
+
+
+@dataclass(frozen=True)
+class Subject:
+    program: Program | Executable  # with an object for each buffer
+    policy: Policy
+    max_length: int  # of a buffer whose length is in a register
+
+    @classmethod
+    def of(
+        cls, program: Program | Executable, policy: Policy, machine: Machine, max_length: int
+    ) -> "Subject":
+        """Raises `UsageError` if the policy does not fit the program."""
+        image = link(program, machine, tuple(policy.symbols))
+        image.pack_input(Input(policy.fixed))  # the symbols that --set names must exist
+        spans = sorted((image.symbols[name], image.sizes[name], name) for name in policy.symbols)
+        for (start, size, name), (after, _, other) in pairwise([*spans, (1 << 32, 0, "")]):
+            if not size:
+                raise UsageError(f"'{name}' has no bytes", "Give it a size with .size.")
+            if start + size > after:
+                raise UsageError(f"'{name}' and '{other}' overlap", "Name only one of them.")
+
+        max_length = min(max_length, machine.data.size // (2 * len(policy.buffers) + 2))
+        sizes = {
+            buffer_symbol(b): 3 * MARGIN + (b.size if b.length is None else max_length)
+            for b in policy.buffers
+        }
+        if sum(sizes.values()) > machine.data.size:
+            problem = f"the buffers do not fit in the {machine.data.size:,} bytes of data memory"
+            raise UsageError(problem, "Make them shorter.")
+        return cls(with_buffers(program, machine, sizes), policy, max_length)
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The data symbols that an input fills."""
+        return (*self.policy.symbols, *map(buffer_symbol, self.policy.buffers))
+
+    def template(self, image: Image) -> Input:
+        """An input with every register that is not arbitrary, and with 0 in the others."""
+        registers: dict[int, Value] = dict.fromkeys(range(GP + 1, 32), 0)
+        registers |= {b.register: Pointer(buffer_symbol(b), MARGIN) for b in self.policy.buffers}
+        memory = {name: image.read(image.symbols[name], image.sizes[name]) for name in self.inputs}
+        return Input(registers | dict(self.policy.fixed), memory)
