@@ -4,22 +4,25 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import OPERATIONS
+from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.simulator import Recording, RtlResult, Simulator
 from revizor_rtl.oracles import architecture
-from revizor_rtl.oracles.cause import attribute
+from revizor_rtl.oracles.blame import judge
+from revizor_rtl.oracles.cause import Attribution, attribute
 from revizor_rtl.oracles.divergence import find_divergence
 from revizor_rtl.oracles.equivalence import Relation, compare
+from revizor_rtl.oracles.leaks import exposed
 
-_MODEL_STEPS = 2_000_000
+MODEL_STEPS = 2_000_000
 
 
 class Setting(NamedTuple):
@@ -39,13 +42,13 @@ def cycle_limit(instructions: int, environment: Environment) -> int:
 class Bench:
     image: Image
 
-    def __init__(self, target: Target, contract: Contract) -> None:
+    def __init__(self, target: Target, contract: Contract, max_steps: int = MODEL_STEPS) -> None:
         self.target, self.contract = target, contract
         self.manifest = target.design.manifest
-        self.model = Model(_MODEL_STEPS)
+        self.model = Model(max_steps)
         self.simulator = Simulator(target.build, target.observers)
 
-    def load(self, program: Program, inputs: tuple[str, ...]) -> Image:
+    def load(self, program: Program | Executable, inputs: tuple[str, ...]) -> Image:
         self.image = self.target.link(program, inputs, all_registers=False)
         self.model.load(self.image)
         self.simulator.load(self.image)
@@ -72,30 +75,46 @@ class Bench:
         return Diagnosis("architectural", "; ".join(details[:3])) if details else None
 
     def diagnose_pair(self, setting: Setting, a: bytes, b: bytes) -> Diagnosis | None:
-        """Replay two inputs of one class from reset, and say why they differ, if they do."""
+        """Replay two inputs from reset. If they differ, say why and whose fault it is."""
         first, second = self._replay(setting, a), self._replay(setting, b)
         divergence = find_divergence(first, second, self.target.machine.probe)
         if divergence is None:
             return None
-        squashes = first.squashes + second.squashes if self.target.build.reports_squashes else None
-        cause, clauses, address, exposes = attribute(
-            self.model, self.contract, self.manifest.speculation, (a, b), squashes, divergence.cycle
-        )
+        image, core = self.image, self.manifest.speculation
+        blame, separation, doubt = judge(self.model, image, self.contract, core, a, b)
+        if separation:
+            why = Attribution(separation.cause, (), separation.pc, separation.exposes)
+        else:
+            reported = self.target.build.reports_squashes
+            squashes = first.squashes + second.squashes if reported else None
+            traceable = self.contract
+            if traceable.needs_policy:  # what separates the pair is beyond it, whatever that is
+                traceable = Contract(traceable.name, traceable.observation)
+            why = attribute(self.model, traceable, core, (a, b), squashes, divergence.cycle)
 
-        detail = f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
+        parts = [
+            f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
+        ]
         transmitter = ""
-        if address is not None:
-            instruction = self.image.instruction_at(address)
+        if why.transmitter is not None and why.exposes:
+            instruction = image.instruction_at(why.transmitter)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
-            if transmitter == "branch" and exposes is Source.TARGET:
-                exposes = Source.OUTCOME
-            detail = (
-                f"`{format_instruction(instruction)}` at {self.image.describe(address)} "
-                f"exposes its {exposes}{' on a wrong path' if clauses else ''}; {detail}"
+            parts.insert(
+                0,
+                f"`{format_instruction(instruction)}` at {image.locate(why.transmitter)} "
+                f"exposes its {exposed(image, why.transmitter, why.exposes)}"
+                f"{' on a wrong path' if why.cause != 'sequential' else ''}",
             )
-        names = tuple(map(str, clauses))
-        channel = str(divergence.observer)
-        return Diagnosis("leak", detail, cause, names, transmitter, channel, divergence.cycle)
+        return Diagnosis(
+            "leak",
+            "; ".join(filter(None, [*parts, doubt])),
+            why.cause,
+            tuple(map(str, why.clauses)),
+            transmitter,
+            str(divergence.observer),
+            divergence.cycle,
+            blame,
+        )
 
     def _replay(self, setting: Setting, packed: bytes) -> Recording:
         self._cold.load(self.image)

@@ -16,6 +16,7 @@ from pathlib import Path
 from revizor_rtl.fuzzer.finding import Finding, Verdict
 from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, TaskResult
 from revizor_rtl.fuzzer.storage import save_finding
+from revizor_rtl.fuzzer.subject_runner import SubjectRunner
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.workers import Workers
 from revizor_rtl.models.rtl.interface import Observer
@@ -79,7 +80,10 @@ class Campaign:
         submitted = 0
         waiting: dict[int, TaskResult | RevizorError] = {}
         jobs = min(jobs, self._tasks or jobs)
-        with self._catching_signals(), Workers(partial(CaseRunner, self.recipe), jobs) as workers:
+        runner: Callable[[], CaseRunner] = partial(CaseRunner, self.recipe)
+        if self.recipe.subject:
+            runner = partial(SubjectRunner, self.recipe, self.recipe.subject)
+        with self._catching_signals(), Workers(runner, jobs) as workers:
             watch()
             while not self._is_over() and not self.interrupted:
                 limit = self._merged + jobs * _LOOKAHEAD

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
 
@@ -15,10 +16,11 @@ Verdict = Literal["violation", "none", "inconclusive"]
 class Witness:
     """All that a replay needs, besides a design and a contract."""
 
-    program: Program
+    program: Program | Executable
     inputs: tuple[Input, ...]  # two for a leak, and otherwise one
     environment: Environment
     training: tuple[Input, ...]
+    secrets: tuple[str, ...] = ()  # the policy's, if the inputs differ only in these
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,8 @@ class Diagnosis:
         """The same for findings of one root cause, whatever their addresses and cycles."""
         if self.kind != "leak":
             return self.kind
-        return f"{self.cause}:{self.transmitter or 'unknown'}:{self.channel}"
+        prefix = "software:" if self.blame == "software" else ""
+        return f"{prefix}{self.cause}:{self.transmitter or 'unknown'}:{self.channel}"
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,18 @@
 """Narrows the difference between two inputs, so that one leak is left to explain."""
 
+from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.models.isa.model import Status
 from revizor_rtl.oracles.equivalence import Relation
 
 _MAX_TRIALS = 64
 
 
-def narrow(bench: Bench, setting: Setting, a: bytes, b: bytes) -> bytes:
+def narrow(bench: Bench, setting: Setting, a: bytes, b: bytes, is_equal: bool) -> bytes:
     """Return an input that takes few of its words from `b` and the rest from `a`.
 
-    Like `b`, it is equal to `a` under the contract and different on the RTL.
+    Like `b`, it differs from `a` on the RTL and declassifies the same values. With `is_equal`, it
+    is also equal to `a` under the contract.
     """
 
     def mixed(offsets: list[int]) -> bytes:
@@ -17,6 +20,12 @@ def narrow(bench: Bench, setting: Setting, a: bytes, b: bytes) -> bytes:
         for at in offsets:
             words[at : at + 4] = b[at : at + 4]
         return bytes(words)
+
+    def is_alike(other: bytes) -> bool:
+        first, second = bench.model.run(SEQUENTIAL, [a, other])
+        if second.status != Status.ENDED or first.released != second.released:
+            return False
+        return not is_equal or bench.relation(a, other) is Relation.EQUAL
 
     kept = [at for at in range(0, len(a), 4) if a[at : at + 4] != b[at : at + 4]]
     parts, trials = 2, 0
@@ -28,7 +37,7 @@ def narrow(bench: Bench, setting: Setting, a: bytes, b: bytes) -> bytes:
         trials += parts
         for option, candidate, result in zip(options, candidates, results, strict=True):
             differs = result.digests[:] != reference.digests[:] and not result.hung
-            if differs and bench.relation(a, candidate) is Relation.EQUAL:
+            if differs and is_alike(candidate):
                 kept, parts = option, max(parts - 1, 2)
                 break
         else:

@@ -6,6 +6,7 @@ from typing import Any
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import Execution
+from revizor_rtl.fuzzer.exhibit import Exhibit
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.storage import StoredFinding
@@ -48,7 +49,8 @@ def of_campaign(campaign: Campaign) -> Report:
         "reason": "" if campaign.findings else campaign.doubt,
         **_subject(recipe.target, recipe.contract),
         "silent": [str(observer) for observer in campaign.silent],
-        "excluded": recipe.features.left_out(),
+        "excluded": [] if recipe.subject else recipe.features.left_out(),
+        "secrets": list(recipe.subject.policy.secrets) if recipe.subject else [],
         "seed": recipe.seed,
         "programs": tally.programs,
         "executions": tally.executions,
@@ -81,6 +83,15 @@ def of_replay(replay: Replay, stored: StoredFinding, target: Target, contract: C
         **_subject(target, contract),
         "rtl_changed": stored.summary.versions.get("rtl") != target.build.rtl_digest,
         "findings": [_finding(d, stored.folder, stored.summary.found_at) for d in diagnoses],
+    }
+
+
+def of_exhibit(exhibit: Exhibit, path: Path | None) -> Report:
+    found = exhibit.finding
+    return {
+        "executions": exhibit.executions,
+        "finding": found and path and _finding(found.diagnosis, path, found.found_at),
+        "reason": exhibit.reason,
     }
 
 

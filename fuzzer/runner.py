@@ -2,17 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.isa.model import Status, randomise
+from revizor_rtl.models.isa.model import ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
+from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.simulator import RtlResult
 from revizor_rtl.oracles.equivalence import Relation
 from revizor_rtl.support.errors import ToolError
@@ -32,6 +34,7 @@ class Recipe:
     seed: int
     inputs: int = DEFAULT_INPUTS
     nonstop: bool = False
+    subject: Subject | None = None  # a program to run in place of generated ones
 
     @property
     def classes(self) -> int:
@@ -51,32 +54,45 @@ class TaskResult:
     findings: list[Finding] = field(default_factory=list)
 
 
+class Class(NamedTuple):
+    setting: Setting
+    inputs: Sequence[bytes]
+    expected: Sequence[ModelResult]
+
+
+class Pair(NamedTuple):
+    """Two inputs that look different on the RTL."""
+
+    a: bytes
+    b: bytes
+    is_equal: bool = True  # under the contract
+
+
 class CaseRunner:
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, max_steps: int = MODEL_STEPS) -> None:
         self._recipe = recipe
-        self._bench = Bench(recipe.target, recipe.contract)
+        self._bench = Bench(recipe.target, recipe.contract, max_steps)
+        self._secrets: tuple[str, ...] = ()
+        self._free = b""
 
     def __call__(self, task: int) -> TaskResult:
         recipe, result = self._recipe, TaskResult()
         index, part = divmod(task, recipe.tasks_per_case)
-        case = generate(stream(recipe.seed, index), recipe.features)
-        image = self._bench.load(case.program, case.inputs)
-        free = image.free_bytes(case.template)
-        if part == 0:
-            result.tally.programs = 1
-            result.tally.instructions.update([instruction.op for instruction in image.listing[1]])
+        case = self._case(index, part == 0, result.tally)
+        image = self._bench.image
 
         inputs, classes = recipe.inputs, recipe.classes
         for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
-            plan = case.plan(number)
-            if failure := self._run_class(case, plan, free, size, result.tally):
-                diagnosis, setting, packed = failure
+            members = self._class(case, case.plan(number), size, result.tally)
+            if members and (failure := self._run_class(members, result.tally)):
+                diagnosis, packed = failure
                 witness = Witness(
                     case.program,
                     tuple(image.unpack_input(one, case.template) for one in packed),
-                    setting.environment,
-                    tuple(image.unpack_input(one, case.template) for one in setting.training),
+                    members.setting.environment,
+                    tuple(image.unpack_input(x, case.template) for x in members.setting.training),
+                    self._secrets,
                 )
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
@@ -84,10 +100,18 @@ class CaseRunner:
         self._take_counters(result.tally)
         return result
 
-    def _run_class(
-        self, case: Case, plan: ClassPlan, free: bytes, size: int, tally: Tally
-    ) -> tuple[Diagnosis, Setting, Sequence[bytes]] | None:
-        bench = self._bench
+    def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
+        """Return the case, loaded on the bench."""
+        case = generate(stream(self._recipe.seed, index), self._recipe.features)
+        image = self._bench.load(case.program, case.inputs)
+        self._free = image.free_bytes(case.template)
+        if first_part:
+            tally.programs = 1
+            tally.instructions.update([instruction.op for instruction in image.listing[1]])
+        return case
+
+    def _class(self, case: Case, plan: ClassPlan, size: int, tally: Tally) -> Class | None:
+        bench, free = self._bench, self._free
         template = bench.image.pack_input(case.template, plan.environment.warm)
         base = randomise(template, free, plan.seed)
         inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
@@ -99,27 +123,31 @@ class CaseRunner:
         rehearsed = bench.model.run(SEQUENTIAL, training)
         length = max(result.instructions for result in (*expected, *rehearsed))
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
+        return Class(setting, inputs, expected)
+
+    def _run_class(self, members: Class, tally: Tally) -> tuple[Diagnosis, Sequence[bytes]] | None:
+        bench, (setting, inputs, expected) = self._bench, members
         results = bench.run(setting, inputs)
         tally.classes += 1
         tally.executions += len(inputs)
-        tally.training_runs += len(training)
+        tally.training_runs += len(setting.training)
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):
             tally.traps += model.outcome.trap != NO_TRAP
             if bench.is_wrong(model, rtl):
-                return _confirmed(bench.diagnose_result(setting, packed)), setting, [packed]
+                return _confirmed(bench.diagnose_result(setting, packed)), [packed]
 
         pair = self._find_pair(inputs, results, tally)
         if pair is None:
             return None
         self._take_counters(tally)
-        a, b = pair[0], narrow(bench, setting, *pair)
+        a, b = pair.a, narrow(bench, setting, *pair)
         bench.simulator.take_counters()  # examining a finding is no part of the campaign
-        return _confirmed(bench.diagnose_pair(setting, a, b)), setting, [a, b]
+        return _confirmed(bench.diagnose_pair(setting, a, b)), [a, b]
 
     def _find_pair(
         self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally
-    ) -> tuple[bytes, bytes] | None:
+    ) -> Pair | None:
         """Return two inputs that look different and that the contract calls equal, however deep."""
         digests = [result.digests[:] for result in results]
         if digests.count(digests[0]) == len(digests):
@@ -136,7 +164,7 @@ class CaseRunner:
                     self._bench.relation(inputs[group[0]], packed) if differs else Relation.EQUAL
                 )
                 if relation is Relation.EQUAL:
-                    pair = pair or ((inputs[group[0]], packed) if differs else None)
+                    pair = pair or (Pair(inputs[group[0]], packed) if differs else None)
                     group.append(member)
                     break
                 tally.discarded += relation is Relation.SEPARATED

@@ -38,7 +38,7 @@ from revizor_rtl.support.errors import ToolError, UsageError
 
 VERSION = 1
 SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
-CONTRACT, DESIGN = "contract.yaml", "design.toml"
+CONTRACT, DESIGN, EXECUTABLE = "contract.yaml", "design.toml", "program.elf"
 _ROW_BYTES = 32
 
 
@@ -60,8 +60,8 @@ def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
     staging = parent / f".{name}-{os.getpid()}"
     try:
         staging.mkdir(parents=True, exist_ok=True)
-        for file, text in _files(finding, recipe).items():
-            (staging / file).write_text(text, encoding="utf-8")
+        for file, content in _files(finding, recipe).items():
+            (staging / file).write_bytes(content.encode() if isinstance(content, str) else content)
         for number in count(1):
             path = parent / (name if number == 1 else f"{name}-{number}")
             with suppress(FileExistsError):
@@ -76,18 +76,24 @@ def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
     raise AssertionError
 
 
-def _files(finding: Finding, recipe: Recipe) -> dict[str, str]:
+def _files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
     def dump(document: Mapping[str, object]) -> str:
         return json.dumps({"version": VERSION, **document}, indent=2) + "\n"
 
     witness, target = finding.witness, recipe.target
     inputs = {f"input-{side}.json": one for side, one in zip("ab", witness.inputs, strict=False)}
     training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
+    program: dict[str, str | bytes]
+    if isinstance(witness.program, Program):
+        program, entry = {PROGRAM: format_program(witness.program)}, witness.program.entry
+    else:
+        program, entry = {EXECUTABLE: witness.program.file}, witness.program.entry_name
     summary = asdict(finding.diagnosis) | {
         "signature": finding.diagnosis.signature,
         "design": target.design.name,
         "observers": target.requested,
-        "entry": witness.program.entry,
+        "entry": entry,
+        "secrets": witness.secrets,
         "inputs": list(inputs),
         "seed": recipe.seed,
         "case": finding.case,
@@ -105,7 +111,7 @@ def _files(finding: Finding, recipe: Recipe) -> dict[str, str]:
     }
     return {
         SUMMARY: dump(summary),
-        PROGRAM: format_program(witness.program),
+        **program,
         ENVIRONMENT: dump(environment),
         CONTRACT: dump_contract(recipe.contract),
         DESIGN: target.design.to_toml(),
@@ -181,6 +187,7 @@ class Summary(Schema):
     observers: Names
     entry: str
     inputs: Annotated[_FileNames, Field(min_length=1, max_length=2)]
+    secrets: tuple[str, ...] = ()
     # A replay works out the rest anew.
     detail: str = ""
     cause: str = ""
@@ -222,11 +229,9 @@ def load_finding(path: Path) -> StoredFinding:
         return tuple(Input(file.registers, file.memory) for file in files)
 
     summary, shared = read(Summary, SUMMARY), read(_EnvironmentFile, ENVIRONMENT)
-    program = load_program(folder / PROGRAM, summary.entry)
-    if not isinstance(program, Program):
-        raise UsageError(f"{folder / PROGRAM}: expected assembly")
+    file = EXECUTABLE if os.path.isfile(folder / EXECUTABLE) else PROGRAM
+    program = load_program(folder / file, summary.entry or None)
     environment = Environment(*(getattr(shared, name) for name in Environment._fields))
-    witness = Witness(
-        program, read_inputs(summary.inputs), environment, read_inputs(shared.training)
-    )
+    inputs, training = read_inputs(summary.inputs), read_inputs(shared.training)
+    witness = Witness(program, inputs, environment, training, summary.secrets)
     return StoredFinding(folder, summary, witness)

@@ -9,7 +9,15 @@ from dataclasses import replace
 from itertools import chain, combinations, zip_longest
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import CAUSES, Atom, BtbTargets, Clause, Contract, RsbTargets, Source
+from revizor_rtl.contracts.contract import (
+    CAUSES,
+    Atom,
+    BtbTargets,
+    Clause,
+    Contract,
+    RsbTargets,
+    Source,
+)
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.rtl.manifest import SpeculationSpec

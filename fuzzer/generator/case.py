@@ -26,6 +26,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.statements import DEFAULT_PROFILE, Kind, framed
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.instructions import GP, GROUPS
+from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Program, Symbol
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.rtl.environment import Environment
@@ -53,7 +54,7 @@ class ClassPlan(NamedTuple):
 
 @dataclass(frozen=True)
 class Case:
-    program: Program
+    program: Program | Executable
     template: Input  # every input has these pointers, and new values for the rest
     inputs: tuple[str, ...]  # the data symbols that inputs fill
     records: bytes

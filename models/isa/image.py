@@ -1,7 +1,7 @@
 """`Image`: a program linked for one machine, as the model and the RTL testbench take it."""
 
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -127,12 +127,14 @@ class Image:
 
     def free_bytes(self, like: Input) -> bytes:
         """A packed mask of what may vary: the memory of an input, and its plain registers."""
-        block = [0] * (32 + WARM_LINES)
-        for register in self.registers:
-            if isinstance(like.registers.get(register), int):
-                block[register] = 0xFFFFFFFF
-        memory = b"\xff" * sum(self.sizes[name] for name in self.inputs)
-        return (_REGISTER_BLOCK.pack(*block) + memory).ljust(self.input_size, b"\0")
+        plain = {number for number in self.registers if isinstance(like.registers.get(number), int)}
+        return self.pack_mask(plain, {name: b"\xff" * self.sizes[name] for name in self.inputs})
+
+    def pack_mask(self, registers: Collection[int], memory: Mapping[str, bytes]) -> bytes:
+        """A packed mask of all of these registers, and with `memory` for each of the inputs."""
+        block = [0xFFFFFFFF * (number in registers) for number in range(32 + WARM_LINES)]
+        parts = [_REGISTER_BLOCK.pack(*block), *(memory[name] for name in self.inputs)]
+        return b"".join(parts).ljust(self.input_size, b"\0")
 
     def read(self, address: int, size: int, changes: Mapping[int, int] | None = None) -> bytes:
         """Return memory as it is linked, or after a run that changed these words."""

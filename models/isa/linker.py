@@ -8,7 +8,15 @@ from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.image import Image, data_size
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
 from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
-from revizor_rtl.models.isa.program import FENCE, DataObject, Instruction, Line, Program, SourceLine, Symbol
+from revizor_rtl.models.isa.program import (
+    FENCE,
+    DataObject,
+    Instruction,
+    Line,
+    Program,
+    SourceLine,
+    Symbol,
+)
 from revizor_rtl.support.errors import UsageError
 
 BUFFER_ALIGN = 64
@@ -32,6 +40,7 @@ class Executable:
     listing: tuple[int, list[Instruction]] = field(default_factory=lambda: (0, []))
     lines: Mapping[int, SourceLine] = field(default_factory=dict)
     file: bytes = b""  # the ELF file that it was read from
+    entry_name: str = ""  # empty for that file's own entry
 
 
 def link(

@@ -126,6 +126,7 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
         segments=tuple((section.address, section.content) for section in elf.sections),
         code=tuple((section.address, len(section.content) & ~3) for section in code),
         entry=entry.address,
+        entry_name=entry.name,
         symbols={symbol.name: symbol.address for symbol in named},
         sizes={
             s.name: s.size or room(s) for s in named if s.section is not None and not s.is_function

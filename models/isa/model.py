@@ -171,9 +171,13 @@ class Model:
         """
         self._prepare(contract, [packed])
         result, events = ModelResult(), NativeList()
-        rows = pack_list([(d.clock, _CLAUSES.index(d.clause), d.target, *d.sources) for d in script])
+        rows = pack_list(
+            [(d.clock, _CLAUSES.index(d.clause), d.target, *d.sources) for d in script]
+        )
         _check(
-            self._lib.rvz_model_follow(self._handle, packed, rows, last, byref(result), byref(events))
+            self._lib.rvz_model_follow(
+                self._handle, packed, rows, last, byref(result), byref(events)
+            )
         )
         return result, _observations(events)
 

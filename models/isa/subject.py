@@ -14,7 +14,7 @@ from revizor_rtl.support.errors import UsageError
 
 BUFFER_PREFIX = "buffer."
 MARGIN = BUFFER_ALIGN
-"""A buffer starts between one and two margins into its object, and has a margin or more after it."""
+"""A buffer starts one to two margins into its object, and has at least a margin after it."""
 
 
 def buffer_symbol(buffer: Buffer) -> str:

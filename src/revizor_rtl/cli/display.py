@@ -44,8 +44,8 @@ class LiveProgress:
         self._announced = len(report["findings"])
 
         status = (
-            f"{report['seconds']:.0f} s: {_count(report, 'programs')}, "
-            f"{_count(report, 'executions')} ({_rate(report)}), {self._announced} found"
+            f"{report['seconds']:.0f} s: {count(report, 'programs')}, "
+            f"{count(report, 'executions')} ({_rate(report)}), {self._announced} found"
         )
         if self._live.is_started:
             self._live.update(Text(status), refresh=True)
@@ -56,10 +56,14 @@ class LiveProgress:
 
 def table(rows: Mapping[str, str], indent: str = "") -> list[str]:
     width = max(map(len, rows))
-    return [f"{indent}{name:{width}}  {text}".rstrip() for name, text in rows.items()]
+    return [
+        f"{indent}{'' if number else name:{width}}  {line}".rstrip()
+        for name, text in rows.items()
+        for number, line in enumerate(text.split("\n"))
+    ]
 
 
-def _count(counts: Report, key: str) -> str:
+def count(counts: Report, key: str) -> str:
     """`counts[key]`, with the key as its noun."""
     noun = key if counts[key] != 1 else key.removesuffix("es" if key == "classes" else "s")
     return f"{counts[key]:,} {noun.replace('_', ' ')}"
@@ -75,8 +79,15 @@ def _design(report: Report) -> str:
 
 def _finding(finding: Report) -> list[str]:
     title = f"leak, cause {finding['cause']}" if finding["kind"] == "leak" else finding["kind"]
+    if finding["kind"] == "leak":
+        title += f", blame {finding['blame']}"
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
     return ["", f"  {title}{repeats}", *(f"    {part}" for part in finding["detail"].split("; "))]
+
+
+def reproduce_command(finding: Report) -> str:
+    path = min(finding["path"], os.path.relpath(finding["path"]), key=len)
+    return f"revizor reproduce {shlex.quote(path)}"
 
 
 def _headline(report: Report) -> str:
@@ -84,17 +95,25 @@ def _headline(report: Report) -> str:
     if report["verdict"] == "inconclusive":
         return f"INCONCLUSIVE: {report['reason']}"
     if report["verdict"] == "none":
+        if report.get("secrets"):
+            return f"NOTHING FOUND: {', '.join(report['secrets'])} never showed on {design}"
         return f"NOTHING FOUND: {design} kept {contract}"
-    if any(finding["kind"] == "leak" for finding in report["findings"]):
+    blamed = {finding["blame"] for finding in report["findings"] if finding["kind"] == "leak"}
+    if "hardware" in blamed:
         return f"VIOLATION: {design} breaks {contract}"
+    if "software" in blamed:
+        return f"VIOLATION: the program breaks {contract}, and its secrets show on {design}"
+    if blamed:
+        return (
+            f"VIOLATION: {design} tells two inputs apart, and it is not clear whose fault that is"
+        )
     return f"VIOLATION: {design} does not compute what the ISA model does"
 
 
 def campaign(report: Report) -> list[str]:
     lines = [_headline(report)]
     for finding in report["findings"]:
-        path = min(finding["path"], os.path.relpath(finding["path"]), key=len)
-        lines += [*_finding(finding), f"    revizor reproduce {shlex.quote(path)}"]
+        lines += [*_finding(finding), f"    {reproduce_command(finding)}"]
 
     exercised = report["exercised"]
     share = report["compared"] / max(report["executions"], 1)
@@ -102,12 +121,12 @@ def campaign(report: Report) -> list[str]:
     if exercised["squashes"] is not None:
         squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
     rows = {
-        "ran": f"{_count(report, 'programs')}, {_count(report, 'executions')} and "
-        f"{_count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
+        "ran": f"{count(report, 'programs')}, {count(report, 'executions')} and "
+        f"{count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
         "compared": f"{report['compared']:,} executions ({share:.1%}) in "
-        f"{_count(exercised, 'classes')}",
+        f"{count(exercised, 'classes')}",
         "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
-        f"{_count(exercised, 'training_runs')}, {_count(exercised, 'traps')}",
+        f"{count(exercised, 'training_runs')}, {count(exercised, 'traps')}",
         "squashes": squashes or "none",
         "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",
@@ -136,8 +155,8 @@ def execution(report: Report) -> list[str]:
         f"{event['pc']:08x}  {'  ' * event['depth']}{event['source']} {event['value']:#x}"
         for event in report.get("trace", ())
     ]
-    cycles = "" if report["cycles"] is None else f" in {_count(report, 'cycles')}"
-    length = _count(report, "instructions") + cycles
+    cycles = "" if report["cycles"] is None else f" in {count(report, 'cycles')}"
+    length = count(report, "instructions") + cycles
     ending = f"ended by {report['trap']}" if report["trap"] else "returned"
     lines.append(f"{report['design']}: {report['entry']} {ending} after {length}")
     cells = [f"{name:>4} {value:#010x}" for name, value in report["registers"].items()]
@@ -148,6 +167,7 @@ def execution(report: Report) -> list[str]:
 
 
 def health(checks: Sequence[Report]) -> list[str]:
-    return table(
-        {f"{'ok     ' if c['ok'] else 'MISSING'}  {c['name']}": c["detail"] for c in checks}
-    )
+    def state(check: Report) -> str:
+        return "ok" if check["ok"] else "absent" if check["optional"] else "MISSING"
+
+    return table({f"{state(check):7}  {check['name']}": check["detail"] for check in checks})

@@ -29,6 +29,7 @@ class Check(NamedTuple):
     name: str
     ok: bool
     detail: str
+    optional: bool = False
 
 
 def _verilator() -> str:

@@ -4,13 +4,29 @@ import json
 import os
 import sys
 import traceback
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
 import typer
 from typer import Argument, Option
 
+from revizor_rtl.cli.options import (
+    DESIGN,
+    ContractName,
+    Entry,
+    Expect,
+    Expectation,
+    File,
+    Folder,
+    Json,
+    MaxLength,
+    Observers,
+    Parameters,
+    Publics,
+    Registers,
+    Secrets,
+    repeated,
+)
 from revizor_rtl.support.errors import RevizorError, UsageError
 
 INCONCLUSIVE, INTERRUPTED = 3, 130
@@ -22,34 +38,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-
-class Expect(StrEnum):
-    NONE = "none"
-    VIOLATION = "violation"
-
-
-def _repeated(*names: str, metavar: str, help: str) -> Any:
-    return Option(*names, metavar=metavar, help=f"{help} May be repeated.", show_default=False)
-
-
-_CONTRACT = "A contract's name, or its YAML file."
-_DESIGN = "A built-in design, or a manifest."
-Parameters = Annotated[
-    list[str] | None, _repeated("-G", metavar="NAME=VALUE", help="Override an RTL parameter.")
-]
-Observers = Annotated[
-    list[str] | None,
-    _repeated(
-        "--observer",
-        metavar="NAME",
-        help="bus, timing, cache, predictor, ports, or strong for all.",
-    ),
-]
-Expectation = Annotated[
-    Expect, Option(case_sensitive=False, help="With 'violation', exit codes 0 and 1 swap.")
-]
-Json = Annotated[bool, Option("--json", help="Print one JSON object; all else goes to stderr.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -75,8 +63,8 @@ def revizor(
 
 @app.command()
 def fuzz(
-    contract: Annotated[str, Option(metavar="C", help=_CONTRACT, show_default=False)],
-    design: Annotated[str, Option(metavar="D", help=_DESIGN)] = "baseline",
+    contract: ContractName,
+    design: Annotated[str, Option(metavar="D", help=DESIGN)] = "baseline",
     parameters: Parameters = None,
     programs: Annotated[
         int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
@@ -91,28 +79,35 @@ def fuzz(
     jobs: Annotated[
         int | None, Option("-j", "--jobs", help="Worker processes.  [default: all cores]")
     ] = None,
-    working_dir: Annotated[
-        Path, Option("-w", "--working-directory", help="Where findings go.")
-    ] = Path("revizor-findings"),
+    working_dir: Folder = Path("revizor-findings"),
     nonstop: Annotated[bool, Option("--nonstop", help="Go on after a finding.")] = False,
     observers: Observers = None,
     include: Annotated[
         list[str] | None,
-        _repeated("--include", metavar="NAMES", help="Generate these too, such as faults."),
+        repeated("--include", metavar="NAMES", help="Generate these too, such as faults."),
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        _repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
+        repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
     ] = None,
+    file: Annotated[
+        Path | None,
+        Option("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
+    ] = None,
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    max_length: MaxLength = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
     """Search for inputs that a contract calls equal and a design tells apart."""
-    from revizor_rtl import api
+    from revizor_rtl.api import testing
     from revizor_rtl.cli import display
 
     with display.LiveProgress() as live:
-        report = api.fuzz(
+        report = testing.fuzz(
             contract,
             design,
             parameters=_pairs(parameters, "-G"),
@@ -126,6 +121,12 @@ def fuzz(
             observers=observers or (),
             include=include or (),
             exclude=exclude or (),
+            file=file,
+            entry=entry,
+            secret=secret or (),
+            public=public or (),
+            registers=_pairs(registers, "--set"),
+            max_length=max_length,
             progress=display.say,
             watch=live.update,
         )
@@ -133,6 +134,69 @@ def fuzz(
         display.say(f"error: {report['error']}")
     code = INTERRUPTED if report["interrupted"] else _exit_code(report["verdict"], expect)
     _finish(report, display.campaign(report), as_json, code)
+
+
+@app.command()
+def check(
+    file: File,
+    contract: ContractName,
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    prove: Annotated[
+        bool, Option("--prove", help="Prove it with Boogie, for every length and loop count.")
+    ] = False,
+    design: Annotated[
+        str | None, Option(metavar="D", help="Try to make each leak show on this design.")
+    ] = None,
+    parameters: Parameters = None,
+    working_dir: Folder = Path("revizor-findings"),
+    window: Annotated[int | None, Option(help="Replace the contract's window.")] = None,
+    nesting: Annotated[int | None, Option(help="Replace the contract's nesting.")] = None,
+    unroll: Annotated[
+        int | None, Option(help="Rounds of a loop whose count is unknown.  [default: 256]")
+    ] = None,
+    max_length: MaxLength = None,
+    max_instructions: Annotated[
+        int | None, Option(help="Give up on a path after this many.  [default: 20000000]")
+    ] = None,
+    timeout: Annotated[
+        float | None, Option(help="Give up after this many seconds.  [default: 600]")
+    ] = None,
+    solver_timeout: Annotated[
+        float | None, Option(help="Seconds for one question to the solver.  [default: 30]")
+    ] = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Decide whether a program's contract trace depends on its secrets."""
+    from revizor_rtl.api import checking
+    from revizor_rtl.cli import display, verdicts
+
+    report = checking.check(
+        file,
+        contract,
+        entry=entry,
+        secret=secret or (),
+        public=public or (),
+        registers=_pairs(registers, "--set"),
+        prove=prove,
+        design=design,
+        parameters=_pairs(parameters, "-G"),
+        working_dir=working_dir,
+        window=window,
+        nesting=nesting,
+        unroll=unroll,
+        max_length=max_length,
+        max_instructions=max_instructions,
+        timeout=timeout,
+        solver_timeout=solver_timeout,
+        progress=display.say,
+    )
+    verdict = {"secure": "none", "leak": "violation"}.get(report["verdict"], "inconclusive")
+    code = INTERRUPTED if report["interrupted"] else _exit_code(verdict, expect)
+    _finish(report, verdicts.check(report), as_json, code)
 
 
 @app.command()
@@ -146,10 +210,10 @@ def reproduce(
     as_json: Json = False,
 ) -> None:
     """Replay a finding."""
-    from revizor_rtl import api
+    from revizor_rtl.api import testing
     from revizor_rtl.cli import display
 
-    report = api.reproduce(
+    report = testing.reproduce(
         finding,
         design=design,
         parameters=_pairs(parameters, "-G"),
@@ -162,21 +226,16 @@ def reproduce(
 
 @app.command()
 def run(
-    file: Annotated[Path, Argument(help="C, assembly or an ELF file.", show_default=False)],
+    file: File,
     design: Annotated[
-        str, Option(metavar="D", help=f"{_DESIGN} 'isa' is the model alone.")
+        str, Option(metavar="D", help=f"{DESIGN} 'isa' is the model alone.")
     ] = "baseline",
     parameters: Parameters = None,
-    entry: Annotated[
-        str | None, Option(metavar="SYMBOL", help="The function to run.  [default: main]")
-    ] = None,
-    registers: Annotated[
-        list[str] | None,
-        _repeated("--set", metavar="REG=VALUE", help="Start a register at a number or a symbol."),
-    ] = None,
+    entry: Entry = None,
+    registers: Registers = None,
     dump: Annotated[
         list[str] | None,
-        _repeated("--dump", metavar="SYMBOL", help="Show a data symbol's final bytes."),
+        repeated("--dump", metavar="SYMBOL", help="Show a data symbol's final bytes."),
     ] = None,
     contract: Annotated[str | None, Option(metavar="C", help="List this contract's trace.")] = None,
     max_instructions: Annotated[
@@ -185,10 +244,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Execute a program once, on a design or on the model."""
-    from revizor_rtl import api
+    from revizor_rtl.api import testing
     from revizor_rtl.cli import display
 
-    report = api.run(
+    report = testing.run(
         file,
         design,
         parameters=_pairs(parameters, "-G"),
@@ -235,7 +294,7 @@ def doctor(as_json: Json = False) -> None:
     from revizor_rtl.cli import display, health
 
     checks = [check._asdict() for check in health.examine()]
-    healthy = all(check["ok"] for check in checks)
+    healthy = all(check["ok"] or check["optional"] for check in checks)
     report = {"ok": healthy, "checks": checks}
     _finish(report, display.health(checks), as_json, 0 if healthy else INCONCLUSIVE)
 

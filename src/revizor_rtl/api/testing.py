@@ -1,6 +1,5 @@
-"""What the commands do, as functions. Each returns what its command's `--json` prints."""
+"""`fuzz`, `reproduce` and `run`: the functions that execute programs."""
 
-import math
 import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping
@@ -8,8 +7,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.api.arguments import (
+    Parameters,
+    check_range,
+    check_seconds,
+    checked_contract,
+    load_file,
+    load_subject,
+)
 from revizor_rtl.fuzzer import reports, storage
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
@@ -24,13 +29,10 @@ from revizor_rtl.models.isa.image import data_size
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import pack_contract
-from revizor_rtl.models.isa.policy import parse_assignments
+from revizor_rtl.models.isa.policy import parse_assignments, parse_policy
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
-
-Parameters = Mapping[str, int | str]
 
 _DEFAULT_SECONDS = 60.0
 
@@ -50,30 +52,50 @@ def fuzz(
     observers: Iterable[str] = (STRONG,),
     include: Iterable[str] = (),
     exclude: Iterable[str] = (),
+    file: str | Path | None = None,
+    entry: str | None = None,
+    secret: Iterable[str] = (),
+    public: Iterable[str] = (),
+    registers: Mapping[str, int | str] | None = None,
+    max_length: int | None = None,
     progress: Progress = quiet,
     watch: Callable[[Report], None] | None = None,
 ) -> Report:
-    """Run a campaign. `watch` gets the report so far, a few times a second.
+    """Run a campaign, on generated programs or on the inputs of the one in `file`.
 
+    `watch` gets the report so far, a few times a second.
     Ctrl-C ends the campaign cleanly and sets the report's `interrupted`.
     """
-    _check_range("-n", programs, 1, 1 << 48)
-    _check_range("-i", inputs, 1, 100_000)
-    _check_range("--seed", seed, 0, (1 << 64) - 1)
-    _check_range("--jobs", jobs, 1, 1024)
-    if timeout is not None and not 0 < timeout < math.inf:
-        raise UsageError(f"--timeout must be a positive number of seconds, not {timeout:g}")
+    check_range("-n", programs, 1, 1 << 48)
+    check_range("-i", inputs, 1, 100_000)
+    check_range("--seed", seed, 0, (1 << 64) - 1)
+    check_range("--jobs", jobs, 1, 1024)
+    check_seconds("--timeout", timeout)
     if programs is None and timeout is None:
         timeout = _DEFAULT_SECONDS
 
-    checked = _checked_contract(contract)
+    checked = checked_contract(contract)
+    policy = parse_policy(secret, public, registers or {})
+    if file is None and (entry or max_length or public or policy != parse_policy((), (), {})):
+        flags = "--entry, --secret, --public, --set and --max-length"
+        raise UsageError(f"{flags} describe a program", "Name it with -t.")
+    if file is not None and (include or exclude):
+        raise UsageError("--include and --exclude steer the generator, and -t replaces it")
+    if checked.needs_policy and not policy.secrets:
+        raise UsageError(
+            f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
+            "Give a program and its secrets: -t FILE --secret NAME.",
+        )
     chosen = load_design(design, parameters)
     features = Features.select(include, exclude, chosen.unsupported)
     usable_kinds(features)
     storage.check_writable(Path(working_dir))
     target = Target.of(chosen, observers, progress)
     seed = secrets.randbits(32) if seed is None else seed
-    recipe = Recipe(target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop)
+    subject = None
+    if file is not None:
+        subject = load_subject(file, entry, checked, policy, target.machine, max_length)
+    recipe = Recipe(target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject)
 
     campaign = Campaign(recipe, Path(working_dir), programs, timeout)
     cores = len(os.sched_getaffinity(0))
@@ -92,7 +114,7 @@ def reproduce(
 ) -> Report:
     """Replay a finding, with its own design, contract and observers unless others are given."""
     stored = storage.load_finding(Path(finding))
-    checked = _checked_contract(contract or stored.folder / storage.CONTRACT)
+    checked = checked_contract(contract or stored.folder / storage.CONTRACT)
     chosen = load_design(design or stored.folder / storage.DESIGN, parameters)
     if design is None:
         chosen = replace(chosen, name=stored.summary.design)
@@ -117,16 +139,14 @@ def run(
     progress: Progress = quiet,
 ) -> Report:
     """Execute a C, assembly or ELF file once. The design `isa` is the model alone."""
-    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
-
-    _check_range("--max-instructions", max_instructions, 1, 1 << 48)
+    check_range("--max-instructions", max_instructions, 1, 1 << 48)
     values = Input(parse_assignments(registers or {}))
-    checked = None if contract is None else _checked_contract(contract)
+    checked = None if contract is None else checked_contract(contract)
     on_model = str(design).lower() == "isa"
     if on_model and parameters:
         raise UsageError("-G sets RTL parameters, and the design 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
-    program = load_program(Path(file), entry)
+    program = load_file(file, entry, checked)
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:
@@ -137,14 +157,3 @@ def run(
     except RevizorError as error:
         raise error.within(file) from None
     return reports.of_execution(execution, chosen.name if chosen else "isa")
-
-
-def _checked_contract(contract: str | Path) -> Contract:
-    loaded = load_contract(contract)
-    pack_contract(loaded)  # its instruction names are checked against the table here
-    return loaded
-
-
-def _check_range(flag: str, value: int | None, least: int, most: int) -> None:
-    if value is not None and not least <= value <= most:
-        raise UsageError(f"{flag} must be between {least} and {most:,}, not {value}")

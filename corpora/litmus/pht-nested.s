@@ -1,0 +1,10 @@
+# The leak is behind two mispredictions.
+# policy: --secret a0
+# secure: ct-seq ct-cond-btb
+# leak:   ct-cond sct
+        .include "common.inc"
+main:
+        beqz zero, 1f
+        beqz zero, 1f
+        transmit a0             # leaks
+1:      ret

@@ -1,0 +1,14 @@
+# The store is 40 instructions old: too old for ct-bpas to bypass, and not for sct.
+# policy: --secret secret
+# secure: ct-seq ct-bpas
+# leak:   sct
+        .include "common.inc"
+main:
+        la   t0, secret
+        sb   zero, 0(t0)
+        .rept 40
+        nop
+        .endr
+        lbu  t1, 0(t0)
+        transmit t1             # leaks
+        ret

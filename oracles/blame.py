@@ -1,0 +1,76 @@
+"""Whose fault it is that a design tells two inputs apart.
+
+It is the hardware's if the contract calls them equal, and otherwise the software's. The Unicorn
+model and the symbolic semantics both judge, and nobody is blamed unless they agree.
+"""
+
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Literal, NamedTuple
+
+from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.rtl.manifest import SpeculationSpec
+from revizor_rtl.oracles.equivalence import Relation, compare
+from revizor_rtl.oracles.leaks import cause_of
+from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits, Undecided
+from revizor_rtl.oracles.symbolic.search import search, whole_paths
+from revizor_rtl.oracles.symbolic.start import either, given
+from revizor_rtl.oracles.symbolic.terms import workspace
+
+
+class Separation(NamedTuple):
+    """Where a contract first tells two inputs apart."""
+
+    pc: int
+    exposes: Source
+    cause: str
+
+
+class Judgement(NamedTuple):
+    blame: Literal["hardware", "software", "unknown"]
+    separation: Separation | None = None  # for software
+    doubt: str = ""  # for unknown
+
+
+def judge(
+    model: Model, image: Image, contract: Contract, core: SpeculationSpec, a: bytes, b: bytes
+) -> Judgement:
+    relation, settled = Relation.UNDECIDED, contract
+    if not contract.needs_policy:
+        relation, settled = compare(model, contract, core, a, b)
+    try:
+        with workspace():
+            if relation is Relation.UNDECIDED:
+                window, nesting = max(contract.window, core.window), core.nesting
+                deep = replace(contract, window=window, nesting=max(contract.nesting, nesting))
+                separation = by_any_directives(image, deep, a, b)
+            else:
+                separation = by_traces(image, settled, a, b)
+    except (Exhausted, Undecided) as why:
+        return Judgement("unknown", doubt=f"Z3 could not judge the pair: {why}")
+
+    if relation is (Relation.EQUAL if separation else Relation.SEPARATED):
+        return Judgement("unknown", doubt="Unicorn and the Z3 semantics disagree about the pair")
+    return Judgement("software" if separation else "hardware", separation)
+
+
+def by_traces(image: Image, contract: Contract, a: bytes, b: bytes) -> Separation | None:
+    (first,), (second,) = (whole_paths(image, contract, given(image, x), Limits()) for x in (a, b))
+    for x, y in zip_longest(first.trace, second.trace):
+        if not (x and y) or (x.source, x.value, x.depth) != (y.source, y.value, y.depth):
+            event = x or y
+            return Separation(event.pc, event.source, cause_of(event.clause))
+    return None
+
+
+def by_any_directives(image: Image, contract: Contract, a: bytes, b: bytes) -> Separation | None:
+    found = search(image, contract, either(image, a, b), Limits(), first_only=True)
+    for violation in found.violations:
+        return Separation(violation.pc, violation.source, cause_of(violation.clause))
+    if found.interrupted:
+        raise KeyboardInterrupt
+    for reason in found.coverage.undecided:
+        raise Undecided(reason)
+    return None

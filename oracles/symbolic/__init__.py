@@ -1,0 +1,1 @@
+"""Relational symbolic execution. docs/verification.md explains the method."""

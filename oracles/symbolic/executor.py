@@ -1,0 +1,381 @@
+"""`Executor`: follows a program along every path that its inputs allow, one path at a time.
+
+A path forks by copying itself as it was before the instruction that forks, so each instruction
+makes all of its decisions before it changes anything.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass, field, replace
+
+from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.models.isa.instructions import TRAP_CAUSES, Effect
+from revizor_rtl.oracles.symbolic import terms as t
+from revizor_rtl.oracles.symbolic.limits import Exhausted
+from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Memory, Store, Transient
+from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Semantics, Step, extend
+from revizor_rtl.oracles.symbolic.solver import Solver
+from revizor_rtl.oracles.symbolic.start import Start
+from revizor_rtl.oracles.symbolic.terms import SMALL, Term, Word
+from revizor_rtl.oracles.symbolic.valuation import Valuation
+
+_CLOCK_CHECK = 0xFFF  # the time is read at every 4,096th instruction
+_STACK_BYTES = 1 << 16
+
+
+@dataclass(slots=True)
+class Thread:
+    """The state along the architectural path, or along a wrong path that has left it."""
+
+    pc: int
+    registers: list[Word]
+    clock: int = 0  # instructions so far
+    calls: Calls = ()
+    depth: int = 0  # wrong guesses so far
+    deadline: int = NEVER  # the clock at which the window closes
+    transient: Transient = field(default_factory=dict)
+    needs_pad: bool = False
+
+
+@dataclass(slots=True)
+class Path:
+    thread: Thread
+    memory: Memory
+    example: Valuation | None  # inputs that take this path, if some are known
+    conditions: dict[Word, None] = field(default_factory=dict)  # in order
+    implied: set[Word] = field(default_factory=set)  # by the conditions
+    pinned: dict[Term, Word] = field(default_factory=dict)  # variables with one value left
+    forks: Counter[int] = field(default_factory=Counter)  # by address
+    fenced: int = 0  # the clock of the last fence
+    recent: list[Store] = field(default_factory=list)  # those that a load may forward from
+    released: list[tuple[int, Word]] = field(default_factory=list)  # with the trace's length
+    cleared: set[Word] = field(default_factory=set)  # equal in both executions
+    trace: list["Event"] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Event:
+    pc: int
+    source: Source
+    value: Word
+    depth: int
+    clause: Clause | None  # of the first wrong guess
+
+
+@dataclass
+class Coverage:
+    """What a search did and did not get to. The dictionaries are ordered sets of sentences."""
+
+    paths: int = 0
+    returned: int = 0  # the paths that ended as the program meant them to
+    instructions: int = 0
+    undecided: dict[str, None] = field(default_factory=dict)  # what the search could not finish
+    unmodelled: dict[str, None] = field(default_factory=dict)  # where the model is not a real core
+    bounds: dict[str, None] = field(default_factory=dict)  # those that cut a path short
+    notes: dict[str, None] = field(default_factory=dict)
+
+    @property
+    def doubts(self) -> list[str]:
+        """Each rules out `secure`."""
+        return [*self.undecided, *self.unmodelled]
+
+
+class _Cut(Exception):
+    """The present path is not followed any further."""
+
+
+class Executor(ABC):
+    path: Path
+
+    def __init__(self, semantics: Semantics, solver: Solver, coverage: Coverage) -> None:
+        self.semantics, self.solver, self.coverage = semantics, solver, coverage
+        self.image, self.contract = semantics.image, semantics.contract
+        self._pending: list[Path] = []
+        self._novel: list[Path] = []  # these go a way that none has gone yet, so they come first
+        self._ways: set[tuple[int, int]] = set()
+        self._mark = 0  # the trace's length before the present instruction
+
+    @abstractmethod
+    def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
+        """An instruction of the thread's exposes these."""
+
+    @abstractmethod
+    def speculate(self, thread: Thread, step: Step, traps: bool) -> None:
+        """Explore the wrong paths after an instruction that has not taken effect yet."""
+
+    @abstractmethod
+    def release(self, step: Step) -> Word:
+        """Note that a value is declassified, and return what its register is to hold."""
+
+    @abstractmethod
+    def complete(self) -> None:
+        """The present path has ended."""
+
+    def may_fork(self, pc: int) -> bool:
+        return True
+
+    def run(self, start: Start, example: Valuation | None = None) -> None:
+        """The first path to be followed is that of `example`."""
+        keeps_history = Clause.BPAS in self.contract.execution
+        memory = Memory(start.memory, self.image.machine.misaligned_traps, keeps_history)
+        thread = Thread(self.image.entry, list(start.registers))
+        self.path = Path(thread, memory, example or Valuation({}))
+        if first := self.semantics.fetch(self.image.entry):
+            seen = [
+                (atom.source, self.semantics.seen(atom, start.registers[register]))
+                for register in self.image.registers
+                for atom in self.semantics.initial
+            ]
+            self.observe(self.path.thread, Step(first, 0, 0, 0), seen)
+
+        self._pending.append(self.path)
+        while self._pending or self._novel:
+            self.path = (self._novel or self._pending).pop()
+            self.coverage.paths += 1
+            before = self.path.thread.clock
+            try:
+                self._follow(self.path.thread)
+                self.complete()
+            except _Cut:
+                pass
+            finally:
+                self.coverage.instructions += self.path.thread.clock - before
+
+    def _follow(self, thread: Thread) -> None:
+        ops, registers, limits = self.semantics.ops, thread.registers, self.solver.limits
+        while thread.pc != self.image.exit:
+            op = ops.get(thread.pc) or self.semantics.fetch(thread.pc)
+            if op is None:
+                self._unmodelled(f"the program jumps to {thread.pc:#010x}, where there is no code")
+                return
+            if thread.clock >= limits.instructions:
+                raise Exhausted(
+                    f"a path did not end within {limits.instructions:,} instructions "
+                    "(--max-instructions)"
+                )
+            if not thread.clock & _CLOCK_CHECK:
+                limits.time_left()
+            if op.is_plain:
+                second = registers[op.rs2] if op.second is None else op.second
+                registers[op.rd] = op.function(registers[op.rs1], second)
+                thread.pc += 4
+                thread.clock += 1
+                continue
+            self._mark = len(self.path.trace)
+            if not self.step(thread, op):
+                return
+        self.coverage.returned += 1
+
+    def step(self, thread: Thread, op: Op) -> bool:
+        """Execute one instruction, and return whether the thread goes on."""
+        semantics = self.semantics
+        step = semantics.begin(op, thread.registers, thread.calls)
+        self.observe(thread, step, semantics.observations(step, op.before))
+        if op.effect is Effect.JALR and not thread.depth:
+            self._require_code(step)
+        if self.decide(step.traps):
+            return self._trap(thread, step)
+
+        if op.effect is Effect.BRANCH and op.imm != 4:  # else both ways are one path
+            step.taken = int(self.decide(step.taken))
+            step.target = op.pc + (op.imm if step.taken else 4) & t.MASK
+        target = step.target = self._resolve(step.target)
+        if step.accesses != 0:
+            step.accesses = int(self.decide(step.accesses))
+        if step.accesses:
+            step.address = self._narrow(step.address)
+            if op.effect is Effect.LOAD:
+                raw = self.path.memory.access(
+                    step.address, op.size, thread.transient, NEVER
+                ).value()
+                step.result = self._pin(extend(op, raw))
+        if op.after:
+            self.observe(thread, step, semantics.observations(step, op.after))
+        if self.contract.execution and op.effect is not Effect.COMPUTE:
+            self.speculate(thread, step, traps=False)
+
+        thread.pc, thread.clock = target, thread.clock + 1
+        if op.rd:
+            thread.registers[op.rd] = step.result
+        return self._take_effect(thread, step)
+
+    def _take_effect(self, thread: Thread, step: Step) -> bool:
+        op, path = step.op, self.path
+        thread.needs_pad = False
+        if op.effect is Effect.STORE and step.accesses:
+            store = Store(thread.clock, op.pc, step.address, op.size, step.b)
+            if thread.depth:
+                thread.transient = {**thread.transient, store: 1}
+                return True
+            path.memory.write(store)
+            if Clause.PSF in self.contract.execution:
+                horizon = self.horizon(thread.clock)
+                path.recent = [*(s for s in path.recent if s.clock >= horizon), store]
+        elif op.effect is Effect.FENCE:
+            if thread.depth:
+                return False
+            path.fenced, path.recent = thread.clock, []
+        elif op.effect is Effect.JAL or op.effect is Effect.JALR:
+            thread.calls = self.semantics.calls_after(op, thread.calls)
+            thread.needs_pad = self.semantics.needs_pad(op)
+            landing = self.semantics.fetch(thread.pc)
+            if thread.needs_pad and not thread.depth and landing and not landing.is_pad:
+                where = self.image.locate(op.pc)
+                self.coverage.notes[f"the jump at {where} lands where there is no lpad"] = None
+        elif op.declassifies and op.rs1 and not thread.depth:
+            thread.registers[op.rs1] = self.release(step)
+        return True
+
+    def horizon(self, clock: int) -> int:
+        """The clock of the oldest store that the load number `clock` may bypass or forward from."""
+        if self.contract.forwarding == "since-fence":
+            return self.path.fenced
+        return max(self.path.fenced, clock - self.contract.window)
+
+    def stale_access(self, address: Word, size: int, transient: Transient, clock: int) -> Access:
+        return self.path.memory.access(address, size, transient, self.horizon(clock))
+
+    def forwarders(self, transient: Transient, clock: int) -> list[tuple[Store, Word]]:
+        """The stores whose data a load may be handed, the youngest first."""
+        stores = [*((store, 1) for store in self.path.recent), *transient.items()]
+        return [entry for entry in reversed(stores) if entry[0].clock >= self.horizon(clock)]
+
+    def _trap(self, thread: Thread, step: Step) -> bool:
+        op = step.op
+        if thread.depth:
+            self.check_support(op)
+            thread.registers[op.rd] = 0
+            thread.pc, thread.clock, thread.needs_pad = op.pc + 4, thread.clock + 1, False
+            return True
+
+        if Clause.FAULT in self.contract.execution:
+            self.speculate(thread, step, traps=True)
+        where = self.image.locate(op.pc)
+        if self.semantics.is_unsupported(op):
+            self._unsupported(op)
+        elif op.effect is Effect.TRAP:
+            self.coverage.returned += 1
+            self.coverage.notes[f"the run ends at {where}: {TRAP_CAUSES[op.size]}"] = None
+        else:
+            what = "access" if op.effect in (Effect.LOAD, Effect.STORE) else "jump"
+            self.coverage.notes[f"the {what} at {where} can trap, which ends the run"] = None
+        return False
+
+    def check_support(self, op: Op) -> None:
+        """For a wrong path, which may also run into padding and data."""
+        if op.word and self.semantics.is_unsupported(op):
+            self._unsupported(op)
+
+    def _unsupported(self, op: Op) -> None:
+        self._unmodelled(
+            f"the instruction {op.word:#010x} at {self.image.locate(op.pc)} is not in RV32IM"
+        )
+
+    def _unmodelled(self, reason: str) -> None:
+        self.coverage.unmodelled[reason] = None
+
+    def _require_code(self, step: Step) -> None:
+        if isinstance(step.target, Term):
+            astray = t.not_(self.semantics.is_code(step.target))
+            if self.solver.try_to_find([*self.path.conditions, astray])[0]:
+                self._unresolved()
+
+    def _unresolved(self) -> None:
+        where = self.image.locate(self.path.thread.pc)
+        reason = f"the indirect jump at {where} has targets that cannot be listed"
+        self.coverage.undecided[reason] = None
+        raise _Cut
+
+    def _resolve(self, target: Word) -> int:
+        while not isinstance(target, int):
+            path = self.path
+            if path.example is None or path.forks[path.thread.pc] >= self.solver.limits.unroll:
+                self._unresolved()
+            elif self.decide(t.eq(target, value := path.example(target))):
+                return value
+        return target
+
+    def _narrow(self, address: Word) -> Word:
+        """Tighten an address's range to one object, if the path keeps it there."""
+        example = self.path.example
+        if isinstance(address, int) or example is None or address.hi - address.lo < _STACK_BYTES:
+            return address
+        value, top = example(address), self.image.machine.data.end
+        objects = [(self.image.symbols[name], size) for name, size in self.image.sizes.items()]
+        for first, size in (*objects, (top - _STACK_BYTES, _STACK_BYTES)):
+            if first <= value < first + size:
+                outside = t.not_(t.between(address, first, first + size - 1))
+                if not self.solver.try_to_find([*self.path.conditions, outside])[0]:
+                    return t.within(address, first, first + size - 1)
+        return address
+
+    def decide(self, condition: Word) -> bool:
+        """Settle a condition for this path. If it can go either way, a copy goes the other."""
+        path = self.path
+        if isinstance(condition := self._pin(condition), int):
+            return bool(condition)
+        ways = t.not_(condition), condition
+        for outcome, way in enumerate(ways):
+            if way in path.implied:
+                return bool(outcome)
+
+        if path.example:
+            outcome = path.example(condition)
+        else:
+            possible, path.example = self.solver.try_to_find([*path.conditions, condition])
+            outcome = int(possible)
+        if not self.may_fork(path.thread.pc):
+            self._assume(path, ways[outcome])
+            return bool(outcome)
+        possible, example = self.solver.try_to_find([*path.conditions, ways[1 - outcome]])
+        if possible:
+            self._fork(ways[1 - outcome], example, 1 - outcome)
+            self._assume(path, ways[outcome])
+        path.implied.add(ways[outcome])
+        return bool(outcome)
+
+    def _fork(self, condition: Word, example: Valuation | None, outcome: int) -> None:
+        path, pc, unroll = self.path, self.path.thread.pc, self.solver.limits.unroll
+        if path.forks[pc] >= unroll:
+            where = self.image.locate(pc)
+            self.coverage.bounds[f"{where} is passed at most {unroll} times (--unroll)"] = None
+            raise _Cut
+        path.forks[pc] += 1
+        other = replace(
+            path,
+            thread=replace(path.thread, registers=list(path.thread.registers)),
+            memory=path.memory.copy(),
+            example=example,
+            conditions=dict(path.conditions),
+            implied=set(path.implied),
+            pinned=dict(path.pinned),
+            forks=Counter(path.forks),
+            released=list(path.released),
+            cleared=set(path.cleared),
+            trace=path.trace[: self._mark],
+        )
+        self._assume(other, condition)
+        (self._pending if (pc, outcome) in self._ways else self._novel).append(other)
+        self._ways.update([(pc, 0), (pc, 1)])
+
+    def _assume(self, path: Path, condition: Word) -> None:
+        """Also pins public variables, so that the code after a loop runs on a constant length."""
+        path.conditions[condition] = None
+        path.implied.add(condition)
+        if isinstance(condition, int) or condition.secret or condition.depth > SMALL:
+            return
+        for term in t.postorder([condition]):
+            if term.op == "variable" and path.example:
+                value = path.example(term)
+                if not self.solver.try_to_find([*path.conditions, t.ne(term, value)])[0]:
+                    path.pinned[term] = value
+                    path.thread.registers[:] = [_pin(r, path) for r in path.thread.registers]
+
+    def _pin(self, x: Word) -> Word:
+        return _pin(x, self.path)
+
+
+def _pin(x: Word, path: Path) -> Word:
+    if isinstance(x, int) or not path.pinned or x.secret or x.depth > SMALL:
+        return x
+    return t.substitute(x, dict(path.pinned))

@@ -1,0 +1,63 @@
+"""The search for two inputs that agree on what is public and have different contract traces."""
+
+from dataclasses import dataclass, field
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.oracles.symbolic.executor import Coverage, Path
+from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
+from revizor_rtl.oracles.symbolic.lockstep import Enough, Lockstep, Parted
+from revizor_rtl.oracles.symbolic.parted import PathPairs
+from revizor_rtl.oracles.symbolic.semantics import Semantics
+from revizor_rtl.oracles.symbolic.solver import Solver
+from revizor_rtl.oracles.symbolic.start import Start
+from revizor_rtl.oracles.symbolic.traces import Traces
+from revizor_rtl.oracles.symbolic.valuation import Valuation
+from revizor_rtl.oracles.symbolic.witness import Violation
+
+
+@dataclass
+class Search:
+    coverage: Coverage = field(default_factory=Coverage)
+    violations: list[Violation] = field(default_factory=list)
+    examples: list[Valuation] = field(default_factory=list)  # inputs that take different paths
+    queries: int = 0
+    interrupted: bool = False
+
+
+def search(
+    image: Image, contract: Contract, start: Start, limits: Limits, first_only: bool = False
+) -> Search:
+    """Ctrl-C ends it with what it has found, and sets `interrupted`.
+
+    With `first_only` it ends at the first leak.
+    """
+    result, solver = Search(), Solver(limits)
+    lockstep = Lockstep(Semantics(image, contract), solver, result.coverage, first_only)
+    pairs = PathPairs(solver, result.coverage)
+    try:
+        try:
+            lockstep.run(start)
+        except Parted:
+            whole = Semantics(image, contract, whole_traces=True)
+            Traces(whole, solver, result.coverage, pairs.add).run(start)
+    except Enough:
+        pass
+    except (Exhausted, MemoryError) as why:
+        result.coverage.undecided[str(why) or "memory ran out"] = None
+    except KeyboardInterrupt:
+        result.coverage.undecided["the check was interrupted"] = None
+        result.interrupted = True
+
+    found = pairs.violations | lockstep.violations
+    result.violations = [violation for pc in sorted(found) for violation in found[pc]]
+    result.examples, result.queries = lockstep.examples, solver.queries
+    return result
+
+
+def whole_paths(image: Image, contract: Contract, start: Start, limits: Limits) -> list[Path]:
+    """Each path with its trace: one, for a given input. Raises `Exhausted`."""
+    paths: list[Path] = []
+    semantics = Semantics(image, contract, whole_traces=True)
+    Traces(semantics, Solver(limits), Coverage(), paths.append).run(start)
+    return paths

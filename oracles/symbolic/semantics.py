@@ -1,0 +1,284 @@
+"""What each instruction computes and exposes, on terms. Every symbolic engine steps through this.
+
+It shares the instruction table and the contract's atoms with the Unicorn model, and nothing else.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
+from revizor_rtl.models.isa import instructions as isa
+from revizor_rtl.models.isa.encoding import decode
+from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import Effect, Format
+from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE
+from revizor_rtl.oracles.symbolic import terms as t
+from revizor_rtl.oracles.symbolic.content import Content
+from revizor_rtl.oracles.symbolic.terms import MASK, Word
+
+Binary = Callable[[Word, Word], Word]
+Calls = tuple[int, ...]
+"""The return sites of a path's open calls, the innermost last."""
+
+
+def _shift(shift: Binary) -> Binary:
+    return lambda x, amount: shift(x, t.and_(amount, 31))
+
+
+_REGISTER_FORMS: dict[str, Binary] = {
+    "add": t.add,
+    "sub": t.sub,
+    "slt": t.slt,
+    "sltu": t.ult,
+    "xor": t.xor,
+    "or": t.or_,
+    "and": t.and_,
+    "sll": _shift(t.shl),
+    "srl": _shift(t.lshr),
+    "sra": _shift(t.ashr),
+    **{op: t.OPERATORS[op] for op in ("mul", *t.CONSTANT_RULES)},
+}
+_FUNCTIONS: dict[str, Binary] = {
+    **_REGISTER_FORMS,
+    **{f"{op}i": _REGISTER_FORMS[op] for op in ("add", "slt", "xor", "or", "and")},
+    "sltiu": t.ult,
+    "slli": t.shl,
+    "srli": t.lshr,
+    "srai": t.ashr,
+    "beq": t.eq,
+    "bne": t.ne,
+    "blt": t.slt,
+    "bltu": t.ult,
+    "bge": lambda x, y: t.not_(t.slt(x, y)),
+    "bgeu": lambda x, y: t.not_(t.ult(x, y)),
+}
+_LINKS = (isa.RA, isa.T0)
+_FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES)
+_INDEX = {operation.mnemonic: index for index, operation in enumerate(isa.TABLE)}
+_UNKNOWN = isa.Operation("", "", Format.NONE, Effect.TRAP, 0, 0, 2)
+
+
+@dataclass(slots=True)
+class Op:
+    """An instruction at its address."""
+
+    pc: int
+    word: int
+    mnemonic: str
+    effect: Effect
+    rd: int
+    rs1: int
+    rs2: int
+    imm: int
+    second: int | None  # the immediate, where it stands in for rs2
+    size: int  # of an access, or the cause of a trap
+    function: Binary  # a computation's result, or a branch's condition
+    before: tuple[Atom, ...]
+    after: tuple[Atom, ...]  # of its result
+    is_call: bool
+    is_return: bool
+    is_pad: bool
+    declassifies: bool
+    is_plain: bool  # all that it does is to write its function to rd
+
+
+@dataclass(slots=True)
+class Step:
+    """An instruction with its operands, before it has any effect."""
+
+    op: Op
+    a: Word
+    b: Word
+    target: Word  # the next program counter
+    result: Word = 0  # for a load, not yet
+    address: Word = 0
+    taken: Word = 0
+    traps: Word = 0
+    accesses: Word = 0  # it reaches memory
+
+
+class Semantics:
+    """Without `whole_traces`, atoms that are the same for every input on one path are left out."""
+
+    def __init__(self, image: Image, contract: Contract, whole_traces: bool = False) -> None:
+        self.image, self.contract = image, contract
+        self.initial, by_mnemonic = exposure(contract)
+        self._atoms = {
+            mnemonic: [a for a in atoms if whole_traces or a.source not in _FIXED_BY_THE_PATH]
+            for mnemonic, atoms in by_mnemonic.items()
+        }
+        self.content = Content(image.segments)
+        self.ops: dict[int, Op] = {}
+        self.code = [at for start, size in image.code for at in range(start, start + size, 4)]
+
+    def fetch(self, pc: int) -> Op | None:
+        """None where there is no executable memory."""
+        if pc not in self.ops and self.allows(pc, 4, EXECUTE):
+            self.ops[pc] = self._decode(pc, self.content.words.get(pc, 0))
+        return self.ops.get(pc)
+
+    def allows(self, address: Word, size: int, permission: int) -> Word:
+        regions = (r for r in self.image.regions if r.permissions & permission)
+        return t.fold(t.or_, (t.between(address, r.address, r.end - size) for r in regions), 0)
+
+    def is_code(self, address: Word) -> Word:
+        spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
+        return t.fold(t.or_, spans, t.eq(address, self.image.exit))
+
+    def begin(self, op: Op, registers: Sequence[Word], calls: Calls) -> Step:
+        a, following = registers[op.rs1], op.pc + 4 & MASK
+        step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
+        if op.effect is Effect.COMPUTE:
+            step.result = op.function(a, step.b) if op.rd else 0
+        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+            self._begin_access(step)
+        elif op.effect is Effect.TRAP:
+            step.traps = 1
+        elif op.effect is not Effect.FENCE:
+            step.target = op.pc + op.imm & MASK
+            if op.effect is Effect.BRANCH:
+                step.taken = op.function(a, step.b)
+                step.target = t.ite(step.taken, step.target, following)
+            elif op.is_return and self.contract.shadow_stack:
+                step.target = self.caller(calls)
+            elif op.effect is Effect.JALR:
+                step.target = t.and_(t.add(a, op.imm), MASK - 1)
+            step.result = following if op.rd else 0
+            step.traps = t.ne(t.and_(step.target, 3), 0)
+        return step
+
+    def _begin_access(self, step: Step) -> None:
+        op, machine = step.op, self.image.machine
+        step.address = address = t.add(step.a, op.imm)
+        mapped = self.allows(address, op.size, READ if op.effect is Effect.LOAD else WRITE)
+        if machine.misaligned_traps and op.size > 1:
+            step.traps = t.ne(t.and_(address, op.size - 1), 0)
+        step.accesses = t.and_(mapped, t.not_(step.traps))
+        if machine.pmp:
+            step.traps = t.not_(step.accesses)
+
+    def caller(self, calls: Calls) -> int:
+        return calls[-1] if calls else self.image.exit
+
+    def calls_after(self, op: Op, calls: Calls) -> Calls:
+        return (*calls, op.pc + 4) if op.is_call else calls[:-1] if op.is_return else calls
+
+    def needs_pad(self, op: Op) -> bool:
+        """Whether a wrong path ends unless the next instruction is a landing pad."""
+        indirect = op.effect is Effect.JALR and not op.is_return
+        return indirect and self.contract.btb_targets == "landing-pads"
+
+    def jump_guesses(self, op: Op, calls: Calls) -> Iterator[tuple[Clause, int]]:
+        """Where a jump may be mispredicted to, unless it is the return that ends the run."""
+        contract, image = self.contract, self.image
+        if Clause.SLS in contract.execution:
+            yield Clause.SLS, op.pc + 4
+        clause = Clause.RSB if op.is_return else Clause.BTB
+        if op.effect is Effect.JALR and clause in contract.execution:
+            targets: dict[str, Sequence[int]] = {
+                "any": self.code,
+                "address-taken": image.jump_targets,
+                "landing-pads": image.landing_pads,
+                "call-sites": image.return_sites,
+                "caller": [self.caller(calls)],
+            }
+            for target in targets[contract.rsb_targets if op.is_return else contract.btb_targets]:
+                yield clause, target
+
+    def may_mispredict(self, step: Step) -> Word:
+        return t.ne(step.target, self.image.exit) if step.op.is_return else 1
+
+    def observations(self, step: Step, atoms: Sequence[Atom]) -> list[tuple[Source, Word]]:
+        return [(atom.source, self.seen(atom, _source(step, atom.source))) for atom in atoms]
+
+    def seen(self, atom: Atom, value: Word) -> Word:
+        value = t.and_(value, atom.mask)
+        match atom.property:
+            case Property.VALUE:
+                return value
+            case Property.ZERO:
+                return t.eq(value, 0)
+            case Property.SIGN:
+                return t.lshr(value, 31)
+            case Property.ALIGNMENT:
+                return t.and_(value, 3)
+            case Property.BIT_LENGTH:
+                return t.fold(t.add, (t.ult((1 << n) - 1, value) for n in range(32)), 0)
+            case Property.WEIGHT:
+                return t.fold(t.add, (t.and_(t.lshr(value, n), 1) for n in range(32)), 0)
+            case Property.LINE:
+                return t.and_(value, -self.image.machine.line_bytes & MASK)
+
+    def hidden_decisions(self, step: Step) -> list[Word]:
+        """What shapes the rest of the trace, and is not exposed by this instruction itself."""
+        op = step.op
+        if op.effect is Effect.BRANCH:
+            revealing, decisions = (Source.OUTCOME, Source.TARGET), [step.target]
+        elif op.effect is Effect.JALR:
+            revealing, decisions = (Source.TARGET, Source.RS1), [step.target]
+        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+            revealing, decisions = (Source.ADDRESS, Source.RS1), [step.traps, step.accesses]
+            if Clause.BPAS in self.contract.execution:
+                decisions.append(step.address)  # it decides how many stale values there are
+        else:
+            return []
+        whole = (a.source for a in op.before if a.mask == MASK and a.property is Property.VALUE)
+        return [] if any(source in revealing for source in whole) else decisions
+
+    def is_unsupported(self, op: Op) -> bool:
+        """The model makes it a trap, and a real core may well execute it."""
+        return op.mnemonic not in _INDEX and op.word != isa.UNIMP
+
+    def _decode(self, pc: int, word: int) -> Op:
+        mnemonic, rd, rs1, rs2, imm, _, _ = decode(word)
+        operation, atoms = isa.OPERATIONS.get(mnemonic, _UNKNOWN), self._atoms[mnemonic]
+        function, effect = _FUNCTIONS.get(mnemonic, t.add), operation.effect
+        if operation.format is Format.U:
+            upper = (imm << 12) + (pc if mnemonic == "auipc" else 0) & MASK
+            function = lambda _a, _b: upper  # noqa: E731
+        declassifies = word & isa.DECLASSIFY_MASK == isa.DECLASSIFY
+        return Op(
+            *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),
+            second=imm & MASK if operation.format in (Format.I, Format.SHIFT) else None,
+            size=operation.detail,
+            function=function,
+            before=tuple(atom for atom in atoms if atom.source is not Source.RESULT),
+            after=tuple(atom for atom in atoms if atom.source is Source.RESULT),
+            is_call=effect in (Effect.JAL, Effect.JALR) and rd in _LINKS,
+            is_return=effect is Effect.JALR and rs1 in _LINKS and rd not in _LINKS,
+            is_pad=word & isa.LANDING_PAD_MASK == isa.LANDING_PAD,
+            declassifies=declassifies,
+            is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
+        )
+
+
+def extend(op: Op, raw: Word) -> Word:
+    """What a load gives when memory holds `raw`."""
+    unused = 32 - 8 * op.size
+    if op.mnemonic.endswith("u") or not unused:
+        return t.and_(raw, MASK >> unused)
+    return t.ashr(t.shl(raw, unused), unused)
+
+
+def _source(step: Step, source: Source) -> Word:
+    op = step.op
+    match source:
+        case Source.ADDRESS:
+            return step.address
+        case Source.TARGET:
+            return step.target
+        case Source.OUTCOME:
+            return step.taken
+        case Source.RS1:
+            return step.a
+        case Source.RS2:
+            return step.b
+        case Source.RESULT:
+            return step.result
+        case Source.OPCODE:
+            return _INDEX[op.mnemonic]
+        case Source.DEPENDENCIES:
+            return op.rd << 16 | op.rs1 << 8 | op.rs2
+        case _:
+            return op.pc

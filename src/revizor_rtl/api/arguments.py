@@ -1,0 +1,60 @@
+"""Arguments that several functions take, checked and loaded."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.linker import Executable
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import Policy
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.support.errors import UsageError
+
+Parameters = Mapping[str, int | str]
+
+DEFAULT_MAX_LENGTH = 128
+
+
+def checked_contract(contract: str | Path) -> Contract:
+    loaded = load_contract(contract)
+    exposure(loaded)  # its instruction names are checked against the table here
+    return loaded
+
+
+def load_file(
+    file: str | Path, entry: str | None, contract: Contract | None
+) -> Program | Executable:
+    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
+
+    pads = contract is not None and contract.btb_targets == "landing-pads"
+    return load_program(Path(file), entry, pads)
+
+
+def load_subject(
+    file: str | Path,
+    entry: str | None,
+    contract: Contract,
+    policy: Policy,
+    machine: Machine,
+    max_length: int | None,
+) -> Subject:
+    check_range("--max-length", max_length, 1, 1 << 20)
+    program = load_file(file, entry, contract)
+    try:
+        return Subject.of(program, policy, machine, max_length or DEFAULT_MAX_LENGTH)
+    except UsageError as error:
+        raise error.within(file) from None
+
+
+def check_range(flag: str, value: int | None, least: int, most: int) -> None:
+    if value is not None and not least <= value <= most:
+        raise UsageError(f"{flag} must be between {least} and {most:,}, not {value}")
+
+
+def check_seconds(flag: str, seconds: float | None) -> None:
+    if seconds is not None and not 0 < seconds < math.inf:
+        raise UsageError(f"{flag} must be a positive number of seconds, not {seconds:g}")

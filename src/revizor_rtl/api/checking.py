@@ -1,0 +1,104 @@
+"""`check`: whether a program keeps its side of a contract."""
+
+import time
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.api.arguments import (
+    Parameters,
+    check_range,
+    check_seconds,
+    checked_contract,
+    load_subject,
+)
+from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
+from revizor_rtl.models.isa.linker import link, without_stubs
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.oracles import check as bounded
+from revizor_rtl.oracles.report import of_check
+from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError
+
+
+def check(
+    file: str | Path,
+    contract: str | Path,
+    *,
+    entry: str | None = None,
+    secret: Iterable[str] = (),
+    public: Iterable[str] = (),
+    registers: Mapping[str, int | str] | None = None,
+    prove: bool = False,
+    design: str | Path | None = None,
+    parameters: Parameters | None = None,
+    working_dir: str | Path = "revizor-findings",
+    window: int | None = None,
+    nesting: int | None = None,
+    unroll: int | None = None,
+    max_length: int | None = None,
+    max_instructions: int | None = None,
+    timeout: float | None = None,
+    solver_timeout: float | None = None,
+    progress: Progress = quiet,
+) -> dict[str, Any]:
+    """Decide whether inputs that differ only in `secret` can have different contract traces.
+
+    Ctrl-C during the search ends it with the leaks found so far, and sets `interrupted`.
+    """
+    check_range("--window", window, 1, MAX_WINDOW)
+    check_range("--nesting", nesting, 1, MAX_NESTING)
+    check_range("--unroll", unroll, 1, 1 << 20)
+    check_range("--max-instructions", max_instructions, 1, 1 << 30)
+    check_seconds("--timeout", timeout)
+    check_seconds("--solver-timeout", solver_timeout)
+    if parameters and design is None:
+        raise UsageError(
+            "-G sets RTL parameters, and there is no design", "Name one with --design."
+        )
+    policy = parse_policy(secret, public, registers or {})
+    policy.require_secret()
+    rules = checked_contract(contract)
+    rules = replace(rules, window=window or rules.window, nesting=nesting or rules.nesting)
+
+    prover = demonstrator = None
+    if prove:
+        from revizor_rtl.oracles.proof.prover import Prover
+
+        prover = Prover(rules)
+    if design is not None:
+        from revizor_rtl.api.demonstrating import Demonstrator  # only this needs the RTL's side
+
+        demonstrator = Demonstrator(design, parameters, Path(working_dir), progress)
+    target = demonstrator.target if demonstrator else None
+
+    machine = target.machine if target else Machine()
+    subject = load_subject(file, entry, rules, policy, machine, max_length)
+    program, inputs = subject.program, subject.inputs
+    image = without_stubs(
+        target.link(program, inputs) if target else link(program, machine, inputs)
+    )
+    limits = Limits(
+        timeout or Limits.seconds,
+        solver_timeout or Limits.solver_seconds,
+        max_instructions or Limits.instructions,
+        unroll or Limits.unroll,
+    )
+
+    proof = prover.prove(subject, image, limits, progress) if prover else None
+    if proof and proof.holds:
+        checked = bounded.Checked(proof.coverage)
+    else:
+        if proof:
+            progress("The proof failed. Searching for a leak")
+        checked = bounded.check(subject, image, rules, replace(limits, started=time.monotonic()))
+        if proof:
+            checked.coverage.undecided[f"not proved: {proof.failure}"] = None
+
+    report = of_check(checked, proof, subject, image, rules)
+    if demonstrator and not checked.interrupted:
+        demonstrator.add_to(report, checked, subject, rules)
+    return report | {"seconds": round(time.monotonic() - limits.started, 3)}

@@ -1,0 +1,49 @@
+"""`check --design`: each leak's two inputs, tried on RTL."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.api.arguments import Parameters
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer import reports, storage
+from revizor_rtl.fuzzer.exhibit import exhibit
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.oracles.check import Checked
+from revizor_rtl.support.cache import Progress
+
+_MAX_PAIRS = 8
+
+
+class Demonstrator:
+    def __init__(
+        self, design: str | Path, parameters: Parameters | None, folder: Path, progress: Progress
+    ) -> None:
+        chosen = load_design(design, parameters)
+        storage.check_writable(folder)
+        self.target = Target.of(chosen, progress=progress)
+        self._folder, self._progress = folder, progress
+
+    def add_to(
+        self, report: reports.Report, checked: Checked, subject: Subject, contract: Contract
+    ) -> None:
+        """Leaks that have the same two inputs share one attempt."""
+        report["design"] = self.target.design.name
+        recipe = Recipe(self.target, contract, Features.select(), seed=0)
+        attempts: dict[str, reports.Report] = {}
+        for number, (leak, entry) in enumerate(zip(checked.leaks, report["leaks"], strict=True)):
+            pair = str(entry["inputs"])
+            if pair not in attempts and len(attempts) < _MAX_PAIRS:
+                self._progress(f"Trying the leak at {entry['location']} on {report['design']}")
+                arguments = subject, self.target, contract, checked.examples, leak
+                shown, path = isolated(partial(exhibit, *arguments)), None
+                if shown.finding:
+                    finding = replace(shown.finding, case=number)
+                    path = storage.save_finding(finding, recipe, self._folder)
+                attempts[pair] = reports.of_exhibit(shown, path)
+            entry["on_design"] = attempts.get(pair)

@@ -1,0 +1,61 @@
+"""The flags that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+
+class Expect(StrEnum):
+    NONE = "none"
+    VIOLATION = "violation"
+
+
+def repeated(*names: str, metavar: str, help: str) -> Any:
+    return Option(*names, metavar=metavar, help=f"{help} May be repeated.", show_default=False)
+
+
+CONTRACT = "A contract's name, or its YAML file."
+DESIGN = "A built-in design, or a manifest."
+Parameters = Annotated[
+    list[str] | None, repeated("-G", metavar="NAME=VALUE", help="Override an RTL parameter.")
+]
+Observers = Annotated[
+    list[str] | None,
+    repeated(
+        "--observer",
+        metavar="NAME",
+        help="bus, timing, cache, predictor, ports, or strong for all.",
+    ),
+]
+Expectation = Annotated[
+    Expect, Option(case_sensitive=False, help="With 'violation', exit codes 0 and 1 swap.")
+]
+Json = Annotated[bool, Option("--json", help="Print one JSON object; all else goes to stderr.")]
+ContractName = Annotated[str, Option(metavar="C", help=CONTRACT, show_default=False)]
+File = Annotated[Path, Argument(help="C, assembly or an ELF file.", show_default=False)]
+Folder = Annotated[Path, Option("-w", "--working-directory", help="Where findings go.")]
+Entry = Annotated[
+    str | None, Option(metavar="SYMBOL", help="The function to run.  [default: main]")
+]
+Registers = Annotated[
+    list[str] | None,
+    repeated("--set", metavar="REG=VALUE", help="Start a register at a number or a symbol."),
+]
+Secrets = Annotated[
+    list[str] | None,
+    repeated(
+        "--secret",
+        metavar="X",
+        help="A register (a0), a data symbol (key), or a buffer that a register points to "
+        "(a0[32], or a0[a1] with a public length).",
+    ),
+]
+Publics = Annotated[
+    list[str] | None,
+    repeated("--public", metavar="X", help="Likewise, for what may hold any value but is known."),
+]
+MaxLength = Annotated[
+    int | None, Option(help="The most bytes in a buffer such as a0[a1].  [default: 128]")
+]
