@@ -5,10 +5,11 @@ INSTALLED := .venv/installed
 .PHONY: fuzz test lint setup benchmark clean
 .NOTPARALLEL:
 
-fuzz: setup
+fuzz: $(INSTALLED)
+	$(BIN)/revizor setup --without-boogie
 	$(BIN)/revizor fuzz --contract ct-seq --expect violation
 
-test: fuzz lint
+test: fuzz setup lint
 	$(BIN)/pytest -n auto
 
 lint: setup
@@ -25,6 +26,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/first_finding.py
 	$(BIN)/python benchmarks/causes.py
+	$(BIN)/python benchmarks/check.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

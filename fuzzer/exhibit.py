@@ -72,9 +72,7 @@ def exhibit(
 
         inputs: tuple[Input, ...] = leak.inputs
         diagnosis = None
-        for values, packed, wanted, rtl in zip(
-            leak.inputs, (a, b), expected, results, strict=True
-        ):
+        for values, packed, wanted, rtl in zip(leak.inputs, (a, b), expected, results, strict=True):
             if diagnosis is None and bench.is_wrong(wanted, rtl):
                 inputs, diagnosis = (values,), bench.diagnose_result(setting, packed)
         if diagnosis is None and results[0].digests[:] != results[1].digests[:]:

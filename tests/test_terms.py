@@ -21,7 +21,10 @@ TREES = st.recursive(
     max_leaves=12,
 )
 VALUES = st.fixed_dictionaries(
-    {name: WORDS.map(lambda v, lo=lo, hi=hi: lo + v % (hi - lo + 1)) for name, (lo, hi) in RANGES.items()}
+    {
+        name: WORDS.map(lambda v, lo=lo, hi=hi: lo + v % (hi - lo + 1))
+        for name, (lo, hi) in RANGES.items()
+    }
 )
 SMT = Smt()
 
@@ -70,7 +73,9 @@ def test_z3_and_the_constant_rules_agree_on_the_corners_of_arithmetic():
                 assert SMT.solve([t.eq(x, a), t.eq(y, b), wrong], 60) is None, (op, a, b)
 
 
-@given(st.lists(st.tuples(st.integers(0, 40), st.binary(max_size=12)), max_size=4), st.integers(0, 56))
+@given(
+    st.lists(st.tuples(st.integers(0, 40), st.binary(max_size=12)), max_size=4), st.integers(0, 56)
+)
 def test_content_is_its_segments(segments, address):
     flat = bytearray(64)
     for at, content in segments:

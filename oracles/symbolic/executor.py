@@ -85,6 +85,8 @@ class _Cut(Exception):
 
 
 class Executor(ABC):
+    """By itself it does not speculate, and does nothing with a path that ends."""
+
     path: Path
 
     def __init__(self, semantics: Semantics, solver: Solver, coverage: Coverage) -> None:
@@ -99,17 +101,17 @@ class Executor(ABC):
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
         """An instruction of the thread's exposes these."""
 
-    @abstractmethod
     def speculate(self, thread: Thread, step: Step, traps: bool) -> None:
         """Explore the wrong paths after an instruction that has not taken effect yet."""
+        return
 
-    @abstractmethod
     def release(self, step: Step) -> Word:
         """Note that a value is declassified, and return what its register is to hold."""
+        return step.a
 
-    @abstractmethod
     def complete(self) -> None:
         """The present path has ended."""
+        return
 
     def may_fork(self, pc: int) -> bool:
         return True

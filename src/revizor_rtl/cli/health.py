@@ -18,6 +18,8 @@ from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.oracles.proof.boogie import find_boogie
+from revizor_rtl.oracles.symbolic.terms import Origin, eq, mul, variable
 from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import RevizorError, ToolError
 from revizor_rtl.support.programs import capture, find_program
@@ -29,7 +31,7 @@ class Check(NamedTuple):
     name: str
     ok: bool
     detail: str
-    optional: bool = False
+    optional: bool
 
 
 def _verilator() -> str:
@@ -79,6 +81,19 @@ def _picorv32() -> str:
     return f"pythondata-cpu-picorv32 {version('pythondata-cpu-picorv32')}"
 
 
+def _z3() -> str:
+    from revizor_rtl.oracles.symbolic.smt import Smt
+
+    if Smt().solve([eq(mul(variable(Origin("x")), 3), 1)], 60) != {(Origin("x"), 0): 0xAAAA_AAAB}:
+        raise ToolError("Z3 gives wrong answers", "Reinstall z3-solver.")
+    return f"z3-solver {version('z3-solver')}"
+
+
+def _boogie() -> str:
+    boogie = find_boogie()
+    return f"{boogie.version}, {boogie.path}"
+
+
 def _cache() -> str:
     try:
         cache_root().mkdir(parents=True, exist_ok=True)
@@ -91,14 +106,25 @@ def _cache() -> str:
 PROGRAMS: dict[str, Callable[[], str]] = {"verilator": _verilator, "make": _make, "g++": _compiler}
 """What `revizor setup` can install, by Debian's name for it."""
 
-_BUNDLED = {"toolchain": _toolchain, "model": _model, "picorv32": _picorv32, "cache": _cache}
+OPTIONAL: dict[str, Callable[[], str]] = {"boogie": _boogie}
+"""What only `check --prove` needs."""
+
+_BUNDLED = {
+    "toolchain": _toolchain,
+    "model": _model,
+    "z3": _z3,
+    "picorv32": _picorv32,
+    "cache": _cache,
+}
 
 
-def examine(probes: Mapping[str, Callable[[], str]] = PROGRAMS | _BUNDLED) -> list[Check]:
+def examine(
+    probes: Mapping[str, Callable[[], str]] = PROGRAMS | _BUNDLED | OPTIONAL,
+) -> list[Check]:
     checks = []
     for name, probe in probes.items():
         try:
-            checks.append(Check(name, True, probe()))
+            checks.append(Check(name, True, probe(), name in OPTIONAL))
         except RevizorError as error:
-            checks.append(Check(name, False, f"{error.message}. {error.hint}"))
+            checks.append(Check(name, False, f"{error.message}. {error.hint}", name in OPTIONAL))
     return checks

@@ -5,8 +5,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
-from revizor_rtl.cli.health import PROGRAMS, examine
+from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
+from revizor_rtl.oracles.proof.boogie import boogie_prefix
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import conda_prefix
@@ -18,12 +20,42 @@ def _missing() -> list[str]:
     return [check.name for check in examine(PROGRAMS) if not check.ok]
 
 
-def install_missing(say: Progress) -> None:
-    missing = _missing()
-    if not missing:
+def install_missing(say: Progress, with_boogie: bool) -> None:
+    missing, lacks_boogie = _missing(), with_boogie and not examine(OPTIONAL)[0].ok
+    if missing:
+        _install_simulator(missing, say)
+    if lacks_boogie:
+        _install_boogie(say)
+    if not missing and not lacks_boogie:
         say("Nothing is missing.")
-        return
 
+
+def _client() -> str | None:
+    return next(filter(None, map(shutil.which, _CONDA_CLIENTS)), os.environ.get("CONDA_EXE"))
+
+
+def _create(client: str, prefix: Path, packages: list[str], say: Progress) -> None:
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    _run([client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, *packages], say)
+
+
+def _install_boogie(say: Progress) -> None:
+    """Debian's is too old. A client comes first, since it knows the user's mirrors."""
+    prefix, package = boogie_prefix(), "boogie>=3.5"
+    say(f"Installing Boogie from conda-forge into {prefix}.")
+    shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
+    if client := _client():
+        _create(client, prefix, [package], say)
+    else:
+        _run([sys.executable, "-P", "-m", "revizor_rtl.cli.conda", str(prefix), package], say)
+    if not examine(OPTIONAL)[0].ok:
+        raise ToolError(
+            "cannot install Boogie from conda-forge",
+            "Put Boogie 3 on the PATH, or do without --prove: revizor setup --without-boogie.",
+        )
+
+
+def _install_simulator(missing: list[str], say: Progress) -> None:
     if os.geteuid() == 0 and shutil.which("apt-get"):
         say(f"Installing {', '.join(missing)} from the system's packages.")
         _run(["apt-get", "update", "-qq"], say)
@@ -31,8 +63,7 @@ def install_missing(say: Progress) -> None:
         if not (missing := _missing()):
             return
 
-    client = next(filter(None, map(shutil.which, _CONDA_CLIENTS)), os.environ.get("CONDA_EXE"))
-    if not client:
+    if not (client := _client()):
         raise ToolError(
             f"cannot install {', '.join(missing)}: that takes root and apt-get, or a conda client",
             f"Run: sudo apt-get install {' '.join(missing)}\n"
@@ -40,9 +71,7 @@ def install_missing(say: Progress) -> None:
         )
     # conda-forge's Verilator brings its own C++ compiler.
     say(f"Installing Verilator, make and a C++ compiler from conda-forge into {conda_prefix()}.")
-    channel = ["--override-channels", "--channel", "conda-forge"]
-    prefix = ["--prefix", str(conda_prefix())]
-    _run([client, "create", "--yes", "--quiet", *prefix, *channel, "verilator", "make"], say)
+    _create(client, conda_prefix(), ["verilator", "make"], say)
 
 
 def _run(command: list[str], say: Progress) -> None:

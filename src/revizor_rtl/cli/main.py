@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import sys
 import traceback
 from pathlib import Path
@@ -300,11 +301,16 @@ def doctor(as_json: Json = False) -> None:
 
 
 @app.command()
-def setup(as_json: Json = False) -> None:
-    """Install missing programs: from Debian as root, and otherwise through a conda client."""
+def setup(
+    without_boogie: Annotated[
+        bool, Option("--without-boogie", help="Leave out what only `check --prove` needs.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Install missing programs: from Debian as root, and otherwise from conda-forge."""
     from revizor_rtl.cli import display, install
 
-    install.install_missing(display.say)
+    install.install_missing(display.say, not without_boogie)
     doctor(as_json)
 
 
@@ -333,6 +339,7 @@ def _finish(report: dict[str, Any], lines: list[str], as_json: bool, code: int =
 
 
 def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no child is left running
     try:
         app(prog_name="revizor")
     except RevizorError as error:
