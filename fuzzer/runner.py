@@ -12,6 +12,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
@@ -22,6 +23,7 @@ from revizor_rtl.support.errors import ToolError
 CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
+_ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
 @dataclass(frozen=True)
@@ -134,6 +136,7 @@ class CaseRunner:
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):
             tally.traps += model.outcome.trap != NO_TRAP
+            tally.faults += model.outcome.trap not in _ORDERLY_ENDS
             if bench.is_wrong(model, rtl):
                 return _confirmed(bench.diagnose_result(setting, packed)), [packed]
 

@@ -13,6 +13,7 @@ class Tally:
     training_runs: int = 0
     cycles: int = 0  # simulated for the executions and their training
     traps: int = 0
+    faults: int = 0  # the traps that are no ecall or ebreak
     discarded: int = 0  # pairs that the contract separates once it speculates as far as the core
     undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
     active: set[str] = field(default_factory=set)  # the observers that saw something happen

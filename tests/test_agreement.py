@@ -26,7 +26,6 @@ from revizor_rtl.models.rtl.simulator import Simulator
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Coverage
 from revizor_rtl.oracles.symbolic.limits import Limits
-from revizor_rtl.oracles.symbolic.memory import NEVER
 from revizor_rtl.oracles.symbolic.search import search, whole_paths
 from revizor_rtl.oracles.symbolic.semantics import Semantics
 from revizor_rtl.oracles.symbolic.smt import Smt
@@ -121,7 +120,7 @@ def test_unicorn_z3_and_the_rtl_compute_the_same(design, seed):
     path, valuation = symbolic_run(case, image, SEQUENTIAL, packed)
     assert path.thread.clock == unicorn.result.instructions
     terms = [path.thread.registers[n] for n in image.registers]
-    terms += [path.memory.access(at, 4, {}, NEVER).value() for at in unicorn.changes]
+    terms += [path.memory.load(at, 4, {}) for at in unicorn.changes]
     expected = [*registers, *unicorn.changes.values()]
     assert list(map(valuation, terms)) == expected
     assert z3_agrees(valuation, terms, expected)

@@ -108,6 +108,8 @@ def build_source(text: str, origin: Path, language: str, landing_pads: bool = Fa
         elif not re.search(r"\.loc\s+0\b", text):
             # gcc names the source as both file 0 and file 1, and clang then forgets the second.
             text = re.sub(r"\.file\s+0\s.*", "", text)
+        # The assembler numbers its own file names as if this section were empty.
+        text = re.sub(r"(\.section\s+)\.debug_line_str\b", r"\1.debug_str", text)
     includes = [require_package("ziglang") / "lib" / "include", Path(__file__).parent / "include"]
     with _scratch() as folder:
         source = folder / "source" / origin.name

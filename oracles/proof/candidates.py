@@ -68,7 +68,7 @@ def _sample(graph: Graph, part: Slice) -> dict[Node, list[_Sample]]:
     lengths = [
         buffer.length for buffer in world.buffers.values() if not isinstance(buffer.length, int)
     ]
-    for length in (*LENGTHS, *LENGTHS[:8], *_LONG):
+    for length in (*LENGTHS, *_LONG):
         inputs: dict[Key, int] = {}
         for register in (one for one in world.registers if isinstance(one, Term)):
             is_exact = register in lengths[:1] or (not lengths and random.random() < 0.7)

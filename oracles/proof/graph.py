@@ -157,7 +157,7 @@ class Graph:
                 self._require(edge, t.eq(step.target, caller), failure)
                 self._observe(edge, step)
                 step.target, step.traps = caller, 0
-            if not isinstance(step.target, int) or self._has_wrong_side(step):
+            if not isinstance(step.target, int) or self._may_go_either_way(step, state):
                 edge.target = self._arrive((pc, calls), state)
                 return edge
             if not self._execute(edge, step, calls):
@@ -172,13 +172,17 @@ class Graph:
             raise Undecided(f"there is no RV32IM instruction at {self._image.locate(pc)}")
         return op
 
-    def _has_wrong_side(self, step: Step) -> bool:
-        """Whether a branch whose outcome is known can be mispredicted to anything but a fence."""
+    def _may_go_either_way(self, step: Step, state: State) -> bool:
+        """Whether a branch needs a node although its outcome is known.
+
+        A wrong side that starts with a fence goes nowhere. But on a path that is wrong already, a
+        loop may have missed its end, and must not be unrolled.
+        """
         op = step.op
         if op.effect is not Effect.BRANCH or not self._mispredicts:
             return False
         other = self._semantics.fetch(op.pc + (4 if step.taken else op.imm) & MASK)
-        return other is not None and other.effect is not Effect.FENCE
+        return state[ASTRAY] != 0 or (other is not None and other.effect is not Effect.FENCE)
 
     def _execute(self, edge: Edge, step: Step, calls: Calls) -> bool:
         """Return whether the edge goes on."""

@@ -19,6 +19,7 @@ from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import UsageError
 
 _PROVABLE = {Clause.COND, Clause.BPAS}
+_INTEGER_TERMS, _BIT_VECTOR_TERMS = 40, 1000
 
 
 @dataclass
@@ -54,31 +55,35 @@ class Prover:
         return proof
 
     def _attempt(self, proof: Proof, world: World, progress: Progress) -> None:
-        machine = world.image.machine
+        machine, limits = world.image.machine, world.limits
         if not (machine.misaligned_traps and machine.pmp):
             raise Undecided("a proof needs a design on which every bad access traps")
         graph = Graph(world)
         proof.loops, proof.coverage.instructions = len(graph.loops), graph.instructions
         if not any(edge.returns for node in graph.nodes for edge in node.edges):
             raise Undecided("no path reaches the end of the program")
-        part = Slice(graph)
-        simple, relating = candidates(graph, part)
-        self._verify(proof, Product(graph, part, simple + relating, Integers()), world, progress)
-        if not proof.holds:
-            self._verify(proof, Product(graph, part, simple, BitVectors()), world, progress)
 
-    def _verify(self, proof: Proof, product: Product, world: World, progress: Progress) -> None:
+        part = Slice(graph, _INTEGER_TERMS)
+        simple, relating = candidates(graph, part)
+        self._verify(proof, Product(graph, part, simple + relating, Integers()), limits, progress)
+        if not proof.holds:
+            part = Slice(graph, _BIT_VECTOR_TERMS)
+            product = Product(graph, part, candidates(graph, part).simple, BitVectors())
+            seconds = min(limits.solver_seconds / 3, limits.time_left())
+            self._verify(proof, product, Limits(seconds, seconds), progress)
+
+    def _verify(self, proof: Proof, product: Product, limits: Limits, progress: Progress) -> None:
         """The first attempt's failure is the one that is reported."""
         text = product.text()
         proof.obligations, proof.candidates = len(product.obligations), len(product.candidates)
         try:
             if product.candidates:
                 progress(f"Houdini is choosing among {proof.candidates} candidate invariants")
-                kept = self._boogie.run(text, True, world.limits).kept
+                kept = self._boogie.run(text, True, limits).kept
                 # The proof is then checked on its own, so that it does not rest on Houdini.
                 proof.invariants, text = len(kept), product.text(kept)
-            answer = self._boogie.run(text, False, world.limits)
-        except Undecided as why:
+            answer = self._boogie.run(text, False, limits)
+        except (Undecided, Exhausted) as why:
             proof.failure = proof.failure or str(why)
             return
         proof.holds = answer.is_clean and answer.verified == product.procedures

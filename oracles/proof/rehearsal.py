@@ -20,7 +20,7 @@ from revizor_rtl.oracles.symbolic.terms import Word
 Site = tuple[int, Calls]
 """An instruction's address, and the calls that led to it."""
 
-LENGTHS = (0, 1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 47, 55, 56, 63, 64, 65, 119, 127, 128)
+LENGTHS = (*range(18), 31, 32, 47, 55, 56, 63, 64, 65, 119, 127, 128)
 """Around the sizes of words and blocks, where loops and padding change their ways."""
 
 _MAX_INSTRUCTIONS = 200_000

@@ -5,11 +5,11 @@ from revizor_rtl.oracles.proof.state import Location, variables
 from revizor_rtl.oracles.symbolic.solver import frontier
 from revizor_rtl.oracles.symbolic.terms import Term, Word
 
-_MAX_TERMS = 3000  # of one edge; what lies below them may have any value
-
 
 class Slice:
-    def __init__(self, graph: Graph) -> None:
+    """An edge keeps about `budget` of its deep terms. What lies below them may have any value."""
+
+    def __init__(self, graph: Graph, budget: int) -> None:
         self._twin = graph.world.twin
         self.live: dict[Node, dict[Location, Variable]] = {node: {} for node in graph.nodes}
         self.opaque: dict[Edge, set[Term]] = {}
@@ -21,7 +21,7 @@ class Slice:
                 for edge in node.edges:
                     roots = [statement.condition for statement in edge.statements]
                     roots += (value for _, value in self.assignments(edge))
-                    self.opaque[edge] = frontier(roots, _MAX_TERMS)
+                    self.opaque[edge] = frontier(roots, budget)
                     needed = variables(roots, self.opaque[edge])
                     for location, variable in node.variables.items():
                         if variable.term.args[0] in needed and location not in self.live[node]:

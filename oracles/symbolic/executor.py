@@ -175,21 +175,19 @@ class Executor(ABC):
         self.observe(thread, step, semantics.observations(step, op.before))
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
-        if self.decide(step.traps):
+        if step.traps != 0 and self.decide(step.traps):
             return self._trap(thread, step)
 
         if op.effect is Effect.BRANCH and op.imm != 4:  # else both ways are one path
             step.taken = int(self.decide(step.taken))
             step.target = op.pc + (op.imm if step.taken else 4) & t.MASK
         target = step.target = self._resolve(step.target)
-        if step.accesses != 0:
+        if isinstance(step.accesses, Term):
             step.accesses = int(self.decide(step.accesses))
         if step.accesses:
             step.address = self._narrow(step.address)
             if op.effect is Effect.LOAD:
-                raw = self.path.memory.access(
-                    step.address, op.size, thread.transient, NEVER
-                ).value()
+                raw = self.path.memory.load(step.address, op.size, thread.transient)
                 step.result = self._pin(extend(op, raw))
         if op.after:
             self.observe(thread, step, semantics.observations(step, op.after))

@@ -44,9 +44,8 @@ class Lockstep(Executor):
         self._given_up: set[int] = set()  # transmitters on which Z3 has timed out
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
-        if not (t.is_secret(step.a) or t.is_secret(step.b) or any(t.is_secret(v) for _, v in seen)):
-            return
-        hidden = [(None, value) for value in self.semantics.hidden_decisions(step)]
+        decides = t.is_secret(step.address) or t.is_secret(step.target)
+        hidden = [(None, x) for x in self.semantics.hidden_decisions(step)] if decides else []
         for source, value in (*seen, *hidden):
             if t.is_secret(value) and value not in self.path.cleared:
                 self._judge(Obligation(step.op.pc, thread.clock + 1, source, value))

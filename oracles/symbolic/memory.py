@@ -74,6 +74,17 @@ class Memory:
         for at in range(offset, offset + store.size):
             cells[at & MASK] = (store, cells.get(at & MASK)) if self._keeps_history else alone
 
+    def load(self, address: Word, size: int, transient: Transient) -> Word:
+        """The value that a load gets if it bypasses nothing."""
+        if isinstance(address, int) and not transient:  # mostly, what one store has written
+            history, fixed = self._fixed.get(address), self._fixed
+            store = history[0] if history else None
+            if store and store.address == address and store.size == size:
+                is_whole = all(fixed[at][0] is store for at in range(address + 1, address + size))
+                if is_whole and not any(self._others(None, address, address + size - 1)):
+                    return store.data
+        return self.access(address, size, transient, NEVER).value()
+
     def access(self, address: Word, size: int, transient: Transient, horizon: int) -> "Access":
         """A load that may bypass the stores made from the clock `horizon` on."""
         base, offset = t.split(address)

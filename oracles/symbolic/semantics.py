@@ -109,6 +109,10 @@ class Semantics:
             for mnemonic, atoms in by_mnemonic.items()
         }
         self.content = Content(image.segments)
+        self._regions = {
+            permission: [(r.address, r.end) for r in image.regions if r.permissions & permission]
+            for permission in (READ, WRITE, EXECUTE)
+        }
         self.ops: dict[int, Op] = {}
         self.code = [at for start, size in image.code for at in range(start, start + size, 4)]
 
@@ -119,8 +123,12 @@ class Semantics:
         return self.ops.get(pc)
 
     def allows(self, address: Word, size: int, permission: int) -> Word:
-        regions = (r for r in self.image.regions if r.permissions & permission)
-        return t.fold(t.or_, (t.between(address, r.address, r.end - size) for r in regions), 0)
+        lo, hi, _ = t.bounds(address)
+        for first, end in self._regions[permission]:
+            if first <= lo and hi + size <= end:
+                return 1
+        inside = (t.between(address, first, end - size) for first, end in self._regions[permission])
+        return t.fold(t.or_, inside, 0)
 
     def is_code(self, address: Word) -> Word:
         spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
@@ -152,8 +160,11 @@ class Semantics:
         op, machine = step.op, self.image.machine
         step.address = address = t.add(step.a, op.imm)
         mapped = self.allows(address, op.size, READ if op.effect is Effect.LOAD else WRITE)
-        if machine.misaligned_traps and op.size > 1:
-            step.traps = t.ne(t.and_(address, op.size - 1), 0)
+        misalignment = t.and_(address, op.size - 1) if machine.misaligned_traps else 0
+        if mapped == 1 and misalignment == 0:
+            step.accesses = 1
+            return
+        step.traps = t.ne(misalignment, 0)
         step.accesses = t.and_(mapped, t.not_(step.traps))
         if machine.pmp:
             step.traps = t.not_(step.accesses)
@@ -193,7 +204,8 @@ class Semantics:
         return [(atom.source, self.seen(atom, _source(step, atom.source))) for atom in atoms]
 
     def seen(self, atom: Atom, value: Word) -> Word:
-        value = t.and_(value, atom.mask)
+        if atom.mask != MASK:
+            value = t.and_(value, atom.mask)
         match atom.property:
             case Property.VALUE:
                 return value

@@ -64,7 +64,8 @@ def make(op: str, args: tuple[Any, ...], lo: int = 0, hi: int = MASK, bits: int 
     secret, depth = False, 0
     for arg in args:
         if type(arg) is Term:
-            secret = secret or arg.secret
+            if arg.secret:
+                secret = True
             if arg.depth > depth:
                 depth = arg.depth
         elif type(arg) is Origin:
@@ -123,8 +124,10 @@ def summands(x: Word, levels: int = 4) -> list[Word]:
 
 
 def _sum(x: Term, y: Word) -> Word:
-    lo, hi, bits = bounds(y)
-    lo, hi, bits = lo + x.lo, hi + x.hi, bits | x.bits
+    if isinstance(y, int):
+        lo, hi, bits = x.lo + y, x.hi + y, x.bits | y
+    else:
+        lo, hi, bits = x.lo + y.lo, x.hi + y.hi, x.bits | y.bits
     if lo >> 32 != hi >> 32:
         lo, hi = 0, MASK
     return make("add", (x, y), lo & MASK, hi & MASK, MASK if bits & 1 else -(bits & -bits) & MASK)
@@ -133,6 +136,8 @@ def _sum(x: Term, y: Word) -> Word:
 def add(x: Word, y: Word) -> Word:
     if isinstance(x, int) and isinstance(y, int):
         return x + y & MASK
+    if isinstance(x, Term) and isinstance(y, Term) and x.depth >= SMALL:
+        return _sum(x, y)  # data, in all likelihood, and not an address to put in normal form
     (first, offset), (second, more) = split(x), split(y)
     offset = offset + more & MASK
     base = _sum(first, second) if first and second else first or second or 0

@@ -17,7 +17,7 @@ from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Executor, Thread
-from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Store, Transient
+from revizor_rtl.oracles.symbolic.memory import Access, Store, Transient
 from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Step, extend
 from revizor_rtl.oracles.symbolic.terms import Origin, Word
 
@@ -176,7 +176,7 @@ class WrongPaths:
     def _load(self, strand: _Strand, step: Step) -> Word:
         memory, value = self._executor.path.memory, None
         for condition, address in t.cases(step.address, _MAX_CASES):
-            one = memory.access(address, step.op.size, strand.transient, NEVER).value()
+            one = memory.load(address, step.op.size, strand.transient)
             value = one if value is None else t.ite(condition, one, value)
         return value or 0
 

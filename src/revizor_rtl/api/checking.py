@@ -94,7 +94,7 @@ def check(
     else:
         if proof:
             progress("The proof failed. Searching for a leak")
-        checked = bounded.check(subject, image, rules, replace(limits, started=time.monotonic()))
+        checked = bounded.check(subject, image, rules, limits)
         if proof:
             checked.coverage.undecided[f"not proved: {proof.failure}"] = None
 
