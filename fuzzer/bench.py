@@ -48,8 +48,10 @@ class Bench:
         self.model = Model(max_steps)
         self.simulator = Simulator(target.build, target.observers)
 
-    def load(self, program: Program | Executable, inputs: tuple[str, ...]) -> Image:
-        self.image = self.target.link(program, inputs, all_registers=False)
+    def load(
+        self, program: Program | Executable, inputs: tuple[str, ...], secrets: bool = False
+    ) -> Image:
+        self.image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
         self.model.load(self.image)
         self.simulator.load(self.image)
         return self.image

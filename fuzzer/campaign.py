@@ -65,9 +65,7 @@ class Campaign:
         if not self.tally.compared:
             return "no two executions were compared"
         if self.recipe.subject and self.tally.faults == self.tally.executions:
-            return (
-                "the program trapped on every input: declare its pointers as buffers, like a0[32]"
-            )
+            return "the program always trapped: declare its pointers as buffers, such as a0[32]"
         if not self.tally.active:
             return "no observer saw anything happen: check the wrapper's observation ports"
         if self.tally.undecided:

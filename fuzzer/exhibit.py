@@ -40,7 +40,7 @@ def exhibit(
 ) -> Exhibit:
     """`examples` take different paths through the program. Runs RTL, so it belongs in a worker."""
     bench = Bench(target, contract, MAX_INSTRUCTIONS)
-    image = bench.load(subject.program, subject.inputs)
+    image = bench.load(subject.program, subject.inputs, secrets=True)
     expected = bench.model.run(SEQUENTIAL, [image.pack_input(one) for one in leak.inputs])
     try:
         for result in expected:

@@ -30,7 +30,7 @@ def replay(witness: Witness, target: Target, contract: Contract) -> Replay:
         buffers = {n: size for n, size in sizes.items() if n.startswith(BUFFER_PREFIX)}
         lacking = {name: size for name, size in buffers.items() if name not in program.symbols}
         program = with_buffers(program, target.machine, lacking)
-    image = bench.load(program, tuple(sizes))
+    image = bench.load(program, tuple(sizes), bool(witness.secrets))
     packed = [image.pack_input(one, witness.environment.warm) for one in everything]
     results = bench.model.run(SEQUENTIAL, packed)
     for result in results:

@@ -28,7 +28,9 @@ class SubjectRunner(CaseRunner):
     def __init__(self, recipe: Recipe, subject: Subject) -> None:
         super().__init__(recipe, MAX_INSTRUCTIONS)
         self._subject, self._policy = subject, subject.policy
-        self._image = image = self._bench.load(subject.program, subject.inputs)
+        self._image = image = self._bench.load(
+            subject.program, subject.inputs, bool(subject.policy.secrets)
+        )
         self._template = subject.template(image)
         self._secrets = subject.policy.secrets
 

@@ -57,6 +57,7 @@ class Target:
         program: Program | Executable,
         inputs: tuple[str, ...] = (),
         all_registers: bool = True,
+        wipes: bool = False,
     ) -> Image:
         """Apply the design's preparation steps, and link."""
         for step in self.steps:
@@ -66,4 +67,4 @@ class Target:
                     "Give the object file or source instead.",
                 )
             program = step(program)
-        return link(program, self.machine, inputs, all_registers)
+        return link(program, self.machine, inputs, all_registers, wipes)

@@ -1,6 +1,6 @@
 """Whether a program keeps its side of a contract: the bounded search, and its verdict."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from revizor_rtl.contracts.contract import Contract
@@ -8,14 +8,17 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import Program
-from revizor_rtl.models.isa.subject import Subject, buffer_symbol
+from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.leaks import Leak, replay
+from revizor_rtl.oracles.symbolic.caveats import of_secrets
 from revizor_rtl.oracles.symbolic.executor import Coverage
 from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.search import search
 from revizor_rtl.oracles.symbolic.start import Unknowns
 from revizor_rtl.oracles.symbolic.terms import workspace
+
+_GLANCE_SECONDS = 2.0
 
 
 @dataclass
@@ -25,17 +28,31 @@ class Checked:
     examples: list[Input] = field(default_factory=list)  # inputs that take different paths
     queries: int = 0
     interrupted: bool = False
+    depends_on_placement: bool = False
 
     @property
     def verdict(self) -> Literal["secure", "leak", "unknown"]:
         return "leak" if self.leaks else "unknown" if self.coverage.doubts else "secure"
 
 
+def leaks_readily(subject: Subject, image: Image, contract: Contract, limits: Limits) -> bool:
+    """Whether a glance finds a leak. That is far quicker than a proof that has to fail."""
+    with workspace():
+        brief = replace(limits, seconds=min(_GLANCE_SECONDS, limits.seconds / 4))
+        found = search(image, contract, Unknowns(subject, image).start, brief, first_only=True)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return bool(found.violations)
+
+
 def check(subject: Subject, image: Image, contract: Contract, limits: Limits) -> Checked:
     """`image` is the subject linked without stubs."""
     with workspace():
         unknowns = Unknowns(subject, image)
-        found = search(image, contract, unknowns.start, limits)
+        placement = Placement(
+            [unknowns.start.registers[b.register] for b in subject.policy.buffers]
+        )
+        found = search(image, contract, unknowns.start, limits, placement=placement)
         checked = Checked(found.coverage, queries=found.queries, interrupted=found.interrupted)
         coverage = checked.coverage
 
@@ -59,26 +76,12 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
         if buffer.length is not None:
             bound = f"{REGISTERS[buffer.length]} is at most {subject.max_length:,} (--max-length)"
             coverage.bounds[bound] = None
+    if placement.matters_at is not None:
+        checked.depends_on_placement, where = True, image.locate(placement.matters_at)
+        coverage.bounds[f"{where} depends on where the buffers lie, and few places are tried"] = (
+            None
+        )
+    checked.leaks.sort(key=lambda leak: image.instruction_at(leak.pc).source or ("", 0))
     if not checked.leaks and not coverage.doubts:
-        coverage.notes.update(dict.fromkeys(_idle_secrets(subject, unknowns.read_secrets)))
+        coverage.notes.update(dict.fromkeys(of_secrets(subject, unknowns.read_secrets)))
     return checked
-
-
-def _idle_secrets(subject: Subject, read: set[str]) -> list[str]:
-    """Why `secure` may say less than it seems to."""
-    policy, program = subject.policy, subject.program
-    names = {name: f"'{name}'" for name, secret in policy.symbols.items() if secret}
-    names |= {
-        buffer_symbol(b): f"the buffer at {REGISTERS[b.register]}"
-        for b in policy.buffers
-        if b.secret
-    }
-    notes = [f"no path reads {text}" for name, text in names.items() if name not in read]
-    if isinstance(program, Program):
-        constants = {s.name for data in program.data if not data.writable for s in data.symbols}
-        notes += [
-            f"{text} is a constant, so a compiler may have built its value into the code"
-            for name, text in names.items()
-            if name in constants
-        ]
-    return notes

@@ -9,6 +9,7 @@ from pathlib import Path
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.bench import Bench, Setting
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.inputs import Input, Pointer, parse_register
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program
@@ -19,6 +20,7 @@ from revizor_rtl.models.rtl.environment import Environment
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
+CRYPTO, LITMUS = ROOT / "corpora" / "crypto", ROOT / "corpora" / "litmus"
 COMMAND = [sys.executable, "-m", "revizor_rtl"]
 SLOW_MEMORY = Setting(Environment(min_latency=24, max_latency=24), [], 100_000)
 BUFFER = "\n.data\n.balign 256\nbuffer: .zero 2048\n"
@@ -31,6 +33,18 @@ def write(name, text):
 
 def assemble(text):
     return load_program(write("program.s", text))
+
+
+def linked_elf(text):
+    """A linked ELF file that starts at `main`, which is on a line before `text`."""
+    source, file = write("linked.s", f".globl main; main:\n{text}\n"), Path("linked.elf")
+    file.write_bytes(toolchain.build_source(source.read_text(), source, "assembler"))
+    return file
+
+
+def marked_lines(path):
+    lines = enumerate(path.read_text().splitlines(), 1)
+    return {number for number, line in lines if line.endswith("/* leaks */")}
 
 
 @cache

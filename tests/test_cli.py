@@ -146,3 +146,5 @@ def test_setup_tries_the_systems_packages_as_root_and_then_conda(bare_machine):
     assert not apt.exists() or apt.read_text().endswith("verilator make g++\n")
     assert "--channel conda-forge verilator make" in conda.read_text()
     assert "Installing Verilator" in done.stderr
+    assert "--channel conda-forge boogie>=3.5" in conda.read_text()
+    assert "cannot install Boogie" in done.stderr

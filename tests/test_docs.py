@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers import ROOT, revizor, write
+from helpers import LITMUS, ROOT, revizor, write
 
 import revizor_rtl
 from revizor_rtl.cli.main import app
@@ -57,6 +57,11 @@ def test_every_json_key_is_documented():
     (finding,) = report["findings"]
     run = revizor_rtl.run(write("p.s", "ret"), "isa", contract="ct-seq")
     keys = [*report, *report["exercised"], *finding, *revizor_rtl.reproduce(finding["path"])]
+    litmus = LITMUS / "pht-bounds-check.s"
+    checked = revizor_rtl.check(litmus, "ct-cond", secret=["secret"], design="baseline", prove=True)
+    (leak,) = checked["leaks"]
+    keys += [*checked, *checked["proof"], *leak, *leak["directives"][0], *leak["inputs"][0]]
+    keys += leak["on_design"]
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
 
 

@@ -44,12 +44,17 @@ class Image:
     jump_targets: tuple[int, ...] = ()  # code whose address the program takes
     return_sites: tuple[int, ...] = ()
     listing: tuple[int, Sequence[Instruction]] = (0, ())
+    wipes: bool = False  # the prologue clears the register block
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # for code outside `listing`
 
     @cached_property
     def input_size(self) -> int:
         size = REGISTER_BLOCK_BYTES + sum(self.sizes[name] for name in self.inputs)
         return size + -size % 4
+
+    @cached_property
+    def stack_top(self) -> int:
+        return self.machine.data.end - 16
 
     @cached_property
     def landing_pads(self) -> tuple[int, ...]:
@@ -67,7 +72,7 @@ class Image:
         spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
         spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
-        flags = machine.pmp, machine.misaligned_traps, machine.line_bytes
+        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.line_bytes
         return b"".join(
             [
                 pack_words(self.entry, self.exit, live, *flags, *machine.io),
@@ -94,7 +99,7 @@ class Image:
     def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""
         block = [0] * 32 + [self.machine.data.address] * WARM_LINES
-        block[SP] = self.machine.data.end - 16
+        block[SP] = self.stack_top
         block[GP] = self.symbols.get("__global_pointer$", 0)
         for register, value in values.registers.items():
             block[register] = self.resolve(value)

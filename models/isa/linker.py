@@ -48,10 +48,12 @@ def link(
     machine: Machine,
     inputs: tuple[str, ...] = (),
     all_registers: bool = True,
+    wipes: bool = False,
 ) -> Image:
     """`inputs` are the data symbols that an input fills.
 
-    Without `all_registers`, a run loads and reports only those that the program names.
+    Without `all_registers`, a run loads and reports only those that the program names. With
+    `wipes`, no copy of the registers stays in memory, where a stray load would find secret ones.
     """
     placed = _place(program, machine) if isinstance(program, Program) else program
     registers = _ALL_REGISTERS
@@ -63,7 +65,7 @@ def link(
     regions = _regions(placed.regions, machine)
     boot, next_run = stubs.boot_stub(machine, regions)
     spans = [(placed.symbols[name], size) for name, size in sizes.items()]
-    around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans)
+    around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans, wipes)
     around.append((machine.reset_vector, boot))
     return Image(
         machine=machine,
@@ -79,6 +81,7 @@ def link(
         jump_targets=placed.jump_targets,
         return_sites=(exit_address, *placed.return_sites),
         listing=placed.listing,
+        wipes=wipes,
         lines=placed.lines,
     )
 

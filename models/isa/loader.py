@@ -2,6 +2,7 @@
 
 import struct
 from bisect import bisect_right
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -20,18 +21,21 @@ _LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
 
 
 def load_program(
-    path: Path, entry: str | None = None, landing_pads: bool = False
+    path: Path, entry: str | None = None, landing_pads: bool = False, named: Collection[str] = ()
 ) -> Program | Executable:
     """Return a `Program`, or an `Executable` for an ELF file that is linked already.
 
     With `landing_pads`, C is compiled with one in each function that may be called indirectly.
+    Each of the symbols in `named` must not be ambiguous.
     """
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
         elf = read_elf(content, path)
         if not elf.is_object:
+            _check_unique(elf, [entry or "", *named], path)
             return replace(_executable(elf, _find_entry(elf, entry, path), path), file=content)
         elf = read_elf(toolchain.build_object(content, path), path)
+        _check_unique(elf, [entry or "", *named], path)
         return lift(elf, _find_entry(elf, entry, path), path)
 
     language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
@@ -54,6 +58,15 @@ def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
     if program.data:
         raise UsageError(f"{origin}: a stub cannot have data")
     return tuple(line for f in program.functions for line in (f.name, *f.lines()))
+
+
+def _check_unique(elf: Elf, names: Collection[str], origin: Path) -> None:
+    for name in filter(None, names):
+        if len({symbol.address for symbol in elf.symbols if symbol.name == name}) > 1:
+            raise UsageError(
+                f"{origin}: several of its source files have a symbol named '{name}'",
+                "Rename the one that you mean.",
+            )
 
 
 def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:

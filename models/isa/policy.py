@@ -31,6 +31,7 @@ class Policy:
     symbols: Mapping[str, bool] = field(default_factory=dict)  # whether each is secret
     buffers: tuple[Buffer, ...] = ()
     secrets: tuple[str, ...] = ()  # as the user wrote them
+    bare_registers: frozenset[str] = frozenset()  # as written, in case a symbol has that name
 
     def require_secret(self) -> None:
         if not self.secrets:
@@ -51,10 +52,10 @@ def parse_policy(
     secret: Iterable[str], public: Iterable[str], registers: Mapping[str, int | str]
 ) -> Policy:
     """Items may be joined by commas."""
-    fixed, secrets = parse_assignments(registers), _items(secret)
+    fixed, secrets, publics = parse_assignments(registers), _items(secret), _items(public)
     claims: dict[int | str, tuple[str, object]] = {}  # the first flag for a register or symbol
     secret_registers, symbols, buffers = set(), {}, {}
-    for is_secret, texts in ((True, secrets), (False, _items(public))):
+    for is_secret, texts in ((True, secrets), (False, publics)):
         for text in texts:
             flag = f"--{'secret' if is_secret else 'public'} {text}"
             try:
@@ -78,7 +79,10 @@ def parse_policy(
                 f"{claims[buffer.register][0]}: {REGISTERS[buffer.length]} is not a public number",
                 "A buffer's length is a number, or a register that is public and no pointer.",
             )
-    policy = Policy(fixed, frozenset(secret_registers), symbols, tuple(buffers.values()), secrets)
+    bare = frozenset(x for x in (*secrets, *publics) if x.lower() in REGISTER_NUMBERS)
+    policy = Policy(
+        fixed, frozenset(secret_registers), symbols, tuple(buffers.values()), secrets, bare
+    )
     sized = (b for b in policy.buffers if b.secret and (b.size or b.length is not None))
     if secrets and not (secret_registers or any(symbols.values()) or any(sized)):
         raise UsageError(_NOTHING_SECRET, "The secret buffers are empty.")
@@ -91,6 +95,8 @@ def _items(values: Iterable[str]) -> tuple[str, ...]:
 
 
 def _parse_item(text: str, secret: bool, fixed: Mapping[int, Value]) -> int | str | Buffer:
+    if symbol := re.fullmatch(r"(?i:data):([\w.$]+)", text):
+        return symbol[1]
     found = re.fullmatch(r"([\w.$]+)\s*(?:\[\s*([\w+-]+)\s*\])?", text)
     if not found or (found[2] and found[1].lower() not in REGISTER_NUMBERS):
         raise ValueError(f"cannot read it\n{_FORMS}")

@@ -129,6 +129,7 @@ def run_stubs(
     next_run: int,
     registers: Sequence[int],
     inputs: Sequence[tuple[int, int]],
+    wipes: bool,
 ) -> tuple[list[tuple[int, bytes]], int]:
     """Return the code before and after the program, by address, and where the program returns to.
 
@@ -140,7 +141,8 @@ def run_stubs(
         for slot in range(32, 32 + WARM_LINES):
             code += [Instruction("lw", SP, RA, imm=4 * slot), Instruction("lw", SP, SP)]
     code += [Instruction("lw", register, RA, 0, 4 * register) for register in registers]
-    code += [*_mark(machine, Marker.START), FENCE]
+    code += [_store(4 * register) for register in registers if wipes]
+    code += [FENCE] * wipes + [*_mark(machine, Marker.START), FENCE]
     if abs(entry - start) < JUMP_REACH - _STUB_BYTES:
         code.append(Instruction("jal", RA, symbol="entry"))
     else:

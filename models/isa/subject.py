@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.instructions import GP, REGISTERS
+from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS
 from revizor_rtl.models.isa.linker import BUFFER_ALIGN, Executable, link, with_buffers
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import Buffer, Policy
@@ -34,6 +34,11 @@ class Subject:
         """Raises `UsageError` if the policy does not fit the program."""
         image = link(program, machine, tuple(policy.symbols))
         image.pack_input(Input(policy.fixed))  # the symbols that --set names must exist
+        for name in sorted(policy.bare_registers.intersection(image.sizes)):
+            number = REGISTER_NUMBERS[name.lower()]
+            other = REGISTERS[number] if name.lower() == f"x{number}" else f"x{number}"
+            hint = f"Write data:{name} for the symbol, or {other} for the register."
+            raise UsageError(f"'{name}' is both a register and a data symbol", hint)
         spans = sorted((image.symbols[name], image.sizes[name], name) for name in policy.symbols)
         for (start, size, name), (after, _, other) in pairwise([*spans, (1 << 32, 0, "")]):
             if not size:

@@ -13,6 +13,7 @@ from revizor_rtl.contracts.contract import Clause, Source
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.oracles.proof.rehearsal import Site
 from revizor_rtl.oracles.proof.state import ASTRAY, Location, State, World, variables
+from revizor_rtl.oracles.symbolic import caveats
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.limits import Undecided
 from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Step, extend
@@ -73,6 +74,7 @@ class Graph:
         self.world, self._semantics, self._image = world, world.semantics, world.image
         self._mispredicts = Clause.COND in world.semantics.contract.execution
         self.instructions = 0
+        self.notes: dict[str, None] = {}
         self._nodes: dict[Site, Node] = {}
         self._stale: deque[Node] = deque()
 
@@ -112,7 +114,9 @@ class Graph:
         else:
             seen = {x for _, x in t.cases(step.target, 64) if isinstance(x, int)}
             seen |= self.world.rehearsed.get(node.site, set())
-            ways = [(target, t.eq(step.target, target)) for target in sorted(seen)]
+            ways = [
+                (at, t.eq(step.target, at)) for at in sorted(seen) if self._semantics.is_code(at)
+            ]
             if not ways:
                 raise Undecided(
                     f"the indirect jump at {self._image.locate(pc)} has no known target"
@@ -190,6 +194,7 @@ class Graph:
         self._observe(edge, step)
         if step.traps == 1:
             edge.returns = op.effect is Effect.TRAP
+            self.notes[caveats.of_trap(op, self._image)] = None
             if state[ASTRAY] == 0:
                 return False
             if op.effect in (Effect.BRANCH, Effect.JAL, Effect.JALR):
@@ -197,6 +202,7 @@ class Graph:
             edge.statements.append(Statement(state[ASTRAY]))
             step.result = 0
         elif op.effect is Effect.LOAD:
+            self.notes |= caveats.of_load(step, self._image)
             step.result = extend(op, state.load(step.address, op.size, (op.pc, calls)))
         elif op.effect is Effect.STORE:
 

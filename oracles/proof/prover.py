@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from revizor_rtl.contracts.contract import Clause, Contract
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.oracles.check import leaks_readily
 from revizor_rtl.oracles.proof.boogie import find_boogie
 from revizor_rtl.oracles.proof.candidates import candidates
 from revizor_rtl.oracles.proof.graph import Graph
@@ -12,6 +13,7 @@ from revizor_rtl.oracles.proof.product import Product
 from revizor_rtl.oracles.proof.slicing import Slice
 from revizor_rtl.oracles.proof.state import World
 from revizor_rtl.oracles.proof.theories import BitVectors, Integers
+from revizor_rtl.oracles.symbolic.caveats import of_secrets
 from revizor_rtl.oracles.symbolic.executor import Coverage
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits, Undecided
 from revizor_rtl.oracles.symbolic.terms import workspace
@@ -46,20 +48,27 @@ class Prover:
         self._contract, self._boogie = contract, find_boogie()
 
     def prove(self, subject: Subject, image: Image, limits: Limits, progress: Progress) -> Proof:
+        if leaks_readily(subject, image, self._contract, limits):
+            return Proof(failure="it leaks")
+        return self.attempt(subject, image, limits, progress)
+
+    def attempt(self, subject: Subject, image: Image, limits: Limits, progress: Progress) -> Proof:
+        """The proof alone, with no search before it."""
         proof = Proof()
         try:
             with workspace():
-                self._attempt(proof, World(subject, image, self._contract, limits), progress)
+                self._build(proof, World(subject, image, self._contract, limits), progress)
         except (Undecided, Exhausted) as why:
             proof.failure = proof.failure or str(why)
         return proof
 
-    def _attempt(self, proof: Proof, world: World, progress: Progress) -> None:
+    def _build(self, proof: Proof, world: World, progress: Progress) -> None:
         machine, limits = world.image.machine, world.limits
         if not (machine.misaligned_traps and machine.pmp):
             raise Undecided("a proof needs a design on which every bad access traps")
         graph = Graph(world)
         proof.loops, proof.coverage.instructions = len(graph.loops), graph.instructions
+        proof.coverage.notes = graph.notes | dict.fromkeys(of_secrets(world.subject, world.read))
         if not any(edge.returns for node in graph.nodes for edge in node.edges):
             raise Undecided("no path reaches the end of the program")
 

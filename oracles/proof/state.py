@@ -15,7 +15,7 @@ from revizor_rtl.contracts.contract import Clause, Contract
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.machine import READ, WRITE
-from revizor_rtl.models.isa.subject import Subject, buffer_symbol
+from revizor_rtl.models.isa.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.oracles.proof.rehearsal import Site, rehearse
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.limits import Limits, Undecided
@@ -73,8 +73,9 @@ class World:
 
         # With no buffers in the policy, their registers are arbitrary, as is their place.
         policy = subject.policy
-        start = Unknowns(replace(subject, policy=replace(policy, buffers=())), image).start
-        self.registers, self._memory = start
+        unknowns = Unknowns(replace(subject, policy=replace(policy, buffers=())), image)
+        self.registers, self._memory = unknowns.start
+        self.read = unknowns.read_secrets  # the inputs that some load may have reached
         self.buffers: dict[int, Extent] = {}
         for register, secret, size, length in policy.buffers:
             self.registers[register] = base = t.variable(Origin(REGISTERS[register]))
@@ -164,17 +165,22 @@ class State:
         world = self.world
         words = world.destination(address, site)
         if isinstance(words, Extent):
+            world.read.add(BUFFER_PREFIX + REGISTERS[words.register])
             self._go_stale(self[Location("written", words.register)])
             is_public = t.and_(words.holds(address, size), self[Location("alike", words.register)])
             return world.unknown(is_public)
 
         inside = t.between(address, words.start, words.start + 4 * len(words) - 1) if words else 0
-        if world.bypasses and inside != 1:
-            self._go_stale(t.not_(inside))
-        if len(words) > _MAX_EXACT_TABLE and self._is_constant(words):
-            return world.unknown(inside)
+        is_constant = len(words) > _MAX_EXACT_TABLE and self._is_constant(words)
+        is_exact = not is_constant and len(words) <= _MAX_WORDS
+        if world.bypasses:
+            self._go_stale(t.not_(inside) if is_exact or is_constant else 1)
+        if not (is_exact or is_constant) or not words:
+            world.read.update(world.subject.inputs)
+        if not is_exact:
+            return world.unknown(inside if is_constant else 0)
         value = world.unknown(0) if inside != 1 else 0
-        for at in words if len(words) <= _MAX_WORDS else ():
+        for at in words:
             hit = t.eq(t.and_(address, MASK - 3), at) if len(words) > 1 else inside
             word = self._word(at, hit) if world.semantics.allows(at, 4, READ) else 0
             value = t.ite(hit, t.lshr(word, t.shl(t.and_(address, 3), 3)), value)
@@ -186,7 +192,7 @@ class State:
             return False
         secrets = (name for name, secret in world.subject.policy.symbols.items() if secret)
         spans = ((world.image.symbols[name], world.image.sizes[name]) for name in secrets)
-        return not any(at < words.stop + 3 and words.start < at + size for at, size in spans)
+        return not any(at < words[-1] + 4 and words.start < at + size for at, size in spans)
 
     def _word(self, at: int, hit: Word) -> Word:
         value = self[Location("word", at)]

@@ -9,7 +9,8 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.instructions import TRAP_CAUSES, Effect
+from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.oracles.symbolic import caveats
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.limits import Exhausted
 from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Memory, Store, Transient
@@ -189,6 +190,8 @@ class Executor(ABC):
             if op.effect is Effect.LOAD:
                 raw = self.path.memory.load(step.address, op.size, thread.transient)
                 step.result = self._pin(extend(op, raw))
+                if not thread.depth:
+                    self.coverage.notes |= caveats.of_load(step, self.image)
         if op.after:
             self.observe(thread, step, semantics.observations(step, op.after))
         if self.contract.execution and op.effect is not Effect.COMPUTE:
@@ -250,15 +253,11 @@ class Executor(ABC):
 
         if Clause.FAULT in self.contract.execution:
             self.speculate(thread, step, traps=True)
-        where = self.image.locate(op.pc)
         if self.semantics.is_unsupported(op):
             self._unsupported(op)
-        elif op.effect is Effect.TRAP:
-            self.coverage.returned += 1
-            self.coverage.notes[f"the run ends at {where}: {TRAP_CAUSES[op.size]}"] = None
         else:
-            what = "access" if op.effect in (Effect.LOAD, Effect.STORE) else "jump"
-            self.coverage.notes[f"the {what} at {where} can trap, which ends the run"] = None
+            self.coverage.returned += op.effect is Effect.TRAP
+            self.coverage.notes[caveats.of_trap(op, self.image)] = None
         return False
 
     def check_support(self, op: Op) -> None:

@@ -4,13 +4,14 @@ Each wrong path is judged forward from where it starts, and is never rolled back
 as long as the two executions cannot part unseen. `Parted` is raised when they can.
 """
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Coverage, Executor, Thread
-from revizor_rtl.oracles.symbolic.limits import Undecided
+from revizor_rtl.oracles.symbolic.limits import Exhausted, Undecided
 from revizor_rtl.oracles.symbolic.semantics import Semantics, Step
 from revizor_rtl.oracles.symbolic.solver import Solver
 from revizor_rtl.oracles.symbolic.terms import Word
@@ -20,6 +21,7 @@ from revizor_rtl.oracles.symbolic.wrong_paths import Obligation, WrongPaths, dir
 
 _FORKS_AT_A_LEAK = 8  # a loop over a secret's bits would otherwise fork for each of its values
 _MAX_EXAMPLES = 16
+_PATIENCE_SECONDS = 10.0
 
 
 class Parted(Exception):
@@ -41,6 +43,7 @@ class Lockstep(Executor):
         self._twin = t.Twins()
         self._wrong_paths = WrongPaths(self)
         self._forks_at_leaks: Counter[int] = Counter()
+        self._news = 0.0, 0.0, 0  # the time, the solver's time and the path of the latest leak
         self._given_up: set[int] = set()  # transmitters on which Z3 has timed out
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
@@ -69,6 +72,7 @@ class Lockstep(Executor):
             self.examples.append(self.path.example)
 
     def may_fork(self, pc: int) -> bool:
+        self._check_patience()
         if any(violation.clause is None for violation in self.violations.get(pc, ())):
             self._forks_at_leaks[pc] += 1
             if self._forks_at_leaks[pc] > _FORKS_AT_A_LEAK:
@@ -76,6 +80,15 @@ class Lockstep(Executor):
                 self.coverage.bounds[f"only some ways past the leak at {where} are followed"] = None
                 return False
         return True
+
+    def _check_patience(self) -> None:
+        """After a leak the verdict is known. Only running on along its path is free."""
+        since, solving, path = self._news
+        spent = self.solver.seconds - solving
+        if self.coverage.paths > path:
+            spent = time.monotonic() - since
+        if self.violations and spent > _PATIENCE_SECONDS:
+            raise Exhausted("the search for more leaks ended when it had long found none")
 
     def _premises(self) -> list[Word]:
         agreed = [t.eq(value, self._twin(value)) for _, value in self.path.released]
@@ -99,6 +112,7 @@ class Lockstep(Executor):
     def _judge(self, obligation: Obligation) -> None:
         if not (question := self._question(obligation)):
             return
+        self._check_patience()
         conditions = [*self._premises(), *question]
         try:
             found = self.solver.find(conditions)
@@ -134,5 +148,6 @@ class Lockstep(Executor):
         rivals = self.violations.get(obligation.pc, [])
         kept = [v for v in rivals if len(v.scripts[0]) == len(scripts[0])]
         self.violations[obligation.pc] = [*kept, violation]
+        self._news = time.monotonic(), self.solver.seconds, self.coverage.paths
         if self._first_only:
             raise Enough

@@ -52,7 +52,7 @@ class PathPairs:
         if found := self._solver.find(conditions):
             found = narrowed(found, conditions)
             event = next(event for event, differs in places if found(differs))
-            parting = [c for c in first.conditions if not found(twin(c))]
+            parting = [c for c in first.conditions if not found(twin(c))][:1]
             secrets = {key for x in (event.value, *parting) for key in found.secrets_in(x)}
             violation = Violation(event.pc, event.source, found, sorted(secrets), event.clause)
             self.violations.setdefault(event.pc, [violation])

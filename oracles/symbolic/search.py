@@ -8,6 +8,7 @@ from revizor_rtl.oracles.symbolic.executor import Coverage, Path
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
 from revizor_rtl.oracles.symbolic.lockstep import Enough, Lockstep, Parted
 from revizor_rtl.oracles.symbolic.parted import PathPairs
+from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.semantics import Semantics
 from revizor_rtl.oracles.symbolic.solver import Solver
 from revizor_rtl.oracles.symbolic.start import Start
@@ -26,20 +27,27 @@ class Search:
 
 
 def search(
-    image: Image, contract: Contract, start: Start, limits: Limits, first_only: bool = False
+    image: Image,
+    contract: Contract,
+    start: Start,
+    limits: Limits,
+    first_only: bool = False,
+    placement: Placement | None = None,
 ) -> Search:
     """Ctrl-C ends it with what it has found, and sets `interrupted`.
 
     With `first_only` it ends at the first leak.
     """
     result, solver = Search(), Solver(limits)
-    lockstep = Lockstep(Semantics(image, contract), solver, result.coverage, first_only)
+    lockstep = Lockstep(
+        Semantics(image, contract, placement=placement), solver, result.coverage, first_only
+    )
     pairs = PathPairs(solver, result.coverage)
     try:
         try:
             lockstep.run(start)
         except Parted:
-            whole = Semantics(image, contract, whole_traces=True)
+            whole = Semantics(image, contract, whole_traces=True, placement=placement)
             Traces(whole, solver, result.coverage, pairs.add).run(start)
     except Enough:
         pass

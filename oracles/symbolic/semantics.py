@@ -3,7 +3,7 @@
 It shares the instruction table and the contract's atoms with the Unicorn model, and nothing else.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
@@ -15,9 +15,9 @@ from revizor_rtl.models.isa.instructions import Effect, Format
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
-from revizor_rtl.oracles.symbolic.terms import MASK, Word
+from revizor_rtl.oracles.symbolic.placement import Placement
+from revizor_rtl.oracles.symbolic.terms import MASK, Binary, Word
 
-Binary = Callable[[Word, Word], Word]
 Calls = tuple[int, ...]
 """The return sites of a path's open calls, the innermost last."""
 
@@ -101,8 +101,15 @@ class Step:
 class Semantics:
     """Without `whole_traces`, atoms that are the same for every input on one path are left out."""
 
-    def __init__(self, image: Image, contract: Contract, whole_traces: bool = False) -> None:
+    def __init__(
+        self,
+        image: Image,
+        contract: Contract,
+        whole_traces: bool = False,
+        placement: Placement | None = None,
+    ) -> None:
         self.image, self.contract = image, contract
+        self._placement = placement
         self.initial, by_mnemonic = exposure(contract)
         self._atoms = {
             mnemonic: [a for a in atoms if whole_traces or a.source not in _FIXED_BY_THE_PATH]
@@ -249,6 +256,8 @@ class Semantics:
         if operation.format is Format.U:
             upper = (imm << 12) + (pc if mnemonic == "auipc" else 0) & MASK
             function = lambda _a, _b: upper  # noqa: E731
+        if self._placement:
+            function = self._placement.watching(pc, mnemonic, function)
         declassifies = word & isa.DECLASSIFY_MASK == isa.DECLASSIFY
         return Op(
             *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Sequence
 from functools import cache
+from math import ceil
 from typing import Any
 
 import z3
@@ -9,11 +10,14 @@ import z3
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.limits import Undecided
 from revizor_rtl.oracles.symbolic.lowering import Lowering
-from revizor_rtl.oracles.symbolic.terms import MASK, Origin, Term, Word, postorder
+from revizor_rtl.oracles.symbolic.terms import CONSTANT_RULES, MASK, Origin, Term, Word, postorder
 from revizor_rtl.oracles.symbolic.valuation import Key
+from revizor_rtl.support.deadline import call_with_deadline
 
 _MAX_KEPT = 200_000  # lowered terms, from one question to the next
 _MAX_MEGABYTES = 3000
+_MAX_EASY_TERMS = 2000
+_NONLINEAR = ("mul", *CONSTANT_RULES)
 
 # Z3's operators check and coerce their arguments at ten times the cost of its C interface.
 _WORDS = ("bvadd", "bvsub", "bvand", "bvor", "bvxor", "bvshl", "bvlshr", "bvashr", "bvmul")
@@ -78,7 +82,8 @@ class Smt(Lowering[Any]):
         self, conditions: Sequence[Word], seconds: float, opaque: Container[Term]
     ) -> dict[Key, int] | None:
         facts, inputs = [], []
-        for term in postorder(conditions, enter=lambda term: term not in opaque):
+        terms = list(postorder(conditions, enter=lambda term: term not in opaque))
+        for term in terms:
             is_free = term.op == "variable" or term in opaque
             if term not in self.lowered:
                 self.lowered[term] = self._free(term) if is_free else self._lower(term)
@@ -88,27 +93,41 @@ class Smt(Lowering[Any]):
                 inputs.append(term)
 
         solver = z3.SolverFor("QF_UFBV", self._context)
-        solver.set(timeout=max(1, min(int(1000 * seconds), MASK - 1)))
         for fact in (*facts, *map(self.truth, conditions)):
             z3.Z3_solver_assert(self._context.ref(), solver.solver, fact.ast)
-        answer = solver.check()
-        if answer == z3.unsat:
-            return None
-        if answer != z3.sat:
-            reason = solver.reason_unknown()
-            if "keyboard" in reason:  # Z3 takes Ctrl-C for itself while it runs
-                raise KeyboardInterrupt
-            timed_out = reason in ("timeout", "canceled")
-            raise Undecided(f"Z3 timed out after {seconds:.3g} s" if timed_out else f"Z3: {reason}")
+        answer: str | list[tuple[int, int]]
+        if len(terms) <= _MAX_EASY_TERMS and not any(term.op in _NONLINEAR for term in terms):
+            solver.set(timeout=ceil(1000 * seconds))
+            answer = self._check(solver, inputs)
+        else:  # Z3 looks at neither its clock nor Ctrl-C while it turns these into bits
+            try:
+                answer = call_with_deadline(lambda: self._check(solver, inputs), seconds)
+            except TimeoutError:
+                answer = "timeout"
+            except OSError:
+                answer = "it crashed, or memory ran out"
 
+        if not isinstance(answer, str):
+            return {(x.args[0], at): value for x, (at, value) in zip(inputs, answer, strict=True)}
+        if answer == "unsat":
+            return None
+        if "keyboard" in answer:  # Z3 takes Ctrl-C for itself while it runs
+            raise KeyboardInterrupt
+        timed_out = answer in ("timeout", "canceled")
+        raise Undecided(
+            f"Z3 timed out after {seconds:.3g} s" if timed_out else f"Z3 failed: {answer}"
+        )
+
+    def _check(self, solver: Any, inputs: list[Term]) -> str | list[tuple[int, int]]:
+        """Each input's index and value, or `unsat`, or the reason that there is no answer."""
+        if (answer := solver.check()) != z3.sat:
+            return "unsat" if answer == z3.unsat else str(solver.reason_unknown())
         model = solver.model()
 
         def value(x: Word) -> int:
-            if isinstance(x, int):
-                return x
             return int(model.eval(self.word(x), model_completion=True).as_long())
 
-        return {(t.args[0], value(t.args[1]) if t.op == "element" else 0): value(t) for t in inputs}
+        return [(value(x.args[1]) if x.op == "element" else 0, value(x)) for x in inputs]
 
     def _free(self, term: Term) -> tuple[Any, bool]:
         name = _name(term.args[0]) if term.op == "variable" else f"opaque{len(self.lowered)}"

@@ -4,6 +4,7 @@ Cryptography is easy to evaluate and hard to solve. So inputs that are known or 
 first, then Z3 on the top of the terms alone, and Z3 on all of them last.
 """
 
+import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 _REMEMBERED = 6  # valuations
 _MAX_REMEMBERED_TERMS = 4_000_000
 _TOPS = (300, 5000)  # terms that Z3 sees, before it sees them all
+_SEEDS = range(1, 9)
 _TOP_SECONDS = 2.0
 _SLOW_TO_EVALUATE = 5000  # a depth
 
@@ -39,8 +41,9 @@ class Solver:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.queries = 0  # that reached Z3
+        self.seconds = 0.0  # spent on those
         self._recent = [Valuation({})]
-        self._random = [Valuation({}, seed) for seed in (1, 2)]
+        self._random = [Valuation({}, seed) for seed in _SEEDS[:2]]
 
     def find(self, conditions: Sequence[Word]) -> Valuation | None:
         """Return inputs that satisfy all of `conditions`, or None if there are none.
@@ -78,6 +81,14 @@ class Solver:
         if not is_deep and (found := self._satisfying(guesses, terms)):
             return found
 
+        shallow = [term for term in terms if term.depth <= SMALL]
+        if shallow != terms and not is_deep:  # keep what the path needs, and draw the rest anew
+            if (near := self._search(shallow, thorough)) is None:
+                return None
+            needed = near.inputs_of(shallow)
+            if found := self._satisfying((Valuation(needed, seed) for seed in _SEEDS), terms):
+                return found
+
         for budget in _TOPS:
             if not (opaque := frontier(terms, budget)):
                 break
@@ -105,7 +116,11 @@ class Solver:
     def _ask(self, terms: list[Term], seconds: float, opaque: set[Term]) -> Valuation | None:
         self.queries += 1
         seconds = min(seconds, self.limits.solver_seconds, self.limits.time_left())
-        values = self._smt.solve(terms, seconds, opaque)
+        self.seconds -= time.monotonic()
+        try:
+            values = self._smt.solve(terms, seconds, opaque)
+        finally:
+            self.seconds += time.monotonic()
         return None if values is None else Valuation(values)
 
     @cached_property

@@ -34,6 +34,8 @@ def given(image: Image, packed: bytes) -> Start:
     registers: list[Word] = [block[n] if n in image.registers else 0 for n in range(32)]
     registers[RA] = image.exit
     segments = [*image.segments, (image.machine.data.address, packed[:REGISTER_BLOCK_BYTES])]
+    if image.wipes:
+        segments += [(image.machine.data.address + 4 * n, bytes(4)) for n in image.registers]
     offset = REGISTER_BLOCK_BYTES
     for name in image.inputs:
         segments.append((image.symbols[name], packed[offset : offset + image.sizes[name]]))

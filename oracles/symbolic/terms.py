@@ -38,6 +38,7 @@ class Term:
 
 
 Word: TypeAlias = int | Term
+Binary = Callable[[Word, Word], Word]
 _interned: dict[tuple[object, ...], Term] = {}
 
 
@@ -272,7 +273,7 @@ CONSTANT_RULES: dict[str, Callable[[int, int], int]] = {
 """The rest of the M extension, by mnemonic."""
 
 
-def _arithmetic(op: str) -> Callable[[Word, Word], Word]:
+def _arithmetic(op: str) -> Binary:
     def build(x: Word, y: Word) -> Word:
         if isinstance(x, int) and isinstance(y, int):
             return CONSTANT_RULES[op](x, y)
@@ -351,7 +352,7 @@ def ite(condition: Word, x: Word, y: Word) -> Word:
     return make("ite", (condition, x, y), min(x_lo, y_lo), max(x_hi, y_hi), x_bits | y_bits)
 
 
-def fold(operator: Callable[[Word, Word], Word], words: Iterable[Word], start: Word) -> Word:
+def fold(operator: Binary, words: Iterable[Word], start: Word) -> Word:
     for word in words:
         start = operator(start, word)
     return start

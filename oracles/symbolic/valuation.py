@@ -1,6 +1,6 @@
 """`Valuation`: a value for each input of both executions, and so for every term."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from random import Random
 
 from revizor_rtl.oracles.symbolic.terms import OPERATORS, Origin, Term, Word, postorder
@@ -58,6 +58,14 @@ class Valuation:
             else:
                 self.values[key] = lo
         return self.values[key]
+
+    def inputs_of(self, terms: Iterable[Word]) -> dict[Key, int]:
+        """The values of only those inputs that `terms` read."""
+        return {
+            (term.args[0], self(term.args[1]) if term.op == "element" else 0): self(term)
+            for term in postorder(terms)
+            if term.op in ("variable", "element")
+        }
 
     def secrets_in(self, x: Word) -> list[Key]:
         """The secret bytes that flow into `x`. For a variable, the index is a byte of it."""

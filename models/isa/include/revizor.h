@@ -12,4 +12,6 @@
   })
 
 /* No later instruction executes speculatively, and no later load bypasses an earlier store. */
-#define speculation_barrier() __asm__ volatile("fence" ::: "memory")
+__attribute__((always_inline)) static inline void speculation_barrier(void) {
+  __asm__ volatile("fence" ::: "memory");
+}

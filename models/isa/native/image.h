@@ -82,7 +82,7 @@ struct Segment {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  bool access_faults = false, misaligned_traps = false;
+  bool access_faults = false, misaligned_traps = false, wipes = false;
   u32 line_bytes = 0;
   Region io{};
   std::vector<Region> regions;
@@ -98,6 +98,7 @@ struct Image {
     live_registers = in.word();
     access_faults = in.word();
     misaligned_traps = in.word();
+    wipes = in.word();
     line_bytes = in.word();
     io = {in.word(), in.word(), in.word(), in.word()};
     regions = in.list<Region>();

@@ -63,6 +63,7 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
                 taint_.of_bytes(image_.inputs[0].address + 4 * reg, 4)};
     state_.registers[reg] = value;
     for (const Atom& atom : contract_.initial) emit(image_.entry, atom, value);
+    if (image_.wipes) wipe(image_.inputs[0].address + 4 * reg);
   }
   state_.registers[1].bits = image_.exit;
   for (u32 reg = 1; reg < 32; ++reg) engine_->write(reg, state_.registers[reg].bits);
@@ -74,6 +75,13 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   for (u32 reg = 1; reg < 32; ++reg) result_.outcome.registers[reg] = state_.registers[reg].bits;
   result_.outcome.memory = memory_.digest();
   return result_;
+}
+
+// As the prologue does once it has loaded a register.
+void Model::wipe(u32 address) {
+  memory_.will_write(address, 4);
+  std::memset(memory_.at(address), 0, 4);
+  for (u32 i = 0; i < 4; ++i) taint_.set_byte(address + i, 0);
 }
 
 ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 last) {

@@ -106,6 +106,7 @@ class Model {
     bool taken = false;
   };
 
+  void wipe(u32 address);
   void on_instruction(u32 pc);
   bool begin();
   bool begin_access();

@@ -1,7 +1,7 @@
 """Arguments that several functions take, checked and loaded."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from revizor_rtl.contracts.contract import Contract
@@ -26,12 +26,12 @@ def checked_contract(contract: str | Path) -> Contract:
 
 
 def load_file(
-    file: str | Path, entry: str | None, contract: Contract | None
+    file: str | Path, entry: str | None, contract: Contract | None, named: Collection[str] = ()
 ) -> Program | Executable:
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
 
     pads = contract is not None and contract.btb_targets == "landing-pads"
-    return load_program(Path(file), entry, pads)
+    return load_program(Path(file), entry, pads, named)
 
 
 def load_subject(
@@ -43,7 +43,7 @@ def load_subject(
     max_length: int | None,
 ) -> Subject:
     check_range("--max-length", max_length, 1, 1 << 20)
-    program = load_file(file, entry, contract)
+    program = load_file(file, entry, contract, policy.symbols)
     try:
         return Subject.of(program, policy, machine, max_length or DEFAULT_MAX_LENGTH)
     except UsageError as error:

@@ -14,14 +14,18 @@ from revizor_rtl.api.arguments import (
     load_subject,
 )
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
+from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.models.isa.policy import Policy, parse_policy
+from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles import check as bounded
 from revizor_rtl.oracles.report import of_check
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
+
+_MAX_SECONDS = 2_000_000.0  # what fits in the milliseconds that system calls take
 
 
 def check(
@@ -76,26 +80,35 @@ def check(
     target = demonstrator.target if demonstrator else None
 
     machine = target.machine if target else Machine()
-    subject = load_subject(file, entry, rules, policy, machine, max_length)
-    program, inputs = subject.program, subject.inputs
-    image = without_stubs(
-        target.link(program, inputs) if target else link(program, machine, inputs)
-    )
+
+    def place(policy: Policy, max_length: int | None) -> tuple[Subject, Image]:
+        subject = load_subject(file, entry, rules, policy, machine, max_length)
+        program, inputs = subject.program, subject.inputs
+        linked = target.link(program, inputs) if target else link(program, machine, inputs)
+        return subject, without_stubs(linked)
+
+    subject, image = place(policy, max_length)
     limits = Limits(
-        timeout or Limits.seconds,
-        solver_timeout or Limits.solver_seconds,
+        min(timeout or Limits.seconds, _MAX_SECONDS),
+        min(solver_timeout or Limits.solver_seconds, _MAX_SECONDS),
         max_instructions or Limits.instructions,
         unroll or Limits.unroll,
     )
 
-    proof = prover.prove(subject, image, limits, progress) if prover else None
+    proof = None
+    if prover:  # its trial runs need room for some blocks, whatever the search's bound is
+        placed = (subject, image) if max_length is None else place(policy, None)
+        proof = prover.prove(*placed, limits, progress)
     if proof and proof.holds:
         checked = bounded.Checked(proof.coverage)
     else:
         if proof:
-            progress("The proof failed. Searching for a leak")
+            progress(f"Not proved: {proof.failure}. Searching for leaks")
         checked = bounded.check(subject, image, rules, limits)
-        if proof:
+        if checked.verdict == "secure" and checked.depends_on_placement and policy.buffers[1:]:
+            subject, image = place(replace(policy, buffers=policy.buffers[::-1]), max_length)
+            checked = bounded.check(subject, image, rules, limits)
+        if proof and not checked.leaks:
             checked.coverage.undecided[f"not proved: {proof.failure}"] = None
 
     report = of_check(checked, proof, subject, image, rules)
