@@ -39,7 +39,7 @@ class Diagnosis:
         """The same for findings of one root cause, whatever their addresses and cycles."""
         if self.kind != "leak":
             return self.kind
-        prefix = "software:" if self.blame == "software" else ""
+        prefix = "" if self.blame == "hardware" else f"{self.blame}:"
         return f"{prefix}{self.cause}:{self.transmitter or 'unknown'}:{self.channel}"
 
 
