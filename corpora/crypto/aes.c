@@ -33,7 +33,8 @@ static void next_round_key(uint8_t* key, uint8_t constant) {
 
 static void mix_column(uint8_t* column) {
   uint8_t all = column[0] ^ column[1] ^ column[2] ^ column[3], first = column[0];
-  for (int i = 0; i < 4; i++) column[i] ^= all ^ times_x(column[i] ^ (i < 3 ? column[i + 1] : first));
+  for (int i = 0; i < 4; i++)
+    column[i] ^= all ^ times_x(column[i] ^ (i < 3 ? column[i + 1] : first));
 }
 
 __attribute__((noinline)) void aes128(uint8_t* out, const uint8_t* in, const uint8_t* key) {

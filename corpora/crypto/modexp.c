@@ -1,6 +1,6 @@
-/* Modular exponentiation by square and multiply. It is not constant-time: it multiplies only for the
- * exponent's set bits. main decrypts the toy RSA example of the Handbook of Applied Cryptography
- * (Menezes, van Oorschot and Vanstone, example 8.4).
+/* Modular exponentiation by square and multiply. It is not constant-time: it multiplies only for
+ * the exponent's set bits. main decrypts the toy RSA example of the Handbook of Applied
+ * Cryptography (Menezes, van Oorschot and Vanstone, example 8.4).
  */
 #include <stdint.h>
 

@@ -73,7 +73,8 @@ static void swap_if(uint32_t condition, Element* a, Element* b) {
 static void unpack(Element* out, const uint8_t* bytes) {
   for (int i = 0, at = 0; i < 10; i++) {
     out->limb[i] = 0;
-    for (int bit = 0; bit < width(i); bit++, at++) out->limb[i] |= (bytes[at / 8] >> at % 8 & 1) << bit;
+    for (int bit = 0; bit < width(i); bit++, at++)
+      out->limb[i] |= (bytes[at / 8] >> at % 8 & 1) << bit;
   }
 }
 
