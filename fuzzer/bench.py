@@ -1,6 +1,7 @@
 """`Bench`: the model and the RTL side by side, judging inputs of one program at a time."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,13 +17,14 @@ from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.simulator import Recording, RtlResult, Simulator
 from revizor_rtl.oracles import architecture
-from revizor_rtl.oracles.blame import judge
+from revizor_rtl.oracles.blame import Judgement, judge
 from revizor_rtl.oracles.cause import Attribution, attribute
-from revizor_rtl.oracles.divergence import find_divergence
+from revizor_rtl.oracles.divergence import Divergence, find_divergence
 from revizor_rtl.oracles.equivalence import Relation, compare
 from revizor_rtl.oracles.leaks import exposed
 
 MODEL_STEPS = 2_000_000
+POLICY_STEPS = 20_000_000  # for a user's own program
 
 
 class Setting(NamedTuple):
@@ -31,6 +33,13 @@ class Setting(NamedTuple):
     environment: Environment
     training: Sequence[bytes]
     max_cycles: int
+
+
+class Examination(NamedTuple):
+    recordings: tuple[Recording, Recording]
+    divergence: Divergence
+    judgement: Judgement
+    why: Attribution
 
 
 def cycle_limit(instructions: int, environment: Environment) -> int:
@@ -49,9 +58,18 @@ class Bench:
         self.simulator = Simulator(target.build, target.observers)
 
     def load(
-        self, program: Program | Executable, inputs: tuple[str, ...], secrets: bool = False
+        self,
+        program: Program | Executable,
+        inputs: tuple[str, ...],
+        secrets: bool = False,
+        pointed_to: Collection[str] = (),
     ) -> Image:
-        self.image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
+        """`pointed_to` are symbols whose addresses the inputs take."""
+        self.image = image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
+        if labels := [
+            image.symbols[n] for n in pointed_to if n in image.symbols and n not in image.sizes
+        ]:
+            self.image = replace(image, jump_targets=tuple(sorted({*image.jump_targets, *labels})))
         self.model.load(self.image)
         self.simulator.load(self.image)
         return self.image
@@ -76,15 +94,21 @@ class Bench:
         details = architecture.describe_mismatches(*sides, self.image, self.manifest)
         return Diagnosis("architectural", "; ".join(details[:3])) if details else None
 
-    def diagnose_pair(self, setting: Setting, a: bytes, b: bytes) -> Diagnosis | None:
-        """Replay two inputs from reset. If they differ, say why and whose fault it is."""
-        first, second = self._replay(setting, a), self._replay(setting, b)
+    def examine(
+        self, setting: Setting, a: bytes, b: bytes, quick: bool = False
+    ) -> Examination | None:
+        """Replay two inputs. If they differ, find out why and whose fault it is.
+
+        With `quick` they start from snapshots, and are known to be equal under the contract.
+        """
+        first, second = self._replay(setting, a, quick), self._replay(setting, b, quick)
         divergence = find_divergence(first, second, self.target.machine.probe)
         if divergence is None:
             return None
-        image, core = self.image, self.manifest.speculation
-        blame, separation, doubt = judge(self.model, image, self.contract, core, a, b)
-        if separation:
+        core, judgement = self.manifest.speculation, Judgement("hardware")
+        if not quick:
+            judgement = judge(self.model, self.image, self.contract, core, a, b)
+        if separation := judgement.separation:
             why = Attribution(separation.cause, (), separation.pc, separation.exposes)
         else:
             reported = self.target.build.reports_squashes
@@ -93,7 +117,14 @@ class Bench:
             if traceable.needs_policy:  # what separates the pair is beyond it, whatever that is
                 traceable = Contract(traceable.name, traceable.observation)
             why = attribute(self.model, traceable, core, (a, b), squashes, divergence.cycle)
+        return Examination((first, second), divergence, judgement, why)
 
+    def diagnose_pair(
+        self, setting: Setting, a: bytes, b: bytes, quick: bool = False
+    ) -> Diagnosis | None:
+        if (examination := self.examine(setting, a, b, quick)) is None:
+            return None
+        image, (_, divergence, (blame, _, doubt), why) = self.image, examination
         parts = [
             f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
         ]
@@ -101,9 +132,11 @@ class Bench:
         if why.transmitter is not None and why.exposes:
             instruction = image.instruction_at(why.transmitter)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
+            # A generated program has lines only once it is stored, and must read the same then.
+            where = (image.locate if image.wipes else image.describe)(why.transmitter)
             parts.insert(
                 0,
-                f"`{format_instruction(instruction)}` at {image.locate(why.transmitter)} "
+                f"`{format_instruction(instruction)}` at {where} "
                 f"exposes its {exposed(image, why.transmitter, why.exposes)}"
                 f"{' on a wrong path' if why.cause != 'sequential' else ''}",
             )
@@ -116,11 +149,13 @@ class Bench:
             str(divergence.observer),
             divergence.cycle,
             blame,
+            why.transmitter,
         )
 
-    def _replay(self, setting: Setting, packed: bytes) -> Recording:
-        self._cold.load(self.image)
-        return self._cold.record(setting.environment, setting.training, packed, setting.max_cycles)
+    def _replay(self, setting: Setting, packed: bytes, quick: bool = False) -> Recording:
+        simulator = self.simulator if quick else self._cold
+        simulator.load(self.image)
+        return simulator.record(setting.environment, setting.training, packed, setting.max_cycles)
 
     @cached_property
     def _cold(self) -> Simulator:

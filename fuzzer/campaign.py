@@ -12,19 +12,31 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from revizor_rtl.fuzzer.explain.explanation import Explanation, explain
 from revizor_rtl.fuzzer.finding import Finding, Verdict
+from revizor_rtl.fuzzer.minimiser.minimise import minimise
 from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, TaskResult
-from revizor_rtl.fuzzer.storage import save_finding
+from revizor_rtl.fuzzer.storage import finding_files, save_finding
 from revizor_rtl.fuzzer.subject_runner import SubjectRunner
 from revizor_rtl.fuzzer.tally import Tally
-from revizor_rtl.fuzzer.workers import Workers
+from revizor_rtl.fuzzer.workers import Workers, run_all
 from revizor_rtl.models.rtl.interface import Observer
+from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError
+from revizor_rtl.support.folders import write_folder
 
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
 _GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2
+
+
+class Moment(NamedTuple):
+    seconds: float
+    executions: int
+    coverage: int  # the kinds of instruction and of squash, and the observers, seen so far
+    signatures: int
 
 
 @dataclass
@@ -32,6 +44,8 @@ class SavedFinding:
     finding: Finding
     path: Path
     count: int = 1  # of the findings with its signature
+    explanation: Explanation | None = None
+    smallest: Finding | None = None  # of those, if it is not the first
 
 
 @dataclass
@@ -40,10 +54,12 @@ class Campaign:
     folder: Path
     programs: int | None = None
     timeout: float | None = None
+    minimises: bool = True
 
     tally: Tally = field(default_factory=Tally)
     findings: dict[str, SavedFinding] = field(default_factory=dict)  # the first of each signature
-    seconds: float = 0.0
+    seconds: float = 0.0  # without minimising
+    timeline: list[Moment] = field(default_factory=list)
     interrupted: bool = False
     error: RevizorError | None = None  # what ended it early
     _merged: int = 0  # tasks
@@ -76,7 +92,7 @@ class Campaign:
     def verdict(self) -> Verdict:
         return "violation" if self.findings else "inconclusive" if self.doubt else "none"
 
-    def run(self, jobs: int, watch: Callable[[], None]) -> None:
+    def run(self, jobs: int, watch: Callable[[], None], progress: Progress = quiet) -> None:
         """Ctrl-C ends it cleanly and sets `interrupted`. Calls `watch` a few times a second."""
         start = time.monotonic()
         submitted = 0
@@ -97,6 +113,7 @@ class Campaign:
                     self._merge(waiting.pop(self._merged))
                 before, self.seconds = self.seconds, time.monotonic() - start
                 if self.seconds // _TICK_SECONDS > before // _TICK_SECONDS:
+                    self._note_moment()
                     watch()
 
             if self.interrupted:
@@ -107,6 +124,48 @@ class Campaign:
                     if not self._has_stopped():
                         self._merge(waiting[index])
                 self.seconds = time.monotonic() - start
+        self.timeline.append(self._moment())
+        if self.findings and self.minimises and not self.interrupted:
+            watch()
+            self._minimise(jobs, progress)
+
+    def _moment(self) -> Moment:
+        tally = self.tally
+        coverage = len(tally.instructions) + len(tally.squashes) + len(tally.active)
+        return Moment(round(self.seconds, 3), tally.executions, coverage, len(self.findings))
+
+    def _note_moment(self) -> None:
+        """Moments grow sparser, so that a night's campaign has some hundreds."""
+        if not self.timeline or self.seconds >= 1.02 * self.timeline[-1].seconds:
+            self.timeline.append(self._moment())
+
+    def _minimise(self, jobs: int, progress: Progress) -> None:
+        """Minimise each signature's first and shortest finding, and keep and explain the less."""
+        recipe, saved = self.recipe, list(self.findings.values())
+        progress(f"Minimising {len(saved)} finding{'s' * (len(saved) > 1)}")
+        sources = [
+            (one, finding) for one in saved for finding in (one.finding, one.smallest) if finding
+        ]
+        tasks = [
+            partial(minimise, finding, recipe.target, recipe.contract) for _, finding in sources
+        ]
+        with self._catching_signals():
+            results = run_all(tasks, jobs, lambda: self.interrupted)
+            for (one, _), result in zip(sources, results, strict=True):
+                if isinstance(result, Finding) and result.minimised_in is not None:
+                    is_smaller = result.witness.instructions < one.finding.witness.instructions
+                    if is_smaller or one.finding.minimised_in is None:
+                        write_folder(one.path, finding_files(result, recipe), replace=True)
+                        one.finding = result
+            leaks = [one for one in saved if one.finding.diagnosis.kind == "leak"]
+            questions = [
+                partial(explain, one.finding.witness, recipe.target, recipe.contract)
+                for one in leaks
+            ]
+            for one, answer in zip(
+                leaks, run_all(questions, jobs, lambda: self.interrupted), strict=True
+            ):
+                one.explanation = answer if isinstance(answer, dict) else None
 
     def _has_stopped(self) -> bool:
         return self.error is not None or (bool(self.findings) and not self.recipe.nonstop)
@@ -123,6 +182,11 @@ class Campaign:
             for finding in result.findings:
                 if known := self.findings.get(finding.diagnosis.signature):
                     known.count += 1
+                    if (
+                        finding.witness.instructions
+                        < (known.smallest or known.finding).witness.instructions
+                    ):
+                        known.smallest = replace(finding, found_at=known.finding.found_at)
                     continue
                 finding = replace(finding, found_at=self.tally.executions + finding.found_at)
                 path = save_finding(finding, self.recipe, self.folder)

@@ -10,10 +10,9 @@ from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import POLICY_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.finding import Finding, Witness
-from revizor_rtl.fuzzer.subject_runner import MAX_INSTRUCTIONS
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
@@ -39,7 +38,7 @@ def exhibit(
     subject: Subject, target: Target, contract: Contract, examples: Sequence[Input], leak: Leak
 ) -> Exhibit:
     """`examples` take different paths through the program. Runs RTL, so it belongs in a worker."""
-    bench = Bench(target, contract, MAX_INSTRUCTIONS)
+    bench = Bench(target, contract, POLICY_STEPS)
     image = bench.load(subject.program, subject.inputs, secrets=True)
     expected = bench.model.run(SEQUENTIAL, [image.pack_input(one) for one in leak.inputs])
     try:

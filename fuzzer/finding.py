@@ -1,6 +1,6 @@
 """`Finding`: a test case that a design fails, and what is known of why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from revizor_rtl.models.isa.inputs import Input
@@ -10,6 +10,9 @@ from revizor_rtl.models.rtl.environment import Environment
 
 Kind = Literal["leak", "architectural", "hang"]
 Verdict = Literal["violation", "none", "inconclusive"]
+
+TRANSMITTERS = {"load": "access", "store": "access", "branch": "control", "jump": "control"}
+"""On a wrong path, one defence stops both classes of each pair."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,12 @@ class Witness:
     training: tuple[Input, ...]
     secrets: tuple[str, ...] = ()  # the policy's, if the inputs differ only in these
 
+    @property
+    def instructions(self) -> int:
+        if isinstance(self.program, Program):
+            return len(self.program.instructions())
+        return sum(size for _, size in self.program.code) // 4
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -33,14 +42,18 @@ class Diagnosis:
     channel: str = ""  # the first observer to see it
     cycle: int | None = None
     blame: str = "hardware"
+    address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property
     def signature(self) -> str:
-        """The same for findings of one root cause, whatever their addresses and cycles."""
+        """The same for findings of one root cause, whichever observer sees them first, and when."""
         if self.kind != "leak":
             return self.kind
         prefix = "" if self.blame == "hardware" else f"{self.blame}:"
-        return f"{prefix}{self.cause}:{self.transmitter or 'unknown'}:{self.channel}"
+        what = self.transmitter or "unknown"
+        if self.cause != "sequential":
+            what = TRANSMITTERS.get(what, what)
+        return f"{prefix}{self.cause}:{what}"
 
 
 @dataclass(frozen=True)
@@ -49,3 +62,4 @@ class Finding:
     diagnosis: Diagnosis
     case: int
     found_at: int  # executions up to and including its own
+    minimised_in: float | None = None  # seconds

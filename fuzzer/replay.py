@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
-from revizor_rtl.fuzzer.execution import check_ended
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, POLICY_STEPS, Bench
 from revizor_rtl.fuzzer.finding import Diagnosis, Verdict, Witness
-from revizor_rtl.fuzzer.subject_runner import MAX_INSTRUCTIONS
+from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.isa.linker import Executable, with_buffers
-from revizor_rtl.models.isa.subject import BUFFER_PREFIX
 from revizor_rtl.oracles.equivalence import Relation
 
 
@@ -20,25 +17,14 @@ class Replay:
     diagnosis: Diagnosis | None = None
 
 
+def bench_for(witness: Witness, target: Target, contract: Contract) -> Bench:
+    return Bench(target, contract, POLICY_STEPS if witness.secrets else MODEL_STEPS)
+
+
 def replay(witness: Witness, target: Target, contract: Contract) -> Replay:
     """Runs RTL, so it belongs in a worker."""
-    bench = Bench(target, contract, MAX_INSTRUCTIONS if witness.secrets else MODEL_STEPS)
-    everything = witness.inputs + witness.training
-    sizes = {name: len(content) for one in everything for name, content in one.memory.items()}
-    program = witness.program
-    if isinstance(program, Executable):  # its file does not have the policy's buffers
-        buffers = {n: size for n, size in sizes.items() if n.startswith(BUFFER_PREFIX)}
-        lacking = {name: size for name, size in buffers.items() if name not in program.symbols}
-        program = with_buffers(program, target.machine, lacking)
-    image = bench.load(program, tuple(sizes), bool(witness.secrets))
-    packed = [image.pack_input(one, witness.environment.warm) for one in everything]
-    results = bench.model.run(SEQUENTIAL, packed)
-    for result in results:
-        check_ended(result, image)
-
-    inputs, training = packed[: len(witness.inputs)], packed[len(witness.inputs) :]
-    limit = cycle_limit(max(result.instructions for result in results), witness.environment)
-    setting = Setting(witness.environment, training, limit)
+    bench = bench_for(witness, target, contract)
+    setting, inputs, results = stage(bench, witness)
     for one in inputs:
         if diagnosis := bench.diagnose_result(setting, one):
             return Replay("violation", diagnosis.detail, diagnosis)

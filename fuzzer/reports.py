@@ -11,18 +11,14 @@ from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.storage import StoredFinding
 from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES
 
 Report = dict[str, Any]
 
 
 def _subject(target: Target, contract: Contract) -> Report:
-    own = target.design.own.get("parameters", {})
     return {
         "design": target.design.name,
-        "parameters": {
-            name: value for name, value in own.items() if value not in MEMORY_REFERENCES
-        },
+        "parameters": target.design.overrides,
         "contract": contract.name,
         "observers": [str(observer) for observer in target.observers],
     }
@@ -57,6 +53,7 @@ def of_campaign(campaign: Campaign) -> Report:
         "compared": tally.compared,
         "discarded": tally.discarded,
         "undecided": tally.undecided,
+        "accepted": dict(sorted(tally.accepted.items())),
         "cycles": tally.cycles,
         "seconds": round(campaign.seconds, 3),
         "interrupted": campaign.interrupted,
@@ -70,6 +67,12 @@ def of_campaign(campaign: Campaign) -> Report:
         },
         "findings": [
             _finding(saved.finding.diagnosis, saved.path, saved.finding.found_at, saved.count)
+            | {
+                "instructions": saved.finding.witness.instructions,
+                "explanation": saved.explanation,
+                "minimize_seconds": saved.finding.minimised_in
+                and round(saved.finding.minimised_in, 3),
+            }
             for saved in campaign.findings.values()
         ],
     }

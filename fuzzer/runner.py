@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.accepted import unmask
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, POLICY_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.narrow import narrow
+from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
@@ -37,6 +40,7 @@ class Recipe:
     inputs: int = DEFAULT_INPUTS
     nonstop: bool = False
     subject: Subject | None = None  # a program to run in place of generated ones
+    accepted: frozenset[str] = frozenset()  # signatures that are only counted
 
     @property
     def classes(self) -> int:
@@ -76,26 +80,18 @@ class CaseRunner:
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
         self._free = b""
+        self._reported: set[str] = set()  # signatures
 
     def __call__(self, task: int) -> TaskResult:
         recipe, result = self._recipe, TaskResult()
         index, part = divmod(task, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
-        image = self._bench.image
-
         inputs, classes = recipe.inputs, recipe.classes
         for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
             members = self._class(case, case.plan(number), size, result.tally)
-            if members and (failure := self._run_class(members, result.tally)):
-                diagnosis, packed = failure
-                witness = Witness(
-                    case.program,
-                    tuple(image.unpack_input(one, case.template) for one in packed),
-                    members.setting.environment,
-                    tuple(image.unpack_input(x, case.template) for x in members.setting.training),
-                    self._secrets,
-                )
+            if members and (failure := self._run_class(case, members, result.tally)):
+                witness, diagnosis = failure
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
                     break
@@ -127,8 +123,18 @@ class CaseRunner:
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
         return Class(setting, inputs, expected)
 
-    def _run_class(self, members: Class, tally: Tally) -> tuple[Diagnosis, Sequence[bytes]] | None:
+    def _witness(self, case: Case, setting: Setting, inputs: Sequence[bytes]) -> Witness:
+        def unpack(packed: Sequence[bytes]) -> tuple[Input, ...]:
+            return tuple(self._bench.image.unpack_input(one, case.template) for one in packed)
+
+        training = unpack(setting.training)
+        return Witness(case.program, unpack(inputs), setting.environment, training, self._secrets)
+
+    def _run_class(
+        self, case: Case, members: Class, tally: Tally
+    ) -> tuple[Witness, Diagnosis] | None:
         bench, (setting, inputs, expected) = self._bench, members
+        accepted = self._recipe.accepted
         results = bench.run(setting, inputs)
         tally.classes += 1
         tally.executions += len(inputs)
@@ -138,15 +144,35 @@ class CaseRunner:
             tally.traps += model.outcome.trap != NO_TRAP
             tally.faults += model.outcome.trap not in _ORDERLY_ENDS
             if bench.is_wrong(model, rtl):
-                return _confirmed(bench.diagnose_result(setting, packed)), [packed]
+                diagnosis = _confirmed(bench.diagnose_result(setting, packed))
+                if diagnosis.signature not in accepted:
+                    return self._witness(case, setting, [packed]), diagnosis
+                tally.accepted[diagnosis.signature] += 1
+                return None
 
         pair = self._find_pair(inputs, results, tally)
         if pair is None:
             return None
         self._take_counters(tally)
         a, b = pair.a, narrow(bench, setting, *pair)
+        diagnosis = _confirmed(bench.diagnose_pair(setting, a, b, quick=pair.is_equal))
+        if pair.is_equal and diagnosis.signature not in self._reported:
+            # A repeat is only counted. Whatever is saved has been replayed from reset.
+            diagnosis = _confirmed(bench.diagnose_pair(setting, a, b))
+            self._reported.add(diagnosis.signature)
         bench.simulator.take_counters()  # examining a finding is no part of the campaign
-        return _confirmed(bench.diagnose_pair(setting, a, b)), [a, b]
+        if diagnosis.signature not in accepted:
+            return self._witness(case, setting, [a, b]), diagnosis
+
+        tally.accepted[diagnosis.signature] += 1
+        others = (self._witness(case, setting, [a, other]) for other in inputs if other != a)
+        return next(filter(None, (unmask(self._spare, one, accepted) for one in others)), None)
+
+    @cached_property
+    def _spare(self) -> Bench:
+        """For other programs, while the case stays loaded."""
+        steps = POLICY_STEPS if self._secrets else MODEL_STEPS
+        return Bench(self._recipe.target, self._recipe.contract, steps)
 
     def _find_pair(
         self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally

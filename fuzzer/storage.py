@@ -4,13 +4,11 @@ import json
 import os
 import platform
 import re
-import shutil
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
-from itertools import count
+from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -35,11 +33,13 @@ from revizor_rtl.support.documents import (
     validate,
 )
 from revizor_rtl.support.errors import ToolError, UsageError
+from revizor_rtl.support.folders import write_folder
 
 VERSION = 1
 SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
 CONTRACT, DESIGN, EXECUTABLE = "contract.yaml", "design.toml", "program.elf"
 _ROW_BYTES = 32
+_MAX_INPUT_DIGITS = 3 << 26
 
 
 def check_writable(folder: Path) -> None:
@@ -53,30 +53,18 @@ def check_writable(folder: Path) -> None:
 
 
 def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
-    """Write a new folder under `parent`. It appears whole or not at all, and replaces nothing."""
+    """Write a new folder under `parent`."""
     diagnosis = finding.diagnosis
     what = diagnosis.cause if diagnosis.kind == "leak" else diagnosis.kind
     name = f"{recipe.target.design.name}-{what}-seed{recipe.seed}-case{finding.case}"
-    staging = parent / f".{name}-{os.getpid()}"
     try:
-        staging.mkdir(parents=True, exist_ok=True)
-        for file, content in _files(finding, recipe).items():
-            (staging / file).write_bytes(content.encode() if isinstance(content, str) else content)
-        for number in count(1):
-            path = parent / (name if number == 1 else f"{name}-{number}")
-            with suppress(FileExistsError):
-                path.mkdir()
-                return staging.replace(path)
-    except OSError as error:
-        shutil.rmtree(staging, ignore_errors=True)
-        raise ToolError(
-            f"{parent}: cannot save a finding: {error.strerror}",
-            f"Make room, and run again with --seed {recipe.seed} -n {finding.case + 1}.",
-        ) from None
-    raise AssertionError
+        return write_folder(parent / name, finding_files(finding, recipe))
+    except ToolError as error:
+        hint = f"Make room, and run again with --seed {recipe.seed} -n {finding.case + 1}."
+        raise ToolError(error.message, hint) from None
 
 
-def _files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
+def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
     def dump(document: Mapping[str, object]) -> str:
         return json.dumps({"version": VERSION, **document}, indent=2) + "\n"
 
@@ -88,13 +76,18 @@ def _files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
         program, entry = {PROGRAM: format_program(witness.program)}, witness.program.entry
     else:
         program, entry = {EXECUTABLE: witness.program.file}, witness.program.entry_name
-    summary = asdict(finding.diagnosis) | {
+    diagnosis = asdict(finding.diagnosis)
+    del diagnosis["address"]
+    summary = diagnosis | {
         "signature": finding.diagnosis.signature,
         "design": target.design.name,
+        "parameters": target.design.overrides,
         "observers": target.requested,
         "entry": entry,
         "secrets": witness.secrets,
         "inputs": list(inputs),
+        "instructions": witness.instructions,
+        "minimized": finding.minimised_in is not None,
         "seed": recipe.seed,
         "case": finding.case,
         "found_at": finding.found_at,
@@ -122,7 +115,13 @@ def _files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
 def _input_document(values: Input) -> dict[str, object]:
     def rows(content: bytes) -> list[str]:
         starts = range(0, len(content), _ROW_BYTES)
-        return [content[start : start + _ROW_BYTES].hex(" ", -4) for start in starts]
+        found = []
+        for used, run in groupby((content[at : at + _ROW_BYTES] for at in starts), key=any):
+            same = list(run)
+            found += (
+                [row.hex(" ", -4) for row in same] if used else [f"{sum(map(len, same))} zeros"]
+            )
+        return found
 
     return {
         "registers": {REGISTERS[n]: format_value(value) for n, value in values.registers.items()},
@@ -137,7 +136,13 @@ def _file_name(name: str) -> str:
 
 
 def _hex_rows(rows: Any) -> bytes:
-    return bytes.fromhex("".join(map(str, listed(rows))))
+    digits = ""
+    for row in map(str, listed(rows)):
+        zeros = re.fullmatch(r"\s*(\d{1,7})\s+zeros\s*", row, re.I)
+        digits += "00" * int(zeros[1]) if zeros else row
+        if len(digits) > _MAX_INPUT_DIGITS:
+            raise ValueError("it is larger than any data region")
+    return bytes.fromhex(digits)
 
 
 def _pointer(text: Any) -> Pointer:
@@ -188,6 +193,7 @@ class Summary(Schema):
     entry: str
     inputs: Annotated[_FileNames, Field(min_length=1, max_length=2)]
     secrets: tuple[str, ...] = ()
+    parameters: dict[str, int | str] = Field(default_factory=dict)
     # A replay works out the rest anew.
     detail: str = ""
     cause: str = ""
@@ -197,6 +203,8 @@ class Summary(Schema):
     cycle: int | None = None
     blame: str = ""
     signature: str = ""
+    instructions: int | None = None
+    minimized: bool = False
     seed: int | None = None
     case: int | None = None
     found_at: int | None = None
@@ -208,6 +216,10 @@ class StoredFinding:
     folder: Path
     summary: Summary
     witness: Witness
+
+
+def load_summary(folder: Path) -> Summary:
+    return validate(Summary, read_document(folder / SUMMARY, "json", VERSION), folder / SUMMARY)
 
 
 def load_finding(path: Path) -> StoredFinding:
@@ -228,10 +240,12 @@ def load_finding(path: Path) -> StoredFinding:
         files = [read(_InputFile, name) for name in names]
         return tuple(Input(file.registers, file.memory) for file in files)
 
-    summary, shared = read(Summary, SUMMARY), read(_EnvironmentFile, ENVIRONMENT)
+    summary, shared = load_summary(folder), read(_EnvironmentFile, ENVIRONMENT)
     file = EXECUTABLE if os.path.isfile(folder / EXECUTABLE) else PROGRAM
-    program = load_program(folder / file, summary.entry or None)
-    environment = Environment(*(getattr(shared, name) for name in Environment._fields))
     inputs, training = read_inputs(summary.inputs), read_inputs(shared.training)
+    values = (value for one in inputs + training for value in one.registers.values())
+    named = {value.symbol for value in values if isinstance(value, Pointer)}
+    program = load_program(folder / file, summary.entry or None, named=named)
+    environment = Environment(*(getattr(shared, name) for name in Environment._fields))
     witness = Witness(program, inputs, environment, training, summary.secrets)
     return StoredFinding(folder, summary, witness)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import POLICY_STEPS, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.generator.case import HEADER_AT, Case, ClassPlan, stream
 from revizor_rtl.fuzzer.runner import CaseRunner, Class, Pair, Recipe
@@ -17,7 +17,6 @@ from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
 from revizor_rtl.models.rtl.simulator import RtlResult
 from revizor_rtl.oracles.equivalence import Relation
 
-MAX_INSTRUCTIONS = 20_000_000
 _USUAL_INSTRUCTIONS = 100_000  # a random input that takes longer is drawn again, smaller
 _REDRAW_INSTRUCTIONS = 2_000_000  # spent on secrets that declassify the same values
 
@@ -26,7 +25,7 @@ class SubjectRunner(CaseRunner):
     """With secrets, a class is inputs that differ only in them, whatever their traces."""
 
     def __init__(self, recipe: Recipe, subject: Subject) -> None:
-        super().__init__(recipe, MAX_INSTRUCTIONS)
+        super().__init__(recipe, POLICY_STEPS)
         self._subject, self._policy = subject, subject.policy
         self._image = image = self._bench.load(
             subject.program, subject.inputs, bool(subject.policy.secrets)

@@ -17,6 +17,7 @@ class Tally:
     discarded: int = 0  # pairs that the contract separates once it speculates as far as the core
     undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
     active: set[str] = field(default_factory=set)  # the observers that saw something happen
+    accepted: Counter[str] = field(default_factory=Counter)  # by signature
     squashes: Counter[str] = field(default_factory=Counter)
     instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
 

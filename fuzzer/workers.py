@@ -12,7 +12,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from types import TracebackType
@@ -81,6 +81,10 @@ class Workers(Generic[Task, Result]):
         return any(len(worker.tasks) < _QUEUE_DEPTH for worker in self._workers)
 
     @property
+    def has_idle(self) -> bool:
+        return not all(worker.tasks for worker in self._workers)
+
+    @property
     def busy(self) -> bool:
         return any(worker.tasks for worker in self._workers)
 
@@ -133,6 +137,21 @@ def isolated(function: Callable[[], Result]) -> Result:
     if isinstance(result, RevizorError):
         raise result
     return result
+
+
+def run_all(
+    functions: Sequence[Callable[[], Result]], jobs: int, stop: Callable[[], bool] = bool
+) -> list[Result | RevizorError | None]:
+    """Call each function in a worker. Those that are unfinished once `stop` says so give None."""
+    results: dict[int, Result | RevizorError] = {}
+    waiting = list(reversed(functions))
+    workers: Workers[Callable[[], Result], Result] = Workers(caller, min(jobs, len(functions)))
+    with workers:
+        while (waiting or workers.busy) and not stop():
+            while waiting and workers.has_idle:
+                workers.submit(waiting.pop())
+            results |= {id(task): result for task, result in workers.collect(0.2)}
+    return [results.get(id(function)) for function in functions]
 
 
 def _serve(connection: Connection) -> None:

@@ -52,6 +52,7 @@ class Attribution(NamedTuple):
     clauses: tuple[Clause, ...] = ()  # what the contract lacks
     transmitter: int | None = None  # the address of the first instruction to expose the difference
     exposes: Source | None = None
+    contract: Contract | None = None  # the weaker one that separates the pair
 
 
 _Candidate = tuple[tuple[Clause, ...], Contract]
@@ -74,7 +75,7 @@ def attribute(
             traces = (model.inspect(settled, packed).trace for packed in pair)
             first = next((x or y for x, y in zip_longest(*traces) if _seen(x) != _seen(y)), None)
             cause = CAUSES[clauses[0]] if clauses else "sequential"
-            return Attribution(cause, clauses, *((first.pc, first.source) if first else ()))
+            return Attribution(cause, clauses, first and first.pc, first and first.source, settled)
     return Attribution("unknown")
 
 

@@ -68,7 +68,7 @@ def decode(word: int) -> Instruction:
             return Instruction(op, imm=word >> 20 if op == "fence" else 0)
 
 
-def _inverse(branch: str) -> str:
+def inverse_branch(branch: str) -> str:
     return decode(OPERATIONS[branch].match ^ 0x1000).op
 
 
@@ -98,7 +98,7 @@ def lay_out(lines: Iterable[Line], address: int) -> tuple[list[Instruction], dic
             if line.op in _BRANCHES and line.symbol is not None:
                 distance = labels.get(line.symbol, pc) + line.imm - pc
                 if not -_BRANCH_REACH <= distance < _BRANCH_REACH:
-                    relaxed[-1] = line._replace(op=_inverse(line.op), imm=8, symbol=None)
+                    relaxed[-1] = line._replace(op=inverse_branch(line.op), imm=8, symbol=None)
                     relaxed.append(line._replace(op="jal", rs1=0, rs2=0))
             pc += 4
         if len(relaxed) == len(lines):

@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from revizor_rtl.models.isa.encoding import decode
@@ -129,6 +129,15 @@ class Image:
             memory[name] = packed[offset : offset + self.sizes[name]]
             offset += self.sizes[name]
         return Input(registers, memory)
+
+    def with_input(self, packed: bytes) -> "Image":
+        """The image with a packed input written into its memory."""
+        segments = [*self.segments, (self.machine.data.address, packed[:REGISTER_BLOCK_BYTES])]
+        offset = REGISTER_BLOCK_BYTES
+        for name in self.inputs:
+            segments.append((self.symbols[name], packed[offset : offset + self.sizes[name]]))
+            offset += self.sizes[name]
+        return replace(self, segments=tuple(segments))
 
     def free_bytes(self, like: Input) -> bytes:
         """A packed mask of what may vary: the memory of an input, and its plain registers."""

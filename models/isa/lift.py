@@ -6,6 +6,7 @@ absolute, since RV32 can reach any address with `lui`: then the two halves can m
 
 import re
 from bisect import bisect_right
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
@@ -13,13 +14,11 @@ from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
 from revizor_rtl.models.isa.instructions import (
     DIRECT_TRANSFERS,
-    GROUPS,
     REGISTER_NUMBERS,
     TRANSFERS,
     ZERO,
 )
 from revizor_rtl.models.isa.program import (
-    FENCE,
     NOP,
     RET,
     WORD,
@@ -30,6 +29,7 @@ from revizor_rtl.models.isa.program import (
     Program,
     Relocation,
     Symbol,
+    runs_off_its_end,
 )
 from revizor_rtl.support.errors import UsageError
 
@@ -237,7 +237,7 @@ class _Lifter:
             lines += [label for label in labels if label != name]
             if pc in code:
                 lines.append(code[pc])
-        if self.returns_at_end and _runs_off_its_end(bodies[-1][1]):
+        if self.returns_at_end and runs_off_its_end(bodies[-1][1]):
             bodies[-1][1].append(RET)
         return [Function.of(name, lines) for name, lines in bodies]
 
@@ -257,20 +257,24 @@ class _Lifter:
         return DataObject(section.content, tuple(symbols), words, section.align, section.writable)
 
 
-def _runs_off_its_end(lines: list[Line]) -> bool:
-    last = next((x for x in reversed(lines) if isinstance(x, str) or x.op != FENCE.op), "")
-    return isinstance(last, str) or last.op not in GROUPS["jump"] or last.rd != ZERO
+def lift(
+    elf: Elf,
+    entry: ElfSymbol,
+    origin: Path,
+    returns_at_end: bool = True,
+    keep: Collection[str] = (),
+) -> Program:
+    """With `returns_at_end`, code that would run off the end of its section returns there.
 
-
-def lift(elf: Elf, entry: ElfSymbol, origin: Path, returns_at_end: bool = True) -> Program:
-    """With `returns_at_end`, code that would run off the end of its section returns there."""
+    Local labels that nothing refers to are dropped, unless they are in `keep`.
+    """
     lifter = _Lifter(elf, origin, returns_at_end)
     sections = dict(enumerate(elf.sections))
     code = {n: lifter.instructions(s) for n, s in sections.items() if s.executable}
     words = {n: lifter.data_relocations(n, s) for n, s in sections.items() if not s.executable}
     name = entry.name if entry.name in lifter.symbols else ""
     name = name or lifter.label(entry.section or 0, entry.address)[0]
-    lifter.used.add(name)
+    lifter.used.update([name, *keep])
     return Program(
         functions=tuple(f for n in code for f in lifter.functions(n, code[n], name)),
         data=tuple(lifter.data(n, words[n]) for n in words),

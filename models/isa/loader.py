@@ -26,7 +26,7 @@ def load_program(
     """Return a `Program`, or an `Executable` for an ELF file that is linked already.
 
     With `landing_pads`, C is compiled with one in each function that may be called indirectly.
-    Each of the symbols in `named` must not be ambiguous.
+    Each of the symbols in `named` is kept, and must not be ambiguous.
     """
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
@@ -36,7 +36,7 @@ def load_program(
             return replace(_executable(elf, _find_entry(elf, entry, path), path), file=content)
         elf = read_elf(toolchain.build_object(content, path), path)
         _check_unique(elf, [entry or "", *named], path)
-        return lift(elf, _find_entry(elf, entry, path), path)
+        return lift(elf, _find_entry(elf, entry, path), path, keep=named)
 
     language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
     if language is None:
@@ -46,7 +46,7 @@ def load_program(
         )
     text = files.decode(content, path)
     elf = read_elf(toolchain.build_source(text, path, language, landing_pads), path)
-    return lift(elf, _find_entry(elf, entry, path), path)
+    return lift(elf, _find_entry(elf, entry, path), path, keep=named)
 
 
 def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:

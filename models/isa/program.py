@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import TRANSFERS
+from revizor_rtl.models.isa.instructions import GROUPS, TRANSFERS
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
@@ -43,6 +43,11 @@ class Block(NamedTuple):
 
 Line = str | Instruction
 """A label or an instruction."""
+
+
+def runs_off_its_end(lines: list[Line]) -> bool:
+    last = next((x for x in reversed(lines) if isinstance(x, str) or x.op != FENCE.op), "")
+    return isinstance(last, str) or last.op not in GROUPS["jump"] or last.rd != 0
 
 
 @dataclass(frozen=True)

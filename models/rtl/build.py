@@ -11,6 +11,7 @@ from pathlib import Path
 
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import check_ports
+from revizor_rtl.models.rtl.netlist import Module, netlist_arguments, read_netlist
 from revizor_rtl.models.rtl.verilator import Verilator, find_verilator
 from revizor_rtl.support.cache import Progress, cached, content_key, quiet
 from revizor_rtl.support.errors import ToolError, UsageError, suggest
@@ -31,6 +32,15 @@ _FLAGS = (
     # The library carries its own C++ runtime, which may be newer than the one Python has loaded.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL"),
 )
+_TRACE_FLAGS = (
+    "--trace",
+    "--trace-underscore",
+    "--trace-max-array",
+    "256",
+    "--trace-max-width",
+    "65536",
+)
+_TRACE_MAKE_FLAGS = ("OPT_FAST=-O0", "OPT_GLOBAL=-O0")  # it runs twice
 _HEAP_STATE = re.compile(r"std::string \w+;|Vl(Queue|AssocArray|ClassRef|Event)\b")
 
 
@@ -45,6 +55,11 @@ class Build:
     @property
     def reports_squashes(self) -> bool:
         return "squash_cause_o" in self.ports
+
+    def netlist(self) -> dict[str, Module]:
+        """Only a traced build has one."""
+        modules: dict[str, Module] = json.loads(self.library.with_name("netlist.json").read_text())
+        return modules
 
 
 def _literal(value: int | str) -> str:
@@ -68,10 +83,12 @@ def source_arguments(design: Design) -> list[str]:
     ]
 
 
-def build(design: Design, progress: Progress = quiet) -> Build:
+def build(design: Design, progress: Progress = quiet, traced: bool = False) -> Build:
+    """A `traced` build is slow to run, and can write waveforms."""
     verilator = find_verilator()
     options = [
         *_FLAGS,
+        *_TRACE_FLAGS * traced,
         "--assert" if design.manifest.assertions else "--no-assert",
         *parameter_arguments(design),
     ]
@@ -80,7 +97,8 @@ def build(design: Design, progress: Progress = quiet) -> Build:
     if text.returncode:
         raise _rejection(design, text.stderr)
     tools = verilator.version, platform.machine(), *MAKE_FLAGS
-    key = content_key([*tools, *options, text.stdout, *(path.read_bytes() for path in TESTBENCH)])
+    own = (*TESTBENCH, *[_HERE / "netlist.py"] * traced)
+    key = content_key([*tools, *options, text.stdout, *(path.read_bytes() for path in own)])
 
     def make(entry: Path) -> None:
         # Verilator's makefiles cannot work in a folder whose path has a space.
@@ -88,6 +106,10 @@ def build(design: Design, progress: Progress = quiet) -> Build:
         with tempfile.TemporaryDirectory(prefix="revizor-", dir=parent) as folder:
             facts = _compile(design, verilator, options, Path(folder), progress)
             shutil.copy(Path(folder, "libdesign.so"), entry)
+            if traced:
+                (entry / "netlist.json").write_text(
+                    json.dumps(_netlist(design, verilator, Path(folder)))
+                )
         (entry / "build.json").write_text(json.dumps(facts))
 
     entry = cached("designs", key, make, progress)
@@ -116,7 +138,18 @@ def _compile(
         raise ToolError("make is not installed", "Run `revizor setup`.")
     jobs = f"-j{len(os.sched_getaffinity(0))}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
-    done = capture(["make", jobs, "-f", "Vdut.mk", cache, *MAKE_FLAGS], folder, environment)
+    done = capture(
+        [
+            "make",
+            jobs,
+            "-f",
+            "Vdut.mk",
+            cache,
+            *(_TRACE_MAKE_FLAGS if "--trace" in options else MAKE_FLAGS),
+        ],
+        folder,
+        environment,
+    )
     if done.returncode:
         raise ToolError(
             f"{design.name}: the C++ compiler failed on the simulator",
@@ -124,6 +157,22 @@ def _compile(
         )
     state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut*.h"))
     return {"ports": ports, "snapshots": not _HEAP_STATE.search(state)}
+
+
+def _netlist(design: Design, verilator: Verilator, folder: Path) -> dict[str, Module]:
+    options = [
+        "-Wno-fatal",
+        "-Wno-lint",
+        "-Wno-style",
+        "--no-timing",
+        *netlist_arguments(verilator.version),
+    ]
+    done = verilator.run(
+        [*options, *parameter_arguments(design), *source_arguments(design)], folder
+    )
+    if done.returncode:
+        raise _rejection(design, done.stderr)
+    return read_netlist(folder)
 
 
 def write_ports_header(design: Design, folder: Path) -> list[str]:

@@ -12,7 +12,7 @@ import tomli_w
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program import Line
-from revizor_rtl.models.rtl.manifest import VERSION, Manifest, RegionSpec
+from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES, VERSION, Manifest, RegionSpec
 from revizor_rtl.support.documents import fold, fold_key, listed, read_document, validate
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.programs import package_folder
@@ -41,6 +41,12 @@ class Design:
     @property
     def unsupported(self) -> frozenset[str]:
         return frozenset(m for n in self.manifest.isa.unsupported for m in MNEMONICS_BY_NAME[n])
+
+    @property
+    def overrides(self) -> dict[str, int | str]:
+        """The parameters that differ from a built-in manifest's."""
+        values = {name: self.manifest.parameters[name] for name in self.own.get("parameters", {})}
+        return {name: value for name, value in values.items() if value not in MEMORY_REFERENCES}
 
     def parameters(self) -> dict[str, int | str]:
         memory = self.manifest.memory

@@ -5,6 +5,7 @@ import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.image import Image
@@ -77,6 +78,7 @@ class Simulator:
         declare(lib, "rvz_sim_free", None, p)
         declare(lib, "rvz_sim_load", error_text, p, p)
         declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, c_uint64, u32, p)
+        declare(lib, "rvz_sim_dump_to", None, p, c_char_p, c_uint64, c_uint64)
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
@@ -127,6 +129,10 @@ class Simulator:
             else:
                 seen.append(Event(cycle, _OBSERVERS[channel], value, detail))
         return Recording(result, changes.words(), seen, squashes)
+
+    def dump_to(self, file: Path, first: int, last: int) -> None:
+        """Have a traced build write these cycles of each run as VCD. It needs `snapshots` off."""
+        self._lib.rvz_sim_dump_to(self._handle, bytes(file), first, last)
 
     def take_counters(self) -> Counters:
         """Return what has happened since the last call."""

@@ -10,7 +10,6 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, RA, REGISTERS
 from revizor_rtl.models.isa.policy import Buffer
-from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES
 from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
@@ -33,13 +32,9 @@ def given(image: Image, packed: bytes) -> Start:
     block = struct.unpack_from("<32I", packed)
     registers: list[Word] = [block[n] if n in image.registers else 0 for n in range(32)]
     registers[RA] = image.exit
-    segments = [*image.segments, (image.machine.data.address, packed[:REGISTER_BLOCK_BYTES])]
+    segments = list(image.with_input(packed).segments)
     if image.wipes:
         segments += [(image.machine.data.address + 4 * n, bytes(4)) for n in image.registers]
-    offset = REGISTER_BLOCK_BYTES
-    for name in image.inputs:
-        segments.append((image.symbols[name], packed[offset : offset + image.sizes[name]]))
-        offset += image.sizes[name]
     content, aligned = Content(segments), image.machine.misaligned_traps
     return Start(registers, lambda address, size: content.read(address, size, aligned))
 

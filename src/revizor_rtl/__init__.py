@@ -5,16 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from revizor_rtl.api.checking import check
-    from revizor_rtl.api.testing import fuzz, reproduce, run
+    from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, regress
+    from revizor_rtl.api.findings import minimize, reproduce
+    from revizor_rtl.api.reporting import report
+    from revizor_rtl.api.testing import fuzz, run
     from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
-__all__ = ["RevizorError", "ToolError", "UsageError", "check", "fuzz", "reproduce", "run"]
+__all__ = [
+    "RevizorError",
+    "ToolError",
+    "UsageError",
+    "check",
+    "corpus_add",
+    "corpus_export",
+    "corpus_list",
+    "fuzz",
+    "minimize",
+    "regress",
+    "report",
+    "reproduce",
+    "run",
+]
+
+_HOMES = {
+    "api.checking": ("check",),
+    "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "regress"),
+    "api.findings": ("minimize", "reproduce"),
+    "api.reporting": ("report",),
+    "api.testing": ("fuzz", "run"),
+    "support.errors": ("RevizorError", "ToolError", "UsageError"),
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use, so that workers and `revizor --help` start quickly."""
-    if name not in __all__:
-        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
-    module = "support.errors" if name.endswith("Error") else "api.testing"
-    module = "api.checking" if name == "check" else module
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

@@ -75,6 +75,20 @@ module ooo_wrapper
   assign cache_o = {icache_view, dcache_view};
   assign predictor_o = {psf_view, predictor_view};
 
+  // For reports, which read it from the waveform: each reorder-buffer entry's stage and address.
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [36*RobEntries-1:0] pipeline_view;
+  /* verilator lint_on UNUSEDSIGNAL */
+  for (genvar i = 0; i < RobEntries; i++) begin : gen_view
+    assign pipeline_view[36*i+:32] = u_core.u_rob.pc_q[i];
+    assign pipeline_view[36*i+32+:4] =
+        !u_core.in_flight[i]                   ? 4'd0 :
+        retire_o && u_core.head == tag_t'(i)   ? 4'd4 :
+        u_core.kill[i]                         ? 4'd5 :
+        u_core.done[i]                         ? 4'd3 :
+        u_core.started[i]                      ? 4'd2 : 4'd1;
+  end
+
   logic unused_ibus;
   assign unused_ibus = ^{ibus_req.write, ibus_req.wdata};
 

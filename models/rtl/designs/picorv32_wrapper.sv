@@ -73,4 +73,10 @@ module picorv32_wrapper #(
   // The core starts an instruction in the cycle that it finishes the one before.
   assign retire_o = u_cpu.launch_next_insn;
 
+  // For reports, which read it from the waveform.
+  /* verilator lint_off UNUSEDSIGNAL */
+  logic [35:0] pipeline_view;
+  /* verilator lint_on UNUSEDSIGNAL */
+  assign pipeline_view = {retire_o ? 4'd4 : 4'd2, u_cpu.reg_pc};
+
 endmodule

@@ -40,6 +40,12 @@ RVZ_EXPORT const char* rvz_sim_run(Testbench* bench, const u8* packed_environmen
   });
 }
 
+RVZ_EXPORT void rvz_sim_dump_to(Testbench* bench, const char* file, u64 first, u64 last) {
+  bench->dumper.file = file;
+  bench->dumper.first = first;
+  bench->dumper.last = last;
+}
+
 // The events and the changed memory of the last run.
 RVZ_EXPORT void rvz_sim_details(Testbench* bench, List* events, List* changes) {
   static thread_local std::vector<Memory::Word> words;

@@ -11,6 +11,7 @@
 #include "Vdut__Syms.h"
 #include "Vdut___024root.h"
 #include "bus_memory.h"
+#include "dumper.h"
 #include "memory_port.h"
 #include "ports.h"
 #include "recorder.h"
@@ -77,6 +78,7 @@ class Testbench {
       recorder_.start(channels_, record);
       result_ = {};
       result_.hung = !alive || !execute(inputs + i * size, max_cycles);
+      dumper.close();
       result_.outcome.memory = memory_.digest();
       std::copy_n(recorder_.digests, kChannels, result_.digests);
       results[i] = result_;
@@ -87,6 +89,7 @@ class Testbench {
   const Memory& memory() const { return memory_; }
   const Recorder& recorder() const { return recorder_; }
   Counters counters{};
+  Dumper dumper;
 
  private:
   enum class Phase { kQuiet, kProgram, kProbe };
@@ -122,6 +125,9 @@ class Testbench {
 
     top_.reset();
     context_ = std::make_unique<VerilatedContext>();
+#if VM_TRACE
+    context_->traceEverOn(true);
+#endif
     top_ = std::make_unique<Vdut>(context_.get());
     buses_ = {};
     top_->rst_ni = 1;
@@ -206,7 +212,8 @@ class Testbench {
     top.clk_i = 0;
     top.eval();
 
-    if (phase_ == Phase::kProgram) observe(elapsed);
+    const bool in_program = phase_ == Phase::kProgram;
+    if (in_program) observe(elapsed), dumper.dump(top, elapsed);
     if (top.ibus_valid_o) serve_fetch(cycle, elapsed);
     if (top.dbus_valid_o) serve_data(cycle, elapsed);
 #ifdef HAS_halted_o
@@ -219,6 +226,7 @@ class Testbench {
 
     top.clk_i = 1;
     top.eval();
+    if (in_program) dumper.dump(top, elapsed);
   }
 
   void observe([[maybe_unused]] u64 elapsed) {

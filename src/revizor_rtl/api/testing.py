@@ -1,9 +1,8 @@
-"""`fuzz`, `reproduce` and `run`: the functions that execute programs."""
+"""`fuzz` and `run`: the functions that execute programs."""
 
 import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,11 +15,12 @@ from revizor_rtl.api.arguments import (
     load_subject,
 )
 from revizor_rtl.fuzzer import reports, storage
+from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.generator.case import usable_kinds
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.replay import replay
+from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.target import STRONG, Target
@@ -58,6 +58,8 @@ def fuzz(
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
     max_length: int | None = None,
+    minimize: bool = True,
+    accept: str | Path | None = None,
     progress: Progress = quiet,
     watch: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -89,41 +91,28 @@ def fuzz(
     chosen = load_design(design, parameters)
     features = Features.select(include, exclude, chosen.unsupported)
     usable_kinds(features)
+    accepted = frozenset[str]() if accept is None else read_accepted(Path(accept))
     storage.check_writable(Path(working_dir))
     target = Target.of(chosen, observers, progress)
     seed = secrets.randbits(32) if seed is None else seed
     subject = None
     if file is not None:
         subject = load_subject(file, entry, checked, policy, target.machine, max_length)
-    recipe = Recipe(target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject)
+    recipe = Recipe(
+        target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject, accepted
+    )
 
-    campaign = Campaign(recipe, Path(working_dir), programs, timeout)
+    campaign = Campaign(recipe, Path(working_dir), programs, timeout, minimize)
     cores = len(os.sched_getaffinity(0))
-    campaign.run(jobs or cores, lambda: watch(reports.of_campaign(campaign)) if watch else None)
-    return reports.of_campaign(campaign)
-
-
-def reproduce(
-    finding: str | Path,
-    *,
-    design: str | Path | None = None,
-    parameters: Parameters | None = None,
-    contract: str | Path | None = None,
-    observers: Iterable[str] = (),
-    progress: Progress = quiet,
-) -> Report:
-    """Replay a finding, with its own design, contract and observers unless others are given."""
-    stored = storage.load_finding(Path(finding))
-    checked = checked_contract(contract or stored.folder / storage.CONTRACT)
-    chosen = load_design(design or stored.folder / storage.DESIGN, parameters)
-    if design is None:
-        chosen = replace(chosen, name=stored.summary.design)
-    target = Target.of(chosen, observers or stored.summary.observers, progress)
+    campaign.run(
+        jobs or cores, lambda: watch(reports.of_campaign(campaign)) if watch else None, progress
+    )
+    report = reports.of_campaign(campaign)
     try:
-        result = isolated(partial(replay, stored.witness, target, checked))
-    except UsageError as error:
-        raise error.within(stored.folder) from None
-    return reports.of_replay(result, stored, target, checked)
+        save_journal(report, campaign.timeline, campaign.folder)
+    except RevizorError as error:
+        report["error"] = report["error"] or str(error)
+    return report
 
 
 def run(

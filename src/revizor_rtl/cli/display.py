@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Self
 
 from rich.console import Console
@@ -82,7 +83,53 @@ def _finding(finding: Report) -> list[str]:
     if finding["kind"] == "leak":
         title += f", blame {finding['blame']}"
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
-    return ["", f"  {title}{repeats}", *(f"    {part}" for part in finding["detail"].split("; "))]
+    body = [f"    {part}" for part in finding["detail"].split("; ")]
+    if finding.get("explanation") and finding["blame"] != "unknown":
+        body = explanation(finding["explanation"], "    ")
+    return ["", f"  {title}{repeats}", *body]
+
+
+def explanation(why: Report, indent: str) -> list[str]:
+    """The annotated listing, and then what it means."""
+    from revizor_rtl.fuzzer.explain.summary import sentences
+
+    listing, lines = why["listing"], []
+    has_gaps = any(b["address"] - a["address"] > 4 for a, b in pairwise(listing))
+    names = [x["location"] if has_gaps else x["label"] and f"{x['label']}:" for x in listing]
+    left = max(map(len, names), default=0)
+    middle = max((len(line["instruction"]) for line in listing), default=0)
+    for name, line in zip(names, listing, strict=True):
+        notes = f"<- {'; '.join(line['notes'])}" if line["notes"] else ""
+        lines.append(f"{indent}{name:{left}}  {line['instruction']:{middle}}  {notes}".rstrip())
+    return [*lines, "", *table(sentences(why), indent)]
+
+
+def regression(report: Report) -> list[str]:
+    cases = report["cases"]
+    name, design = (
+        max((len(case[key]) for case in cases), default=0) for key in ("name", "design")
+    )
+    lines = [
+        f"{case['name']:{name}}  {case['design']:{design}}  "
+        + (case["status"].upper() if case["failed"] else case["status"])
+        + (f": {case['signature'] or case['detail']}" if case["status"] != "clean" else "")
+        for case in cases
+    ]
+    totals = ", ".join(f"{n} {status}" for status, n in report["counts"].items() if n)
+    return [*lines, "", totals or "No case has a verdict for any design."]
+
+
+def cases(listed: Sequence[Report]) -> list[str]:
+    def verdicts(case: Report) -> str:
+        return ", ".join(f"{design}: {verdict}" for design, verdict in case["expected"].items())
+
+    return table(
+        {
+            c["name"]: f"{c['signature']}, {c['instructions']} instructions. "
+            + f"{c['description']}\n{verdicts(c)}"
+            for c in listed
+        }
+    )
 
 
 def reproduce_command(finding: Report) -> str:
@@ -95,6 +142,8 @@ def _headline(report: Report) -> str:
     if report["verdict"] == "inconclusive":
         return f"INCONCLUSIVE: {report['reason']}"
     if report["verdict"] == "none":
+        if report.get("accepted"):
+            return f"NOTHING NEW: {design} kept {contract}, but for the accepted leaks"
         if report.get("secrets"):
             return f"NOTHING FOUND: {', '.join(report['secrets'])} never showed on {design}"
         return f"NOTHING FOUND: {design} kept {contract}"
@@ -132,6 +181,8 @@ def campaign(report: Report) -> list[str]:
         "left out": ", ".join(report["excluded"]) or "nothing",
         "seed": str(report["seed"]),
     }
+    if report["accepted"]:
+        rows["accepted"] = ", ".join(f"{name} {n:,}" for name, n in report["accepted"].items())
     if report["silent"]:
         rows["observers"] += f" ({', '.join(report['silent'])} saw nothing)"
     if report["discarded"]:

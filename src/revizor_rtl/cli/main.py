@@ -1,16 +1,16 @@
 """The commands and their flags. Each imports what it needs when it runs, to start quickly."""
 
-import json
 import os
 import signal
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated, Any, NoReturn
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+from revizor_rtl.cli import findings
 from revizor_rtl.cli.options import (
     DESIGN,
     ContractName,
@@ -19,6 +19,7 @@ from revizor_rtl.cli.options import (
     Expectation,
     File,
     Folder,
+    Jobs,
     Json,
     MaxLength,
     Observers,
@@ -28,9 +29,8 @@ from revizor_rtl.cli.options import (
     Secrets,
     repeated,
 )
-from revizor_rtl.support.errors import RevizorError, UsageError
-
-INCONCLUSIVE, INTERRUPTED = 3, 130
+from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, exit_code, finish, pairs
+from revizor_rtl.support.errors import RevizorError
 
 app = typer.Typer(
     add_completion=False,
@@ -77,11 +77,15 @@ def fuzz(
         float | None, Option(help="Stop after this many seconds.  [default: 60, without -n]")
     ] = None,
     seed: Annotated[int | None, Option(help="The campaign's seed.  [default: random]")] = None,
-    jobs: Annotated[
-        int | None, Option("-j", "--jobs", help="Worker processes.  [default: all cores]")
-    ] = None,
+    jobs: Jobs = None,
     working_dir: Folder = Path("revizor-findings"),
     nonstop: Annotated[bool, Option("--nonstop", help="Go on after a finding.")] = False,
+    accept: Annotated[
+        Path | None, Option(metavar="FILE", help="Only count the signatures listed here.")
+    ] = None,
+    no_minimize: Annotated[
+        bool, Option("--no-minimize", help="Keep findings as they were found.")
+    ] = False,
     observers: Observers = None,
     include: Annotated[
         list[str] | None,
@@ -111,7 +115,7 @@ def fuzz(
         report = testing.fuzz(
             contract,
             design,
-            parameters=_pairs(parameters, "-G"),
+            parameters=pairs(parameters, "-G"),
             programs=programs,
             inputs=inputs,
             timeout=timeout,
@@ -119,6 +123,8 @@ def fuzz(
             jobs=jobs,
             working_dir=working_dir,
             nonstop=nonstop,
+            accept=accept,
+            minimize=not no_minimize,
             observers=observers or (),
             include=include or (),
             exclude=exclude or (),
@@ -126,15 +132,15 @@ def fuzz(
             entry=entry,
             secret=secret or (),
             public=public or (),
-            registers=_pairs(registers, "--set"),
+            registers=pairs(registers, "--set"),
             max_length=max_length,
             progress=display.say,
             watch=live.update,
         )
     if report["error"]:
         display.say(f"error: {report['error']}")
-    code = INTERRUPTED if report["interrupted"] else _exit_code(report["verdict"], expect)
-    _finish(report, display.campaign(report), as_json, code)
+    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
+    finish(report, display.campaign(report), as_json, code)
 
 
 @app.command()
@@ -181,10 +187,10 @@ def check(
         entry=entry,
         secret=secret or (),
         public=public or (),
-        registers=_pairs(registers, "--set"),
+        registers=pairs(registers, "--set"),
         prove=prove,
         design=design,
-        parameters=_pairs(parameters, "-G"),
+        parameters=pairs(parameters, "-G"),
         working_dir=working_dir,
         window=window,
         nesting=nesting,
@@ -196,33 +202,13 @@ def check(
         progress=display.say,
     )
     verdict = {"secure": "none", "leak": "violation"}.get(report["verdict"], "inconclusive")
-    code = INTERRUPTED if report["interrupted"] else _exit_code(verdict, expect)
-    _finish(report, verdicts.check(report), as_json, code)
+    code = INTERRUPTED if report["interrupted"] else exit_code(verdict, expect)
+    finish(report, verdicts.check(report), as_json, code)
 
 
-@app.command()
-def reproduce(
-    finding: Annotated[Path, Argument(help="A finding's folder.", show_default=False)],
-    design: Annotated[str | None, Option(metavar="D", help="Replay on another design.")] = None,
-    parameters: Parameters = None,
-    contract: Annotated[str | None, Option(metavar="C", help="Judge by another contract.")] = None,
-    observers: Observers = None,
-    expect: Expectation = Expect.NONE,
-    as_json: Json = False,
-) -> None:
-    """Replay a finding."""
-    from revizor_rtl.api import testing
-    from revizor_rtl.cli import display
-
-    report = testing.reproduce(
-        finding,
-        design=design,
-        parameters=_pairs(parameters, "-G"),
-        contract=contract,
-        observers=observers or (),
-        progress=display.say,
-    )
-    _finish(report, display.replay(report), as_json, _exit_code(report["verdict"], expect))
+for _command in (findings.reproduce, findings.minimize, findings.report, findings.regress):
+    app.command()(_command)
+app.add_typer(findings.corpus_app, name="corpus")
 
 
 @app.command()
@@ -251,15 +237,15 @@ def run(
     report = testing.run(
         file,
         design,
-        parameters=_pairs(parameters, "-G"),
+        parameters=pairs(parameters, "-G"),
         entry=entry,
-        registers=_pairs(registers, "--set"),
+        registers=pairs(registers, "--set"),
         dump=dump or (),
         contract=contract,
         max_instructions=max_instructions,
         progress=display.say,
     )
-    _finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
+    finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
 
 
 @app.command()
@@ -273,10 +259,10 @@ def contracts(
 
     if name is not None:
         text = dump_contract(load_contract(name))
-        _finish({"yaml": text}, text.splitlines(), as_json)
+        finish({"yaml": text}, text.splitlines(), as_json)
     listed = {name: load_contract(name).description for name in builtin_contracts()}
     note = "Execution clauses combine freely in a name: seq, cond, bpas, btb, rsb, psf, sls, fault."
-    _finish({"contracts": listed}, [*display.table(listed), "", note], as_json)
+    finish({"contracts": listed}, [*display.table(listed), "", note], as_json)
 
 
 @app.command()
@@ -286,7 +272,7 @@ def designs(as_json: Json = False) -> None:
     from revizor_rtl.models.rtl.design import builtin_designs, load_design
 
     listed = {name: load_design(name).manifest.description for name in builtin_designs()}
-    _finish({"designs": listed}, display.table(listed), as_json)
+    finish({"designs": listed}, display.table(listed), as_json)
 
 
 @app.command()
@@ -297,7 +283,7 @@ def doctor(as_json: Json = False) -> None:
     checks = [check._asdict() for check in health.examine()]
     healthy = all(check["ok"] or check["optional"] for check in checks)
     report = {"ok": healthy, "checks": checks}
-    _finish(report, display.health(checks), as_json, 0 if healthy else INCONCLUSIVE)
+    finish(report, display.health(checks), as_json, 0 if healthy else INCONCLUSIVE)
 
 
 @app.command()
@@ -312,30 +298,6 @@ def setup(
 
     install.install_missing(display.say, not without_boogie)
     doctor(as_json)
-
-
-def _pairs(values: list[str] | None, flag: str) -> dict[str, int | str]:
-    pairs: dict[str, int | str] = {}
-    for item in values or ():
-        name, equals, value = item.partition("=")
-        if not (name.strip() and equals and value.strip()):
-            raise UsageError(f"{flag} {item}: expected NAME=VALUE")
-        pairs[name.strip()] = value
-    return pairs
-
-
-def _exit_code(verdict: str, expect: Expect) -> int:
-    return INCONCLUSIVE if verdict == "inconclusive" else int(verdict != expect)
-
-
-def _finish(report: dict[str, Any], lines: list[str], as_json: bool, code: int = 0) -> NoReturn:
-    try:
-        print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
-        if as_json:
-            print(json.dumps(report, indent=2), flush=True)
-    except BrokenPipeError:  # a reader such as `head` has had enough; the exit code still counts
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    raise typer.Exit(code)
 
 
 def main() -> None:

@@ -59,3 +59,4 @@ Publics = Annotated[
 MaxLength = Annotated[
     int | None, Option(help="The most bytes in a buffer such as a0[a1].  [default: 128]")
 ]
+Jobs = Annotated[int | None, Option("-j", "--jobs", help="Worker processes.  [default: all cores]")]

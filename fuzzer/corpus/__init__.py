@@ -1,0 +1,1 @@
+"""Regression corpora: stored findings with expected verdicts, to replay on any design."""

@@ -1,0 +1,90 @@
+"""A corpus is a folder of cases. A case is a finding's folder, with `case.yaml` for its design."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+import yaml
+from pydantic import Field
+
+import revizor_rtl
+from revizor_rtl.fuzzer import storage
+from revizor_rtl.models.rtl.design import Design
+from revizor_rtl.support.documents import Folded, Schema, read_document, validate
+from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.folders import Files, write_file, write_folder
+
+VERSION = 1
+CASE = "case.yaml"
+BUILTIN = Path(revizor_rtl.__file__).parent / "regressions"
+
+Expected = Literal["leak", "clean"]
+
+
+class _CaseFile(Schema):
+    version: Literal[1] = 1
+    description: str = ""
+    expected: dict[str, Annotated[Expected, Folded]] = Field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Case:
+    folder: Path
+    description: str
+    expected: Mapping[str, Expected]  # by the label of a design
+
+    @property
+    def name(self) -> str:
+        return self.folder.absolute().name
+
+
+def label(design: Design) -> str:
+    """Its name, and the parameters that differ from a built-in manifest's."""
+    return " ".join([design.name, *(f"{k}={v}" for k, v in sorted(design.overrides.items()))])
+
+
+def load_corpus(path: Path) -> list[Case]:
+    """`path` may be one case too."""
+    folders = (
+        [path]
+        if os.path.isfile(path / CASE)
+        else sorted(p.parent for p in path.glob(f"[!.]*/{CASE}"))
+    )
+    if not folders:
+        raise UsageError(
+            f"{path}: not a corpus: no folder in it has a {CASE}",
+            "Start one with `revizor corpus add FINDING CORPUS`.",
+        )
+    cases = []
+    for folder in folders:
+        file = validate(_CaseFile, read_document(folder / CASE, "yaml", VERSION), folder / CASE)
+        cases.append(Case(folder, file.description, file.expected))
+    return cases
+
+
+def add_case(case: Case, finding: Files) -> None:
+    if os.path.exists(case.folder):
+        raise UsageError(f"{case.folder}: there is such a case already", "Give another --name.")
+    files = {name: content for name, content in finding.items() if name != storage.DESIGN}
+    write_folder(case.folder, files | {CASE: _text(case)})
+
+
+def update_case(case: Case) -> None:
+    write_file(case.folder / CASE, _text(case))
+
+
+def check_name(name: str) -> str:
+    if not re.fullmatch(r"[^/\0.][^/\0]{0,99}", name):
+        raise UsageError(
+            f"--name {name}: it cannot be a folder's name", "Use no slash and no leading dot."
+        )
+    return name
+
+
+def _text(case: Case) -> str:
+    expected = dict(sorted(case.expected.items()))
+    document = {"version": VERSION, "description": case.description, "expected": expected}
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)

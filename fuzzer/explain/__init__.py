@@ -1,0 +1,1 @@
+"""Why a finding leaks, and the pages that show it."""

@@ -1,0 +1,78 @@
+"""A campaign's record, from which `revizor report` draws its page."""
+
+import json
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ConfigDict
+
+from revizor_rtl.support.documents import Schema, read_document, validate
+from revizor_rtl.support.errors import ToolError
+
+VERSION = 1
+FOLDER = "campaigns"
+
+
+class _Entry(Schema):
+    model_config = ConfigDict(extra="ignore")
+
+    path: str
+    cause: str
+    signature: str
+    detail: str
+    count: int
+    found_at: int
+    instructions: int
+
+
+class Journal(Schema):
+    """What the page needs of it. The file has every key of `fuzz --json`."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    version: Literal[1] = 1
+    verdict: str
+    reason: str
+    design: str
+    contract: str
+    observers: list[str]
+    excluded: list[str]
+    seed: int
+    programs: int
+    executions: int
+    compared: int
+    seconds: float
+    accepted: dict[str, int]
+    findings: list[_Entry]
+    timeline: list[tuple[float, int, int, int]]  # see Moment in campaign.py
+
+
+def save_journal(report: Mapping[str, Any], timeline: list[Any], folder: Path) -> Path:
+    """Findings go by their names, so that the working directory can be moved."""
+    findings = [
+        one | {"path": Path(one["path"]).name, "explanation": None} for one in report["findings"]
+    ]
+    text = json.dumps(
+        {"version": VERSION, **report, "findings": findings, "timeline": timeline}, indent=1
+    )
+    try:
+        (folder / FOLDER).mkdir(parents=True, exist_ok=True)
+        for number in count(1):
+            path = (
+                folder
+                / FOLDER
+                / f"{report['design']}-seed{report['seed']}{f'-{number}' * (number > 1)}.json"
+            )
+            if not path.exists():
+                with path.open("x") as file:
+                    file.write(text + "\n")
+                return path
+    except OSError as error:
+        raise ToolError(f"{folder}: cannot save the campaign's record: {error.strerror}") from None
+    raise AssertionError
+
+
+def load_journal(path: Path) -> Journal:
+    return validate(Journal, read_document(path, "json", VERSION), path)

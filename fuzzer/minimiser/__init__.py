@@ -1,0 +1,1 @@
+"""Makes a finding small while it keeps its kind and its signature."""

@@ -1,0 +1,76 @@
+"""A program as one list of labels and instructions, which is easy to cut."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+
+
+def lines_of(program: Program) -> list[Line]:
+    return [line for function in program.functions for line in (function.name, *function.lines())]
+
+
+def places(lines: Sequence[Line]) -> list[int]:
+    return [at for at, line in enumerate(lines) if isinstance(line, Instruction)]
+
+
+def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None) -> Witness:
+    """The witness with other code, and without the labels, data and registers that nothing uses."""
+    program = witness.program
+    assert isinstance(program, Program)
+    lines, entry, everything = (
+        list(lines),
+        entry or program.entry,
+        witness.inputs + witness.training,
+    )
+    code = [line for line in lines if isinstance(line, Instruction)]
+    named = {register for i in code for register in (i.rd, i.rs1, i.rs2)}
+
+    def pruned(inputs: tuple[Input, ...]) -> tuple[Input, ...]:
+        return tuple(
+            replace(one, registers={n: v for n, v in one.registers.items() if n in named})
+            for one in inputs
+        )
+
+    inputs, training = pruned(witness.inputs), pruned(witness.training)
+    used = {entry, *(i.symbol for i in code), *(name for one in everything for name in one.memory)}
+    values = [
+        *(v for one in inputs + training for v in one.registers.values()),
+        *witness.environment.warm,
+    ]
+    used.update(value.symbol for value in values if isinstance(value, Pointer))
+    data: tuple[object, ...] | None = None
+    while data != (
+        kept := tuple(d for d in program.data if any(s.name in used for s in d.symbols))
+    ):
+        data = kept
+        used.update(name for d in kept for r in d.relocations for name in (r.symbol, r.minus))
+
+    starts = {entry, *(function.name for function in program.functions)}
+    bodies: list[tuple[str, list[Line]]] = []
+    for line in lines:
+        if isinstance(line, str) and (not bodies or (line in starts and line in used)):
+            bodies.append((line, []))
+        elif isinstance(line, Instruction) or line in used:
+            bodies[-1][1].append(line)
+    functions = tuple(Function.of(name, body) for name, body in bodies if body or name in used)
+    return replace(
+        witness, program=Program(functions, kept, entry), inputs=inputs, training=training
+    )
+
+
+def spare_registers(lines: Sequence[Line]) -> list[int]:
+    named = {r for i in lines if isinstance(i, Instruction) for r in (i.rd, i.rs1, i.rs2)}
+    return [register for register in range(31, 5, -1) if register not in named]
+
+
+def with_register(witness: Witness, register: int, values: Sequence[Value]) -> Witness:
+    """`values` are for the inputs, and then for the training."""
+    changed = [
+        replace(one, registers={**one.registers, register: value})
+        for one, value in zip(witness.inputs + witness.training, values, strict=True)
+    ]
+    count = len(witness.inputs)
+    return replace(witness, inputs=tuple(changed[:count]), training=tuple(changed[count:]))

@@ -1,0 +1,84 @@
+"""`Search`: the smallest witness so far, and the test of whether another still fails alike."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
+from typing import TypeVar
+
+from revizor_rtl.fuzzer.bench import Bench
+from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.fuzzer.minimiser.listing import lines_of
+from revizor_rtl.fuzzer.staging import glance, nearby, stage
+from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.isa.native import NO_TRAP
+from revizor_rtl.models.isa.program import Program, runs_off_its_end
+from revizor_rtl.support.errors import RevizorError
+
+Item = TypeVar("Item")
+
+# Counted, not timed, so that the result is the same on every machine.
+_MAX_TRIALS, _MAX_CYCLES = 6000, 20_000_000
+_OTHER_ENVIRONMENTS = (4, 12, 20)  # of `nearby`: slow memory, with the secret's line warm
+
+
+class Search:
+    def __init__(self, bench: Bench, witness: Witness, signature: str) -> None:
+        self.bench, self.best, self.signature = bench, witness, signature
+        expected = stage(bench, witness).expected
+        self._traps = any(result.outcome.trap != NO_TRAP for result in expected)
+        self._brief = Model(2 * max(result.instructions for result in expected) + 100)
+        self.history: list[Witness] = []
+        self.trials = self._cycles = 0
+
+    def renew(self) -> None:
+        """Give the passes that follow a part of the budget again."""
+        self.trials, self._cycles = (
+            min(self.trials, _MAX_TRIALS // 2),
+            min(self._cycles, _MAX_CYCLES // 2),
+        )
+
+    @property
+    def is_spent(self) -> bool:
+        return self.trials >= _MAX_TRIALS or self._cycles >= _MAX_CYCLES
+
+    def attempt(self, witness: Witness, adapt: bool = False) -> bool:
+        """Keep `witness` if it fails alike. With `adapt`, it may do so in another environment."""
+        program = witness.program
+        is_new = program is not self.best.program
+        if is_new and isinstance(program, Program) and runs_off_its_end(lines_of(program)):
+            return False  # loading it again would add a return
+        others = list(islice(nearby(witness), max(_OTHER_ENVIRONMENTS) + 1)) if adapt else []
+        for candidate in (witness, *(others[at] for at in _OTHER_ENVIRONMENTS if at < len(others))):
+            if self.is_spent:
+                return False
+            self.trials += 1
+            try:
+                staged = stage(self.bench, candidate, self._brief)
+                if not self._traps and any(r.outcome.trap != NO_TRAP for r in staged.expected):
+                    return False
+                diagnosis = glance(self.bench, candidate, staged)
+            except RevizorError:
+                return False
+            self._cycles += self.bench.simulator.take_counters().cycles
+            if diagnosis and diagnosis.signature == self.signature:
+                self.history.append(self.best)
+                self.best = candidate
+                return True
+        return False
+
+    def first(self, witnesses: Iterable[Witness], adapt: bool = False) -> bool:
+        return any(self.attempt(witness, adapt) for witness in witnesses)
+
+    def shrink(
+        self, items: Sequence[Item], keeping: Callable[[list[Item]], Witness], adapt: bool = False
+    ) -> list[Item]:
+        """Drop runs of `items`, long ones first, and return those that are needed."""
+        kept, size = list(items), len(items)
+        while size and kept and not self.is_spent:
+            end = len(kept)
+            while end > 0:
+                rest = kept[: max(end - size, 0)] + kept[end:]
+                if self.attempt(keeping(rest), adapt):
+                    kept = rest
+                end -= size
+            size = min(size // 2, len(kept))
+        return kept

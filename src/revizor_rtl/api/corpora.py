@@ -1,0 +1,204 @@
+"""`regress` and the `corpus` commands."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+from revizor_rtl.api.arguments import Parameters, check_range, checked_contract
+from revizor_rtl.api.findings import Opened
+from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.corpus import store
+from revizor_rtl.fuzzer.corpus.export import export
+from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
+from revizor_rtl.fuzzer.corpus.regress import Outcome
+from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.fuzzer.workers import isolated, run_all
+from revizor_rtl.models.rtl.design import builtin_designs, load_design
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import RevizorError, UsageError
+from revizor_rtl.support.folders import write_file, write_folder
+
+STATUSES = ("newly leaking", "still leaking", "fixed", "clean", "skipped")
+
+
+def corpus_add(
+    finding: str | Path,
+    corpus: str | Path = "revizor-corpus",
+    *,
+    name: str | None = None,
+    description: str = "",
+    designs: Iterable[str | Path] = (),
+    progress: Progress = quiet,
+) -> Report:
+    """Store a finding, minimised, with what its own design and each of `designs` do with it."""
+    name = name if name is None else store.check_name(name)
+    storage.check_writable(Path(corpus))
+    opened = Opened.of(finding, None, None, progress)
+    smaller = opened.minimised()
+    expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
+    for design in designs:
+        target = Target.of(load_design(design), progress=progress)
+        outcome = isolated(partial(regress_case, smaller.witness, target, opened.contract))
+        if outcome.skipped:
+            progress(f"No verdict for {target.design.name}: {outcome.skipped}")
+        else:
+            expected[store.label(target.design)] = "leak" if outcome.diagnosis else "clean"
+    folder = Path(corpus) / (name or opened.stored.folder.resolve().name)
+    case = store.Case(folder, description or smaller.diagnosis.detail.partition("; ")[0], expected)
+    store.add_case(case, opened.files(smaller))
+    return _listed(case)
+
+
+def corpus_list(corpus: str | Path | None = None) -> Report:
+    """The cases of a corpus, which is the built-in one unless another is named."""
+    return {"cases": [_listed(case) for case in store.load_corpus(Path(corpus or store.BUILTIN))]}
+
+
+def _listed(case: store.Case) -> Report:
+    summary = storage.load_summary(case.folder)
+    return {
+        "name": case.name,
+        "path": str(case.folder.absolute()),
+        "description": case.description,
+        "signature": summary.signature,
+        "instructions": summary.instructions,
+        "expected": dict(case.expected),
+    }
+
+
+def corpus_export(
+    corpus: str | Path | None = None,
+    *,
+    output: str | Path = "revizor-export",
+    design: str | Path = "baseline",
+    parameters: Parameters | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Write the images of a corpus's cases, or of one finding, linked for a design."""
+    path = Path(corpus or store.BUILTIN)
+    is_finding = os.path.isfile(path / storage.SUMMARY)
+    folders = [path] if is_finding else [case.folder for case in store.load_corpus(path)]
+    storage.check_writable(Path(output))
+    target, cases = Target.of(load_design(design, parameters), progress=progress), []
+    for folder in folders:
+        stored, name = storage.load_finding(folder), folder.resolve().name
+        try:
+            files = isolated(partial(export, stored.witness, target))
+            cases.append(
+                {
+                    "name": name,
+                    "path": str(write_folder(Path(output, name).absolute(), files)),
+                    "detail": "",
+                }
+            )
+        except UsageError as error:
+            cases.append({"name": name, "path": "", "detail": error.message})
+    return {"design": store.label(target.design), "cases": cases}
+
+
+def regress(
+    corpus: str | Path | None = None,
+    design: str | Path | None = None,
+    *,
+    parameters: Parameters | None = None,
+    junit: str | Path | None = None,
+    strict: bool = False,
+    update: bool = False,
+    jobs: int | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Replay a corpus on a design, or else each case on the designs that it has verdicts for."""
+    check_range("--jobs", jobs, 1, 1024)
+    if parameters and design is None:
+        raise UsageError(
+            "-G sets RTL parameters, and there is no design", "Name one with --design."
+        )
+    if update and corpus is None:
+        raise UsageError(
+            "--update does not change the built-in corpus", "Name a corpus of your own."
+        )
+    if junit:
+        storage.check_writable(Path(junit).absolute().parent)
+    cases = store.load_corpus(Path(corpus or store.BUILTIN))
+    loaded = [
+        (storage.load_finding(c.folder), checked_contract(c.folder / storage.CONTRACT))
+        for c in cases
+    ]
+    chosen = (
+        None if design is None else Target.of(load_design(design, parameters), progress=progress)
+    )
+
+    @cache
+    def named(label: str) -> Target | None:
+        name, *overrides = label.split() or [""]
+        if name.lower() not in builtin_designs():
+            return None
+        values = dict(override.partition("=")[::2] for override in overrides)
+        return Target.of(load_design(name, values), progress=progress)
+
+    rows, tasks = [], []
+    for case, (stored, contract) in zip(cases, loaded, strict=True):
+        for label in [store.label(chosen.design)] if chosen else case.expected:
+            if target := chosen or named(label):
+                tasks.append(partial(regress_case, stored.witness, target, contract))
+            rows.append((case, label, target is not None))
+    outcomes = iter(run_all(tasks, jobs or len(os.sched_getaffinity(0))))
+
+    results = []
+    for case, label, runs in rows:
+        outcome = (
+            next(outcomes) if runs else Outcome(skipped="it is not built in: name it with --design")
+        )
+        if isinstance(outcome, RevizorError):
+            raise outcome.within(case.folder)
+        results.append(_result(case, label, outcome or Outcome(), strict))
+    if update:
+        _update(cases, results)
+
+    counts = Counter(result["status"] for result in results)
+    verdict = "none" if counts["skipped"] < len(results) else "inconclusive"
+    report = {
+        "verdict": "violation" if any(result["failed"] for result in results) else verdict,
+        "counts": {status: counts[status] for status in STATUSES},
+        "cases": results,
+    }
+    if junit:
+        write_file(Path(junit), junit_xml(report))
+    return report
+
+
+def _result(case: store.Case, label: str, outcome: Outcome, strict: bool) -> Report:
+    expected, found = case.expected.get(label), outcome.diagnosis
+    if outcome.skipped:
+        status, detail = "skipped", outcome.skipped
+    elif found:
+        status, detail = "still leaking" if expected == "leak" else "newly leaking", found.detail
+    else:
+        status = "fixed" if expected == "leak" else "clean"
+        detail = f"nothing in {outcome.environments} environments"
+    return {
+        "name": case.name,
+        "description": case.description,
+        "design": label,
+        "expected": expected,
+        "status": status,
+        "failed": status == "newly leaking" or (strict and status == "still leaking"),
+        "signature": found and found.signature,
+        "environments": outcome.environments,
+        "detail": detail,
+    }
+
+
+def _update(cases: list[store.Case], results: list[Report]) -> None:
+    for case in cases:
+        ran = (r for r in results if r["name"] == case.name and r["status"] != "skipped")
+        seen: dict[str, store.Expected] = {
+            r["design"]: "leak" if r["signature"] else "clean" for r in ran
+        }
+        if (expected := {**case.expected, **seen}) != case.expected:
+            store.update_case(replace(case, expected=expected))

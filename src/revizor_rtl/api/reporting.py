@@ -1,0 +1,120 @@
+"""`report`: a page for a finding or for a campaign."""
+
+import os
+from functools import partial
+from itertools import pairwise
+from pathlib import Path
+
+from revizor_rtl.api.arguments import Parameters
+from revizor_rtl.api.findings import Opened
+from revizor_rtl.fuzzer import journal, storage
+from revizor_rtl.fuzzer.corpus import store
+from revizor_rtl.fuzzer.explain.explanation import explain
+from revizor_rtl.fuzzer.explain.html import render
+from revizor_rtl.fuzzer.explain.inside import look_inside
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.models.rtl.build import build
+from revizor_rtl.support import files
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.folders import write_file
+
+
+def report(
+    subject: str | Path,
+    *,
+    output: str | Path | None = None,
+    design: str | Path | None = None,
+    parameters: Parameters | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """`subject` is a finding, a campaign's record, or a working directory for its latest one."""
+    path = Path(subject)
+    folder = path.parent if os.path.isfile(path) else path
+    if os.path.isfile(folder / storage.SUMMARY):
+        page = Path(output or folder / "report.html").absolute()
+        storage.check_writable(page.parent)
+        return _of_finding(Opened.of(path, design, parameters, progress), page, progress)
+
+    if design or parameters:
+        raise UsageError(f"{path}: --design and -G replay a finding, and this is none")
+    records = [path] if os.path.isfile(path) else list(path.glob(f"{journal.FOLDER}/*.json"))
+    if not records:
+        raise UsageError(
+            f"{path}: neither a finding nor a campaign",
+            "Give a finding's folder, or the working directory of `revizor fuzz`.",
+        )
+    latest = max(records, key=lambda record: (record.stat().st_mtime_ns, record))
+    return _of_campaign(
+        journal.load_journal(latest), Path(output or latest.with_suffix(".html")).absolute()
+    )
+
+
+def _of_finding(opened: Opened, page: Path, progress: Progress) -> Report:
+    diagnosis, folder = opened.confirmed().diagnosis, opened.stored.folder
+    explanation = opened.run(explain) if diagnosis.kind == "leak" else None
+    inside = opened.run(partial(look_inside, build(opened.target.design, progress, traced=True)))
+    if explanation:
+        hops = [
+            hop._asdict()
+            | {"values": ["" if value is None else hex(value) for value in hop.values]}
+            for hop in inside.hops
+        ]
+        steering = next((hop for hop in hops if hop["steers"]), hops[-1] if hops else None)
+        explanation |= {"signals": hops, "control": steering}
+
+    waveforms = [page.with_name(f"{page.stem}-{side}.vcd") for side in "ab"[: len(inside.vcds)]]
+    for file, text in zip(waveforms, inside.vcds, strict=True):
+        write_file(file, text)
+    result = {
+        "path": str(page),
+        "waveforms": list(map(str, waveforms)),
+        "design": opened.target.design.name,
+        "contract": opened.contract.name,
+        **{
+            key: getattr(diagnosis, key)
+            for key in ("kind", "blame", "cause", "signature", "detail")
+        },
+        "explanation": explanation,
+    }
+    names = (storage.PROGRAM, *opened.stored.summary.inputs, storage.ENVIRONMENT)
+    present = [folder / name for name in names if os.path.isfile(folder / name)]
+    cases = store.load_corpus(folder) if os.path.isfile(folder / store.CASE) else []
+    html = render(
+        "finding",
+        title=f"{store.label(opened.target.design)} against {opened.contract.name}: "
+        + diagnosis.signature,
+        name=folder.resolve().name,
+        description=cases[0].description if cases else "",
+        report=result,
+        inside=inside,
+        waveforms=[file.name for file in waveforms],
+        sources={
+            f.name: files.decode(files.read_bytes(f, files.MAX_PROGRAM_BYTES), f) for f in present
+        },
+    )
+    write_file(page, html)
+    return result
+
+
+def _of_campaign(record: journal.Journal, page: Path) -> Report:
+    moments = [(0.0, 0, 0, 0), *record.timeline]
+    coarse = moments[:: len(moments) // 40 + 1]
+    series = {
+        "Executions a second": [
+            (now[0], (now[1] - then[1]) / (now[0] - then[0]))
+            for then, now in pairwise(coarse)
+            if now[0] > then[0]
+        ],
+        "Coverage": [(moment[0], moment[2]) for moment in moments],
+        "Signatures": [(moment[0], moment[3]) for moment in moments],
+    }
+    title = f"Campaign: {record.design} against {record.contract}"
+    write_file(page, render("campaign", title=title, campaign=record, series=series))
+    return {
+        "path": str(page),
+        "waveforms": [],
+        "design": record.design,
+        "contract": record.contract,
+        "explanation": None,
+    }

@@ -1,0 +1,187 @@
+"""The commands for stored findings and corpora."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from revizor_rtl.cli.options import (
+    DESIGN,
+    Expect,
+    Expectation,
+    Jobs,
+    Json,
+    Observers,
+    Parameters,
+    repeated,
+)
+from revizor_rtl.cli.results import exit_code, finish, pairs
+
+Finding = Annotated[Path, Argument(help="A finding's folder.", show_default=False)]
+Corpus = Annotated[
+    Path | None,
+    Argument(help="A corpus's folder.  [default: the built-in one]", show_default=False),
+]
+OtherDesign = Annotated[str | None, Option(metavar="D", help="Replay on another design.")]
+
+corpus_app = typer.Typer(
+    help="Keep findings as a regression corpus.", no_args_is_help=True, rich_markup_mode=None
+)
+
+
+def reproduce(
+    finding: Finding,
+    design: OtherDesign = None,
+    parameters: Parameters = None,
+    contract: Annotated[str | None, Option(metavar="C", help="Judge by another contract.")] = None,
+    observers: Observers = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Replay a finding."""
+    from revizor_rtl.api import findings
+    from revizor_rtl.cli import display
+
+    result = findings.reproduce(
+        finding,
+        design=design,
+        parameters=pairs(parameters, "-G"),
+        contract=contract,
+        observers=observers or (),
+        progress=display.say,
+    )
+    finish(result, display.replay(result), as_json, exit_code(result["verdict"], expect))
+
+
+def minimize(
+    finding: Finding,
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="The new folder.  [default: FINDING-min]")
+    ] = None,
+    design: OtherDesign = None,
+    parameters: Parameters = None,
+    as_json: Json = False,
+) -> None:
+    """Shrink a finding's program, inputs and environment."""
+    from revizor_rtl.api import findings
+    from revizor_rtl.cli.display import count, say
+
+    result = findings.minimize(
+        finding, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
+    )
+    sizes = f"{count(result, 'instructions')} of {result['instructions_before']:,}"
+    summary = f"{result['signature']}: {sizes}, and {count(result, 'differing_bytes')}"
+    finish(result, [summary, result["path"]], as_json)
+
+
+def report(
+    subject: Annotated[
+        Path, Argument(help="A finding, or a campaign's working directory.", show_default=False)
+    ],
+    output: Annotated[Path | None, Option("-o", "--output", help="The HTML file.")] = None,
+    design: OtherDesign = None,
+    parameters: Parameters = None,
+    as_json: Json = False,
+) -> None:
+    """Explain a finding or a campaign, and write a page and waveforms for it."""
+    from revizor_rtl.api import reporting
+    from revizor_rtl.cli.display import explanation, say
+
+    result = reporting.report(
+        subject, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
+    )
+    lines = (
+        explanation(result["explanation"], "")
+        if result["explanation"]
+        else [result.get("detail", "")]
+    )
+    finish(result, [*lines, "", result["path"], *result["waveforms"]], as_json)
+
+
+def regress(
+    corpus: Corpus = None,
+    design: Annotated[
+        str | None, Option(metavar="D", help=f"{DESIGN}  [default: those that each case names]")
+    ] = None,
+    parameters: Parameters = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML too.")] = None,
+    strict: Annotated[bool, Option("--strict", help="Fail on expected leaks too.")] = False,
+    update: Annotated[bool, Option("--update", help="Record what happens as expected.")] = False,
+    jobs: Jobs = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Replay a corpus, each case in many environments."""
+    from revizor_rtl.api import corpora
+    from revizor_rtl.cli import display
+
+    result = corpora.regress(
+        corpus,
+        design,
+        parameters=pairs(parameters, "-G"),
+        junit=junit,
+        strict=strict,
+        update=update,
+        jobs=jobs,
+        progress=display.say,
+    )
+    finish(result, display.regression(result), as_json, exit_code(result["verdict"], expect))
+
+
+@corpus_app.command()
+def add(
+    finding: Finding,
+    corpus: Annotated[Path, Argument(help="The corpus's folder.")] = Path("revizor-corpus"),
+    name: Annotated[str | None, Option(help="The case's name.  [default: the finding's]")] = None,
+    description: Annotated[str, Option(help="A comment to keep with it.", show_default=False)] = "",
+    designs: Annotated[
+        list[str] | None,
+        repeated("--design", metavar="D", help="Record this design's verdict too."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Minimise a finding and store it, with its verdict on each design."""
+    from revizor_rtl.api import corpora
+    from revizor_rtl.cli import display
+
+    result = corpora.corpus_add(
+        finding,
+        corpus,
+        name=name,
+        description=description,
+        designs=designs or (),
+        progress=display.say,
+    )
+    finish(result, [*display.cases([result]), result["path"]], as_json)
+
+
+@corpus_app.command("list")
+def list_cases(corpus: Corpus = None, as_json: Json = False) -> None:
+    """List a corpus's cases and their expected verdicts."""
+    from revizor_rtl.api import corpora
+    from revizor_rtl.cli import display
+
+    result = corpora.corpus_list(corpus)
+    finish(result, display.cases(result["cases"]), as_json)
+
+
+@corpus_app.command()
+def export(
+    corpus: Corpus = None,
+    output: Annotated[Path, Option("-o", "--output", help="Where the images go.")] = Path(
+        "revizor-export"
+    ),
+    design: Annotated[str, Option(metavar="D", help="Link them for this design.")] = "baseline",
+    parameters: Parameters = None,
+    as_json: Json = False,
+) -> None:
+    """Write ELF and hex images of a corpus, a case or a finding, with their inputs."""
+    from revizor_rtl.api import corpora
+    from revizor_rtl.cli.display import say, table
+
+    result = corpora.corpus_export(
+        corpus, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
+    )
+    rows = {case["name"]: case["path"] or f"skipped: {case['detail']}" for case in result["cases"]}
+    finish(result, table(rows), as_json, 0 if any(case["path"] for case in result["cases"]) else 3)
