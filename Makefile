@@ -10,6 +10,7 @@ fuzz: $(INSTALLED)
 	$(BIN)/revizor fuzz --contract ct-seq --expect violation
 
 test: fuzz setup lint
+	sh ci/install-browser
 	$(BIN)/pytest -n auto
 
 lint: setup
@@ -27,6 +28,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/first_finding.py
 	$(BIN)/python benchmarks/causes.py
 	$(BIN)/python benchmarks/check.py
+	$(BIN)/python benchmarks/minimise.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

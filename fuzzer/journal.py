@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import ConfigDict
+from pydantic import model_validator
 
 from revizor_rtl.support.documents import Schema, read_document, validate
 from revizor_rtl.support.errors import ToolError
@@ -15,9 +15,18 @@ VERSION = 1
 FOLDER = "campaigns"
 
 
-class _Entry(Schema):
-    model_config = ConfigDict(extra="ignore")
+class _Part(Schema):
+    """The keys that the page needs, of the many that `fuzz --json` has."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _needed(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            return table
+        return {key: value for key, value in table.items() if key in cls.model_fields}
+
+
+class _Entry(_Part):
     path: str
     cause: str
     signature: str
@@ -27,11 +36,7 @@ class _Entry(Schema):
     instructions: int
 
 
-class Journal(Schema):
-    """What the page needs of it. The file has every key of `fuzz --json`."""
-
-    model_config = ConfigDict(extra="ignore")
-
+class Journal(_Part):
     version: Literal[1] = 1
     verdict: str
     reason: str

@@ -21,6 +21,7 @@ from revizor_rtl.models.rtl.environment import Environment
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
 CRYPTO, LITMUS = ROOT / "corpora" / "crypto", ROOT / "corpora" / "litmus"
+REGRESSIONS = ROOT / "corpora" / "regressions"
 COMMAND = [sys.executable, "-m", "revizor_rtl"]
 SLOW_MEMORY = Setting(Environment(min_latency=24, max_latency=24), [], 100_000)
 BUFFER = "\n.data\n.balign 256\nbuffer: .zero 2048\n"

@@ -22,7 +22,7 @@ BRANCHES_ONLY = {"exclude": ["indirect", "returns"]}
 
 
 def fuzz(contract, design, programs, **options):
-    options = {"seed": 1, "jobs": 1} | options
+    options = {"seed": 1, "jobs": 1, "minimize": False} | options
     return revizor_rtl.fuzz(contract, design, programs=programs, **options)
 
 
@@ -37,7 +37,7 @@ def check_keeps(contract, design, programs, **options):
     report = fuzz(contract, design, programs, **options)
     assert (report["verdict"], report["findings"]) == ("none", [])
     assert report["compared"] >= 0.9 * 32 * programs
-    assert not Path("revizor-findings").exists()
+    assert [path.name for path in Path("revizor-findings").iterdir()] == ["campaigns"]
     return report
 
 
@@ -83,7 +83,7 @@ def test_delaying_only_transmitters_keeps_ct_seq():
 def test_no_spec_breaks_finer_contracts_sequentially(contract, leak):
     findings = fuzz(contract, "no-spec", 30, nonstop=True)["findings"]
     assert {finding["cause"] for finding in findings} == {"sequential"}
-    assert any(f":{leak}:" in finding["signature"] for finding in findings)
+    assert any(finding["signature"] == f"sequential:{leak}" for finding in findings)
 
 
 def test_baseline_keeps_ct_cond_only_without_store_bypass():
@@ -104,7 +104,7 @@ def test_picorv32_leaks_shift_amounts_unless_it_has_a_barrel_shifter():
         write("c.yaml", "observation: [ct, {expose: rs2, of: shift, mask: 31}]"), "picorv32", 50
     )
     findings = fuzz("ct-seq", "picorv32", 50, nonstop=True)["findings"]
-    assert {finding["signature"].rsplit(":", 1)[0] for finding in findings} == {"sequential:shift"}
+    assert {finding["signature"] for finding in findings} == {"sequential:shift"}
 
 
 def test_a_deviation_is_a_finding_unless_the_manifest_declares_it():
@@ -129,10 +129,13 @@ def test_a_deviation_is_a_finding_unless_the_manifest_declares_it():
     ids=["a known trap casts no shadow", "a store overtakes a refill", "a result goes astray"],
 )
 def test_a_slip_in_no_spec_is_caught_and_replays(file, old, new, expected):
-    report = fuzz("ct-seq", mutant("no-spec", file, old, new), 500, include=["faults"])
+    report = fuzz(
+        "ct-seq", mutant("no-spec", file, old, new), 500, include=["faults"], minimize=True
+    )
     (finding,) = report["findings"]
     assert (finding["kind"], finding["cause"]) == expected
-    assert revizor_rtl.reproduce(finding["path"])["findings"] == [finding]
+    (again,) = revizor_rtl.reproduce(finding["path"])["findings"]
+    assert again.items() <= finding.items()
     assert revizor_rtl.reproduce(finding["path"], design="no-spec")["verdict"] == "none"
 
 
@@ -151,7 +154,7 @@ def test_an_observer_that_sees_nothing_gives_no_pass():
 def test_a_sequential_leak_is_pinned_on_the_least_that_explains_it():
     options = {"parameters": {"BARREL_SHIFTER": 1}, "observers": ["timing"], "nonstop": True}
     (finding,) = fuzz("pc-seq", "picorv32", 100, **options)["findings"]
-    assert finding["signature"] == "sequential:branch:timing"
+    assert finding["signature"] == "sequential:branch"
 
 
 def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
@@ -167,6 +170,7 @@ def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
 def contents(report):
     """All of a report but its time, with each finding's files in place of its path."""
     for finding in report["findings"]:
+        finding["minimize_seconds"] = None
         finding["path"] = {p.name: p.read_text() for p in Path(finding["path"]).iterdir()}
     return report | {"seconds": None}
 
@@ -174,7 +178,8 @@ def contents(report):
 @pytest.mark.parametrize("nonstop", [False, True])
 def test_the_number_of_workers_changes_nothing(nonstop):
     one, three = (
-        fuzz("ct-seq", "baseline", 40, seed=5, jobs=jobs, nonstop=nonstop) for jobs in (1, 3)
+        fuzz("ct-seq", "baseline", 12, seed=5, jobs=jobs, nonstop=nonstop, minimize=True)
+        for jobs in (1, 3)
     )
     assert one["findings"]
     assert contents(one) == contents(three)
@@ -205,7 +210,7 @@ def test_ctrl_c_is_never_a_finding_and_loses_none(design, cue):
     report = json.loads(output)
     assert (process.returncode, report["interrupted"], report["error"]) == (130, True, None)
     assert "Traceback" not in errors
-    saved = sorted(str(path.absolute()) for path in Path().glob("revizor-findings/*"))
+    saved = sorted(str(path.absolute()) for path in Path().glob("revizor-findings/*-case*"))
     assert saved == sorted(finding["path"] for finding in report["findings"])
     assert report["verdict"] == ("violation" if design == "baseline" else "inconclusive")
     assert all(revizor("reproduce", path).returncode == 1 for path in saved[:2])

@@ -47,6 +47,7 @@ def undocumented(page, names):
 
 def test_every_command_and_flag_is_documented():
     commands = typer.main.get_command(app).commands
+    commands = commands | commands["corpus"].commands
     flags = [flag for c in commands.values() for p in c.params for flag in p.opts if flag[0] == "-"]
     assert len(flags) > 30
     assert undocumented("reference.md", [*commands, *flags]) == []
@@ -62,6 +63,17 @@ def test_every_json_key_is_documented():
     (leak,) = checked["leaks"]
     keys += [*checked, *checked["proof"], *leak, *leak["directives"][0], *leak["inputs"][0]]
     keys += leak["on_design"]
+    page = revizor_rtl.report(finding["path"])
+    why, regression = page["explanation"], revizor_rtl.regress(design="no-spec")
+    keys += [
+        *page,
+        *why,
+        *why["divergence"],
+        *why["transmitter"],
+        *why["control"],
+        *why["listing"][0],
+    ]
+    keys += [*revizor_rtl.minimize(finding["path"]), *regression, *regression["cases"][0]]
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
 
 

@@ -1,0 +1,6 @@
+version: 1
+description: An access past a mispredicted indirect jump exposes its address.
+expected:
+  baseline: leak
+  no-spec: clean
+  picorv32 BARREL_SHIFTER=1: clean

@@ -1,0 +1,6 @@
+version: 1
+description: A division past a mispredicted branch exposes its operands.
+expected:
+  baseline: leak
+  no-spec: clean
+  picorv32 BARREL_SHIFTER=1: clean

@@ -1,0 +1,7 @@
+version: 1
+description: A shift's time depends on its amount.
+expected:
+  baseline: clean
+  no-spec: clean
+  picorv32: leak
+  picorv32 BARREL_SHIFTER=1: clean

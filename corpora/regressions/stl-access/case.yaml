@@ -1,0 +1,6 @@
+version: 1
+description: A load bypasses a store, and an access exposes the stale value.
+expected:
+  baseline: leak
+  no-spec: clean
+  picorv32 BARREL_SHIFTER=1: clean
