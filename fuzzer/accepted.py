@@ -14,6 +14,10 @@ from revizor_rtl.fuzzer.staging import glance, stage
 from revizor_rtl.models.isa.instructions import GROUPS, TRANSFERS
 from revizor_rtl.models.isa.program import NOP, Instruction, Program
 from revizor_rtl.oracles.equivalence import Relation
+from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.oracles.symbolic.search import search
+from revizor_rtl.oracles.symbolic.start import either
+from revizor_rtl.oracles.symbolic.terms import workspace
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import RevizorError, UsageError, suggest
 
@@ -63,6 +67,7 @@ def unmask(
     taking out its transmitter, in case the later leak exposes the same bytes.
     """
     pending = deque([witness])
+    genuine: set[int] | None = None
     for _ in range(_MAX_STEPS):
         if not pending:
             break
@@ -82,15 +87,27 @@ def unmask(
             continue
 
         first, second = whole.inputs
+        if whole.program is not witness.program and diagnosis.blame == "software":
+            genuine = _transmitters(bench, witness) if genuine is None else genuine
+            if diagnosis.address not in genuine:  # the edit made this one
+                continue
         if diagnosis.signature not in accepted:
             return replace(whole, inputs=(first, image.unpack_input(near, second))), diagnosis
         rest = bytes(x if x != z else y for x, y, z in zip(a, b, near, strict=True))
         if rest != a:
             pending.append(replace(whole, inputs=(first, image.unpack_input(rest, second))))
-        if isinstance(whole.program, Program) and diagnosis.address and not whole.secrets:
+        if isinstance(whole.program, Program) and diagnosis.address:
             program = _without(whole.program, image.instruction_at(diagnosis.address))
             pending.append(replace(whole, program=program))
     return None
+
+
+def _transmitters(bench: Bench, witness: Witness) -> set[int]:
+    """Each instruction at which the contract tells the two inputs apart."""
+    a, b = stage(bench, witness).inputs
+    with workspace():
+        found = search(bench.image, bench.contract, either(bench.image, a, b), Limits())
+    return {violation.pc for violation in found.violations}
 
 
 def _without(program: Program, transmitter: Instruction) -> Program:

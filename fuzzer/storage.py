@@ -52,6 +52,14 @@ def check_writable(folder: Path) -> None:
         raise UsageError(problem, "Name another folder with -w.") from None
 
 
+def check_output(file: Path, suffixes: tuple[str, ...]) -> Path:
+    """A file that is about to be replaced must be of the kind that is written."""
+    if os.path.isdir(file) or (os.path.exists(file) and file.suffix.lower() not in suffixes):
+        raise UsageError(f"{file}: it exists, and is no {suffixes[0]} file", "Name another file.")
+    check_writable(file.absolute().parent)
+    return file.absolute()
+
+
 def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
     """Write a new folder under `parent`."""
     diagnosis = finding.diagnosis
@@ -209,6 +217,12 @@ class Summary(Schema):
     case: int | None = None
     found_at: int | None = None
     versions: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _pair(self) -> "Summary":
+        if self.kind == "leak" and len(self.inputs) < 2:
+            raise ValueError("a leak needs two inputs")
+        return self
 
 
 @dataclass(frozen=True)

@@ -55,3 +55,20 @@ def test_the_list_is_read_as_people_write_it():
         read_accepted(write("k", "\npht:acess"))
     with pytest.raises(UsageError, match="version 2 is newer"):
         read_accepted(write("k", "version: 2"))
+
+
+@pytest.mark.parametrize(
+    ("rest", "found"),
+    [
+        ("sw zero, 0(t0)", ["software:sequential:store"]),
+        ("andi t1, t1, 4; beqz t1, 1f; nop; 1:", []),
+    ],
+)
+def test_in_a_users_program_only_what_really_follows_an_accepted_leak_is_found(rest, found):
+    text = "andi a0, a0, 28; la t0, table; add t0, t0, a0; lw t1, 0(t0)\n"
+    text += f"{rest}\nret\n.data\ntable: .zero 32"
+    options = {"file": write("p.s", text), "secret": ["a0"], "seed": 1, "programs": 2}
+    report = revizor_rtl.fuzz(
+        "ct-seq", "picorv32", **options, accept=write("k", "software:sequential:load")
+    )
+    assert [one["signature"] for one in report["findings"]] == found

@@ -117,3 +117,30 @@ def test_export_gives_the_same_bytes_as_elf_and_as_hex_and_the_inputs_differ_in_
             assert b"".join(bytes.fromhex(word)[::-1] for word in words) == section.content
         images.append(b"".join(section.content for section in elf.sections))
     assert sum(x != y for x, y in zip(*images, strict=True)) == 1
+
+
+def test_a_manifest_named_like_a_built_in_design_is_not_taken_for_it():
+    design = write("picorv32.toml", 'extends = "picorv32"\nisa.unsupported = ["multiply"]')
+    (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1)["findings"]
+    assert revizor_rtl.corpus_add(found["path"], "mine", name="x")["expected"] == {
+        "picorv32.toml": "leak"
+    }
+    assert statuses(revizor_rtl.regress("mine")) == {"x": "skipped"}
+    assert statuses(revizor_rtl.regress("mine", design)) == {"x": "still leaking"}
+    with pytest.raises(UsageError, match="is not built in"):
+        revizor_rtl.reproduce("mine/x")
+
+
+def test_a_case_that_can_test_nothing_is_not_called_fixed_and_none_is_left_out(corpus):
+    shutil.copy(corpus / "pht-access/input-a.json", corpus / "pht-access/input-b.json")
+    (corpus / "stl-access/case.yaml").unlink()
+    found = statuses(revizor_rtl.regress(corpus, "baseline"))
+    assert (found["pht-access"], found["stl-access"]) == ("skipped", "newly leaking")
+    assert statuses(revizor_rtl.regress(corpus))["stl-access"] == "skipped"
+
+
+def test_an_output_replaces_nothing_of_another_kind(corpus):
+    case = corpus / "shift-amount"
+    for output in (".", "/", case / "program.s"):
+        assert revizor("report", case, "-o", output).returncode == 2
+        assert revizor("regress", case, "--junit", output).returncode == 2

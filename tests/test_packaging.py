@@ -41,6 +41,9 @@ def check_main_job(requirement, source):
         "env/bin/revizor", "fuzz", "--contract", "ct-seq", "--seed", "1", "--expect", "violation"
     )
     assert output.startswith("VIOLATION: baseline breaks ct-seq")
+    assert "reg_sh" in call(
+        "env/bin/revizor", "report", site / "revizor_rtl/regressions/shift-amount"
+    )
     Path("p.c").write_text("#include <string.h>\nint main(void) { return 42; }")
     assert "a0 0x0000002a" in call("env/bin/revizor", "run", "p.c")
 

@@ -9,7 +9,7 @@ from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.oracles.equivalence import Relation
-from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.errors import RevizorError
 
 
 class Outcome(NamedTuple):
@@ -26,8 +26,10 @@ def regress(witness: Witness, target: Target, contract: Contract) -> Outcome:
     bench = bench_for(witness, target, contract)
     try:
         inputs = stage(bench, witness).inputs
-    except UsageError as error:
+    except RevizorError as error:
         return Outcome(skipped=error.message)
+    if len(set(inputs)) < len(inputs):
+        return Outcome(skipped="its two inputs are the same")
     if len(inputs) == 2 and not witness.secrets and bench.relation(*inputs) is not Relation.EQUAL:
         return Outcome(skipped=f"on this design, {contract.name} does not call the inputs equal")
 

@@ -10,16 +10,16 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import Field
 
-import revizor_rtl
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.support.documents import Folded, Schema, read_document, validate
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.folders import Files, write_file, write_folder
+from revizor_rtl.support.programs import require_package
 
 VERSION = 1
 CASE = "case.yaml"
-BUILTIN = Path(revizor_rtl.__file__).parent / "regressions"
+BUILTIN = require_package("revizor_rtl") / "regressions"
 
 Expected = Literal["leak", "clean"]
 
@@ -47,12 +47,11 @@ def label(design: Design) -> str:
 
 
 def load_corpus(path: Path) -> list[Case]:
-    """`path` may be one case too."""
-    folders = (
-        [path]
-        if os.path.isfile(path / CASE)
-        else sorted(p.parent for p in path.glob(f"[!.]*/{CASE}"))
-    )
+    """`path` may be one case too. A finding that was copied in is a case with no verdicts."""
+    folders = [path]
+    if not os.path.isfile(path / CASE):
+        names = (CASE, storage.SUMMARY)
+        folders = sorted({file.parent for name in names for file in path.glob(f"[!.]*/{name}")})
     if not folders:
         raise UsageError(
             f"{path}: not a corpus: no folder in it has a {CASE}",
@@ -60,7 +59,8 @@ def load_corpus(path: Path) -> list[Case]:
         )
     cases = []
     for folder in folders:
-        file = validate(_CaseFile, read_document(folder / CASE, "yaml", VERSION), folder / CASE)
+        document = read_document(folder / CASE, "yaml", VERSION) if (folder / CASE).exists() else {}
+        file = validate(_CaseFile, document, folder / CASE)
         cases.append(Case(folder, file.description, file.expected))
     return cases
 
@@ -79,7 +79,7 @@ def update_case(case: Case) -> None:
 def check_name(name: str) -> str:
     if not re.fullmatch(r"[^/\0.][^/\0]{0,99}", name):
         raise UsageError(
-            f"--name {name}: it cannot be a folder's name", "Use no slash and no leading dot."
+            f"'{name}' cannot be a folder's name", "Give a --name with no slash and no leading dot."
         )
     return name
 

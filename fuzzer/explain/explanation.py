@@ -15,9 +15,11 @@ from revizor_rtl.fuzzer.replay import bench_for
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.inputs import Pointer
 from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import FENCE, Program
+from revizor_rtl.models.isa.subject import BUFFER_PREFIX
 from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
 from revizor_rtl.models.rtl.simulator import Event
 from revizor_rtl.oracles.leaks import exposed
@@ -64,7 +66,9 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
     if fence is not None:
         notes.setdefault(fence, []).insert(0, "a fence before this closes it")
 
-    opener = flow.directives[0] if flow and flow.directives else None
+    opener = min(
+        flow.directives if flow else (), key=lambda d: CAUSES[d.clause] != why.cause, default=None
+    )
     allowing = _allowing(image, contract, examination)
     return {
         "divergence": _divergence(image, examination),
@@ -101,7 +105,15 @@ def _operand(image: Image, address: int, source: Source | None) -> str:
 
 def _secret(witness: Witness) -> list[str]:
     def byte(home: str | int, at: int) -> str:
-        return f"{home}+{at:#x}" if isinstance(home, str) else f"byte {at} of {REGISTERS[home]}"
+        if not isinstance(home, str):
+            return f"byte {at} of {REGISTERS[home]}"
+        for number, value in witness.inputs[0].registers.items():
+            if (
+                isinstance(value, Pointer)
+                and home == value.symbol == BUFFER_PREFIX + REGISTERS[number]
+            ):
+                return f"{REGISTERS[number]}[{at - value.offset}]"
+        return f"{home}+{at:#x}"
 
     return [f"{byte(*place)}, bits {mask:#04x}" for place, mask in differences(witness).items()]
 
@@ -209,7 +221,9 @@ def _listing(image: Image, notes: dict[int, list[str]]) -> list[dict[str, Any]]:
     shown = set(notes)
     if len(listing) <= _WHOLE_LISTING:
         shown.update(range(start, start + 4 * len(listing), 4))
-    labels = {address: name for name, address in reversed(list(image.symbols.items()))}
+    labels: dict[int, str] = {}
+    for name, address in image.symbols.items():
+        labels[address] = f"{labels[address]}: {name}" if address in labels else name
     return [
         _place(image, address)
         | {"label": labels.get(address, ""), "notes": list(dict.fromkeys(notes.get(address, [])))}

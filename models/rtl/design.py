@@ -105,8 +105,9 @@ def load_design(design: str | Path, parameters: Mapping[str, int | str] | None =
     merged = _merge(inherited, own)
     merged.pop("extends", None)
     manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+    is_namesake = path.parent != _BUILTIN and fold(path.stem) in builtin_designs()
     return Design(
-        name=path.stem,
+        name=path.name if is_namesake else path.stem,
         origin=path,
         manifest=manifest,
         sources=_expand(manifest.sources, "sources", path),

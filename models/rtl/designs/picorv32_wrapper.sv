@@ -77,6 +77,6 @@ module picorv32_wrapper #(
   /* verilator lint_off UNUSEDSIGNAL */
   logic [35:0] pipeline_view;
   /* verilator lint_on UNUSEDSIGNAL */
-  assign pipeline_view = {retire_o ? 4'd4 : 4'd2, u_cpu.reg_pc};
+  assign pipeline_view = {retire_o ? 4'd4 : 4'd2, u_cpu.dbg_insn_addr};
 
 endmodule

@@ -36,9 +36,11 @@ def corpus_add(
     progress: Progress = quiet,
 ) -> Report:
     """Store a finding, minimised, with what its own design and each of `designs` do with it."""
-    name = name if name is None else store.check_name(name)
+    if os.path.isfile(Path(corpus, store.CASE)):
+        raise UsageError(f"{corpus}: this is a case, and not a corpus", "Name the folder above it.")
     storage.check_writable(Path(corpus))
     opened = Opened.of(finding, None, None, progress)
+    name = store.check_name(opened.stored.folder.resolve().name if name is None else name)
     smaller = opened.minimised()
     expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
     for design in designs:
@@ -48,7 +50,7 @@ def corpus_add(
             progress(f"No verdict for {target.design.name}: {outcome.skipped}")
         else:
             expected[store.label(target.design)] = "leak" if outcome.diagnosis else "clean"
-    folder = Path(corpus) / (name or opened.stored.folder.resolve().name)
+    folder = Path(corpus) / name
     case = store.Case(folder, description or smaller.diagnosis.detail.partition("; ")[0], expected)
     store.add_case(case, opened.files(smaller))
     return _listed(case)
@@ -123,7 +125,7 @@ def regress(
             "--update does not change the built-in corpus", "Name a corpus of your own."
         )
     if junit:
-        storage.check_writable(Path(junit).absolute().parent)
+        storage.check_output(Path(junit), (".xml",))
     cases = store.load_corpus(Path(corpus or store.BUILTIN))
     loaded = [
         (storage.load_finding(c.folder), checked_contract(c.folder / storage.CONTRACT))
@@ -143,7 +145,7 @@ def regress(
 
     rows, tasks = [], []
     for case, (stored, contract) in zip(cases, loaded, strict=True):
-        for label in [store.label(chosen.design)] if chosen else case.expected:
+        for label in [store.label(chosen.design)] if chosen else case.expected or ["(none)"]:
             if target := chosen or named(label):
                 tasks.append(partial(regress_case, stored.witness, target, contract))
             rows.append((case, label, target is not None))
@@ -152,7 +154,9 @@ def regress(
     results = []
     for case, label, runs in rows:
         outcome = (
-            next(outcomes) if runs else Outcome(skipped="it is not built in: name it with --design")
+            next(outcomes)
+            if runs
+            else Outcome(skipped="it names no built-in design: give --design")
         )
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)

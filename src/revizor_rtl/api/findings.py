@@ -18,7 +18,7 @@ from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.folders import Files, write_folder
@@ -48,6 +48,9 @@ class Opened:
         checked = checked_contract(contract or stored.folder / storage.CONTRACT)
         own: str | Path = stored.folder / storage.DESIGN
         if design is None and not Path(own).exists():  # a corpus's case only names its design
+            if stored.summary.design not in builtin_designs():
+                problem = f"{stored.folder}: its design, {stored.summary.design}, is not built in"
+                raise UsageError(problem, "Name its manifest with --design.")
             own, parameters = (
                 stored.summary.design,
                 {**stored.summary.parameters, **(parameters or {})},

@@ -19,6 +19,8 @@ from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.folders import write_file
 
+_PAGES = (".html", ".htm")
+
 
 def report(
     subject: str | Path,
@@ -32,8 +34,7 @@ def report(
     path = Path(subject)
     folder = path.parent if os.path.isfile(path) else path
     if os.path.isfile(folder / storage.SUMMARY):
-        page = Path(output or folder / "report.html").absolute()
-        storage.check_writable(page.parent)
+        page = storage.check_output(Path(output or folder / "report.html"), _PAGES)
         return _of_finding(Opened.of(path, design, parameters, progress), page, progress)
 
     if design or parameters:
@@ -46,7 +47,8 @@ def report(
         )
     latest = max(records, key=lambda record: (record.stat().st_mtime_ns, record))
     return _of_campaign(
-        journal.load_journal(latest), Path(output or latest.with_suffix(".html")).absolute()
+        journal.load_journal(latest),
+        storage.check_output(Path(output or latest.with_suffix(".html")), _PAGES),
     )
 
 

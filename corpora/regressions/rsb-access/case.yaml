@@ -1,0 +1,6 @@
+version: 1
+description: An access past a mispredicted return shows on the bus.
+expected:
+  baseline: leak
+  baseline-buses: leak
+  no-spec: clean
