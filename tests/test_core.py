@@ -35,7 +35,8 @@ def test_the_cores_assertions_hold_with_all_speculation_on():
     report = revizor_rtl.fuzz(
         "arch-seq", manifest, include=["faults"], programs=300, seed=1, nonstop=True
     )
-    assert report["error"] is None
+    assert (report["error"], report["interrupted"]) == (None, False)
+    assert all(finding["explanation"] for finding in report["findings"])  # simulators come and go
     assert {finding["kind"] for finding in report["findings"]} <= {"leak"}
     assert len(report["exercised"]["squashes"]) == 7
 

@@ -54,6 +54,7 @@ struct Counters {
 class Testbench {
  public:
   Testbench(u32 channels, bool snapshots) : channels_(channels), snapshots_(snapshots) {}
+  ~Testbench() { enter(); }
 
   void load(Image image) {
     image_ = std::move(image);
@@ -66,6 +67,7 @@ class Testbench {
   void run(const Environment& environment, const u8* training, u32 training_count, const u8* inputs,
            u32 count, u64 max_cycles, bool record, RtlResult* results) {
     const size_t size = image_.input_size;
+    enter();
     bool alive = true;
     for (u32 i = 0; i < count; ++i) {
       if (i == 0 || !snapshots_) {
@@ -105,6 +107,11 @@ class Testbench {
     std::vector<u8> design = std::vector<u8>(sizeof(Vdut__Syms));
     Buses buses;
   };
+
+  // Verilator's runtime goes by the thread's context, which is the one made last and may be gone.
+  void enter() {
+    if (context_) Verilated::threadContextp(context_.get());
+  }
 
   void save(Snapshot& snapshot) const {
     std::memcpy(snapshot.design.data(), static_cast<void*>(top_->rootp->vlSymsp),
