@@ -85,7 +85,3 @@ def in_words(image: Image, directive: Directive, transmitter: int) -> str:
         Clause.SLS: f"run straight past the jump at {here}",
         Clause.FAULT: f"run past the trap at {here}",
     }[directive.clause]
-
-
-def recipe(image: Image, directives: Sequence[Directive], transmitter: int) -> str:
-    return ", then ".join(in_words(image, directive, transmitter) for directive in directives)
