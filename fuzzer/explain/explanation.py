@@ -127,15 +127,14 @@ def _divergence(image: Image, examination: Examination) -> dict[str, Any]:
     is_request = observer is Observer.BUS or (observer is Observer.CACHE and image.machine.probe)
     signal = OBSERVER_PORTS[observer]
     if is_request:
-        bus = "ibus" if any(event and event.detail >> 8 for event in events) else "dbus"
+        bus = "ibus" if any(event and event.access == "fetch" for event in events) else "dbus"
         signal = f"{bus}_addr_o" if all(events) else f"{bus}_valid_o"
 
     def words(event: Event | None) -> str:
         if event is None:
             return "no change" if observer not in (Observer.BUS, Observer.TIMING) else "nothing"
         if is_request:
-            kind = "fetch" if event.detail >> 8 else "write" if event.detail >> 4 else "read"
-            return f"a {kind} of {image.describe(event.value)}"
+            return f"a {event.access} of {image.describe(event.value)}"
         if observer is Observer.TIMING:
             return "a retirement"
         return f"{event.value:#x}" if event.value < 1 << 32 else f"state {event.value:x}"[:12]

@@ -119,8 +119,7 @@ def _pipeline(wave: Waveform, image: Image, cycles: range) -> list[Row]:
 def _requests(run: Recording, image: Image) -> dict[int, str]:
     found: dict[int, str] = {}
     for event in (event for event in run.events if event.observer is Observer.BUS):
-        kind = "fetch" if event.detail >> 8 else "write" if event.detail >> 4 else "read"
-        text = f"{kind} {image.describe(event.value)}"
+        text = f"{event.access} {image.describe(event.value)}"
         found[event.cycle] = f"{found[event.cycle]}; {text}" if event.cycle in found else text
     return found
 

@@ -43,6 +43,11 @@ class Event(NamedTuple):
     value: int
     detail: int
 
+    @property
+    def access(self) -> str:
+        """What a request on the bus or the cache probe does."""
+        return "fetch" if self.detail >> 8 else "write" if self.detail >> 4 else "read"
+
 
 class Squash(NamedTuple):
     cycle: int

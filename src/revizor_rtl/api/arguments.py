@@ -50,6 +50,13 @@ def load_subject(
         raise error.within(file) from None
 
 
+def check_parameters(parameters: Parameters | None, design: str | Path | None) -> None:
+    if parameters and design is None:
+        raise UsageError(
+            "-G sets RTL parameters, and there is no design", "Name one with --design."
+        )
+
+
 def check_range(flag: str, value: int | None, least: int, most: int) -> None:
     if value is not None and not least <= value <= most:
         raise UsageError(f"{flag} must be between {least} and {most:,}, not {value}")

@@ -8,6 +8,7 @@ from typing import Any
 
 from revizor_rtl.api.arguments import (
     Parameters,
+    check_parameters,
     check_range,
     check_seconds,
     checked_contract,
@@ -23,7 +24,6 @@ from revizor_rtl.oracles import check as bounded
 from revizor_rtl.oracles.report import of_check
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.support.cache import Progress, quiet
-from revizor_rtl.support.errors import UsageError
 
 _MAX_SECONDS = 2_000_000.0  # what fits in the milliseconds that system calls take
 
@@ -59,10 +59,7 @@ def check(
     check_range("--max-instructions", max_instructions, 1, 1 << 30)
     check_seconds("--timeout", timeout)
     check_seconds("--solver-timeout", solver_timeout)
-    if parameters and design is None:
-        raise UsageError(
-            "-G sets RTL parameters, and there is no design", "Name one with --design."
-        )
+    check_parameters(parameters, design)
     policy = parse_policy(secret, public, registers or {})
     policy.require_secret()
     rules = checked_contract(contract)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from revizor_rtl.api.arguments import Parameters, check_range, checked_contract
+from revizor_rtl.api.arguments import Parameters, check_parameters, check_range, checked_contract
 from revizor_rtl.api.findings import Opened
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.corpus import store
@@ -116,10 +116,7 @@ def regress(
 ) -> Report:
     """Replay a corpus on a design, or else each case on the designs that it has verdicts for."""
     check_range("--jobs", jobs, 1, 1024)
-    if parameters and design is None:
-        raise UsageError(
-            "-G sets RTL parameters, and there is no design", "Name one with --design."
-        )
+    check_parameters(parameters, design)
     if update and corpus is None:
         raise UsageError(
             "--update does not change the built-in corpus", "Name a corpus of your own."
