@@ -8,16 +8,20 @@ execute_process(
   COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(model MODULE
+  hardening/native/kmers.cpp
   models/isa/native/api.cpp
   models/isa/native/inputs.cpp
   models/isa/native/model.cpp
-  models/isa/native/speculation.cpp)
+  models/isa/native/speculation.cpp
+  oracles/native/replayable.cpp
+  oracles/native/values.cpp)
 set_target_properties(model PROPERTIES
   CXX_STANDARD 20
   CXX_STANDARD_REQUIRED ON
   CXX_VISIBILITY_PRESET hidden
   INTERPROCEDURAL_OPTIMIZATION ON)
 target_compile_options(model PRIVATE -Wall -Wextra)
+target_include_directories(model PRIVATE models/isa/native)
 target_include_directories(model SYSTEM PRIVATE "${UNICORN_DIR}/include")
 # native.py loads the installed Unicorn first, which satisfies this dependency by its soname.
 target_link_libraries(model PRIVATE "${UNICORN_DIR}/lib/libunicorn.so.2")

@@ -30,7 +30,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/minimise.py
 
-$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard models/isa/native/*)
+$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
 	@echo "Installing revizor-rtl and its Python dependencies into .venv"
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

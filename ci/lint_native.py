@@ -11,11 +11,14 @@ from revizor_rtl.models.rtl.verilator import find_verilator
 from revizor_rtl.support.programs import require_package
 
 ROOT = Path(__file__).resolve().parent.parent
-# Between them these have each wrapper, each issue policy and each kind of memory speculation.
+# Between them these have each wrapper, issue policy, defence and kind of memory speculation.
 DESIGNS = (
     ("baseline", {}),
     ("baseline", {"Stl": 0, "Psf": 1, "IssuePolicy": 1}),
     ("no-spec-buses", {}),
+    ("cassandra-stl", {}),
+    ("cassandra", {"BtuEntries": 2, "BtuWays": 1, "BtuElements": 2}),
+    ("cassandra-lite", {"Psf": 1}),
     ("picorv32", {}),
 )
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]
@@ -27,11 +30,12 @@ def check(command, **options):
 
 
 def main():
-    folders = ("models", "benchmarks", "corpora")
+    folders = ("models", "oracles", "hardening", "benchmarks", "corpora")
     files = [p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".cpp", ".h")]
     check([Path(sys.executable).parent / "clang-format", "--dry-run", "--Werror", *files])
-    for source in (ROOT / "models/isa/native").glob("*.cpp"):
-        check([*COMPILE, "-isystem", require_package("unicorn") / "include", source])
+    paths = [f"-I{ROOT / 'models/isa/native'}", f"-isystem{require_package('unicorn')}/include"]
+    for source in (path for path in files if path.match("native/*.cpp")):
+        check([*COMPILE, *paths, source])
 
     verilator = find_verilator()
     include = verilator.include_folder()

@@ -13,6 +13,7 @@ from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.staging import glance, stage
 from revizor_rtl.models.isa.instructions import GROUPS, TRANSFERS
 from revizor_rtl.models.isa.program import NOP, Instruction, Program
+from revizor_rtl.oracles.cause import BTU
 from revizor_rtl.oracles.equivalence import Relation
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.oracles.symbolic.search import search
@@ -29,7 +30,7 @@ _SIGNATURES = [
     *(
         f"{blame}{cause}:{what}"
         for blame in ("", "software:", "unknown:")
-        for cause in (*CAUSES.values(), "sequential", "unknown")
+        for cause in (*CAUSES.values(), BTU, "sequential", "unknown")
         for what in (
             {*GROUPS} if cause == "sequential" else {TRANSMITTERS.get(g, g) for g in GROUPS}
         )

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.domain import ANY, Domain
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS
+from revizor_rtl.models.isa.instructions import GP, OPERATIONS
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.printer import format_instruction
@@ -63,6 +64,7 @@ class Bench:
         inputs: tuple[str, ...],
         secrets: bool = False,
         pointed_to: Collection[str] = (),
+        domain: Domain | None = None,
     ) -> Image:
         """`pointed_to` are symbols whose addresses the inputs take."""
         self.image = image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
@@ -71,6 +73,8 @@ class Bench:
         ]:
             self.image = replace(image, jump_targets=tuple(sorted({*image.jump_targets, *labels})))
         self.model.load(self.image)
+        domain = {GP: ANY} if domain is None else domain
+        self.image = self.target.with_tables(self.image, domain, self.model)
         self.simulator.load(self.image)
         return self.image
 

@@ -35,7 +35,7 @@ _TICK_SECONDS = 0.2
 class Moment(NamedTuple):
     seconds: float
     executions: int
-    coverage: int  # the kinds of instruction and of squash, and the observers, seen so far
+    coverage: int  # the kinds of instruction, squash and event, and the observers, seen so far
     signatures: int
 
 
@@ -132,6 +132,7 @@ class Campaign:
     def _moment(self) -> Moment:
         tally = self.tally
         coverage = len(tally.instructions) + len(tally.squashes) + len(tally.active)
+        coverage += len(+tally.events)
         return Moment(round(self.seconds, 3), tally.executions, coverage, len(self.findings))
 
     def _note_moment(self) -> None:

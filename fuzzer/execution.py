@@ -40,7 +40,7 @@ def check_ended(result: ModelResult, image: Image) -> None:
         raise ToolError(
             f"the program did not end: it was stopped after {result.instructions:,} instructions",
             "A run ends when the entry function returns. "
-            "If it only needs longer, `revizor run` takes --max-instructions.",
+            "If it only needs longer, `revizor run` and `traces` take --max-instructions.",
         )
     if result.outcome.trap == _ILLEGAL_INSTRUCTION:
         word = int.from_bytes(image.read(result.outcome.trap_pc, 4), "little")
@@ -85,7 +85,7 @@ def execute(
     cycles, wrong = None, []
     if target is not None:
         simulator = Simulator(target.build, ())
-        simulator.load(image)
+        simulator.load(target.with_tables(image, values.registers, model))
         limit = cycle_limit(expected.result.instructions, Environment())
         found = simulator.record(Environment(), [], packed, limit, events=False)
         if found.result.hung:

@@ -14,6 +14,7 @@ from revizor_rtl.fuzzer.bench import POLICY_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.finding import Finding, Witness
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.domain import domain_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import Model, Status
@@ -39,7 +40,9 @@ def exhibit(
 ) -> Exhibit:
     """`examples` take different paths through the program. Runs RTL, so it belongs in a worker."""
     bench = Bench(target, contract, POLICY_STEPS)
-    image = bench.load(subject.program, subject.inputs, secrets=True)
+    candidates = (*examples, *_variants(subject, leak))
+    domain = domain_of((*leak.inputs, *candidates), subject.domain)
+    image = bench.load(subject.program, subject.inputs, secrets=True, domain=domain)
     expected = bench.model.run(SEQUENTIAL, [image.pack_input(one) for one in leak.inputs])
     try:
         for result in expected:
@@ -54,7 +57,7 @@ def exhibit(
     model.load(image)
     trainers = [
         one
-        for one in (*examples, *_variants(subject, leak))
+        for one in candidates
         if model.run(SEQUENTIAL, [image.pack_input(one)])[0].status == Status.ENDED
     ]
 
@@ -77,8 +80,8 @@ def exhibit(
         if diagnosis is None and results[0].digests[:] != results[1].digests[:]:
             diagnosis = bench.diagnose_pair(setting, a, b)
         if diagnosis:
-            secrets = subject.policy.secrets
-            witness = Witness(subject.program, inputs, environment, tuple(training), secrets)
+            shared = environment, tuple(training), subject.policy.secrets, domain
+            witness = Witness(subject.program, inputs, *shared)
             return Exhibit(executions, Finding(witness, diagnosis, 0, executions))
     return Exhibit(
         executions, None, f"no observer saw a difference in {executions // 2} environments"

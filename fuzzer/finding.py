@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import Program
@@ -24,6 +25,7 @@ class Witness:
     environment: Environment
     training: tuple[Input, ...]
     secrets: tuple[str, ...] = ()  # the policy's, if the inputs differ only in these
+    domain: Domain = field(default_factory=dict)  # what is declared of all inputs, not just these
 
     @property
     def instructions(self) -> int:

@@ -45,7 +45,10 @@ def of_campaign(campaign: Campaign) -> Report:
         "reason": "" if campaign.findings else campaign.doubt,
         **_subject(recipe.target, recipe.contract),
         "silent": [str(observer) for observer in campaign.silent],
-        "excluded": [] if recipe.subject else recipe.features.left_out(),
+        "excluded": []
+        if recipe.subject
+        else [*recipe.features.left_out(), *recipe.profile.left_out],
+        "profile": None if recipe.subject else recipe.profile.name,
         "secrets": list(recipe.subject.policy.secrets) if recipe.subject else [],
         "seed": recipe.seed,
         "programs": tally.programs,
@@ -63,6 +66,7 @@ def of_campaign(campaign: Campaign) -> Report:
             "training_runs": tally.training_runs,
             "traps": tally.traps,
             "squashes": squashes if recipe.target.build.reports_squashes else None,
+            "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
             "instructions": dict(sorted(tally.instructions.items())),
         },
         "findings": [

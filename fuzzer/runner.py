@@ -11,9 +11,11 @@ from revizor_rtl.fuzzer.bench import MODEL_STEPS, POLICY_STEPS, Bench, Setting, 
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.domain import Domain, domain_of
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import ModelResult, Status, randomise
@@ -41,6 +43,7 @@ class Recipe:
     nonstop: bool = False
     subject: Subject | None = None  # a program to run in place of generated ones
     accepted: frozenset[str] = frozenset()  # signatures that are only counted
+    profile: Profile = GENERAL
 
     @property
     def classes(self) -> int:
@@ -79,6 +82,7 @@ class CaseRunner:
         self._recipe = recipe
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
+        self._domain: Domain = {}
         self._free = b""
         self._reported: set[str] = set()  # signatures
 
@@ -100,8 +104,9 @@ class CaseRunner:
 
     def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
         """Return the case, loaded on the bench."""
-        case = generate(stream(self._recipe.seed, index), self._recipe.features)
-        image = self._bench.load(case.program, case.inputs)
+        recipe = self._recipe
+        case = generate(stream(recipe.seed, index), recipe.features, recipe.profile)
+        image = self._bench.load(case.program, case.inputs, domain=domain_of([case.template]))
         self._free = image.free_bytes(case.template)
         if first_part:
             tally.programs = 1
@@ -127,8 +132,8 @@ class CaseRunner:
         def unpack(packed: Sequence[bytes]) -> tuple[Input, ...]:
             return tuple(self._bench.image.unpack_input(one, case.template) for one in packed)
 
-        training = unpack(setting.training)
-        return Witness(case.program, unpack(inputs), setting.environment, training, self._secrets)
+        shared = setting.environment, unpack(setting.training), self._secrets, self._domain
+        return Witness(case.program, unpack(inputs), *shared)
 
     def _run_class(
         self, case: Case, members: Class, tally: Tally
@@ -204,10 +209,11 @@ class CaseRunner:
         return pair
 
     def _take_counters(self, tally: Tally) -> None:
-        cycles, active, squashes = self._bench.simulator.take_counters()
+        cycles, active, squashes, events = self._bench.simulator.take_counters()
         tally.active.update(active)
         tally.cycles += cycles
         tally.squashes.update(squashes)
+        tally.events.update(dict(zip(self._bench.manifest.events, events, strict=False)))
 
 
 def _confirmed(diagnosis: Diagnosis | None) -> Diagnosis:

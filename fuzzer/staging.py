@@ -9,6 +9,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
+from revizor_rtl.models.isa.domain import domain_of
 from revizor_rtl.models.isa.inputs import Pointer
 from revizor_rtl.models.isa.linker import Executable, with_buffers
 from revizor_rtl.models.isa.model import Model, ModelResult
@@ -35,7 +36,8 @@ def stage(bench: Bench, witness: Witness, brief: Model | None = None) -> Staged:
     pointed_to = {
         v.symbol for one in everything for v in one.registers.values() if isinstance(v, Pointer)
     }
-    image = bench.load(program, tuple(sizes), bool(witness.secrets), pointed_to)
+    domain = domain_of(everything, witness.domain)
+    image = bench.load(program, tuple(sizes), bool(witness.secrets), pointed_to, domain)
     packed = [image.pack_input(one, witness.environment.warm) for one in everything]
     if brief:
         brief.load(image)

@@ -12,11 +12,12 @@ from itertools import groupby
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer.finding import Finding, Kind, Witness
 from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.models.isa.domain import Bound, format_bound, parse_bound
 from revizor_rtl.models.isa.inputs import Input, Pointer, format_value, parse_register, parse_value
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.printer import format_program
@@ -93,6 +94,7 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
         "observers": target.requested,
         "entry": entry,
         "secrets": witness.secrets,
+        "domain": {REGISTERS[n]: format_bound(bound) for n, bound in witness.domain.items()},
         "inputs": list(inputs),
         "instructions": witness.instructions,
         "minimized": finding.minimised_in is not None,
@@ -160,13 +162,14 @@ def _pointer(text: Any) -> Pointer:
 
 
 _FileNames = tuple[Annotated[str, AfterValidator(_file_name)], ...]
+_Register = Annotated[int, BeforeValidator(parse_register)]
 _Latency = Annotated[int, Field(ge=1, le=MAX_LATENCY)]
 
 
 class _InputFile(Schema):
     version: Literal[1] = 1
     registers: dict[
-        Annotated[int, BeforeValidator(parse_register)],
+        _Register,
         Annotated[int | Pointer, BeforeValidator(lambda value: parse_value(str(value)))],
     ] = Field(default_factory=dict)
     memory: dict[str, Annotated[bytes, BeforeValidator(_hex_rows)]] = Field(default_factory=dict)
@@ -201,6 +204,9 @@ class Summary(Schema):
     entry: str
     inputs: Annotated[_FileNames, Field(min_length=1, max_length=2)]
     secrets: tuple[str, ...] = ()
+    domain: dict[
+        _Register, Annotated[Bound, PlainValidator(lambda bound: parse_bound(str(bound)))]
+    ] = Field(default_factory=dict)
     parameters: dict[str, int | str] = Field(default_factory=dict)
     # A replay works out the rest anew.
     detail: str = ""
@@ -261,5 +267,5 @@ def load_finding(path: Path) -> StoredFinding:
     named = {value.symbol for value in values if isinstance(value, Pointer)}
     program = load_program(folder / file, summary.entry or None, named=named)
     environment = Environment(*(getattr(shared, name) for name in Environment._fields))
-    witness = Witness(program, inputs, environment, training, summary.secrets)
+    witness = Witness(program, inputs, environment, training, summary.secrets, summary.domain)
     return StoredFinding(folder, summary, witness)

@@ -27,11 +27,11 @@ class SubjectRunner(CaseRunner):
     def __init__(self, recipe: Recipe, subject: Subject) -> None:
         super().__init__(recipe, POLICY_STEPS)
         self._subject, self._policy = subject, subject.policy
+        self._secrets, self._domain = subject.policy.secrets, subject.domain
         self._image = image = self._bench.load(
-            subject.program, subject.inputs, bool(subject.policy.secrets)
+            subject.program, subject.inputs, bool(self._secrets), domain=subject.whole_domain
         )
         self._template = subject.template(image)
-        self._secrets = subject.policy.secrets
 
         (plain,) = self._bench.model.run(SEQUENTIAL, [image.pack_input(self._template)])
         length = plain.instructions if plain.status == Status.ENDED else 0

@@ -19,6 +19,7 @@ class Tally:
     active: set[str] = field(default_factory=set)  # the observers that saw something happen
     accepted: Counter[str] = field(default_factory=Counter)  # by signature
     squashes: Counter[str] = field(default_factory=Counter)
+    events: Counter[str] = field(default_factory=Counter)  # that the manifest names
     instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
 
     def add(self, other: "Tally") -> None:

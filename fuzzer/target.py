@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from revizor_rtl.hardening.preparation import Step, preparation
+from revizor_rtl.hardening.preparation import Preparation, preparation
+from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import Executable, link
 from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.build import Build, build
 from revizor_rtl.models.rtl.design import Design
@@ -24,7 +26,7 @@ class Target:
     machine: Machine
     requested: tuple[str, ...]
     observers: tuple[Observer, ...]  # those that are live
-    steps: tuple[Step, ...]
+    steps: Preparation
 
     @classmethod
     def of(
@@ -59,12 +61,9 @@ class Target:
         all_registers: bool = True,
         wipes: bool = False,
     ) -> Image:
-        """Apply the design's preparation steps, and link."""
-        for step in self.steps:
-            if not isinstance(program, Program):
-                raise UsageError(
-                    f"{self.design.name} rewrites programs, and this one has fixed addresses",
-                    "Give the object file or source instead.",
-                )
-            program = step(program)
-        return link(program, self.machine, inputs, all_registers, wipes)
+        """Rewrite the program as the design asks, and link it."""
+        return link(self.steps.rewritten(program), self.machine, inputs, all_registers, wipes)
+
+    def with_tables(self, image: Image, domain: Domain, model: Model) -> Image:
+        """What the RTL runs, for the image that is on the model."""
+        return self.steps.tabulate(image, domain, model) if self.steps.tabulate else image

@@ -24,6 +24,9 @@ from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.models.rtl.simulator import Squash
 from revizor_rtl.oracles.equivalence import Relation, compare
 
+BTU = "btu"
+
+_REPLAYED = (Clause.COND, Clause.RSB, Clause.BTB)
 _MAX_NESTING = 4
 _PATH = (Source.PC, Source.TARGET, Source.OUTCOME)
 
@@ -74,9 +77,16 @@ def attribute(
         if relation is Relation.SEPARATED:
             traces = (model.inspect(settled, packed).trace for packed in pair)
             first = next((x or y for x, y in zip_longest(*traces) if _seen(x) != _seen(y)), None)
-            cause = CAUSES[clauses[0]] if clauses else "sequential"
+            cause = _cause(clauses[0], squashes or ()) if clauses else "sequential"
             return Attribution(cause, clauses, first and first.pc, first and first.source, settled)
     return Attribution("unknown")
+
+
+def _cause(clause: Clause, squashes: Sequence[Squash]) -> str:
+    """A wrong trace sends fetch where a predictor could, and only the design can say which did."""
+    seen = {squash.cause for squash in squashes}
+    is_replayed = clause in _REPLAYED and BTU in seen and CAUSES[clause] not in seen
+    return BTU if is_replayed else CAUSES[clause]
 
 
 def _seen(observation: tuple[object, ...] | None) -> object:
@@ -104,6 +114,8 @@ def _candidates(
     transient.sort(key=lambda s: (s.cycle < diverged_at, abs(s.cycle - diverged_at)))
     by_cause = {cause: clause for clause, cause in CAUSES.items()}
     suspects = [by_cause[squash.cause] for squash in transient if squash.cause in by_cause]
+    # These come last: a right trace looks wrong to a branch that got a stale value.
+    suspects += _REPLAYED * any(squash.cause == BTU for squash in transient)
     # One squash can remove an instruction that was about to cause another.
     others = _speculative(base, window, [clause for clause in CAUSES if clause not in suspects])
 

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from collections.abc import Iterable
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.finding import Witness
@@ -10,7 +11,7 @@ from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.elf_writer import write_elf
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.machine import EXECUTE
+from revizor_rtl.models.isa.machine import EXECUTE, Region
 from revizor_rtl.models.isa.stubs import Marker
 from revizor_rtl.support.folders import Files
 
@@ -25,22 +26,24 @@ def export(witness: Witness, target: Target) -> Files:
     names = [f"input-{side}" for side in "ab"[: len(inputs)]]
     names += [f"training-{number + 1}" for number in range(len(setting.training))]
 
+    tables = [(address, content, False) for address, content in image.tables]
     files: dict[str, str | bytes] = {}
     for name, packed in zip(names, (*inputs, *setting.training), strict=True):
         runs = _runs(image, packed)
-        files[f"{name}.elf"] = write_elf(runs, machine.reset_vector, image.symbols, image.sizes)
+        files[f"{name}.elf"] = write_elf(
+            runs + tables, machine.reset_vector, image.symbols, image.sizes
+        )
         for kind, region in (("code", machine.code), ("data", machine.data)):
-            lines = []
-            for address, content, _ in (r for r in runs if region.address <= r[0] < region.end):
-                lines.append(f"@{(address - region.address) // 4:x}")
-                lines += [f"{word:08x}" for (word,) in struct.iter_unpack("<I", content)]
-            files[f"{name}.{kind}.hex"] = "\n".join(lines) + "\n"
+            files[f"{name}.{kind}.hex"] = _hex(region, (run[:2] for run in runs))
+    if machine.tables:
+        files["tables.hex"] = _hex(machine.tables, image.tables)
 
     summary = {
         "version": VERSION,
         "reset_vector": machine.reset_vector,
         "code": machine.code.address,
         "data": machine.data.address,
+        "tables": machine.tables and machine.tables.address,
         "markers": {marker.name.lower(): machine.io.address + marker for marker in Marker},
         "environment": {k: v for k, v in setting.environment._asdict().items() if k != "warm"},
         "registers": {
@@ -49,6 +52,15 @@ def export(witness: Witness, target: Target) -> Files:
         },
     }
     return files | {"export.json": json.dumps(summary, indent=2) + "\n"}
+
+
+def _hex(region: Region, segments: Iterable[tuple[int, bytes]]) -> str:
+    lines = []
+    for address, content in segments:
+        if region.address <= address < region.end:
+            lines.append(f"@{(address - region.address) // 4:x}")
+            lines += [f"{word:08x}" for (word,) in struct.iter_unpack("<I", content)]
+    return "\n".join(lines) + "\n"
 
 
 def _runs(image: Image, packed: bytes) -> list[tuple[int, bytes, bool]]:

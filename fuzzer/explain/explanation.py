@@ -53,10 +53,11 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
         flow = find_flow(bench.model, image, why.contract or contract, pair, why.transmitter)
 
     exposes = why.exposes and why.transmitter and exposed(image, why.transmitter, why.exposes)
+    causes = CAUSES | dict.fromkeys(why.clauses[:1], why.cause)
     notes: dict[int, list[str]] = {}
     for directive in flow.directives if flow else ():
         there = f" to {image.describe(directive.target)}" * (directive.target != directive.pc + 4)
-        text = f"{_GUESSES[directive.clause]}{there} ({CAUSES[directive.clause]})"
+        text = f"{_GUESSES[directive.clause]}{there} ({causes[directive.clause]})"
         notes.setdefault(directive.pc, []).append(text)
     for step in flow.chain[:-1] if flow else ():
         notes.setdefault(step.pc, []).append("carries the secret")
@@ -67,7 +68,7 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
         notes.setdefault(fence, []).insert(0, "a fence before this closes it")
 
     opener = min(
-        flow.directives if flow else (), key=lambda d: CAUSES[d.clause] != why.cause, default=None
+        flow.directives if flow else (), key=lambda d: causes[d.clause] != why.cause, default=None
     )
     allowing = _allowing(image, contract, examination)
     return {
@@ -75,7 +76,7 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
         "transmitter": why.transmitter
         and _place(image, why.transmitter)
         | {"exposes": str(exposes), "operand": _operand(image, why.transmitter, why.exposes)},
-        "window": opener and _place(image, opener.pc) | {"cause": CAUSES[opener.clause]},
+        "window": opener and _place(image, opener.pc) | {"cause": causes[opener.clause]},
         "squash": _squash(target, examination),
         "secret": _secret(witness),
         "chain": [_place(image, step.pc) for step in flow.chain] if flow else [],

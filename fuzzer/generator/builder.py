@@ -80,10 +80,13 @@ class Builder:
         free.append(T0)
         drawn = [free.pop(header.below(len(free))) for _ in range(4 + pool_size)]
         self.pointers, self.counters, self.pool = drawn[:2], drawn[2:4], drawn[4:]
+        self.variables = tuple(self.pool)  # the registers that inputs fill
 
         self.routine = Routine("main")
         self.depth = 0  # of calls that are being generated
         self.repeats = 1  # a bound on how often the loops around this point run it, in this routine
+        self.rounds = 1  # the same, in any routine
+        self.has_large = False
         self.looping: list[int] = []  # the counters of the loops around this point, in any routine
         self.callable: list[Routine] = []
         self.functions: list[Function] = []
@@ -93,6 +96,19 @@ class Builder:
         self._records, self._statements = records, statements
         self._next, self._limit = 0, len(records)
         self._labels = count()
+
+    def whole(self) -> None:
+        self.body(len(self._records))
+
+    def take(self) -> Choices:
+        """The next record, for a statement that needs more than its own."""
+        record = self._records[self._next] if self._next < len(self._records) else b""
+        self._next += 1
+        return Choices(record)
+
+    def reserve(self) -> int:
+        """A register of the input that no statement will touch."""
+        return self.pool.pop()
 
     def body(self, length: int) -> None:
         """Generate the next `length` statements, or as many as the enclosing body has left."""

@@ -23,14 +23,14 @@ from revizor_rtl.fuzzer.generator.builder import (
     Statement,
 )
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.statements import DEFAULT_PROFILE, Kind, framed
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, usable_kinds
+from revizor_rtl.fuzzer.generator.statements import Kind, framed
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.instructions import GP, GROUPS
+from revizor_rtl.models.isa.instructions import GP
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Program, Symbol
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.rtl.environment import Environment
-from revizor_rtl.support.errors import UsageError
 
 CLASS_RECORDS = 16
 INPUT_BYTES, ENVIRONMENT_BYTES, HEADER_BYTES, STATEMENT_BYTES = 8, 16, 16, 12
@@ -58,6 +58,7 @@ class Case:
     template: Input  # every input has these pointers, and new values for the rest
     inputs: tuple[str, ...]  # the data symbols that inputs fill
     records: bytes
+    profile: Profile = GENERAL
 
     def plan(self, number: int) -> ClassPlan:
         """Classes past the last record reuse the records, with other seeds."""
@@ -70,13 +71,15 @@ class Case:
         training = tuple(
             training_seed << 2 | run for run in range(c.pick((0, 1, 1, 1, 1, 1, 1, 2)))
         )
-        latency = c.pick((1, 2, 3, 5, 8, 12, 16, 24))
+        latency, profile = c.pick((1, 2, 3, 5, 8, 12, 16, 24)), self.profile
         environment = Environment(
             seed=c.below(1 << 16) + (lap << 16),
             min_latency=latency,
             max_latency=latency + c.pick((0, 1, 3, 8)),
             stalls=c.pick((0, 0, 2, 6)),
-            flushes=tuple([1 + c.below(256) for _ in range(c.pick((0, 0, 0, 0, 0, 1, 1, 2)))]),
+            flushes=tuple(
+                [1 + c.below(profile.flush_cycles) for _ in range(c.pick(profile.flushes))]
+            ),
             warm=tuple(
                 [
                     Pointer(SANDBOX, 32 * c.below(2 if line < 2 else SANDBOX_REACH // 32))
@@ -93,45 +96,34 @@ def stream(seed: int, index: int) -> bytes:
     return random.randbytes(STATEMENTS_AT + STATEMENT_BYTES * random.choice(_STATEMENT_COUNTS))
 
 
-def usable_kinds(features: Features, profile: tuple[Kind, ...] = DEFAULT_PROFILE) -> list[Kind]:
-    kinds = [
-        kind
-        for kind in profile
-        if kind.needs <= features.allowed
-        and not (kind.group and features.allowed.isdisjoint(GROUPS[kind.group]))
-    ]
-    if not kinds:
-        raise UsageError("--exclude leaves nothing to generate", "Exclude less.")
-    return kinds
-
-
 @lru_cache(maxsize=1024)
 def _statement_table(
-    features: Features, profile: tuple[Kind, ...], favoured: tuple[int, int]
+    features: Features, offered: tuple[Kind, ...], favoured: tuple[int, int]
 ) -> list[Statement]:
     """The statement for each value of a record's first byte.
 
     Favouring a few kinds gives them the density at which they interact.
     """
-    kinds = usable_kinds(features, profile)
+    kinds = usable_kinds(features, offered)
     spread = [kind.generate for kind in kinds for _ in range(kind.weight)]
     extra = [kinds[choice % len(kinds)] for choice in favoured]
     spread += [kind.generate for kind in extra for _ in range(min(4 * kind.weight, 32))]
     return [spread[value * len(spread) // 256] for value in range(256)]
 
 
-def generate(data: bytes, features: Features, profile: tuple[Kind, ...] = DEFAULT_PROFILE) -> Case:
+def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Case:
     data = data[: STATEMENTS_AT + MAX_STATEMENTS * STATEMENT_BYTES].ljust(STATEMENTS_AT, b"\0")
     records = [
         data[at : at + STATEMENT_BYTES] for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES)
     ]
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    favoured = header.below(len(profile)), header.below(len(profile))
-    builder = Builder(header, records, _statement_table(features, profile, favoured), features)
-    builder.body(len(records))
+    favoured = header.below(len(profile.kinds)), header.below(len(profile.kinds))
+    statements = _statement_table(features, profile.kinds, favoured)
+    builder = Builder(header, records, statements, features)
+    profile.compose(builder)
 
     main = Function.of(builder.routine.name, [*framed(builder.routine), RET, FENCE])
     program = Program((main, *builder.functions), (_SANDBOX, *builder.tables), main.name)
-    registers: dict[int, Value] = dict.fromkeys(builder.pool, 0)
+    registers: dict[int, Value] = dict.fromkeys(builder.variables, 0)
     registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
-    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT])
+    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT], profile)

@@ -1,5 +1,7 @@
-"""The statements of the default profile: all of RV32IM, in structures that compose freely."""
+"""The statements of the general profile: all of RV32IM, in structures that compose freely."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import SANDBOX_REACH, Builder, Choices, Routine, Statement
@@ -118,29 +120,42 @@ def conditional(b: Builder, c: Choices) -> None:
     b.place(end)
 
 
+def free_counter(b: Builder) -> int | None:
+    return next((register for register in b.counters if register not in b.looping), None)
+
+
+@contextmanager
+def counting(
+    b: Builder, c: Choices, counter: int, most: int, may_delay: bool = True
+) -> Iterator[None]:
+    """Make a loop of what is generated inside. It counts down from at most `most`."""
+    start, outer = b.label(), (b.repeats, b.rounds)
+    b.place(start)
+    b.routine.counters.add(counter)
+    b.looping.append(counter)
+    b.repeats, b.rounds = b.repeats * most, b.rounds * most
+    yield
+    b.repeats, b.rounds = outer
+    b.looping.pop()
+    b.emit("addi", counter, counter, imm=-1)
+    if may_delay:
+        b.maybe_delay(counter, c)
+    b.emit("bne", 0, counter, ZERO, to=start)
+
+
 def loop(b: Builder, c: Choices) -> None:
-    counter = next((register for register in b.counters if register not in b.looping), None)
-    if counter is None:
+    if (counter := free_counter(b)) is None:
         return
     if c.below(2) and "andi" in b.allowed:
         b.emit("andi", counter, b.source(c), imm=_MAX_ITERATIONS - 1)
         b.emit("addi", counter, counter, imm=1)
     else:
         b.emit("addi", counter, ZERO, imm=1 + c.below(_MAX_ITERATIONS))
-    start = b.label()
-    b.place(start)
-    b.routine.counters.add(counter)
-    b.looping.append(counter)
-    b.repeats *= _MAX_ITERATIONS
-    b.body(1 + c.below(4))
-    b.repeats //= _MAX_ITERATIONS
-    b.looping.pop()
-    b.emit("addi", counter, counter, imm=-1)
-    b.maybe_delay(counter, c)
-    b.emit("bne", 0, counter, ZERO, to=start)
+    with counting(b, c, counter, _MAX_ITERATIONS):
+        b.body(1 + c.below(4))
 
 
-def _jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int) -> None:
+def jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int, value: int = ZERO) -> None:
     """`labels` are one, or a power of two, of which a value chooses one through a table."""
     if len(labels) == 1:
         b.address_of(b.scratch, labels[0])
@@ -149,7 +164,7 @@ def _jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int) -> Non
         words = tuple(Relocation(4 * index, label) for index, label in enumerate(labels))
         size = 4 * len(words)
         b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), words, writable=False))
-        b.emit("andi", b.spare, b.source(c), imm=size - 4)
+        b.emit("andi", b.spare, value or b.source(c), imm=size - 4)
         b.emit("lui", b.scratch, to=table)
         b.emit("add", b.scratch, b.scratch, b.spare)
         b.emit("lw", b.scratch, b.scratch, to=table)
@@ -157,9 +172,9 @@ def _jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int) -> Non
     b.emit("jalr", link, b.scratch)
 
 
-def switch(b: Builder, c: Choices) -> None:
+def switch(b: Builder, c: Choices, value: int = ZERO) -> None:
     cases, end = [b.label() for _ in range(c.pick((2, 2, 4)))], b.label()
-    _jump_to_one_of(b, c, cases, ZERO)
+    jump_to_one_of(b, c, cases, ZERO, value)
     for case in cases:
         b.place(case)
         b.body(1 + c.below(3))
@@ -169,14 +184,14 @@ def switch(b: Builder, c: Choices) -> None:
 
 
 def _may_jump_indirectly(b: Builder) -> bool:
-    return b.allowed >= _INDIRECT
+    return b.allowed >= INDIRECT
 
 
 def jump(b: Builder, c: Choices) -> None:
     """Over some statements, which then run only if a predictor goes there."""
     end, length = b.label(), c.below(4)
     if c.below(2) and _may_jump_indirectly(b):
-        _jump_to_one_of(b, c, [end], ZERO)
+        jump_to_one_of(b, c, [end], ZERO)
     else:
         b.emit("jal", to=end)
     b.body(length)
@@ -209,36 +224,40 @@ def _define(b: Builder, c: Choices, continuation: str | None = None) -> Routine:
     return callee
 
 
-def _call(b: Builder, c: Choices, callees: list[Routine]) -> None:
-    if _may_jump_indirectly(b) and (len(callees) > 1 or c.below(4) == 3):
-        _jump_to_one_of(b, c, [callee.name for callee in callees], RA)
+def call_one_of(b: Builder, c: Choices, routines: list[Routine]) -> None:
+    if _may_jump_indirectly(b) and (len(routines) > 1 or c.below(4) == 3):
+        jump_to_one_of(b, c, [callee.name for callee in routines], RA)
     else:
-        b.emit("jal", RA, to=callees[0].name)
-    b.routine.cost += b.repeats * max(callee.cost for callee in callees)
-    for callee in callees:
+        b.emit("jal", RA, to=routines[0].name)
+    b.routine.cost += b.repeats * max(callee.cost for callee in routines)
+    for callee in routines:
         b.routine.height = max(b.routine.height, callee.height + 1)
         b.routine.counters |= callee.counters
 
 
-def call(b: Builder, c: Choices) -> None:
-    """A new function, one from before, or one of two chosen by a value."""
-    if b.depth == _MAX_CALL_DEPTH:
-        return
+def callees(b: Builder, c: Choices, count: int) -> list[Routine]:
+    """Functions that may be called here, new or from before. None if the calls are too deep."""
     known = [
         callee
         for callee in b.callable
         if callee.counters.isdisjoint(b.looping)
-        and callee.cost * _MAX_ITERATIONS ** len(b.looping) <= _MAX_RECALL_COST
+        and callee.cost * b.rounds <= _MAX_RECALL_COST
         and b.depth + callee.height < _MAX_CALL_DEPTH
     ]
-    callees = []
-    for _ in range(2 if c.below(4) == 3 and _may_jump_indirectly(b) else 1):
+    chosen = []
+    for _ in range(count if b.depth < _MAX_CALL_DEPTH else 0):
         if known and c.below(2):
-            callees.append(c.pick(known))
+            chosen.append(c.pick(known))
         else:
-            callees.append(_define(b, c))
-            b.callable.append(callees[-1])
-    _call(b, c, callees)
+            chosen.append(_define(b, c))
+            b.callable.append(chosen[-1])
+    return chosen
+
+
+def call(b: Builder, c: Choices) -> None:
+    """One function, or one of two chosen by a value."""
+    if chosen := callees(b, c, 2 if c.below(4) == 3 and _may_jump_indirectly(b) else 1):
+        call_one_of(b, c, chosen)
 
 
 def call_returning_elsewhere(b: Builder, c: Choices) -> None:
@@ -246,7 +265,7 @@ def call_returning_elsewhere(b: Builder, c: Choices) -> None:
     if b.depth == _MAX_CALL_DEPTH:
         return
     continuation, length = b.label(), 1 + c.below(4)
-    _call(b, c, [_define(b, c, continuation)])
+    call_one_of(b, c, [_define(b, c, continuation)])
     b.body(length)
     b.place(continuation)
 
@@ -283,10 +302,10 @@ class Kind(NamedTuple):
     needs: frozenset[str] = frozenset()  # and all of these instructions and features
 
 
-_INDIRECT = frozenset({"indirect", "jalr", "lui", "addi", "andi", "add", "lw"})
-_CALLS = frozenset({"returns", "jal", "jalr", "addi", "lw", "sw"})
+INDIRECT = frozenset({"indirect", "jalr", "lui", "addi", "andi", "add", "lw"})
+CALLS = frozenset({"returns", "jal", "jalr", "addi", "lw", "sw"})
 
-DEFAULT_PROFILE = (
+GENERAL_KINDS = (
     Kind(alu, 30, "alu"),
     Kind(shift, 10, "shift"),
     Kind(multiply, 5, "multiply"),
@@ -295,10 +314,10 @@ DEFAULT_PROFILE = (
     Kind(store, 40, "store"),
     Kind(conditional, 22, "branch"),
     Kind(loop, 6, needs=frozenset({"addi", "bne"})),
-    Kind(switch, 7, needs=_INDIRECT | {"jal"}),
+    Kind(switch, 7, needs=INDIRECT | {"jal"}),
     Kind(jump, 4, needs=frozenset({"jal"})),
-    Kind(call, 10, needs=_CALLS),
-    Kind(call_returning_elsewhere, 5, needs=_CALLS | {"lui"}),
+    Kind(call, 10, needs=CALLS),
+    Kind(call_returning_elsewhere, 5, needs=CALLS | {"lui"}),
     Kind(fence, 2, "fence"),
     Kind(fault, 7, needs=frozenset({"faults", "lui", "andi", "add"})),
     Kind(system, 1, "system"),

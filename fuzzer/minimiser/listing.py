@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 
@@ -36,6 +37,7 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
 
     inputs, training = pruned(witness.inputs), pruned(witness.training)
     used = {entry, *(i.symbol for i in code), *(name for one in everything for name in one.memory)}
+    used.update(line for line in lines if isinstance(line, str) and line.startswith(MARK))
     values = [
         *(v for one in inputs + training for v in one.registers.values()),
         *witness.environment.warm,

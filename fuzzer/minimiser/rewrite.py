@@ -10,6 +10,7 @@ from revizor_rtl.fuzzer.minimiser import code
 from revizor_rtl.fuzzer.minimiser.listing import places, spare_registers, with_lines, with_register
 from revizor_rtl.fuzzer.minimiser.search import Search
 from revizor_rtl.fuzzer.staging import stage
+from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.inputs import Pointer
 from revizor_rtl.models.isa.instructions import GROUPS, RA, TRANSFERS
@@ -34,6 +35,8 @@ def straighten(search: Search) -> bool:
     """Keep only the path to the transmitter, with no jump on it but the mispredicted one."""
     witness, bench = search.best, search.bench
     setting, inputs, _ = stage(bench, witness)
+    if any(name.startswith(MARK) for name in bench.image.symbols):
+        return False  # the path would lose its crypto ranges
     examination = bench.examine(setting, inputs[0], inputs[-1], quick=True)
     if not examination or not (why := examination.why).contract:
         return False

@@ -25,6 +25,10 @@ def data_size(sizes: Mapping[str, int], name: str) -> int:
     return sizes[name]
 
 
+def _pack_segments(segments: Sequence[tuple[int, bytes]]) -> list[bytes]:
+    return [pack_words(len(segments)), *(pack_words(at, len(x)) + x for at, x in segments)]
+
+
 @dataclass(frozen=True)
 class Image:
     """An input to an image is packed: the register block, then each of `inputs` in turn, padded
@@ -46,6 +50,7 @@ class Image:
     listing: tuple[int, Sequence[Instruction]] = (0, ())
     wipes: bool = False  # the prologue clears the register block
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # for code outside `listing`
+    tables: tuple[tuple[int, bytes], ...] = ()  # segments in the machine's region for them
 
     @cached_property
     def input_size(self) -> int:
@@ -55,6 +60,10 @@ class Image:
     @cached_property
     def stack_top(self) -> int:
         return self.machine.data.end - 16
+
+    @property
+    def global_pointer(self) -> int:
+        return self.symbols.get("__global_pointer$", 0)
 
     @cached_property
     def landing_pads(self) -> tuple[int, ...]:
@@ -76,13 +85,14 @@ class Image:
         return b"".join(
             [
                 pack_words(self.entry, self.exit, live, *flags, *machine.io),
+                pack_words(*(machine.tables or Region(0, 0, 0, 0))),
                 pack_list(self.regions),
                 pack_list(self.code),
                 pack_list(spans),
                 pack_words(len(self.jump_targets), *self.jump_targets),
                 pack_words(len(self.return_sites), *self.return_sites),
-                pack_words(len(self.segments)),
-                *(pack_words(at, len(content)) + content for at, content in self.segments),
+                *_pack_segments(self.segments),
+                *_pack_segments(self.tables),
             ]
         )
 
@@ -100,7 +110,7 @@ class Image:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""
         block = [0] * 32 + [self.machine.data.address] * WARM_LINES
         block[SP] = self.stack_top
-        block[GP] = self.symbols.get("__global_pointer$", 0)
+        block[GP] = self.global_pointer
         for register, value in values.registers.items():
             block[register] = self.resolve(value)
         for slot, pointer in enumerate(warm, 32):

@@ -192,6 +192,7 @@ def _relocate(data: DataObject, symbols: Mapping[str, int]) -> bytes:
 def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]:
     """The machine's regions, and those of an executable that lie outside them."""
     regions = [machine.code, machine.data]
+    reserved = [machine.io, *filter(None, [machine.tables])]
     free_code = stubs.program_address(machine), machine.code.end
     free_data = machine.data.address + _FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
     for region in needed:
@@ -200,7 +201,7 @@ def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]
             homes.append(free_code)
         if any(first <= region.address and region.end <= last for first, last in homes):
             continue
-        if not machine.open_map or any(map(region.overlaps, [*regions, machine.io])):
+        if not machine.open_map or any(map(region.overlaps, [*regions, *reserved])):
             raise UsageError(
                 f"the ELF segment at {region.address:#x} does not fit the design's memory map",
                 f"Link code at {free_code[0]:#x} and data at {free_data[0]:#x}, "

@@ -37,3 +37,5 @@ class Machine(NamedTuple):
     probe: bool = False  # and are timed after it
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
+    enter: tuple[Line, ...] = ()
+    tables: Region | None = None  # for a defence in the core, and out of a program's reach

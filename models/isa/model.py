@@ -1,6 +1,7 @@
 """The Unicorn leakage model: contract traces and architectural results for batches of inputs."""
 
 import ctypes
+import struct
 import weakref
 from collections.abc import Sequence
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
@@ -11,6 +12,7 @@ from importlib.metadata import distribution
 from typing import NamedTuple, get_args
 
 from revizor_rtl.contracts.contract import (
+    SEQUENTIAL,
     Atom,
     BtbTargets,
     Clause,
@@ -29,6 +31,9 @@ from revizor_rtl.support.programs import require_package
 
 MAX_OBSERVATIONS = 1 << 22
 """The most that `Model.inspect` lists of a trace. model.cpp has the same."""
+
+RUN = struct.Struct("<II")
+"""A branch's target, and how many times in a row it went there."""
 
 _SOURCES, _CLAUSES = list(Source), list(Clause)
 
@@ -89,6 +94,10 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_run", error_text, p, p, u32, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
     declare(lib, "rvz_model_follow", error_text, p, p, p, u32, p, p)
+    declare(lib, "rvz_model_branches", error_text, p, p, p, p)
+    declare(lib, "rvz_check_traces", error_text, p, p, p, u32, u64, p)
+    declare(lib, "rvz_period", u32, p, u32)
+    declare(lib, "rvz_compress", error_text, p, u32, u32, p, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
     declare(lib, "rvz_randomise", None, p, p, u32, u64)
     return lib
@@ -134,20 +143,20 @@ class Model:
     def __init__(self, max_steps: int = 10_000_000) -> None:
         self._lib = library()
         table = [(op.mask, op.match, op.format, op.effect, op.detail) for op in TABLE]
-        self._handle = self._lib.rvz_model_new(pack_list(table))
-        weakref.finalize(self, self._lib.rvz_model_free, self._handle)
-        self._max_steps = max_steps
+        self.handle = self._lib.rvz_model_new(pack_list(table))
+        weakref.finalize(self, self._lib.rvz_model_free, self.handle)
+        self.max_steps = max_steps
         self._contract: Contract | None = None
         self._input_size = -1
 
     def load(self, image: Image) -> None:
-        _check(self._lib.rvz_model_load(self._handle, image.packed))
+        check(self._lib.rvz_model_load(self.handle, image.packed))
         self._input_size = image.input_size
 
     def run(self, contract: Contract, inputs: Sequence[bytes]) -> Sequence[ModelResult]:
         self._prepare(contract, inputs)
         results = (ModelResult * len(inputs))()
-        _check(self._lib.rvz_model_run(self._handle, b"".join(inputs), len(inputs), results))
+        check(self._lib.rvz_model_run(self.handle, b"".join(inputs), len(inputs), results))
         return results[:]
 
     def inspect(self, contract: Contract, packed: bytes, trace: bool = True) -> Inspection:
@@ -155,7 +164,7 @@ class Model:
         self._prepare(contract, [packed])
         result, events, changes, exposed = ModelResult(), NativeList(), NativeList(), NativeList()
         outputs = map(byref, (result, events, changes, exposed))
-        _check(self._lib.rvz_model_inspect(self._handle, packed, trace, *outputs))
+        check(self._lib.rvz_model_inspect(self.handle, packed, trace, *outputs))
         return Inspection(
             result,
             changes.words(),
@@ -174,12 +183,22 @@ class Model:
         rows = pack_list(
             [(d.clock, _CLAUSES.index(d.clause), d.target, *d.sources) for d in script]
         )
-        _check(
+        check(
             self._lib.rvz_model_follow(
-                self._handle, packed, rows, last, byref(result), byref(events)
+                self.handle, packed, rows, last, byref(result), byref(events)
             )
         )
         return result, _observations(events)
+
+    def branches(self, packed: bytes) -> tuple[ModelResult, dict[int, bytes]]:
+        """Run one input, and return where each transfer went, by its address, as packed `RUN`s."""
+        self._prepare(SEQUENTIAL, [packed])
+        result, found = ModelResult(), NativeList()
+        check(self._lib.rvz_model_branches(self.handle, packed, byref(result), byref(found)))
+        listed = sorted(found.unpack("<QQQ"))
+        runs = {pc: ctypes.string_at(items, count * RUN.size) for pc, items, count in listed}
+        check(self._lib.rvz_model_branches(self.handle, None, None, None))
+        return result, runs
 
     def siblings(
         self, contract: Contract, base: bytes, free: bytes, count: int, seed: int
@@ -192,9 +211,7 @@ class Model:
         size, found = len(base), c_uint32(count)
         buffer = ctypes.create_string_buffer(base, size * count)
         results = (ModelResult * count)()
-        _check(
-            self._lib.rvz_model_siblings(self._handle, buffer, free, seed, byref(found), results)
-        )
+        check(self._lib.rvz_model_siblings(self.handle, buffer, free, seed, byref(found), results))
         packed = buffer.raw
         inputs = [packed[start : start + size] for start in range(0, size * found.value, size)]
         return inputs, results[: found.value]
@@ -204,7 +221,7 @@ class Model:
             raise ValueError("an input was not packed for the loaded image")
         if contract is not self._contract:
             packed = pack_contract(contract)
-            _check(self._lib.rvz_model_configure(self._handle, packed, self._max_steps))
+            check(self._lib.rvz_model_configure(self.handle, packed, self.max_steps))
             self._contract = contract
 
 
@@ -212,6 +229,6 @@ def _observations(events: NativeList) -> list[Observation]:
     return [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4I")]
 
 
-def _check(error: bytes | None) -> None:
+def check(error: bytes | None) -> None:
     if error is not None:
         raise ToolError(f"the ISA model failed: {error.decode(errors='replace')}")

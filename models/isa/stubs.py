@@ -2,7 +2,7 @@
 
     boot:      zero the registers, set mtvec and the PMP, the design's setup stub
     next run:  the design's flush stub, READY              (the testbench writes the input)
-    prologue:  warm some lines, load the registers, START, call the entry function
+    prologue:  the design's enter stub, warm some lines, load the registers, START, call the entry
     exit:      END, store the registers, probe the cache, go to the next run
 
 Markers are stores to the io region. `ra` is the stubs' scratch register, and is not reported.
@@ -23,6 +23,7 @@ REGISTER_BLOCK_BYTES = 4 * (32 + WARM_LINES)
 """At the start of the data region: each register's first value, then the addresses to warm."""
 
 _BOOT_BYTES, _HANDLER_BYTES, _STUB_BYTES = 0x800, 0x100, 0x1000
+_ENTER_BYTES = 64
 _MAX_PROBED_LINES = 256
 _PMP_ENTRIES = 16
 _MTVEC, _MEPC, _MCAUSE, _PMPCFG0, _PMPADDR0 = 0x305, 0x341, 0x342, 0x3A0, 0x3B0
@@ -135,7 +136,11 @@ def run_stubs(
 
     `registers` are those to load and report, `sp` first. `inputs` are address and size.
     """
-    start = _prologue_address(machine)
+    first = _prologue_address(machine)
+    instructions, labels = lay_out(machine.enter, first)
+    if 4 * len(instructions) > _ENTER_BYTES:
+        raise UsageError(f"the design's enter stub is longer than {_ENTER_BYTES} bytes")
+    start = first + 4 * len(instructions)
     code = _constant(RA, machine.data.address)
     if machine.data_cache and inputs:
         for slot in range(32, 32 + WARM_LINES):
@@ -158,12 +163,12 @@ def run_stubs(
         code += _mark(machine, Marker.PROBED)
     code.append(Instruction("jal", symbol="next_run"))
 
-    segments = [(start, assemble(code, start, symbols))]
+    segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
     if machine.trap_handler:
         handler = [*save_sp, _read_csr(SP, _MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
         handler += [_read_csr(SP, _MEPC), _store(Marker.TRAP_PC, SP)]
         handler.append(Instruction("jal", symbol="save"))
-        address = start - _HANDLER_BYTES
+        address = first - _HANDLER_BYTES
         segments.append((address, assemble(handler, address, symbols)))
     return segments, exit_address
 

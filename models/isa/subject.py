@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 
+from revizor_rtl.models.isa.domain import Domain, UpTo, domain_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS
@@ -61,9 +62,22 @@ class Subject:
         """The data symbols that an input fills."""
         return (*self.policy.symbols, *map(buffer_symbol, self.policy.buffers))
 
+    @property
+    def domain(self) -> Domain:
+        """Beside the buffers' pointers, which every input has."""
+        lengths = (b.length for b in self.policy.buffers if b.length is not None)
+        return {**dict.fromkeys(lengths, UpTo(self.max_length)), **self.policy.fixed}
+
+    @property
+    def whole_domain(self) -> Domain:
+        return domain_of([Input(self._registers())], self.domain)
+
     def template(self, image: Image) -> Input:
         """An input with every register that is not arbitrary, and with 0 in the others."""
+        memory = {name: image.read(image.symbols[name], image.sizes[name]) for name in self.inputs}
+        return Input(self._registers(), memory)
+
+    def _registers(self) -> dict[int, Value]:
         registers: dict[int, Value] = dict.fromkeys(range(GP + 1, 32), 0)
         registers |= {b.register: Pointer(buffer_symbol(b), MARGIN) for b in self.policy.buffers}
-        memory = {name: image.read(image.symbols[name], image.sizes[name]) for name in self.inputs}
-        return Input(registers | dict(self.policy.fixed), memory)
+        return registers | dict(self.policy.fixed)

@@ -22,6 +22,9 @@ _PACKAGE = "package:"
 _CASE_MATTERS = ("parameters", "defines")
 _PATH_KEYS = ("sources", "include_dirs")
 
+BTU_TRACES = "btu-traces"
+"""Among overrides, this is the manifest's `btu_traces`. No RTL parameter can have such a name."""
+
 Table = dict[str, Any]
 
 
@@ -46,6 +49,8 @@ class Design:
     def overrides(self) -> dict[str, int | str]:
         """The parameters that differ from a built-in manifest's."""
         values = {name: self.manifest.parameters[name] for name in self.own.get("parameters", {})}
+        if self.manifest.btu_traces != "analysis":
+            values[BTU_TRACES] = self.manifest.btu_traces
         return {name: value for name, value in values.items() if value not in MEMORY_REFERENCES}
 
     def parameters(self) -> dict[str, int | str]:
@@ -56,6 +61,10 @@ class Design:
             "memory.data": memory.data.base,
             "memory.io": memory.io.base,
         }
+        if memory.tables:
+            addresses["memory.tables"] = memory.tables.base
+        elif "memory.tables" in self.manifest.parameters.values():
+            raise UsageError(f"{self.origin}: a parameter is memory.tables, and there is none")
         return {name: addresses.get(v, v) for name, v in self.manifest.parameters.items()}
 
     def machine(self, probe: bool = False) -> Machine:
@@ -78,6 +87,8 @@ class Design:
             data_cache=memory.data_cache,
             probe=probe,
             setup=self._stub("setup", self.manifest.stubs.setup),
+            tables=region(memory.tables, READ | WRITE) if memory.tables else None,
+            enter=self._stub("enter", self.manifest.stubs.enter),
             flush=self._stub("flush", self.manifest.stubs.flush),
         )
 
@@ -100,8 +111,11 @@ def load_design(design: str | Path, parameters: Mapping[str, int | str] | None =
     """Return a built-in design, or the one in a manifest file, with RTL parameters overridden."""
     path = _locate(str(design), Path())
     inherited, own = _read_chain(path, ())
-    if parameters:
-        own = _merge(own, {"parameters": dict(parameters)})
+    values = dict(parameters or {})
+    if BTU_TRACES in values:
+        own = own | {"btu_traces": values.pop(BTU_TRACES)}
+    if values:
+        own = _merge(own, {"parameters": values})
     merged = _merge(inherited, own)
     merged.pop("extends", None)
     manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)

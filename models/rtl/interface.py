@@ -27,6 +27,8 @@ OBSERVER_PORTS = {
 SQUASH_CAUSES = ("", "pht", "btb", "rsb", "stl", "psf", "exception", "flush", "sls", "btu")
 """By the value of `squash_cause_o`."""
 
+MAX_EVENTS = 32
+
 # Each port, with the least and the most bits that it may have.
 _BUS = {"valid_o": (1, 1), "addr_o": (1, 32), "ready_i": (1, 1), "rvalid_i": (1, 1)}
 _BUS |= {"rdata_i": (32, 512)}
@@ -41,6 +43,8 @@ REQUIRED_PORTS = {
 OPTIONAL_PORTS = {
     **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS_OPTIONAL.items()},
     "flush_i": (1, 1),
+    "switch_i": (1, 1),
+    "events_o": (1, MAX_EVENTS),
     "halted_o": (1, 1),
     "retire_o": (1, 64),
     "squash_cause_o": (1, 4),

@@ -7,11 +7,15 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
+from revizor_rtl.models.rtl.interface import MAX_EVENTS
 from revizor_rtl.support.documents import Folded, Listed, Names, Schema
 from revizor_rtl.support.errors import suggest
 
 VERSION = 1
-MEMORY_REFERENCES = ("memory.reset_vector", "memory.code", "memory.data", "memory.io")
+MEMORY_REFERENCES = tuple(
+    f"memory.{name}" for name in ("reset_vector", "code", "data", "io", "tables")
+)
+BtuTraces = Literal["analysis", "two-inputs"]
 _PAGE = 4096
 _LITERAL = re.compile(r"-?\d+(\.\d+)?|\d*'s?[bodh][\da-f_]+|\"[^\"\\]*\"", re.I)
 
@@ -67,6 +71,7 @@ class MemorySpec(Schema):
     code: RegionSpec
     data: RegionSpec
     io: RegionSpec
+    tables: RegionSpec | None = None
     reset_vector: Address | None = None
     open_map: bool = False
     line_bytes: Literal[4, 8, 16, 32, 64, 128] = 32
@@ -79,6 +84,7 @@ class MemorySpec(Schema):
     @model_validator(mode="after")
     def _consistent(self) -> "MemorySpec":
         regions = {"code": self.code, "data": self.data, "io": self.io}
+        regions |= {"tables": self.tables} if self.tables else {}
         for place in ("base", "bus_address"):
             order = sorted((getattr(r, place), r.size, name) for name, r in regions.items())
             for (first, size, low), (second, _, high) in pairwise(order):
@@ -112,6 +118,7 @@ class SpeculationSpec(Schema):
 
 class StubSpec(Schema):
     setup: str = ""
+    enter: str = ""
     flush: str = ""
 
 
@@ -132,6 +139,9 @@ class Manifest(Schema):
     )
     assertions: bool = False
     prepare: Names = ()
+    btu_traces: Annotated[BtuTraces, Folded] = "analysis"
+    profile: Annotated[str, Folded] = "general"
+    events: Annotated[Names, Field(max_length=MAX_EVENTS)] = ()
     memory: MemorySpec
     isa: IsaSpec = Field(default_factory=IsaSpec)
     speculation: SpeculationSpec = Field(default_factory=SpeculationSpec)

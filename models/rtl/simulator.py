@@ -12,7 +12,7 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare
 from revizor_rtl.models.rtl.build import Build
 from revizor_rtl.models.rtl.environment import Environment
-from revizor_rtl.models.rtl.interface import SQUASH_CAUSES, Observer
+from revizor_rtl.models.rtl.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
 from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)
@@ -59,6 +59,7 @@ class Counters(NamedTuple):
     cycles: int
     active: list[Observer]  # those that saw something happen
     squashes: dict[str, int]  # by cause
+    events: list[int]  # by bit of `events_o`
 
 
 @dataclass(frozen=True)
@@ -141,13 +142,14 @@ class Simulator:
 
     def take_counters(self) -> Counters:
         """Return what has happened since the last call."""
-        counters = (c_uint64 * 18)()
+        counters = (c_uint64 * (18 + MAX_EVENTS))()
         self._lib.rvz_sim_take_counters(self._handle, counters)
-        cycles, active, *squashes = counters
+        cycles, active, *squashes = counters[:-MAX_EVENTS]
         return Counters(
             cycles,
             [observer for bit, observer in enumerate(_OBSERVERS) if active >> bit & 1],
             {_squash_cause(cause): count for cause, count in enumerate(squashes) if count},
+            counters[-MAX_EVENTS:],
         )
 
 

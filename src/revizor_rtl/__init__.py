@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from revizor_rtl.api.findings import minimize, reproduce
     from revizor_rtl.api.reporting import report
     from revizor_rtl.api.testing import fuzz, run
+    from revizor_rtl.api.tracing import traces
     from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "report",
     "reproduce",
     "run",
+    "traces",
 ]
 
 _HOMES = {
@@ -33,6 +35,7 @@ _HOMES = {
     "api.findings": ("minimize", "reproduce"),
     "api.reporting": ("report",),
     "api.testing": ("fuzz", "run"),
+    "api.tracing": ("traces",),
     "support.errors": ("RevizorError", "ToolError", "UsageError"),
 }
 

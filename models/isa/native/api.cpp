@@ -46,6 +46,26 @@ RVZ_EXPORT const char* rvz_model_follow(Model* model, const u8* input, const u8*
   });
 }
 
+// `found` has each branch's address and its runs. They last until the next call, which with no
+// input only frees them.
+RVZ_EXPORT const char* rvz_model_branches(Model* model, const u8* input, ModelResult* result,
+                                          List* found) {
+  struct Branch {
+    u64 pc;
+    List runs;
+  };
+  static thread_local Model::Branches branches;
+  static thread_local std::vector<Branch> listed;
+  return guarded([&] {
+    branches.clear();
+    listed.clear();
+    if (!input) return;
+    *result = model->run_for_branches(input, branches);
+    for (const auto& [pc, runs] : branches) listed.push_back({pc, List::of(runs)});
+    *found = List::of(listed);
+  });
+}
+
 RVZ_EXPORT const char* rvz_model_siblings(Model* model, u8* inputs, const u8* free, u64 seed,
                                           u32* count, ModelResult* results) {
   return guarded([&] {

@@ -28,6 +28,7 @@ struct Instruction {
   bool imm_is_second = false;   // the immediate stands in for rs2
 
   u32 funct3() const { return word >> 12 & 7; }
+  bool is_transfer() const { return effect >= Effect::kBranch && effect <= Effect::kJalr; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
   bool is_indirect() const { return effect == Effect::kJalr && !is_return(); }

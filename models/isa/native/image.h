@@ -79,16 +79,21 @@ struct Segment {
   std::vector<u8> bytes;
 };
 
+// A branch went to one target, so many times in a row.
+struct Run {
+  u32 target, count;
+};
+
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
   bool access_faults = false, misaligned_traps = false, wipes = false;
   u32 line_bytes = 0;
-  Region io{};
+  Region io{}, tables{};
   std::vector<Region> regions;
   std::vector<Span> code, inputs;  // the first input span is the register block
   std::vector<u32> jump_targets, return_sites;
-  std::vector<Segment> segments;
+  std::vector<Segment> segments, table_segments;
   u32 input_size = 0;
 
   Image() = default;
@@ -101,12 +106,14 @@ struct Image {
     wipes = in.word();
     line_bytes = in.word();
     io = {in.word(), in.word(), in.word(), in.word()};
+    tables = {in.word(), in.word(), in.word(), in.word()};
     regions = in.list<Region>();
     code = in.list<Span>();
     inputs = in.list<Span>();
     jump_targets = in.list<u32>();
     return_sites = in.list<u32>();
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
+    for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
     for (const Span& span : inputs) input_size += span.size;
     input_size += -input_size % 4;
   }
@@ -157,6 +164,15 @@ class Memory {
       std::memcpy(at(segment.address), segment.bytes.data(), segment.bytes.size());
       loaded_.push_back({segment.address, static_cast<u32>(segment.bytes.size())});
     }
+  }
+
+  // Takes back what a run wrote.
+  void restore() {
+    for (const Saved& saved : saved_) {
+      std::memcpy(saved.bytes, &saved.before, 4);
+      *saved.dirty = 0;
+    }
+    saved_.clear();
   }
 
   // Starts a run: the image's contents, with `input` over its input spans.
@@ -227,14 +243,6 @@ class Memory {
         saved_.push_back({address, Reader(bytes).word(), bytes, view.dirty + offset / 4});
       }
     }
-  }
-
-  void restore() {
-    for (const Saved& saved : saved_) {
-      std::memcpy(saved.bytes, &saved.before, 4);
-      *saved.dirty = 0;
-    }
-    saved_.clear();
   }
 
   // `regions` are word-aligned, disjoint and in address order.

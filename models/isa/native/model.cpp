@@ -95,6 +95,14 @@ ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 la
   return result;
 }
 
+ModelResult Model::run_for_branches(const u8* input, Branches& branches) {
+  struct Recording {
+    Branches*& branches;
+    ~Recording() { branches = nullptr; }
+  } recording{branches_ = &branches};
+  return run(input);
+}
+
 void Model::on_instruction(u32 pc) {
   if (redirected_) {  // begin() has seen this instruction already
     redirected_ = false;
@@ -259,6 +267,11 @@ void Model::finish(u32 result, u32 next_pc) {
   observe(true, {result, step_.result});
 
   if (instruction.effect == Effect::kCompute) return;
+  if (branches_ && instruction.is_transfer()) {
+    std::vector<Run>& runs = (*branches_)[step_.pc];
+    if (runs.empty() || runs.back().target != next_pc) runs.push_back({next_pc, 0});
+    ++runs.back().count;
+  }
   if (contract_.shadow_stack || contract_.rsb_targets == RsbTargets::kCaller) track_calls();
   state_.needs_pad = instruction.is_indirect() && contract_.btb_targets == BtbTargets::kLandingPads;
   if (contract_.clauses == 0 || (last_ && !due())) return;

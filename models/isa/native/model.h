@@ -43,6 +43,14 @@ class Model {
   // The status is kStrayed unless the contract allows each directive and the path gets that far.
   ModelResult follow(const u8* input, std::vector<Directive> script, u32 last);
 
+  // Runs with no wrong paths, and keeps where each branch, call, jump and return went.
+  using Branches = std::unordered_map<u32, std::vector<Run>>;
+  ModelResult run_for_branches(const u8* input, Branches& branches);
+
+  // For analyses of the image. The inputs' bytes are those of the last run.
+  const Memory& linked_memory() { return memory_.restore(), memory_; }
+  Decoder& decoder() { return decoder_; }
+
   const Image& image() const { return image_; }
   const Memory& memory() const { return memory_; }
   const std::vector<u8>& exposed() const { return taint_.exposed(); }
@@ -148,6 +156,7 @@ class Model {
   std::vector<Call> calls_;
   std::optional<std::vector<u32>> landing_pads_;  // found when first needed
   std::vector<Directive> script_;
+  Branches* branches_ = nullptr;
   u32 last_ = 0;             // not 0 while following a script
   u32 stale_registers_ = 0;  // newer here than in Unicorn
   bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false;

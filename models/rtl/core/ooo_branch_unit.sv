@@ -43,16 +43,16 @@ module ooo_branch_unit
       redirect_o <= '{valid: wrong, pc: next_pc, ctx: prediction_i.ctx};
       if (wrong) squash_o <= prediction_i.guess;
       training_o <= '{
-          conditional: !jump,
+          conditional: !jump && !prediction_i.crypto,
           taken: taken,
-          indirect: jump && !fault && prediction_i.guess != SquashRsb,
+          indirect: jump && !fault && prediction_i.guess != SquashRsb && !prediction_i.crypto,
           pc: exec_i.pc,
           target: target
       };
     end
   end
 
-  logic unused_alt;
-  assign unused_alt = exec_i.alt;
+  logic unused;
+  assign unused = exec_i.alt ^ prediction_i.traced;
 
 endmodule

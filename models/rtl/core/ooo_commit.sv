@@ -4,7 +4,9 @@
 // needs an empty pipeline, as a fence does, makes fetch wait and is redirected from here.
 module ooo_commit
   import ooo_pkg::*;
-(
+#(
+    parameter bit HasCassandra = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -35,7 +37,9 @@ module ooo_commit
     output redirect_t redirect_o,
 
     output pmp_cfg_t pmp_cfg_o[PmpEntries],
-    output word_t    pmp_top_o[PmpEntries]
+    output word_t    pmp_top_o[PmpEntries],
+    output logic     crypto_enabled_o,
+    output logic     crypto_switch_o
 );
 
   logic flush_pending_q;
@@ -70,7 +74,9 @@ module ooo_commit
     end
   end
 
-  ooo_csr u_csr (
+  ooo_csr #(
+      .HasCassandra(HasCassandra)
+  ) u_csr (
       .clk_i,
       .rst_ni,
       .access_i    (retire_o && uop_i.op == OpCsr),
@@ -85,7 +91,9 @@ module ooo_commit
       .mtvec_o     (mtvec),
       .mepc_o      (mepc),
       .pmp_cfg_o,
-      .pmp_top_o
+      .pmp_top_o,
+      .crypto_enabled_o,
+      .crypto_switch_o
   );
 
   always_ff @(posedge clk_i) begin

@@ -7,7 +7,13 @@ module ooo_core
 #(
     parameter bit            Stl         = 1'b1,
     parameter bit            Psf         = 1'b0,
+    parameter bit            StlProtect  = 1'b0,
     parameter issue_policy_e IssuePolicy = IssueAlways,
+    parameter cassandra_e    Cassandra   = CassandraOff,
+    parameter int unsigned   BtuEntries  = 16,
+    parameter int unsigned   BtuWays     = 4,
+    parameter int unsigned   BtuElements = 16,
+    parameter word_t         TableBase   = 32'h6000_0000,
     parameter word_t         ResetVector = 32'h4000_0000,
     // An address is uncached if its bits under IoMask equal IoBase.
     parameter word_t         IoBase      = 32'hf000_0000,
@@ -16,6 +22,7 @@ module ooo_core
     input logic clk_i,
     input logic rst_ni,  // synchronous
     input logic flush_i,
+    input logic switch_i,  // to another context and back
 
     output logic       ibus_valid_o,
     output bus_req_t   ibus_req_o,
@@ -39,6 +46,8 @@ module ooo_core
     output cache_view_t           dcache_view_o,
     output predictor_view_t       predictor_view_o,
     output logic [PsfEntries-1:0] psf_view_o,
+    output cassandra_view_t       cassandra_view_o,
+    output cassandra_events_t     cassandra_events_o,
     output logic [Results-1:0]    busy_units_o
 );
 
@@ -62,6 +71,10 @@ module ooo_core
   word_t fetch_pc, fetch_instr;
   prediction_t fetch_prediction;
 
+  word_t reading_pc;
+  logic crypto, blocked, reading, reading_branch, fetched;
+  replay_t replay;
+
   assign redirect = commit_redirect.valid ? commit_redirect : branch_redirect;
 
   ooo_frontend #(
@@ -73,6 +86,13 @@ module ooo_core
       .training_i      (training),
       .pmp_cfg_i       (pmp_cfg),
       .pmp_top_i       (pmp_top),
+      .fetch_pc_o      (reading_pc),
+      .crypto_i        (crypto),
+      .blocked_i       (blocked),
+      .read_o          (reading),
+      .branch_o        (reading_branch),
+      .replay_i        (replay),
+      .fetched_o       (fetched),
       .invalidate_i    (retire_o && head_uop.op == OpFenceI),
       .idle_o          (fetch_idle),
       .valid_o         (fetch_valid),
@@ -257,6 +277,8 @@ module ooo_core
   word_t address, read_addr, rdata, store_addr;
   logic [1:0] read_size;
   logic read, read_uncached, hit, progress, uncached_at_head, store_ready, data_idle;
+  logic side_valid, side_ready;
+  bus_req_t side_req;
 
   ooo_agu u_agu (
       .exec_i   (exec[PortMem]),
@@ -272,10 +294,11 @@ module ooo_core
   end
 
   ooo_lsq #(
-      .Stl   (Stl),
-      .Psf   (Psf),
-      .IoBase(IoBase),
-      .IoMask(IoMask)
+      .Stl       (Stl),
+      .Psf       (Psf),
+      .StlProtect(StlProtect),
+      .IoBase    (IoBase),
+      .IoMask    (IoMask)
   ) u_lsq (
       .clk_i,
       .rst_ni,
@@ -326,6 +349,9 @@ module ooo_core
       .write_ready_o  (store_ready),
       .invalidate_i   (retire_o && head_uop.op == OpFlushD),
       .idle_o         (data_idle),
+      .side_valid_i   (side_valid),
+      .side_req_i     (side_req),
+      .side_ready_o   (side_ready),
       .bus_valid_o    (dbus_valid_o),
       .bus_req_o      (dbus_req_o),
       .bus_ready_i    (dbus_ready_i),
@@ -338,32 +364,86 @@ module ooo_core
   // Commit -------------------------------------------------------------------------------------
 
   squash_e commit_squash;
+  logic crypto_enabled, crypto_switch;
 
-  ooo_commit u_commit (
+  ooo_commit #(
+      .HasCassandra(Cassandra != CassandraOff)
+  ) u_commit (
       .clk_i,
       .rst_ni,
-      .flush_request_i(flush_i),
-      .valid_i        (in_flight[head]),
-      .done_i         (done[head]),
-      .uop_i          (head_uop),
-      .pc_i           (head_pc),
-      .csr_addr_i     (head_imm[11:0]),
-      .rs1_i          (head_rs1),
-      .ctx_i          (head_ctx),
-      .doom_i         (head_squash),
-      .cause_i        (head_cause),
-      .uncached_load_i(uncached_at_head),
-      .store_ready_i  (store_ready),
-      .data_idle_i    (data_idle),
-      .fetch_idle_i   (fetch_idle),
+      .flush_request_i (flush_i),
+      .valid_i         (in_flight[head]),
+      .done_i          (done[head]),
+      .uop_i           (head_uop),
+      .pc_i            (head_pc),
+      .csr_addr_i      (head_imm[11:0]),
+      .rs1_i           (head_rs1),
+      .ctx_i           (head_ctx),
+      .doom_i          (head_squash),
+      .cause_i         (head_cause),
+      .uncached_load_i (uncached_at_head),
+      .store_ready_i   (store_ready),
+      .data_idle_i     (data_idle),
+      .fetch_idle_i    (fetch_idle),
       .retire_o,
-      .csr_value_o    (csr_value),
-      .flush_o        (flush),
-      .squash_o       (commit_squash),
-      .redirect_o     (commit_redirect),
-      .pmp_cfg_o      (pmp_cfg),
-      .pmp_top_o      (pmp_top)
+      .csr_value_o     (csr_value),
+      .flush_o         (flush),
+      .squash_o        (commit_squash),
+      .redirect_o      (commit_redirect),
+      .pmp_cfg_o       (pmp_cfg),
+      .pmp_top_o       (pmp_top),
+      .crypto_enabled_o(crypto_enabled),
+      .crypto_switch_o (crypto_switch)
   );
+
+  // Cassandra ----------------------------------------------------------------------------------
+
+  if (Cassandra != CassandraOff) begin : gen_cassandra
+    ooo_cassandra #(
+        .HasBtu   (Cassandra == CassandraFull),
+        .Entries  (BtuEntries),
+        .Ways     (BtuWays),
+        .Elements (BtuElements),
+        .TableBase(TableBase)
+    ) u_cassandra (
+        .clk_i,
+        .rst_ni,
+        .switch_i           (switch_i || crypto_switch),
+        .enabled_i          (crypto_enabled),
+        .pc_i               (reading_pc),
+        .crypto_o           (crypto),
+        .blocked_o          (blocked),
+        .read_i             (reading),
+        .branch_i           (reading_branch),
+        .replay_o           (replay),
+        .fetched_i          (fetched),
+        .queued_i           (fetch_valid),
+        .queued_prediction_i(fetch_prediction),
+        .dispatch_i         (dispatch),
+        .tail_i             (tail),
+        .in_flight_i        (in_flight),
+        .done_i             (done),
+        .retire_i           (retire_o),
+        .head_i             (head),
+        .head_pc_i          (head_pc),
+        .squash_i           (squash_o != SquashNone),
+        .req_valid_o        (side_valid),
+        .req_o              (side_req),
+        .req_ready_i        (side_ready),
+        .rsp_valid_i        (dbus_rvalid_i),
+        .rsp_id_i           (dbus_rid_i),
+        .rsp_data_i         (dbus_rdata_i),
+        .events_o           (cassandra_events_o),
+        .view_o             (cassandra_view_o)
+    );
+  end else begin : gen_no_cassandra
+    assign {crypto, blocked, replay, side_valid, side_req} = '0;
+    assign {cassandra_events_o, cassandra_view_o} = '0;
+    logic unused;
+    assign unused = ^{
+      switch_i, crypto_switch, crypto_enabled, reading_pc, reading, reading_branch, fetched, side_ready
+    };
+  end
 
   // Observation --------------------------------------------------------------------------------
 

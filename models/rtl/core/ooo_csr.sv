@@ -1,7 +1,9 @@
-// Machine-mode trap registers and the PMP. They change only at commit.
+// Machine-mode trap registers, the PMP, and Cassandra's switch. They change only at commit.
 module ooo_csr
   import ooo_pkg::*;
-(
+#(
+    parameter bit HasCassandra = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -19,7 +21,10 @@ module ooo_csr
     output word_t mepc_o,
 
     output pmp_cfg_t pmp_cfg_o[PmpEntries],
-    output word_t    pmp_top_o[PmpEntries]
+    output word_t    pmp_top_o[PmpEntries],
+
+    output logic crypto_enabled_o,
+    output logic crypto_switch_o    // each access to that CSR is a context switch
 );
 
   localparam logic [11:0] Mtvec = 12'h305;
@@ -28,16 +33,20 @@ module ooo_csr
   localparam logic [11:0] Mcause = 12'h342;
   localparam logic [11:0] Pmpcfg0 = 12'h3a0;
   localparam logic [11:0] Pmpaddr0 = 12'h3b0;
+  localparam logic [11:0] Mcrypto = 12'h7c8;
 
   word_t mscratch_q, mcause_q;
   pmp_cfg_t [PmpEntries-1:0] pmp_cfg_q;
 
-  logic is_pmpcfg, is_pmpaddr;
+  logic is_pmpcfg, is_pmpaddr, is_mcrypto;
   logic [3:0] entry;
   assign is_pmpcfg = addr_i[11:2] == Pmpcfg0[11:2];
   assign is_pmpaddr = addr_i[11:4] == Pmpaddr0[11:4];
   assign entry = addr_i[3:0];
-  assign exists_o = is_pmpcfg || is_pmpaddr || addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
+  assign is_mcrypto = HasCassandra && addr_i == Mcrypto;
+  assign exists_o =
+      is_pmpcfg || is_pmpaddr || is_mcrypto || addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
+  assign crypto_switch_o = access_i && is_mcrypto;
 
   for (genvar i = 0; i < PmpEntries; i++) begin : gen_pmp_cfg
     assign pmp_cfg_o[i] = pmp_cfg_q[i];
@@ -50,6 +59,7 @@ module ooo_csr
       if (addr_i == Mscratch) rdata_o = mscratch_q;
       if (addr_i == Mepc) rdata_o = mepc_o;
       if (addr_i == Mcause) rdata_o = mcause_q;
+      if (is_mcrypto) rdata_o = 32'(crypto_enabled_o);
       if (is_pmpaddr) rdata_o = pmp_top_o[entry];
       if (is_pmpcfg) begin
         for (int unsigned b = 0; b < 4; b++) begin
@@ -62,9 +72,10 @@ module ooo_csr
 
   always_ff @(posedge clk_i) begin
     if (!rst_ni) begin
-      mtvec_o   <= '0;
-      mcause_q  <= '0;
+      mtvec_o <= '0;
+      mcause_q <= '0;
       pmp_cfg_q <= '0;
+      crypto_enabled_o <= 1'b0;
     end else if (trap_i) begin
       mepc_o   <= trap_pc_i;
       mcause_q <= 32'(trap_cause_i);
@@ -78,6 +89,7 @@ module ooo_csr
       if (addr_i == Mscratch) mscratch_q <= wdata;
       if (addr_i == Mepc) mepc_o <= wdata & ~32'd3;
       if (addr_i == Mcause) mcause_q <= wdata;
+      if (is_mcrypto) crypto_enabled_o <= wdata[0];
       if (is_pmpaddr && !address_locked) pmp_top_o[entry] <= wdata;
       for (int unsigned b = 0; b < 4; b++) begin
         if (is_pmpcfg && !pmp_cfg_q[{entry[1:0], 2'(b)}].locked) begin

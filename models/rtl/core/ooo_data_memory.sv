@@ -1,4 +1,4 @@
-// The data cache and its bus: refills, committed stores, and uncached loads.
+// The data cache and its bus: refills, committed stores, uncached loads, and a defence's requests.
 module ooo_data_memory
   import ooo_pkg::*;
 (
@@ -20,6 +20,11 @@ module ooo_data_memory
 
     input  logic invalidate_i,
     output logic idle_o,
+
+    // These go last, and their sender watches the bus for the responses.
+    input  logic     side_valid_i,
+    input  bus_req_t side_req_i,
+    output logic     side_ready_o,
 
     output logic       bus_valid_o,
     output bus_req_t   bus_req_o,
@@ -80,11 +85,17 @@ module ooo_data_memory
   assign write_ready_o = bus_free && cache_write_ready && writes_q != '1;
   assign idle_o = cache_idle && writes_q == '0;
 
+  logic sending;
+  assign sending = write_i || refill || uncached_q == UncachedSend;
+  assign side_ready_o = bus_free && !sending;
+
   // Memory performs requests in the order it accepts them, so a refill sees every earlier store.
   always_comb begin
     req = refill_req;
     if (write_i) begin
       req = '{write: 1'b1, size: 3'(write_size_i), id: IdWrite, addr: write_addr_i, wdata: wdata};
+    end else if (side_valid_i && !sending) begin
+      req = side_req_i;
     end else if (!refill) begin
       req.size = 3'(uncached_size_q);
       req.id   = IdUncached;
@@ -95,7 +106,7 @@ module ooo_data_memory
   ooo_bus_port u_bus_port (
       .clk_i,
       .rst_ni,
-      .send_i(write_i || refill || uncached_q == UncachedSend),
+      .send_i(sending || side_valid_i),
       .req_i (req),
       .free_o(bus_free),
       .bus_valid_o,

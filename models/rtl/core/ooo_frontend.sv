@@ -13,6 +13,15 @@ module ooo_frontend
     input pmp_cfg_t pmp_cfg_i[PmpEntries],
     input word_t    pmp_top_i[PmpEntries],
 
+    // Cassandra: see ooo_cassandra.
+    output word_t   fetch_pc_o,
+    input  logic    crypto_i,
+    input  logic    blocked_i,
+    output logic    read_o,
+    output logic    branch_o,
+    input  replay_t replay_i,
+    output logic    fetched_o,
+
     input  logic invalidate_i,
     output logic idle_o,
 
@@ -41,9 +50,14 @@ module ooo_frontend
   logic active, denied, read, hit, fetched;
   word_t instr;
 
-  assign active = !waiting_q && !redirect_i.valid && (!valid_o || ready_i);
+  assign active = !waiting_q && !blocked_i && !redirect_i.valid && (!valid_o || ready_i);
   assign read = active && !denied;
-  assign fetched = active && (hit || denied);
+  assign fetched = active && ((hit && !replay_i.hold) || denied);
+
+  assign fetch_pc_o = pc_q;
+  assign read_o = read;
+  assign branch_o = hit && instr[6:0] inside {OpcodeBranch, OpcodeJalr};
+  assign fetched_o = fetched;
 
   ooo_pmp u_pmp (
       .cfg_i   (pmp_cfg_i),
@@ -126,17 +140,21 @@ module ooo_frontend
   );
 
   ooo_next_pc u_next_pc (
-      .pc_i        (pc_q),
-      .instr_i     (instr),
-      .ctx_i       (ctx_q),
-      .pht_taken_i (pht_taken),
-      .btb_valid_i (btb_valid),
-      .btb_target_i(btb_target),
-      .rsb_valid_i (rsb_valid),
-      .rsb_target_i(rsb_target),
-      .prediction_o(prediction),
-      .push_o      (push),
-      .wait_o      (must_wait)
+      .pc_i           (pc_q),
+      .instr_i        (instr),
+      .ctx_i          (ctx_q),
+      .pht_taken_i    (pht_taken),
+      .btb_valid_i    (btb_valid),
+      .btb_target_i   (btb_target),
+      .rsb_valid_i    (rsb_valid),
+      .rsb_target_i   (rsb_target),
+      .crypto_i,
+      .replay_valid_i (replay_i.valid),
+      .replay_traced_i(replay_i.traced),
+      .replay_target_i(replay_i.target),
+      .prediction_o   (prediction),
+      .push_o         (push),
+      .wait_o         (must_wait)
   );
 
   always_ff @(posedge clk_i) begin

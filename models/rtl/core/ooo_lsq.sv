@@ -4,13 +4,17 @@
 // With Stl it does not wait for older stores whose address is unknown. With Psf, a load that has
 // depended on a store before takes the data of such a store at once. Each store checks the younger
 // loads when its address arrives, and those that guessed wrong run again from commit.
+//
+// With StlProtect, which is Cassandra's, every load goes to the cache as soon as it has its address,
+// even if a store matches. But its readers get nothing until no older store could still change it.
 module ooo_lsq
   import ooo_pkg::*;
 #(
-    parameter bit    Stl    = 1'b1,
-    parameter bit    Psf    = 1'b0,
-    parameter word_t IoBase = '0,
-    parameter word_t IoMask = '0
+    parameter bit    Stl        = 1'b1,
+    parameter bit    Psf        = 1'b0,
+    parameter bit    StlProtect = 1'b0,
+    parameter word_t IoBase     = '0,
+    parameter word_t IoMask     = '0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -106,10 +110,10 @@ module ooo_lsq
   end
 
   slot_t source;
-  logic may_go, forward;
+  logic may_go, forward, served, finish;
   word_t raw, value;
 
-  assign predict = Psf && has_unknown && depends_q[pc_index_q[load]] &&
+  assign predict = Psf && !StlProtect && has_unknown && depends_q[pc_index_q[load]] &&
                    funct3_q[unknown][1:0] >= funct3_q[load][1:0];
   assign source = predict ? unknown : match;
   assign store_o = tag_q[source];
@@ -119,7 +123,9 @@ module ooo_lsq
   assign forward = trying && may_go && !uncached_q[load] && store_data_ready_i &&
                    (predict || (has_match && (lanes_q[load] & ~lanes_q[match]) == '0));
 
-  assign read_o = trying && may_go && !predict && !has_match;
+  assign read_o = trying && may_go && !predict && (StlProtect || !has_match);
+  assign served = read_o && hit_i;
+  assign finish = StlProtect ? served && !has_unknown && (forward || !has_match) : forward || served;
   assign read_uncached_o = uncached_q[load];
   assign read_addr_o = addr_q[load];
   assign read_size_o = funct3_q[load][1:0];
@@ -137,7 +143,7 @@ module ooo_lsq
   end
 
   assign result_o = '{
-          valid: forward || (read_o && hit_i),
+          valid: finish,
           tag: tag_q[load],
           fault: 1'b0,
           cause: ExcIllegal,
@@ -189,7 +195,7 @@ module ooo_lsq
       forwarded_q[load] <= forward;
       predicted_q[load] <= predict;
       source_q[load] <= source;
-    end else if (read_o) begin
+    end else if (read_o && !hit_i) begin
       missed_q[load] <= 1'b1;
     end else if (trying) begin
       blocked_q[load] <= 1'b1;

@@ -15,6 +15,11 @@ module ooo_next_pc
     input logic  rsb_valid_i,
     input word_t rsb_target_i,
 
+    input logic  crypto_i,
+    input logic  replay_valid_i,
+    input logic  replay_traced_i,
+    input word_t replay_target_i,
+
     output prediction_t prediction_o,
     output logic        push_o,
     output logic        wait_o
@@ -26,7 +31,13 @@ module ooo_next_pc
   assign rs1_links = instr_i[19:15] inside {5'd1, 5'd5};
 
   always_comb begin
-    prediction_o = '{next_pc: pc_i + 32'd4, guess: SquashNone, ctx: ctx_i};
+    prediction_o = '{
+        next_pc: pc_i + 32'd4,
+        guess: SquashNone,
+        crypto: crypto_i,
+        traced: 1'b0,
+        ctx: ctx_i
+    };
     push_o = 1'b0;
     wait_o = 1'b0;
 
@@ -69,6 +80,23 @@ module ooo_next_pc
       default: ;
     endcase
 
+    // Crypto code takes nothing from the predictors, and gives them nothing.
+    if (crypto_i) begin
+      push_o = 1'b0;
+      prediction_o.ctx = ctx_i;
+      if (instr_i[6:0] inside {OpcodeBranch, OpcodeJalr}) begin
+        wait_o = !replay_valid_i;
+        prediction_o.next_pc = replay_target_i;
+        prediction_o.guess = replay_valid_i ? SquashBtu : SquashNone;
+        prediction_o.traced = replay_traced_i;
+      end
+      if (ctx_i.called) begin  // its return will not pop what the call to it pushed
+        prediction_o.ctx.rsb_top   = ctx_i.rsb_top - 1'b1;
+        prediction_o.ctx.rsb_depth = ctx_i.rsb_depth - 1'b1;
+      end
+    end
+
+    prediction_o.ctx.called = push_o;
     if (push_o) begin
       prediction_o.ctx.rsb_top = ctx_i.rsb_top + 1'b1;
       if (32'(ctx_i.rsb_depth) != RsbEntries) prediction_o.ctx.rsb_depth = ctx_i.rsb_depth + 1'b1;

@@ -99,7 +99,8 @@ package ooo_pkg;
     SquashStl       = 4'd4,
     SquashPsf       = 4'd5,
     SquashException = 4'd6,
-    SquashFlush     = 4'd7
+    SquashFlush     = 4'd7,
+    SquashBtu       = 4'd9
   } squash_e;
 
   typedef enum logic [1:0] {
@@ -113,14 +114,31 @@ package ooo_pkg;
   typedef struct packed {
     logic [$clog2(RsbEntries)-1:0] rsb_top;
     logic [$clog2(RsbEntries):0]   rsb_depth;
+    logic                          called;  // the last instruction pushed an entry
   } fetch_ctx_t;
 
   // How fetch went on after an instruction.
   typedef struct packed {
     word_t      next_pc;
     squash_e    guess;  // the predictor that chose next_pc; SquashNone if none did
+    logic       crypto;  // it lies in a crypto range, and so must not train the predictors
+    logic       traced;  // it has used up an outcome of its trace
     fetch_ctx_t ctx;
   } prediction_t;
+
+  typedef enum logic [1:0] {
+    CassandraOff,
+    CassandraLite,  // single-target hints alone
+    CassandraFull
+  } cassandra_e;
+
+  // Cassandra's answer for a crypto branch.
+  typedef struct packed {
+    logic  hold;    // there is none yet
+    logic  valid;   // otherwise fetch waits for the branch to resolve
+    logic  traced;
+    word_t target;
+  } replay_t;
 
   typedef struct packed {
     logic       valid;
@@ -189,6 +207,9 @@ package ooo_pkg;
   // Refills use their MSHR's index as id.
   localparam logic [3:0] IdUncached = 4'(Mshrs);
   localparam logic [3:0] IdWrite = 4'(Mshrs + 1);
+  localparam logic [3:0] IdHints = 4'(Mshrs + 2);  // and one more for each further MSHR
+  localparam logic [3:0] IdBtu = IdHints + 4'(Mshrs);
+  localparam logic [3:0] IdRanges = IdBtu + 1'b1;
 
   typedef struct packed {
     logic       write;
@@ -218,6 +239,20 @@ package ooo_pkg;
     word_t                      rsb_top;
     fetch_ctx_t                 ctx;
   } predictor_view_t;
+
+  typedef struct packed {
+    cache_view_t        hints;
+    btu_pkg::btu_view_t btu;
+  } cassandra_view_t;
+
+  // In the order of `events` in the manifests, from the last field up.
+  typedef struct packed {
+    btu_pkg::btu_events_t btu;
+    logic                 context_switch;
+    logic                 integrity_wait;
+    logic                 stall;
+    logic                 single_target;
+  } cassandra_events_t;
 
   // Age ----------------------------------------------------------------------------------------
 

@@ -19,12 +19,14 @@ module ooo_buses_wrapper
   /* verilator lint_off PINCONNECTEMPTY */
   ooo_wrapper #(Stl, Psf, IssuePolicy, ResetVector, IoBase) u_wrapper (
       .flush_i           (1'b0),
+      .switch_i          (1'b0),
       .retire_o          (),
       .squash_cause_o    (),
       .squash_transient_o(),
       .cache_o           (),
       .predictor_o       (),
       .ports_o           (),
+      .events_o          (),
       .*
   );
   /* verilator lint_on PINCONNECTEMPTY */

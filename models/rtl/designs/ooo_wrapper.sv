@@ -6,7 +6,16 @@ module ooo_wrapper
     parameter int unsigned Psf         = 0,
     parameter int unsigned IssuePolicy = 0,  // an issue_policy_e
     parameter word_t       ResetVector = 32'h4000_0000,
-    parameter word_t       IoBase      = 32'hf000_0000
+    parameter word_t       IoBase      = 32'hf000_0000,
+    parameter int unsigned StlProtect  = 0,
+    parameter int unsigned Cassandra   = 0,  // a cassandra_e
+    parameter int unsigned BtuEntries  = 16,
+    parameter int unsigned BtuWays     = 4,
+    parameter int unsigned BtuElements = 16,
+    parameter word_t       TableBase   = 32'h6000_0000,
+
+    localparam int unsigned PredictorBits =
+        $bits(predictor_view_t) + PsfEntries + (Cassandra != 0 ? $bits(cassandra_view_t) : 0)
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -31,39 +40,54 @@ module ooo_wrapper
     input  logic [3:0] dbus_rid_i,
     input  line_t      dbus_rdata_i,
 
-    input  logic                                          flush_i,
-    output logic                                          retire_o,
-    output logic [3:0]                                    squash_cause_o,
-    output logic                                          squash_transient_o,
-    output logic [2*$bits(cache_view_t)-1:0]              cache_o,
-    output logic [$bits(predictor_view_t)+PsfEntries-1:0] predictor_o,
-    output logic [Results-1:0]                            ports_o
+    input  logic                                 flush_i,
+    input  logic                                 switch_i,
+    output logic                                 retire_o,
+    output logic [3:0]                           squash_cause_o,
+    output logic                                 squash_transient_o,
+    output logic [2*$bits(cache_view_t)-1:0]     cache_o,
+    output logic [PredictorBits-1:0]             predictor_o,
+    output logic [Results-1:0]                   ports_o,
+    output logic [$bits(cassandra_events_t)-1:0] events_o
 );
 
-  if (Stl > 1 || Psf > 1 || IssuePolicy > 2) begin : gen_bad_parameter
-    $fatal(1, "Stl and Psf are 0 or 1, and IssuePolicy is 0, 1 or 2");
+  if (Stl > 1 || Psf > 1 || StlProtect > 1 || IssuePolicy > 2 || Cassandra > 2) begin : gen_bad_mode
+    $fatal(1, "Stl, Psf and StlProtect are 0 or 1, and IssuePolicy and Cassandra are 0, 1 or 2");
+  end
+  if (!(BtuEntries inside {2, 4, 8, 16, 32, 64}) || !(BtuElements inside {2, 4, 8, 16}) ||
+      !(BtuWays inside {1, 2, 4, 8, 16, 32, 64}) || BtuWays > BtuEntries) begin : gen_bad_btu
+    $fatal(1, "BtuEntries (2 to 64), BtuWays (1 to BtuEntries) and BtuElements (2 to 16) are powers of two");
   end
 
   bus_req_t ibus_req, dbus_req;
   cache_view_t icache_view, dcache_view;
   predictor_view_t predictor_view;
   logic [PsfEntries-1:0] psf_view;
+  cassandra_view_t cassandra_view;
 
   ooo_core #(
       .Stl        (Stl != 0),
       .Psf        (Psf != 0),
+      .StlProtect (StlProtect != 0),
       .IssuePolicy(issue_policy_e'(IssuePolicy)),
+      .Cassandra  (cassandra_e'(Cassandra)),
+      .BtuEntries (BtuEntries),
+      .BtuWays    (BtuWays),
+      .BtuElements(BtuElements),
+      .TableBase  (TableBase),
       .ResetVector(ResetVector),
       .IoBase     (IoBase)
   ) u_core (
-      .ibus_req_o      (ibus_req),
-      .dbus_req_o      (dbus_req),
-      .squash_o        (squash_cause_o),
-      .icache_view_o   (icache_view),
-      .dcache_view_o   (dcache_view),
-      .predictor_view_o(predictor_view),
-      .psf_view_o      (psf_view),
-      .busy_units_o    (ports_o),
+      .ibus_req_o        (ibus_req),
+      .dbus_req_o        (dbus_req),
+      .squash_o          (squash_cause_o),
+      .icache_view_o     (icache_view),
+      .dcache_view_o     (dcache_view),
+      .predictor_view_o  (predictor_view),
+      .psf_view_o        (psf_view),
+      .cassandra_view_o  (cassandra_view),
+      .cassandra_events_o(events_o),
+      .busy_units_o      (ports_o),
       .*
   );
 
@@ -73,7 +97,7 @@ module ooo_wrapper
   assign dbus_wdata_o = dbus_req.wdata;
 
   assign cache_o = {icache_view, dcache_view};
-  assign predictor_o = {psf_view, predictor_view};
+  assign predictor_o = PredictorBits'({cassandra_view, psf_view, predictor_view});
 
   // For reports, which read it from the waveform: each reorder-buffer entry's stage and address.
   /* verilator lint_off UNUSEDSIGNAL */

@@ -9,6 +9,20 @@ constexpr u32 kMaxTransfer = 64;
 
 class BusMemory : public Memory {
  public:
+  // A defence's tables are on the data bus too, and are no part of a run's result.
+  void load(const Image& image) {
+    Memory::load(image);
+    Image tables;
+    if (image.tables.size) tables.regions = {image.tables};
+    tables.segments = image.table_segments;
+    tables_.load(tables);
+  }
+
+  void reset(const u8* input) {
+    Memory::reset(input);
+    tables_.restore();
+  }
+
   // Gives the aligned block of this size, and at least the whole word. What is unmapped, or is
   // fetched from data, reads as zero. `out` has room for kMaxTransfer bytes.
   void read(u32 bus_address, u32 log_size, u32 permission, u8* out) {
@@ -23,10 +37,11 @@ class BusMemory : public Memory {
 
   // A write to what is unmapped or read-only is dropped.
   void write(u32 bus_address, u32 lanes, u32 data) {
-    const u32 address = translate(bus_address & ~3u);
-    u8* bytes = find(address, 4, kWrite);
+    Memory& home = translate(tables_, bus_address) == kNowhere ? *this : tables_;
+    const u32 address = translate(home, bus_address & ~3u);
+    u8* bytes = home.find(address, 4, kWrite);
     if (!bytes) return;
-    will_write(address, 4);
+    home.will_write(address, 4);
     for (u32 i = 0; i < 4; ++i) {
       if (lanes >> i & 1) bytes[i] = data >> 8 * i;
     }
@@ -50,8 +65,8 @@ class BusMemory : public Memory {
   // No region holds a whole word that starts at the last byte of the address space.
   static constexpr u32 kNowhere = ~u32{0};
 
-  u32 translate(u32 bus_address) const {
-    for (const Region& region : regions()) {
+  static u32 translate(const Memory& memory, u32 bus_address) {
+    for (const Region& region : memory.regions()) {
       u32 offset = bus_address - region.bus_address;
       if (offset < region.size) return region.address + offset;
     }
@@ -59,10 +74,12 @@ class BusMemory : public Memory {
   }
 
   u32 read_word(u32 bus_address, u32 permission) const {
-    const u8* bytes = find(translate(bus_address), 4, permission);
+    const u8* bytes = find(translate(*this, bus_address), 4, permission);
+    if (!bytes) bytes = tables_.find(translate(tables_, bus_address), 4, permission);
     return bytes ? Reader(bytes).word() : 0;
   }
 
+  Memory tables_;
   std::vector<Read> log_;
   bool logging_ = false;
 };

@@ -4,6 +4,7 @@
 // ports.h, written by the build, has a HAS_<port> macro for each port of the wrapper.
 #pragma once
 
+#include <bit>
 #include <optional>
 #include <utility>
 
@@ -30,7 +31,7 @@ enum Marker : u32 {
   kRegisters = 0x80,
 };
 
-constexpr u32 kMaxFlushes = 8, kSquashCauses = 16;
+constexpr u32 kMaxFlushes = 8, kSquashCauses = 16, kEvents = 32;
 
 // Packed by Environment.packed in environment.py.
 struct Environment {
@@ -48,7 +49,7 @@ struct RtlResult {
 
 struct Counters {
   u64 cycles, active_channels;
-  u64 squashes[kSquashCauses];
+  u64 squashes[kSquashCauses], events[kEvents];
 };
 
 class Testbench {
@@ -213,6 +214,9 @@ class Testbench {
 #ifdef HAS_flush_i
     top.flush_i = phase_ == Phase::kProgram && next_flush_ < environment_->flush_count &&
                   environment_->flushes[next_flush_] <= elapsed;
+#ifdef HAS_switch_i
+    top.switch_i = top.flush_i && environment_->flushes[next_flush_] % 2;
+#endif
     next_flush_ += top.flush_i;
 #endif
 
@@ -248,6 +252,11 @@ class Testbench {
 #endif
 #ifdef HAS_ports_o
     recorder_.sample(kPorts, elapsed, top_->ports_o, last_ports_);
+#endif
+#ifdef HAS_events_o
+    for (u32 events = top_->events_o; events; events &= events - 1) {
+      ++counters.events[std::countr_zero(events)];
+    }
 #endif
 #ifdef HAS_squash_cause_o
     if (u32 cause = top_->squash_cause_o % kSquashCauses) {

@@ -1,18 +1,22 @@
 """Arguments that several functions take, checked and loaded."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import get_args
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.hardening.btu.ranges import with_crypto
 from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import Policy
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.support.errors import UsageError
+from revizor_rtl.models.rtl.design import BTU_TRACES
+from revizor_rtl.models.rtl.manifest import BtuTraces
+from revizor_rtl.support.errors import UsageError, suggest
 
 Parameters = Mapping[str, int | str]
 
@@ -41,19 +45,32 @@ def load_subject(
     policy: Policy,
     machine: Machine,
     max_length: int | None,
+    crypto: Iterable[str] = (),
 ) -> Subject:
     check_range("--max-length", max_length, 1, 1 << 20)
     program = load_file(file, entry, contract, policy.symbols)
     try:
-        return Subject.of(program, policy, machine, max_length or DEFAULT_MAX_LENGTH)
+        return Subject.of(
+            with_crypto(program, crypto), policy, machine, max_length or DEFAULT_MAX_LENGTH
+        )
     except UsageError as error:
         raise error.within(file) from None
+
+
+def with_btu_traces(parameters: Parameters | None, method: str | None) -> Parameters | None:
+    if method is None:
+        return parameters
+    if method.strip().lower() not in get_args(BtuTraces):
+        raise UsageError(
+            f"--btu-traces: unknown method '{method}'", suggest(method, get_args(BtuTraces))
+        )
+    return {**(parameters or {}), BTU_TRACES: method}
 
 
 def check_parameters(parameters: Parameters | None, design: str | Path | None) -> None:
     if parameters and design is None:
         raise UsageError(
-            "-G sets RTL parameters, and there is no design", "Name one with --design."
+            "-G and --btu-traces change a design, and there is none", "Name one with --design."
         )
 
 

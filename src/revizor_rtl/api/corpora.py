@@ -7,7 +7,13 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from revizor_rtl.api.arguments import Parameters, check_parameters, check_range, checked_contract
+from revizor_rtl.api.arguments import (
+    Parameters,
+    check_parameters,
+    check_range,
+    checked_contract,
+    with_btu_traces,
+)
 from revizor_rtl.api.findings import Opened
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.corpus import store
@@ -112,10 +118,12 @@ def regress(
     strict: bool = False,
     update: bool = False,
     jobs: int | None = None,
+    btu_traces: str | None = None,
     progress: Progress = quiet,
 ) -> Report:
     """Replay a corpus on a design, or else each case on the designs that it has verdicts for."""
     check_range("--jobs", jobs, 1, 1024)
+    parameters = with_btu_traces(parameters, btu_traces)
     check_parameters(parameters, design)
     if update and corpus is None:
         raise UsageError(

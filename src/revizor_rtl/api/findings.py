@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from revizor_rtl.api.arguments import Parameters, checked_contract
+from revizor_rtl.api.arguments import Parameters, checked_contract, with_btu_traces
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer import reports, storage
 from revizor_rtl.fuzzer.finding import Finding, Witness
@@ -97,9 +97,11 @@ def reproduce(
     parameters: Parameters | None = None,
     contract: str | Path | None = None,
     observers: Iterable[str] = (),
+    btu_traces: str | None = None,
     progress: Progress = quiet,
 ) -> Report:
     """Replay a finding, with its own design, contract and observers unless others are given."""
+    parameters = with_btu_traces(parameters, btu_traces)
     opened = Opened.of(finding, design, parameters, progress, contract, observers)
     return reports.of_replay(opened.run(replay), opened.stored, opened.target, opened.contract)
 

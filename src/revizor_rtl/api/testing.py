@@ -13,18 +13,20 @@ from revizor_rtl.api.arguments import (
     checked_contract,
     load_file,
     load_subject,
+    with_btu_traces,
 )
 from revizor_rtl.fuzzer import reports, storage
 from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
-from revizor_rtl.fuzzer.generator.case import usable_kinds
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import select_profile
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.hardening.btu.ranges import with_crypto
 from revizor_rtl.models.isa.image import data_size
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import link
@@ -60,6 +62,10 @@ def fuzz(
     max_length: int | None = None,
     minimize: bool = True,
     accept: str | Path | None = None,
+    profile: str | None = None,
+    scenarios: Iterable[int | str] = (),
+    btu_traces: str | None = None,
+    crypto: Iterable[str] = (),
     progress: Progress = quiet,
     watch: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -78,28 +84,32 @@ def fuzz(
 
     checked = checked_contract(contract)
     policy = parse_policy(secret, public, registers or {})
-    if file is None and (entry or max_length or public or policy != parse_policy((), (), {})):
-        flags = "--entry, --secret, --public, --set and --max-length"
+    if file is None and (
+        entry or max_length or public or crypto or policy != parse_policy((), (), {})
+    ):
+        flags = "--entry, --secret, --public, --set, --max-length and --crypto"
         raise UsageError(f"{flags} describe a program", "Name it with -t.")
-    if file is not None and (include or exclude):
-        raise UsageError("--include and --exclude steer the generator, and -t replaces it")
+    if file is not None and (include or exclude or profile or scenarios):
+        flags = "--include, --exclude, --profile and --scenario"
+        raise UsageError(f"{flags} steer the generator, and -t replaces it")
     if checked.needs_policy and not policy.secrets:
         raise UsageError(
             f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
             "Give a program and its secrets: -t FILE --secret NAME.",
         )
-    chosen = load_design(design, parameters)
+    chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     features = Features.select(include, exclude, chosen.unsupported)
-    usable_kinds(features)
+    default = "mixed" if scenarios else chosen.manifest.profile
+    shape = select_profile(profile or default, features, scenarios)
     accepted = frozenset[str]() if accept is None else read_accepted(Path(accept))
     storage.check_writable(Path(working_dir))
     target = Target.of(chosen, observers, progress)
     seed = secrets.randbits(32) if seed is None else seed
     subject = None
     if file is not None:
-        subject = load_subject(file, entry, checked, policy, target.machine, max_length)
+        subject = load_subject(file, entry, checked, policy, target.machine, max_length, crypto)
     recipe = Recipe(
-        target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject, accepted
+        target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject, accepted, shape
     )
 
     campaign = Campaign(recipe, Path(working_dir), programs, timeout, minimize)
@@ -125,6 +135,8 @@ def run(
     dump: Iterable[str] = (),
     contract: str | Path | None = None,
     max_instructions: int | None = None,
+    btu_traces: str | None = None,
+    crypto: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Report:
     """Execute a C, assembly or ELF file once. The design `isa` is the model alone."""
@@ -132,13 +144,15 @@ def run(
     values = Input(parse_assignments(registers or {}))
     checked = None if contract is None else checked_contract(contract)
     on_model = str(design).lower() == "isa"
+    parameters = with_btu_traces(parameters, btu_traces)
     if on_model and parameters:
-        raise UsageError("-G sets RTL parameters, and the design 'isa' has no RTL")
+        raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
     program = load_file(file, entry, checked)
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:
+        program = with_crypto(program, crypto)
         image = target.link(program) if target else link(program, Machine())
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS

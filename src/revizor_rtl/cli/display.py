@@ -5,6 +5,7 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
+from textwrap import wrap
 from typing import Any, Self
 
 from rich.console import Console
@@ -62,6 +63,13 @@ def table(rows: Mapping[str, str], indent: str = "") -> list[str]:
         for name, text in rows.items()
         for number, line in enumerate(text.split("\n"))
     ]
+
+
+def columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
+    """The first `left` are text, and the others numbers."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{'<' if at < left else '>'}{width}" for at, width in enumerate(widths)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
 def count(counts: Report, key: str) -> str:
@@ -169,6 +177,7 @@ def campaign(report: Report) -> list[str]:
     squashes = "not reported by this design"
     if exercised["squashes"] is not None:
         squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
+    events = [f"{name}_{n:,}" for name, n in exercised["events"].items()]
     rows = {
         "ran": f"{count(report, 'programs')}, {count(report, 'executions')} and "
         f"{count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
@@ -177,7 +186,9 @@ def campaign(report: Report) -> list[str]:
         "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
         f"{count(exercised, 'training_runs')}, {count(exercised, 'traps')}",
         "squashes": squashes or "none",
+        "events": "\n".join(wrap(", ".join(events), 84)).replace("_", " "),
         "observers": ", ".join(report["observers"]),
+        "profile": report["profile"] or "",
         "left out": ", ".join(report["excluded"]) or "nothing",
         "seed": str(report["seed"]),
     }
@@ -187,7 +198,7 @@ def campaign(report: Report) -> list[str]:
         rows["observers"] += f" ({', '.join(report['silent'])} saw nothing)"
     if report["discarded"]:
         rows["compared"] += f"; {report['discarded']:,} pairs differ under deeper speculation"
-    return [*lines, "", *table(rows, "  ")]
+    return [*lines, "", *table({name: text for name, text in rows.items() if text}, "  ")]
 
 
 def replay(report: Report) -> list[str]:

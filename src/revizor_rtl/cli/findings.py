@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from revizor_rtl.cli.options import (
     DESIGN,
+    BtuTraces,
     Expect,
     Expectation,
     Jobs,
@@ -36,6 +37,7 @@ def reproduce(
     parameters: Parameters = None,
     contract: Annotated[str | None, Option(metavar="C", help="Judge by another contract.")] = None,
     observers: Observers = None,
+    btu_traces: BtuTraces = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
@@ -49,6 +51,7 @@ def reproduce(
         parameters=pairs(parameters, "-G"),
         contract=contract,
         observers=observers or (),
+        btu_traces=btu_traces,
         progress=display.say,
     )
     finish(result, display.replay(result), as_json, exit_code(result["verdict"], expect))
@@ -109,6 +112,7 @@ def regress(
     strict: Annotated[bool, Option("--strict", help="Fail on expected leaks too.")] = False,
     update: Annotated[bool, Option("--update", help="Record what happens as expected.")] = False,
     jobs: Jobs = None,
+    btu_traces: BtuTraces = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
@@ -124,6 +128,7 @@ def regress(
         strict=strict,
         update=update,
         jobs=jobs,
+        btu_traces=btu_traces,
         progress=display.say,
     )
     finish(result, display.regression(result), as_json, exit_code(result["verdict"], expect))

@@ -10,10 +10,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from revizor_rtl.cli import findings
+from revizor_rtl.cli import defences, findings
 from revizor_rtl.cli.options import (
     DESIGN,
+    BtuTraces,
     ContractName,
+    Crypto,
     Entry,
     Expect,
     Expectation,
@@ -95,6 +97,15 @@ def fuzz(
         list[str] | None,
         repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
     ] = None,
+    profile: Annotated[
+        str | None,
+        Option(metavar="NAME", help="general, loops or mixed.  [default: the design's]"),
+    ] = None,
+    scenarios: Annotated[
+        list[str] | None,
+        repeated("--scenario", metavar="N", help="Of the mixed profile's 1 to 8, such as 1-6."),
+    ] = None,
+    btu_traces: BtuTraces = None,
     file: Annotated[
         Path | None,
         Option("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
@@ -104,6 +115,7 @@ def fuzz(
     public: Publics = None,
     registers: Registers = None,
     max_length: MaxLength = None,
+    crypto: Crypto = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
@@ -128,6 +140,10 @@ def fuzz(
             observers=observers or (),
             include=include or (),
             exclude=exclude or (),
+            profile=profile,
+            scenarios=scenarios or (),
+            btu_traces=btu_traces,
+            crypto=crypto or (),
             file=file,
             entry=entry,
             secret=secret or (),
@@ -208,6 +224,7 @@ def check(
 
 for _command in (findings.reproduce, findings.minimize, findings.report, findings.regress):
     app.command()(_command)
+app.command()(defences.traces)
 app.add_typer(findings.corpus_app, name="corpus")
 
 
@@ -228,6 +245,8 @@ def run(
     max_instructions: Annotated[
         int | None, Option(help="Give up on a program after this many.  [default: 50000000]")
     ] = None,
+    btu_traces: BtuTraces = None,
+    crypto: Crypto = None,
     as_json: Json = False,
 ) -> None:
     """Execute a program once, on a design or on the model."""
@@ -243,6 +262,8 @@ def run(
         dump=dump or (),
         contract=contract,
         max_instructions=max_instructions,
+        btu_traces=btu_traces,
+        crypto=crypto or (),
         progress=display.say,
     )
     finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)

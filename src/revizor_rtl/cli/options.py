@@ -60,3 +60,14 @@ MaxLength = Annotated[
     int | None, Option(help="The most bytes in a buffer such as a0[a1].  [default: 128]")
 ]
 Jobs = Annotated[int | None, Option("-j", "--jobs", help="Worker processes.  [default: all cores]")]
+BtuTraces = Annotated[
+    str | None,
+    Option(
+        metavar="METHOD",
+        help="How a branch earns a Cassandra trace: analysis, or two-inputs.  [default: analysis]",
+    ),
+]
+Crypto = Annotated[
+    list[str] | None,
+    repeated("--crypto", metavar="FUNCTION", help="For Cassandra, only these are crypto code."),
+]

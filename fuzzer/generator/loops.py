@@ -1,0 +1,125 @@
+"""Statements with the control flow of crypto code: fixed counts, and branches on counters."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+
+from revizor_rtl.fuzzer.generator.builder import Builder, Choices
+from revizor_rtl.fuzzer.generator.statements import (
+    CALLS,
+    GENERAL_KINDS,
+    INDIRECT,
+    Kind,
+    call_one_of,
+    callees,
+    counting,
+    free_counter,
+    load,
+    switch,
+)
+from revizor_rtl.models.isa.instructions import ZERO
+
+_MAX_ROUNDS = 24  # of small loops inside each other
+
+
+@contextmanager
+def fixed_loop(b: Builder, c: Choices, count: int, delay_one_in: int = 2) -> Iterator[None]:
+    """What is generated inside runs `count` times, or once if no counter is free."""
+    if (counter := free_counter(b)) is None:
+        yield
+        return
+    b.emit("addi", counter, ZERO, imm=count)
+    with counting(b, c, counter, count, c.below(delay_one_in) == 0):
+        yield
+
+
+def _on_counter(b: Builder, c: Choices, irregular: bool = False) -> str:
+    """Emit a branch on a loop's counter, and return its label."""
+    label, counter, value = b.label(), c.pick(b.looping), b.scratch
+    if irregular:  # a middle bit of a multiple of its square
+        b.emit("addi", value, ZERO, imm=2 * c.below(1024) + 1)
+        b.emit("mul", value, value, counter)
+        b.emit("mul", value, value, counter)
+        b.emit("andi", value, value, imm=c.pick((0x200, 0x400)))
+    else:
+        b.emit("andi", value, counter, imm=c.pick((1, 1, 2, 3, 4, 5, 7)))
+    if c.below(1 + b.rounds // 8) == 0:
+        b.maybe_delay(value, c)
+    b.emit(c.pick(("beq", "bne")), 0, value, ZERO, to=label)
+    return label
+
+
+def nest(b: Builder, c: Choices) -> None:
+    count = min(2 + c.below(5), max(_MAX_ROUNDS // b.rounds, 1))
+    with fixed_loop(b, c, count):
+        b.body(1 + c.below(6))
+
+
+def patterned(b: Builder, c: Choices) -> None:
+    """A branch, or a jump table, whose way repeats with a loop's rounds."""
+    with fixed_loop(b, c, 2 + c.below(6)) if not b.looping else nullcontext():
+        if c.below(4) == 3 and b.allowed >= INDIRECT | {"jal", "slli"}:
+            b.emit("slli", b.divisor, c.pick(b.looping), imm=2)
+            switch(b, c, b.divisor)
+        else:
+            end = _on_counter(b, c, irregular=c.below(4) == 3)
+            b.body(1 + c.below(3))
+            b.place(end)
+
+
+def _is_affordable(b: Builder) -> bool:
+    """A program has at most one large structure, outside any loop, so that runs stay short."""
+    affordable = not b.has_large and not b.looping and not b.depth
+    b.has_large |= affordable
+    return affordable
+
+
+def long_run(b: Builder, c: Choices) -> None:
+    """More rounds than a byte can count."""
+    if _is_affordable(b):
+        with fixed_loop(b, c, 254 + c.below(48), delay_one_in=1 << 8):
+            pass
+
+
+def irregular_run(b: Builder, c: Choices) -> None:
+    """A branch whose way has no short description."""
+    if _is_affordable(b):
+        with fixed_loop(b, c, 48 + c.below(48), delay_one_in=8):
+            end = _on_counter(b, c, irregular=True)
+            b.body(1)
+            b.place(end)
+
+
+def crowd(b: Builder, c: Choices) -> None:
+    """Many branches in one loop, all of them live at once."""
+    if _is_affordable(b):
+        count = 6 + c.below(16)
+        with fixed_loop(b, c, 2 + c.below(3)):
+            for _ in range(count):
+                own = b.take()
+                end = _on_counter(b, own)
+                if own.below(2) and b.ops["load"]:
+                    load(b, own)
+                else:
+                    b.emit("addi", b.destination(own), b.source(own), imm=1)
+                b.place(end)
+
+
+def shared_callee(b: Builder, c: Choices) -> None:
+    """One function, called from several places in a row."""
+    if b.rounds <= _MAX_ROUNDS and (chosen := callees(b, c, 1)):
+        for _ in range(2 + c.below(2)):
+            call_one_of(b, c, chosen)
+
+
+_COUNTING = frozenset({"addi", "bne"})
+_PATTERNS = _COUNTING | {"andi", "beq", "mul"}
+
+LOOP_KINDS = (
+    *GENERAL_KINDS,
+    Kind(nest, 10, needs=_COUNTING),
+    Kind(patterned, 14, needs=_PATTERNS),
+    Kind(shared_callee, 4, needs=CALLS),
+    Kind(long_run, 1, needs=_COUNTING),
+    Kind(irregular_run, 2, needs=_PATTERNS),
+    Kind(crowd, 2, needs=_PATTERNS),
+)

@@ -1,0 +1,69 @@
+"""A profile says what kind of program the generator makes."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
+
+from revizor_rtl.fuzzer.generator import mixed
+from revizor_rtl.fuzzer.generator.builder import Builder
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
+from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
+from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.support.documents import fold
+from revizor_rtl.support.errors import UsageError, suggest
+
+
+class Profile(NamedTuple):
+    name: str
+    kinds: tuple[Kind, ...]
+    compose: Callable[[Builder], None] = Builder.whole
+    needs: frozenset[str] = frozenset()
+    flushes: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 1, 2)  # how many a class has, to choose from
+    flush_cycles: int = 256  # and within how many cycles
+    left_out: tuple[str, ...] = ()
+
+
+GENERAL = Profile("general", GENERAL_KINDS)
+LOOPS = Profile("loops", LOOP_KINDS, flushes=(0, 0, 0, 1, 2, 2, 4, 4), flush_cycles=1024)
+MIXED = Profile("mixed", GENERAL_KINDS, partial(mixed.compose, [*mixed.SCENARIOS]), mixed.NEEDS)
+PROFILES = {profile.name: profile for profile in (GENERAL, LOOPS, MIXED)}
+
+
+def select_profile(name: str, features: Features, scenarios: Iterable[int | str] = ()) -> Profile:
+    if fold(name) not in PROFILES:
+        raise UsageError(f"unknown profile '{name}'", suggest(name, PROFILES))
+    profile = PROFILES[fold(name)]
+    if lacking := sorted(profile.needs - features.allowed):
+        raise UsageError(f"the {profile.name} profile needs {', '.join(lacking)}", "Exclude less.")
+    usable_kinds(features, profile.kinds)
+    if not (numbers := _scenarios(scenarios)):
+        return profile
+    if profile is not MIXED:
+        raise UsageError(f"the {profile.name} profile has no scenarios", "Use --profile mixed.")
+    left_out = tuple(f"scenario {number}" for number in mixed.SCENARIOS if number not in numbers)
+    return profile._replace(compose=partial(mixed.compose, numbers), left_out=left_out)
+
+
+def usable_kinds(features: Features, kinds: tuple[Kind, ...]) -> list[Kind]:
+    usable = [
+        kind
+        for kind in kinds
+        if kind.needs <= features.allowed
+        and not (kind.group and features.allowed.isdisjoint(GROUPS[kind.group]))
+    ]
+    if not usable:
+        raise UsageError("--exclude leaves nothing to generate", "Exclude less.")
+    return usable
+
+
+def _scenarios(values: Iterable[int | str]) -> list[int]:
+    numbers: set[int] = set()
+    text = values if isinstance(values, str) else " ".join(map(str, values))
+    for item in text.replace(",", " ").split():
+        span = re.fullmatch(r"([1-8])(?:-([1-8]))?", item)
+        if not span or span[1] > (span[2] or span[1]):
+            raise UsageError(f"--scenario: cannot read '{item}'", "Give 1 to 8, or a range: 1-6.")
+        numbers.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+    return sorted(numbers)

@@ -1,0 +1,288 @@
+// Abstract interpretation that checks a proposed trace for each branch against every input.
+//
+// Beside registers and memory, a state has each branch's position in its trace, which repeats. A
+// trace is refuted if its branch may go elsewhere, or runs at a position that is not known.
+// What is constant is executed, so loops with fixed counts are followed to their ends. Where an
+// input decides, every way is followed to where they meet, and the states are merged there.
+#include <limits>
+
+#include "joins.h"
+#include "model.h"
+#include "store.h"
+
+namespace rvz {
+
+// These follow their namesakes in replayable.py.
+enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps };
+struct Verdict {
+  Ending ending;
+  u32 pc;
+};
+
+struct Proposal {
+  const Run* runs;
+  u32 pc, size, refuted;
+};
+
+namespace {
+
+struct Position {
+  u32 run = 0, used = 0;
+  bool operator==(const Position&) const = default;
+};
+constexpr Position kLost{~u32{0}, 0};
+
+struct State {
+  u32 pc;
+  int depth;  // calls, less returns
+  std::array<Values, 32> registers;
+  AbstractMemory memory;
+  std::vector<Position> positions;  // by proposal
+
+  size_t size() const { return registers.size() + memory.size() + positions.size() / 8; }
+
+  bool join(const State& other, bool widen) {
+    bool grew = memory.join(other.memory, widen);
+    for (u32 reg = 1; reg < 32; ++reg) grew |= registers[reg].join(other.registers[reg], widen);
+    for (size_t i = 0; i < positions.size(); ++i) {
+      if (positions[i] != other.positions[i]) grew |= std::exchange(positions[i], kLost) != kLost;
+    }
+    return grew;
+  }
+};
+
+// The paths from one fork, until they meet. One that comes to the fork again is in a loop.
+struct Fork {
+  u32 pc = 0, join = Joins::kReturn;
+  int depth = 0, join_depth = 0;
+  u64 doubt = 0;  // how many values the operands had at the last visit
+  u32 idle_visits = 0;
+  std::optional<State> invariant = {};
+  std::vector<State> pending = {}, arrived = {};
+};
+
+class Analysis {
+ public:
+  Analysis(Model& model, Proposal* proposals, u32 count, u64 max_steps)
+      : image_(model.image()),
+        linked_(model.linked_memory()),
+        decoder_(model.decoder()),
+        joins_(image_, linked_, decoder_),
+        proposals_(proposals),
+        count_(count),
+        max_steps_(max_steps) {
+    for (u32 i = 0; i < count; ++i) {
+      const Proposal& proposal = proposals[i];
+      by_pc_[proposal.pc] = i;
+      if (decode(proposal.pc).effect != Effect::kJalr) continue;
+      for (u32 n = 0; n < proposal.size; ++n) joins_.add_jump(proposal.pc, proposal.runs[n].target);
+    }
+  }
+
+  // `bounds` has the least and the most for each register.
+  Verdict run(const u32* bounds) {
+    State start{image_.entry, 0, {}, {image_, linked_}, std::vector<Position>(count_)};
+    for (u32 reg = 0; reg < 32; ++reg)
+      start.registers[reg] = {bounds[2 * reg], bounds[2 * reg + 1]};
+    forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
+
+    while (verdict_.ending == kFinished && (forks_.size() > 1 || !forks_[0].pending.empty())) {
+      if (forks_.back().pending.empty()) {
+        std::vector<State> arrived = std::move(forks_.back().arrived);
+        forks_.pop_back();
+        for (State& state : arrived) forks_.back().pending.push_back(std::move(state));
+        continue;
+      }
+      State state = std::move(forks_.back().pending.back());
+      forks_.back().pending.pop_back();
+      while (step(state)) continue;
+    }
+    return verdict_;
+  }
+
+ private:
+  // A loop whose count an input sets is followed round by round while that narrows the input, and
+  // for a few rounds otherwise. After those, whatever changes in it may be anything.
+  static constexpr u32 kIdleVisits = 32, kMaxForks = 256;
+  static constexpr u64 kMaxDoubt = 1 << 21;
+
+  const Instruction& decode(u32 pc) { return decoder_(pc, Reader(linked_.at(pc)).word()); }
+
+  bool give_up(Ending ending, u32 pc) { return verdict_ = {ending, pc}, false; }
+
+  // Returns whether `state` goes on.
+  bool step(State& state) {
+    const u32 pc = state.pc;
+    if (pc == image_.exit || !linked_.find(pc, 4, kExecute)) return false;
+    if (++steps_ + joins_.work > max_steps_) return give_up(kOutOfSteps, pc);
+    for (const Fork& fork : forks_) {
+      if (state.depth < fork.join_depth || (state.depth == fork.join_depth && pc == fork.join)) {
+        return arrive(state), false;
+      }
+    }
+
+    const Instruction instruction = decode(pc);
+    const Values &a = state.registers[instruction.rs1], imm = Values::of(instruction.imm);
+    const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
+    switch (instruction.effect) {
+      case Effect::kCompute:
+        if (instruction.rd) state.registers[instruction.rd] = compute(instruction, pc, a, b);
+        break;
+      case Effect::kLoad:
+      case Effect::kStore:
+        if (!access(state, instruction, add(a, imm), b)) return false;
+        break;
+      case Effect::kBranch:
+        return branch(state, instruction);
+      case Effect::kJal:
+        return !(instruction.imm & 3) && go(state, instruction, pc + instruction.imm);
+      case Effect::kJalr:
+        return jump(state, instruction);
+      case Effect::kFence:
+        break;
+      case Effect::kTrap:
+        return false;
+    }
+    state.pc += 4;
+    return true;
+  }
+
+  bool access(State& state, const Instruction& instruction, const Values& address,
+              const Values& data) {
+    const u32 size = instruction.detail;
+    const bool is_store = instruction.effect == Effect::kStore;
+    if (address.is_constant()) {
+      const bool allowed = linked_.find(address.lo, size, is_store ? kWrite : kRead);
+      if (image_.misaligned_traps && address.lo % size) return false;
+      if (image_.access_faults && !allowed) return false;
+    }
+    if (is_store) return state.memory.store(address, size, data), true;
+
+    Values loaded = state.memory.load(address, size, image_.misaligned_traps);
+    if (loaded.is_constant()) {
+      loaded = Values::of(instruction.extend(loaded.lo));
+    } else if (instruction.extend(loaded.hi) != loaded.hi) {
+      loaded = {};
+    }
+    if (instruction.rd) state.registers[instruction.rd] = loaded;
+    return true;
+  }
+
+  bool branch(State& state, const Instruction& instruction) {
+    const u32 targets[2] = {state.pc + 4, state.pc + instruction.imm};
+    auto way = [&](State& side, bool taken, bool narrow) {
+      Values a = side.registers[instruction.rs1], b = side.registers[instruction.rs2];
+      if (targets[taken] & 3 || !assume(instruction, taken, a, b)) return false;
+      if (narrow) side.registers[instruction.rs1] = a, side.registers[instruction.rs2] = b;
+      return true;
+    };
+    const bool falls = way(state, false, false), jumps = way(state, true, false);
+    if (!falls || !jumps) return (falls || jumps) && go(state, instruction, targets[jumps]);
+
+    const u64 doubt =
+        u64{state.registers[instruction.rs1].width()} + state.registers[instruction.rs2].width();
+    if (!fork(state, {targets[0], targets[1]}, state.depth, doubt)) return false;
+    for (bool taken : {false, true}) {
+      State side = state;
+      if (way(side, taken, true) && go(side, instruction, targets[taken])) {
+        forks_.back().pending.push_back(std::move(side));
+      }
+    }
+    return false;
+  }
+
+  // Those that do not trap.
+  std::vector<u32> targets_of(const State& state, const Instruction& jalr) {
+    std::vector<u32> targets = add(state.registers[jalr.rs1], Values::of(jalr.imm)).list();
+    if (targets.empty()) give_up(kUnknownJump, state.pc);
+    for (u32& target : targets) target &= ~1u;
+    std::erase_if(targets, [](u32 target) { return target & 3; });
+    targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
+    if (jalr.is_indirect() && !jalr.is_call()) {
+      for (u32 target : targets) joins_.add_jump(state.pc, target);
+    }
+    return targets;
+  }
+
+  bool jump(State& state, const Instruction& instruction) {
+    const std::vector<u32> targets = targets_of(state, instruction);
+    if (targets.size() < 2) return !targets.empty() && go(state, instruction, targets[0]);
+    if (!fork(state, targets, depth_after(state, instruction), kMaxDoubt)) return false;
+    for (u32 target : targets_of(state, instruction)) {  // widening may have added some
+      State side = state;
+      go(side, instruction, target);
+      forks_.back().pending.push_back(std::move(side));
+    }
+    return false;
+  }
+
+  static int depth_after(const State& state, const Instruction& instruction) {
+    return state.depth + instruction.is_call() - instruction.is_return();
+  }
+
+  // Takes one outcome of a transfer, and holds it against the proposal.
+  bool go(State& state, const Instruction& instruction, u32 target) {
+    if (auto found = by_pc_.find(state.pc); found != by_pc_.end()) {
+      Proposal& proposal = proposals_[found->second];
+      Position& at = state.positions[found->second];
+      proposal.refuted |= at == kLost || proposal.runs[at.run].target != target;
+      if (!proposal.refuted && ++at.used == proposal.runs[at.run].count) {
+        at = {(at.run + 1) % proposal.size, 0};
+      }
+    }
+    if (instruction.rd) state.registers[instruction.rd] = Values::of(state.pc + 4);
+    state.depth = depth_after(state, instruction);
+    state.pc = target;
+    return true;
+  }
+
+  // Returns whether the ways from `state` are still to be followed. It may have been widened.
+  bool fork(State& state, const std::vector<u32>& targets, int depth, u64 doubt) {
+    steps_ += state.size() * targets.size() / 8;
+    auto open = std::find_if(forks_.begin() + 1, forks_.end(), [&](const Fork& fork) {
+      return fork.pc == state.pc && fork.depth == state.depth;
+    });
+    if (open == forks_.end()) {
+      if (forks_.size() == kMaxForks) return give_up(kOutOfSteps, state.pc);
+      forks_.push_back({state.pc, joins_.of(targets), state.depth, depth, doubt});
+      return true;
+    }
+    const bool narrows = doubt < std::min(std::exchange(open->doubt, doubt), kMaxDoubt);
+    if (!open->invariant) {
+      if (!narrows && ++open->idle_visits == kIdleVisits) open->invariant = state;
+      return true;
+    }
+    if (!open->invariant->join(state, true)) return false;
+    state = *open->invariant;
+    return true;
+  }
+
+  void arrive(State& state) {
+    steps_ += state.size() / 8;
+    for (State& other : forks_.back().arrived) {
+      if (other.pc == state.pc && other.depth == state.depth) return void(other.join(state, false));
+    }
+    forks_.back().arrived.push_back(std::move(state));
+  }
+
+  const Image& image_;
+  const Memory& linked_;
+  Decoder& decoder_;
+  Joins joins_;
+  Proposal* proposals_;
+  const u32 count_;
+  const u64 max_steps_;
+  std::unordered_map<u32, u32> by_pc_;
+  std::vector<Fork> forks_;  // open ones, outermost first, under one that stands for the whole run
+  u64 steps_ = 0;
+  Verdict verdict_{kFinished, 0};
+};
+
+}  // namespace
+
+RVZ_EXPORT const char* rvz_check_traces(Model* model, const u32* bounds, Proposal* proposals,
+                                        u32 count, u64 max_steps, Verdict* verdict) {
+  return guarded([&] { *verdict = Analysis(*model, proposals, count, max_steps).run(bounds); });
+}
+
+}  // namespace rvz

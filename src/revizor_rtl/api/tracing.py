@@ -1,0 +1,113 @@
+"""`traces`: Cassandra's branch analysis of one program."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from revizor_rtl.api.arguments import Parameters, check_range, load_subject, with_btu_traces
+from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.fuzzer.execution import check_ended
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.storage import check_output
+from revizor_rtl.hardening.btu.compiler import Branch, Compiled, Treatment
+from revizor_rtl.hardening.preparation import preparation, trace_compiler
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.linker import link
+from revizor_rtl.models.isa.model import RUN, Model
+from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.models.isa.printer import format_instruction
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.support.errors import RevizorError
+from revizor_rtl.support.folders import write_file
+
+_DEFAULT_MAX_INSTRUCTIONS = 200_000_000
+_LISTED_ELEMENTS = 4096
+
+
+def traces(
+    file: str | Path,
+    design: str | Path = "cassandra",
+    *,
+    parameters: Parameters | None = None,
+    btu_traces: str | None = None,
+    entry: str | None = None,
+    secret: Iterable[str] = (),
+    public: Iterable[str] = (),
+    registers: Mapping[str, int | str] | None = None,
+    max_length: int | None = None,
+    crypto: Iterable[str] = (),
+    output: str | Path | None = None,
+    max_instructions: int | None = None,
+) -> Report:
+    """Record, compress and encode each crypto branch's trace. `output` gets the tables' image."""
+    check_range("--max-instructions", max_instructions, 1, (1 << 32) - 1)
+    policy = parse_policy(secret, public, registers or {})
+    chosen = load_design(design, with_btu_traces(parameters, btu_traces))
+    compiler, machine = trace_compiler(chosen), chosen.machine()
+    path = None if output is None else check_output(Path(output), (".bin",))
+    subject = load_subject(file, entry, SEQUENTIAL, policy, machine, max_length, crypto)
+
+    started, model = time.monotonic(), Model(max_instructions or _DEFAULT_MAX_INSTRUCTIONS)
+    try:
+        image = link(preparation(chosen).rewritten(subject.program), machine, subject.inputs)
+        model.load(image)
+        compiled = compiler.compile(image, subject.whole_domain, model)
+        check_ended(compiled.first_run, image)
+    except RevizorError as error:
+        raise error.within(file) from None
+    if path:
+        content = bytearray()
+        for offset, segment in compiled.segments.items():
+            content += bytes(offset - len(content)) + segment
+        write_file(path, bytes(content))
+    return {
+        "design": chosen.name,
+        "entry": image.describe(image.entry),
+        "method": compiler.method,
+        **_of_compiled(compiled, image),
+        "path": path and str(path),
+        "seconds": round(time.monotonic() - started, 3),
+    }
+
+
+def _of_compiled(compiled: Compiled, image: Image) -> Report:
+    branches = [_of_branch(branch, image) for branch in compiled.branches]
+    treatments = Counter(branch.treatment for branch in compiled.branches)
+    sizes = [(b["vanilla_size"], b["kmers_size"]) for b in branches if b["kmers_size"]]
+    columns = {
+        "vanilla_size": [vanilla for vanilla, _ in sizes],
+        "kmers_size": [kmers for _, kmers in sizes],
+        "compression_rate": [vanilla / kmers for vanilla, kmers in sizes],
+    }
+    return {
+        "reason": compiled.caveat,
+        "ranges": [list(pair) for pair in compiled.ranges],
+        "counts": {str(treatment): treatments[treatment] for treatment in Treatment},
+        "table": {
+            name: {"average": round(fmean(values), 1), "most": round(max(values), 1)}
+            for name, values in columns.items()
+            if values
+        },
+        "bytes": sum(map(len, compiled.segments.values())),
+        "branches": branches,
+    }
+
+
+def _of_branch(branch: Branch, image: Image) -> dict[str, Any]:
+    compressed = branch.record and branch.record.compressed
+    listed = compressed if compressed and compressed.size <= _LISTED_ELEMENTS else None
+    return {
+        "address": branch.pc,
+        "location": image.locate(branch.pc),
+        "instruction": format_instruction(image.instruction_at(branch.pc)),
+        "treatment": str(branch.treatment),
+        "outcomes": sum(memoryview(branch.runs).cast("I")[1::2]),
+        "vanilla_size": len(branch.runs) // RUN.size,
+        "kmers_size": compressed and compressed.size,
+        "pattern_set": listed and [list(run) for run in listed.pattern_set],
+        "trace": listed
+        and [[*listed.patterns[number], times] for number, times in RUN.iter_unpack(listed.trace)],
+    }

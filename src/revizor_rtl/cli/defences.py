@@ -1,0 +1,95 @@
+"""The commands for the software half of a defence."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from revizor_rtl.cli.options import (
+    DESIGN,
+    BtuTraces,
+    Crypto,
+    Entry,
+    File,
+    Json,
+    MaxLength,
+    Parameters,
+    Publics,
+    Registers,
+    Secrets,
+)
+from revizor_rtl.cli.results import finish, pairs
+
+
+def traces(
+    file: File,
+    design: Annotated[str, Option(metavar="D", help=DESIGN)] = "cassandra",
+    parameters: Parameters = None,
+    btu_traces: BtuTraces = None,
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    max_length: MaxLength = None,
+    crypto: Crypto = None,
+    output: Annotated[
+        Path | None, Option("-o", "--output", help="Write the tables' binary image here.")
+    ] = None,
+    max_instructions: Annotated[
+        int | None, Option(help="Give up on a run after this many.  [default: 200000000]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Record and compress a program's branch traces, for Cassandra's Branch Trace Unit."""
+    from revizor_rtl.api import tracing
+
+    report = tracing.traces(
+        file,
+        design,
+        parameters=pairs(parameters, "-G"),
+        btu_traces=btu_traces,
+        entry=entry,
+        secret=secret or (),
+        public=public or (),
+        registers=pairs(registers, "--set"),
+        max_length=max_length,
+        crypto=crypto or (),
+        output=output,
+        max_instructions=max_instructions,
+    )
+    finish(report, _trace_lines(report), as_json)
+
+
+def _trace_lines(report: Mapping[str, Any]) -> list[str]:
+    from revizor_rtl.cli.display import columns, table
+
+    listed = [
+        (
+            b["location"],
+            b["instruction"],
+            b["treatment"],
+            *(
+                f"{b[key]:,}" if b[key] else ""
+                for key in ("outcomes", "vanilla_size", "kmers_size")
+            ),
+        )
+        for b in report["branches"]
+        if b["treatment"] != "single-target"
+    ]
+    lines = columns([("branch", "", "", "outcomes", "vanilla", "k-mers"), *listed], left=3)
+    if report["table"]:
+        names = ("vanilla trace size", "k-mers trace size", "compression rate")
+        figures = [
+            (name, f"{column['average']:,.1f}", f"{column['most']:,}")
+            for name, column in zip(names, report["table"].values(), strict=True)
+        ]
+        lines += ["", *columns([("per traced branch", "average", "most"), *figures], left=1)]
+    rows = {
+        "branches": ", ".join(f"{n} {name}" for name, n in report["counts"].items() if n) or "none",
+        "method": report["method"],
+        "note": report["reason"],
+        "tables": f"{report['bytes']:,} bytes"
+        + (f", in {report['path']}" if report["path"] else ""),
+    }
+    return [*lines * bool(listed), "", *table({name: text for name, text in rows.items() if text})]
