@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import sys
 from functools import cache
@@ -17,6 +16,7 @@ from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.mutants import Mutant
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS = ROOT / "tests" / "programs"
@@ -86,12 +86,4 @@ def revizor_json(*arguments):
 
 def mutant(parent, file, old, new):
     """Return the manifest of `parent` built from a copy of its RTL in which `old` is `new`."""
-    design, folder = load_design(parent), Path("mutant").absolute()
-    folder.mkdir()
-    for source in design.sources:
-        shutil.copy(source, folder)
-    text = (folder / file).read_text()
-    assert text.count(old) == 1
-    (folder / file).write_text(text.replace(old, new))
-    sources = json.dumps([source.name for source in design.sources])
-    return write(folder / "mutant.toml", f'extends = "{parent}"\nsources = {sources}\n')
+    return Mutant("mutant", parent, [(file, old, new)]).write(Path("mutant").absolute())

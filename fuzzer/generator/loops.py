@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
-from revizor_rtl.fuzzer.generator.builder import Builder, Choices
+from revizor_rtl.fuzzer.generator.builder import SANDBOX_REACH, Builder, Choices
 from revizor_rtl.fuzzer.generator.statements import (
     CALLS,
     GENERAL_KINDS,
@@ -13,10 +13,9 @@ from revizor_rtl.fuzzer.generator.statements import (
     callees,
     counting,
     free_counter,
-    load,
     switch,
 )
-from revizor_rtl.models.isa.instructions import ZERO
+from revizor_rtl.models.isa.instructions import GP, ZERO
 
 _MAX_ROUNDS = 24  # of small loops inside each other
 
@@ -32,7 +31,7 @@ def fixed_loop(b: Builder, c: Choices, count: int, delay_one_in: int = 2) -> Ite
         yield
 
 
-def _on_counter(b: Builder, c: Choices, irregular: bool = False) -> str:
+def _on_counter(b: Builder, c: Choices, irregular: bool) -> str:
     """Emit a branch on a loop's counter, and return its label."""
     label, counter, value = b.label(), c.pick(b.looping), b.scratch
     if irregular:  # a middle bit of a multiple of its square
@@ -48,6 +47,30 @@ def _on_counter(b: Builder, c: Choices, irregular: bool = False) -> str:
     return label
 
 
+def _element(b: Builder, c: Choices) -> int:
+    """Load this round's byte of an array, as a loop over a message does."""
+    b.emit("add", b.scratch, GP, b.looping[-1])
+    b.emit("lbu", register := b.destination(c), b.scratch, imm=c.below(SANDBOX_REACH // 2))
+    return register
+
+
+def _look_up(b: Builder, c: Choices, index: int) -> None:
+    """Load from a table at a byte's index."""
+    b.emit("add", b.scratch, GP, index)
+    b.emit("lbu", b.destination(c), b.scratch, imm=c.below(SANDBOX_REACH // 2))
+
+
+def _sometimes(b: Builder, c: Choices, irregular: bool, statements: int) -> None:
+    """In some rounds, look up that round's element, or else run the next statements."""
+    index = _element(b, c) if c.below(3) or not statements else None
+    end = _on_counter(b, c, irregular)
+    if index is None:
+        b.body(statements)
+    else:
+        _look_up(b, c, index)
+    b.place(end)
+
+
 def nest(b: Builder, c: Choices) -> None:
     count = min(2 + c.below(5), max(_MAX_ROUNDS // b.rounds, 1))
     with fixed_loop(b, c, count):
@@ -61,9 +84,7 @@ def patterned(b: Builder, c: Choices) -> None:
             b.emit("slli", b.divisor, c.pick(b.looping), imm=2)
             switch(b, c, b.divisor)
         else:
-            end = _on_counter(b, c, irregular=c.below(4) == 3)
-            b.body(1 + c.below(3))
-            b.place(end)
+            _sometimes(b, c, c.below(4) == 3, 1 + c.below(3))
 
 
 def _is_affordable(b: Builder) -> bool:
@@ -76,17 +97,16 @@ def _is_affordable(b: Builder) -> bool:
 def long_run(b: Builder, c: Choices) -> None:
     """More rounds than a byte can count."""
     if _is_affordable(b):
-        with fixed_loop(b, c, 254 + c.below(48), delay_one_in=1 << 8):
-            pass
+        with fixed_loop(b, c, 254 + c.below(48), delay_one_in=16):
+            if c.below(2):
+                _look_up(b, c, _element(b, c))
 
 
 def irregular_run(b: Builder, c: Choices) -> None:
     """A branch whose way has no short description."""
     if _is_affordable(b):
         with fixed_loop(b, c, 48 + c.below(48), delay_one_in=8):
-            end = _on_counter(b, c, irregular=True)
-            b.body(1)
-            b.place(end)
+            _sometimes(b, c, True, 1)
 
 
 def crowd(b: Builder, c: Choices) -> None:
@@ -95,13 +115,7 @@ def crowd(b: Builder, c: Choices) -> None:
         count = 6 + c.below(16)
         with fixed_loop(b, c, 2 + c.below(3)):
             for _ in range(count):
-                own = b.take()
-                end = _on_counter(b, own)
-                if own.below(2) and b.ops["load"]:
-                    load(b, own)
-                else:
-                    b.emit("addi", b.destination(own), b.source(own), imm=1)
-                b.place(end)
+                _sometimes(b, b.take(), False, 0)
 
 
 def shared_callee(b: Builder, c: Choices) -> None:
@@ -112,14 +126,14 @@ def shared_callee(b: Builder, c: Choices) -> None:
 
 
 _COUNTING = frozenset({"addi", "bne"})
-_PATTERNS = _COUNTING | {"andi", "beq", "mul"}
+_PATTERNS = _COUNTING | {"andi", "beq", "mul", "add", "lbu"}
 
 LOOP_KINDS = (
     *GENERAL_KINDS,
     Kind(nest, 10, needs=_COUNTING),
     Kind(patterned, 14, needs=_PATTERNS),
     Kind(shared_callee, 4, needs=CALLS),
-    Kind(long_run, 1, needs=_COUNTING),
+    Kind(long_run, 1, needs=_PATTERNS),
     Kind(irregular_run, 2, needs=_PATTERNS),
     Kind(crowd, 2, needs=_PATTERNS),
 )

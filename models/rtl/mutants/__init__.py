@@ -1,0 +1,46 @@
+"""Planted bugs: edits to a copy of a design's RTL, which its campaign must catch."""
+
+import glob
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from revizor_rtl.models.rtl.design import load_design
+
+
+@dataclass(frozen=True)
+class Mutant:
+    name: str
+    design: str
+    edits: Sequence[Sequence[str]]  # a source's name, text that it has once, and the new text
+    slip: str = ""
+    campaign: Mapping[str, Any] = field(default_factory=dict)  # which the design itself passes
+
+    def write(self, folder: Path) -> Path:
+        """Return the manifest of the edited design."""
+        folder.mkdir(parents=True, exist_ok=True)
+        sources = {source.name: source for source in load_design(self.design).sources}
+        for name, old, new in self.edits:
+            text = sources[name].read_text()
+            if text.count(old) != 1:
+                raise ValueError(f"{self.name}: {name} has '{old}' {text.count(old)} times")
+            sources[name] = (folder / name).absolute()
+            sources[name].write_text(text.replace(old, new))
+        manifest = folder / f"{self.name}.toml"
+        paths = [glob.escape(str(source)) for source in sources.values()]
+        manifest.write_text(tomli_w.dumps({"extends": self.design, "sources": paths}))
+        return manifest
+
+
+def builtin_mutants() -> dict[str, Mutant]:
+    """A file's top-level keys are defaults for the mutants in its tables."""
+    mutants = {}
+    for path in sorted(Path(__file__).parent.glob("*.toml")):
+        document = tomllib.loads(path.read_text())
+        for name, own in document.pop("mutants").items():
+            mutants[name] = Mutant(name, **document | own)
+    return mutants
