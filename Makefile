@@ -29,6 +29,8 @@ benchmark: setup
 	$(BIN)/python benchmarks/causes.py
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/minimise.py
+	$(BIN)/python benchmarks/cassandra.py
+	$(BIN)/python benchmarks/mutants.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

@@ -74,6 +74,8 @@ def test_every_json_key_is_documented():
         *why["listing"][0],
     ]
     keys += [*revizor_rtl.minimize(finding["path"]), *regression, *regression["cases"][0]]
+    traces = revizor_rtl.traces(ROOT / "corpora/crypto/modexp.c")
+    keys += [*traces, *traces["table"], *traces["table"]["kmers_size"], *traces["branches"][0]]
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
 
 

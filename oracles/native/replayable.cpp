@@ -85,6 +85,7 @@ class Analysis {
     for (u32 reg = 0; reg < 32; ++reg)
       start.registers[reg] = {bounds[2 * reg], bounds[2 * reg + 1]};
     forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
+    split_lengths(forks_[0].pending);
 
     while (verdict_.ending == kFinished && (forks_.size() > 1 || !forks_[0].pending.empty())) {
       if (forks_.back().pending.empty()) {
@@ -103,8 +104,22 @@ class Analysis {
  private:
   // A loop whose count an input sets is followed round by round while that narrows the input, and
   // for a few rounds otherwise. After those, whatever changes in it may be anything.
-  static constexpr u32 kIdleVisits = 32, kMaxForks = 256;
+  static constexpr u32 kIdleVisits = 32, kMaxForks = 256, kMaxStarts = 1 << 15;
   static constexpr u64 kMaxDoubt = 1 << 21;
+
+  // Intervals cannot relate a length to the pointers made from it, so each value gets its own run.
+  static void split_lengths(std::vector<State>& starts) {
+    for (u32 reg = 0; reg < 32; ++reg) {
+      const Values range = starts[0].registers[reg];
+      if (range.is_constant() || starts.size() * (u64{range.width()} + 1) > kMaxStarts) continue;
+      for (State& state : std::exchange(starts, {})) {
+        for (u32 i = 0; i <= range.width(); ++i) {
+          state.registers[reg] = Values::of(range.lo + i);
+          starts.push_back(state);
+        }
+      }
+    }
+  }
 
   const Instruction& decode(u32 pc) { return decoder_(pc, Reader(linked_.at(pc)).word()); }
 

@@ -3,4 +3,7 @@ description: An access past a trap shows on the bus.
 expected:
   baseline: leak
   baseline-buses: leak
+  cassandra: leak
+  cassandra-lite: leak
+  cassandra-stl: leak
   no-spec: clean

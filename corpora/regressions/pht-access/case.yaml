@@ -2,5 +2,8 @@ version: 1
 description: An access past a mispredicted branch exposes its address.
 expected:
   baseline: leak
+  cassandra: clean
+  cassandra-lite: clean
+  cassandra-stl: clean
   no-spec: clean
   picorv32 BARREL_SHIFTER=1: clean

@@ -3,4 +3,7 @@ description: An access past a mispredicted return shows on the bus.
 expected:
   baseline: leak
   baseline-buses: leak
+  cassandra: clean
+  cassandra-lite: clean
+  cassandra-stl: clean
   no-spec: clean

@@ -358,10 +358,11 @@ module btu
   TakesOnlyWhatIsReady :
   assert property (@(posedge clk_i) disable iff (!rst_ni) take_i |-> ready_o && known_o);
   match_t committing;
+  logic was_taken;
   assign committing = commit_i ? find(commit_pc_i) : '0;
+  assign was_taken = committing.found && ahead_q[committing.entry] != '0;
   CommitsWhatWasTaken :
-  assert property (@(posedge clk_i) disable iff (!rst_ni)
-      commit_i |-> committing.found && ahead_q[committing.entry] != '0);
+  assert property (@(posedge clk_i) disable iff (!rst_ni) commit_i |-> was_taken);
 `endif
 
 endmodule

@@ -137,23 +137,31 @@ def run(
     max_instructions: int | None = None,
     btu_traces: str | None = None,
     crypto: Iterable[str] = (),
+    secret: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> Report:
-    """Execute a C, assembly or ELF file once. The design `isa` is the model alone."""
+    """Execute a C, assembly or ELF file once. The design `isa` is the model alone.
+
+    `secret` are data symbols that keep their values, but on which no branch trace may rely.
+    """
     check_range("--max-instructions", max_instructions, 1, 1 << 48)
     values = Input(parse_assignments(registers or {}))
     checked = None if contract is None else checked_contract(contract)
+    policy = parse_policy(secret, (), {})
+    if policy.buffers or policy.secret_registers:
+        raise UsageError("--secret: `run` takes only data symbols", "Registers are set with --set.")
+    unknown = tuple(policy.symbols)
     on_model = str(design).lower() == "isa"
     parameters = with_btu_traces(parameters, btu_traces)
     if on_model and parameters:
         raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
-    program = load_file(file, entry, checked)
+    program = load_file(file, entry, checked, unknown)
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:
         program = with_crypto(program, crypto)
-        image = target.link(program) if target else link(program, Machine())
+        image = target.link(program, unknown) if target else link(program, Machine(), unknown)
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
         execution = isolated(partial(execute, image, values, target, sizes, checked, limit))

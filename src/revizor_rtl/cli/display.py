@@ -14,6 +14,7 @@ from rich.text import Text
 
 Report = Mapping[str, Any]
 
+_LABEL_WIDTH = 14  # longer ones get a line of their own
 _LOG_SECONDS = 10  # between lines of progress, where there is no terminal to redraw
 
 
@@ -104,9 +105,12 @@ def explanation(why: Report, indent: str) -> list[str]:
     listing, lines = why["listing"], []
     has_gaps = any(b["address"] - a["address"] > 4 for a, b in pairwise(listing))
     names = [x["location"] if has_gaps else x["label"] and f"{x['label']}:" for x in listing]
-    left = max(map(len, names), default=0)
+    left = max((len(name) for name in names if has_gaps or len(name) <= _LABEL_WIDTH), default=0)
     middle = max((len(line["instruction"]) for line in listing), default=0)
     for name, line in zip(names, listing, strict=True):
+        if len(name) > left:
+            lines.append(f"{indent}{name}")
+            name = ""
         notes = f"<- {'; '.join(line['notes'])}" if line["notes"] else ""
         lines.append(f"{indent}{name:{left}}  {line['instruction']:{middle}}  {notes}".rstrip())
     return [*lines, "", *table(sentences(why), indent)]

@@ -247,6 +247,10 @@ def run(
     ] = None,
     btu_traces: BtuTraces = None,
     crypto: Crypto = None,
+    secret: Annotated[
+        list[str] | None,
+        repeated("--secret", metavar="SYMBOL", help="Data on which no branch trace may rely."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Execute a program once, on a design or on the model."""
@@ -264,6 +268,7 @@ def run(
         max_instructions=max_instructions,
         btu_traces=btu_traces,
         crypto=crypto or (),
+        secret=secret or (),
         progress=display.say,
     )
     finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
