@@ -13,7 +13,7 @@ add_library(model MODULE
   models/isa/native/inputs.cpp
   models/isa/native/model.cpp
   models/isa/native/speculation.cpp
-  oracles/native/replayable.cpp
+  oracles/native/interpreter.cpp
   oracles/native/values.cpp)
 set_target_properties(model PROPERTIES
   CXX_STANDARD 20

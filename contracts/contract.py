@@ -24,6 +24,9 @@ class Source(StrEnum):
     OPCODE = "opcode"
     DEPENDENCIES = "dependencies"
     REGISTERS = "registers"
+    CLASS = "class"
+    SLICE = "slice"
+    LEVEL = "level"
 
 
 class Property(StrEnum):
@@ -76,6 +79,16 @@ class Atom:
 
 
 @dataclass(frozen=True)
+class LeakageClass:
+    """Instructions that look alike, but for their `unsafe` sources."""
+
+    name: str
+    of: tuple[str, ...]
+    dummy: str = ""  # the one that is used, with no destination, to balance the others
+    unsafe: tuple[Source, ...] = ()
+
+
+@dataclass(frozen=True)
 class Contract:
     name: str
     observation: tuple[Atom, ...]
@@ -86,8 +99,13 @@ class Contract:
     rsb_targets: RsbTargets = "any"
     shadow_stack: bool = False
     forwarding: Forwarding = "window"
+    classes: tuple[LeakageClass, ...] = ()  # if there are any, each instruction exposes its own
+    blocklist: tuple[str, ...] = ()  # what may not be in a secret-dependent region
     description: str = field(default="", compare=False)
     origin: str = field(default="", compare=False)
+
+    def exposes(self, source: Source) -> bool:
+        return any(atom.source is source for atom in self.observation)
 
     @property
     def needs_policy(self) -> bool:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from revizor_rtl.contracts.contract import (
     ALL_BITS,
@@ -16,6 +16,7 @@ from revizor_rtl.contracts.contract import (
     Clause,
     Contract,
     Forwarding,
+    LeakageClass,
     Property,
     RsbTargets,
     Source,
@@ -33,8 +34,10 @@ from revizor_rtl.support.errors import UsageError, suggest
 
 VERSION = 1
 MAX_WINDOW, MAX_NESTING = 4096, 64
+_UNSAFE = ["rs1", "rs2", "address", "outcome", "target", "result"]
 _BUILTIN = Path(__file__).parent / "builtin"
 _CLAUSES = ["seq", *Clause]
+_SOURCES = [*(source for source in Source if source is not Source.CLASS), "operands"]
 
 
 def builtin_contracts() -> list[str]:
@@ -68,7 +71,7 @@ class _Entry(Schema):
     @field_validator("expose")
     @classmethod
     def _known_source(cls, name: str) -> str:
-        return _one_of(name, [*Source, "operands"], "source")
+        return _one_of(name, _SOURCES, "source")
 
     def atoms(self) -> tuple[Atom, ...]:
         if self.clause:
@@ -77,11 +80,31 @@ class _Entry(Schema):
         return tuple(Atom(source, self.of, self.property, self.mask) for source in sources)
 
 
+class _Class(Schema):
+    of: Annotated[Names, Field(min_length=1)]
+    dummy: Annotated[str, Folded] = ""
+    unsafe: Names = ()
+
+    @field_validator("unsafe")
+    @classmethod
+    def _known_sources(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(_one_of(name, _UNSAFE, "operand") for name in names)
+
+
+def _class_table(classes: tuple[LeakageClass, ...]) -> dict[str, dict[str, object]]:
+    return {
+        one.name: {"of": list(one.of), "dummy": one.dummy, "unsafe": list(map(str, one.unsafe))}
+        for one in classes
+    }
+
+
 class _File(Schema):
     version: Literal[1] = 1
     name: str = ""
     description: str = ""
-    observation: tuple[_Entry, ...]
+    observation: tuple[_Entry, ...] = ()
+    classes: dict[str, _Class] = Field(default_factory=dict)
+    blocklist: Names = ()
     execution: Names = ()
     window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] = Contract.window
     nesting: Annotated[int, Field(ge=1, le=MAX_NESTING)] = Contract.nesting
@@ -90,13 +113,26 @@ class _File(Schema):
     shadow_stack: bool = False
     forwarding: Annotated[Forwarding, Folded] = "window"
 
+    @model_validator(mode="after")
+    def _says_what_is_exposed(self) -> "_File":
+        if not {"observation", "classes"} & self.model_fields_set:
+            raise ValueError("observation: this key is missing")
+        return self
+
+    @field_validator("classes", mode="before")
+    @classmethod
+    def _borrowed(cls, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        return _class_table(_builtin(_one_of(fold(value), builtin_contracts(), "contract")).classes)
+
     @field_validator("observation", mode="before")
     @classmethod
     def _bare_names(cls, value: Any) -> Any:
         def entry(item: Any) -> Any:
             if not isinstance(item, str):
                 return item
-            is_source = fold(item) in [*Source, "operands"] and fold(item) != "pc"
+            is_source = fold(item) in _SOURCES and fold(item) != "pc"
             return {"expose" if is_source else "clause": item}
 
         return [entry(item) for item in listed(value)]
@@ -131,6 +167,11 @@ def read_contract(path: Path) -> Contract:
         rsb_targets=file.rsb_targets,
         shadow_stack=file.shadow_stack,
         forwarding=file.forwarding,
+        classes=tuple(
+            LeakageClass(name, one.of, one.dummy, tuple(map(Source, one.unsafe)))
+            for name, one in file.classes.items()
+        ),
+        blocklist=file.blocklist,
         description=file.description,
         origin=str(path),
     )
@@ -190,4 +231,6 @@ def dump_contract(contract: Contract) -> str:
         "shadow_stack": contract.shadow_stack,
         "forwarding": contract.forwarding,
     }
+    if contract.classes or contract.blocklist:
+        document |= {"classes": _class_table(contract.classes), "blocklist": [*contract.blocklist]}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

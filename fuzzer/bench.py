@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import ANY, Domain
@@ -132,7 +132,9 @@ class Bench:
         parts = [
             f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
         ]
-        transmitter = ""
+        transmitter = stage = ""
+        if blame == "software" and self.contract.classes:
+            stage = "folding" if why.exposes in (Source.SLICE, Source.LEVEL) else "balancing"
         if why.transmitter is not None and why.exposes:
             instruction = image.instruction_at(why.transmitter)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
@@ -153,6 +155,7 @@ class Bench:
             str(divergence.observer),
             divergence.cycle,
             blame,
+            stage,
             why.transmitter,
         )
 

@@ -82,6 +82,8 @@ class Campaign:
             return "no two executions were compared"
         if self.recipe.subject and self.tally.faults == self.tally.executions:
             return "the program always trapped: declare its pointers as buffers, such as a0[32]"
+        if self.recipe.profile.extension and not self.recipe.subject and not self.tally.offsets:
+            return "no two compared executions took different level offsets"
         if not self.tally.active:
             return "no observer saw anything happen: check the wrapper's observation ports"
         if self.tally.undecided:

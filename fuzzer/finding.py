@@ -44,6 +44,7 @@ class Diagnosis:
     channel: str = ""  # the first observer to see it
     cycle: int | None = None
     blame: str = "hardware"
+    stage: str = ""  # of software under leakage classes: its balancing, or its folding
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property

@@ -11,6 +11,7 @@ from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.storage import StoredFinding
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.model import OFFSET_KINDS
 
 Report = dict[str, Any]
 
@@ -30,6 +31,7 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
         "found_at": found_at,
         "kind": diagnosis.kind,
         "blame": diagnosis.blame,
+        "stage": diagnosis.stage or None,
         "cause": diagnosis.cause,
         "signature": diagnosis.signature,
         "detail": diagnosis.detail,
@@ -39,6 +41,7 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
 
 def of_campaign(campaign: Campaign) -> Report:
     tally, recipe = campaign.tally, campaign.recipe
+    kinds = ("any", "with_flushes", *OFFSET_KINDS)
     squashes = dict(sorted(tally.squashes.items()))
     return {
         "verdict": campaign.verdict,
@@ -67,6 +70,7 @@ def of_campaign(campaign: Campaign) -> Report:
             "traps": tally.traps,
             "squashes": squashes if recipe.target.build.reports_squashes else None,
             "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
+            "offsets": {kind: tally.offsets[kind] for kind in kinds * recipe.target.machine.libra},
             "instructions": dict(sorted(tally.instructions.items())),
         },
         "findings": [

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.accepted import unmask
-from revizor_rtl.fuzzer.bench import MODEL_STEPS, POLICY_STEPS, Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
@@ -17,8 +17,8 @@ from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import Domain, domain_of
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
-from revizor_rtl.models.isa.model import ModelResult, Status, randomise
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS
+from revizor_rtl.models.isa.model import OFFSET_KINDS, ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.simulator import RtlResult
@@ -28,6 +28,8 @@ from revizor_rtl.support.errors import ToolError
 CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
+_FLUSHES = "flushes_in_regions"
+_SEED_MASK = (1 << 64) - 1
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -83,7 +85,7 @@ class CaseRunner:
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
-        self._free = b""
+        self._free = self._varying = b""  # in any input, and within a class
         self._reported: set[str] = set()  # signatures
 
     def __call__(self, task: int) -> TaskResult:
@@ -107,7 +109,11 @@ class CaseRunner:
         recipe = self._recipe
         case = generate(stream(recipe.seed, index), recipe.features, recipe.profile)
         image = self._bench.load(case.program, case.inputs, domain=domain_of([case.template]))
-        self._free = image.free_bytes(case.template)
+        self._free = self._varying = image.free_bytes(case.template)
+        if case.secret_registers and recipe.contract.classes:
+            self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *case.inputs)
+            memory = {name: b"\xff" * image.sizes[name] for name in case.inputs}
+            self._varying = image.pack_mask(case.secret_registers, memory)
         if first_part:
             tally.programs = 1
             tally.instructions.update([instruction.op for instruction in image.listing[1]])
@@ -117,7 +123,12 @@ class CaseRunner:
         bench, free = self._bench, self._free
         template = bench.image.pack_input(case.template, plan.environment.warm)
         base = randomise(template, free, plan.seed)
-        inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
+        if self._secrets:  # whatever their traces, so that a fault of the passes shows too
+            seeds = (plan.seed + number & _SEED_MASK for number in range(1, size))
+            inputs = [base, *(randomise(base, self._varying, seed) for seed in seeds)]
+            expected = bench.model.run(SEQUENTIAL, inputs)
+        else:
+            inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
         if expected[0].status != Status.ENDED:
             tally.undecided += 1
             return None
@@ -128,11 +139,16 @@ class CaseRunner:
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
         return Class(setting, inputs, expected)
 
-    def _witness(self, case: Case, setting: Setting, inputs: Sequence[bytes]) -> Witness:
+    def _witness(
+        self, case: Case, setting: Setting, inputs: Sequence[bytes], is_equal: bool
+    ) -> Witness:
+        """A generated pair that the contract calls equal needs no policy, and may then shrink."""
+
         def unpack(packed: Sequence[bytes]) -> tuple[Input, ...]:
             return tuple(self._bench.image.unpack_input(one, case.template) for one in packed)
 
-        shared = setting.environment, unpack(setting.training), self._secrets, self._domain
+        secrets = () if is_equal and not self._recipe.subject else self._secrets
+        shared = setting.environment, unpack(setting.training), secrets, self._domain
         return Witness(case.program, unpack(inputs), *shared)
 
     def _run_class(
@@ -151,10 +167,12 @@ class CaseRunner:
             if bench.is_wrong(model, rtl):
                 diagnosis = _confirmed(bench.diagnose_result(setting, packed))
                 if diagnosis.signature not in accepted:
-                    return self._witness(case, setting, [packed]), diagnosis
+                    return self._witness(case, setting, [packed], True), diagnosis
                 tally.accepted[diagnosis.signature] += 1
                 return None
 
+        if bench.image.machine.libra:
+            self._note_offsets(expected, tally)
         pair = self._find_pair(inputs, results, tally)
         if pair is None:
             return None
@@ -167,17 +185,20 @@ class CaseRunner:
             self._reported.add(diagnosis.signature)
         bench.simulator.take_counters()  # examining a finding is no part of the campaign
         if diagnosis.signature not in accepted:
-            return self._witness(case, setting, [a, b]), diagnosis
+            return self._witness(case, setting, [a, b], pair.is_equal), diagnosis
 
         tally.accepted[diagnosis.signature] += 1
-        others = (self._witness(case, setting, [a, other]) for other in inputs if other != a)
+        others = (
+            self._witness(case, setting, [a, other], pair.is_equal)
+            for other in inputs
+            if other != a
+        )
         return next(filter(None, (unmask(self._spare, one, accepted) for one in others)), None)
 
     @cached_property
     def _spare(self) -> Bench:
         """For other programs, while the case stays loaded."""
-        steps = POLICY_STEPS if self._secrets else MODEL_STEPS
-        return Bench(self._recipe.target, self._recipe.contract, steps)
+        return Bench(self._recipe.target, self._recipe.contract, self._bench.model.max_steps)
 
     def _find_pair(
         self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally
@@ -187,6 +208,13 @@ class CaseRunner:
         if digests.count(digests[0]) == len(digests):
             tally.compared += len(inputs) if len(inputs) > 1 else 0
             return None
+
+        if self._secrets:
+            tally.compared += len(inputs)
+            other = next(x for x, seen in zip(inputs, digests, strict=True) if seen != digests[0])
+            is_traceable = not self._recipe.contract.needs_policy
+            is_equal = is_traceable and self._bench.relation(inputs[0], other) is Relation.EQUAL
+            return Pair(inputs[0], other, is_equal)
 
         # Some pairs may be equal only within the contract's own bounds: split the class.
         groups: list[list[int]] = []
@@ -207,6 +235,17 @@ class CaseRunner:
                 groups.append([member])
         tally.compared += sum(len(group) for group in groups if len(group) > 1)
         return pair
+
+    def _note_offsets(self, expected: Sequence[ModelResult], tally: Tally) -> None:
+        """Count the class under each kind of slice in which its members took different offsets."""
+        columns = zip(OFFSET_KINDS, *(result.offsets[:] for result in expected), strict=True)
+        kinds = [kind for kind, *digests in columns if len(set(digests)) > 1]
+        flushes = tally.events[_FLUSHES]
+        self._take_counters(tally)
+        if kinds:
+            tally.offsets.update(
+                ["any", *kinds, *["with_flushes"] * (tally.events[_FLUSHES] > flushes)]
+            )
 
     def _take_counters(self, tally: Tally) -> None:
         cycles, active, squashes, events = self._bench.simulator.take_counters()

@@ -216,6 +216,7 @@ class Summary(Schema):
     channel: str = ""
     cycle: int | None = None
     blame: str = ""
+    stage: str = ""
     signature: str = ""
     instructions: int | None = None
     minimized: bool = False

@@ -8,14 +8,12 @@ from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import POLICY_STEPS, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.generator.case import HEADER_AT, Case, ClassPlan, stream
-from revizor_rtl.fuzzer.runner import CaseRunner, Class, Pair, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Class, Recipe
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import Model, ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
-from revizor_rtl.models.rtl.simulator import RtlResult
-from revizor_rtl.oracles.equivalence import Relation
 
 _USUAL_INSTRUCTIONS = 100_000  # a random input that takes longer is drawn again, smaller
 _REDRAW_INSTRUCTIONS = 2_000_000  # spent on secrets that declassify the same values
@@ -74,20 +72,6 @@ class SubjectRunner(CaseRunner):
         training = [packed for _, packed, _ in rehearsals]
         setting = Setting(environment, training, cycle_limit(length, environment))
         return Class(setting, inputs, expected)
-
-    def _find_pair(
-        self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally
-    ) -> Pair | None:
-        if not self._secrets:
-            return super()._find_pair(inputs, results, tally)
-        bench, (first, *others) = self._bench, inputs
-        tally.compared += len(inputs) if others else 0
-        for other, result in zip(others, results[1:], strict=True):
-            if result.digests[:] != results[0].digests[:]:
-                contract_bound = not bench.contract.needs_policy
-                is_equal = contract_bound and bench.relation(first, other) is Relation.EQUAL
-                return Pair(first, other, is_equal)
-        return None
 
     def _draw(self, random: Random, warm: Sequence[Pointer]) -> tuple[Input, bytes, ModelResult]:
         """An input on which the program ends, and if possible one on which it does not trap."""

@@ -20,6 +20,7 @@ class Tally:
     accepted: Counter[str] = field(default_factory=Counter)  # by signature
     squashes: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)  # that the manifest names
+    offsets: Counter[str] = field(default_factory=Counter)  # classes whose level offsets differed
     instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
 
     def add(self, other: "Tally") -> None:

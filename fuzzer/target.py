@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from revizor_rtl.hardening.preparation import Preparation, preparation
 from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import LIBRA
 from revizor_rtl.models.isa.linker import Executable, link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.program import NOP, Program
 from revizor_rtl.models.rtl.build import Build, build
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
@@ -17,6 +18,7 @@ from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, known_names
 
 STRONG = "strong"
+_LIBRA = frozenset(operation.mnemonic for operation in LIBRA)
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,18 @@ class Target:
         wipes: bool = False,
     ) -> Image:
         """Rewrite the program as the design asks, and link it."""
+        if isinstance(program, Program) and not self.machine.libra:
+            program = self._without_libra(program)
         return link(self.steps.rewritten(program), self.machine, inputs, all_registers, wipes)
+
+    def _without_libra(self, program: Program) -> Program:
+        used = _LIBRA.intersection(instruction.op for instruction in program.instructions())
+        if lacking := sorted(used - {"mark"}):
+            raise UsageError(
+                f"the design '{self.design.name}' does not support {', '.join(lacking)}",
+                "These are Libra's: use --design libra.",
+            )
+        return program.rewrite(lambda one: [NOP if one.op == "mark" else one]) if used else program
 
     def with_tables(self, image: Image, domain: Domain, model: Model) -> Image:
         """What the RTL runs, for the image that is on the model."""

@@ -29,7 +29,7 @@ def cause_of(clause: Clause | None) -> str:
 
 def exposed(image: Image, pc: int, source: Source) -> Source:
     """A branch's target says no more than its outcome, which is the word that people use."""
-    is_branch = image.instruction_at(pc).op in GROUPS["branch"]
+    is_branch = image.instruction_at(pc).op in GROUPS["branch"] + GROUPS["level-branch"]
     return Source.OUTCOME if is_branch and source is Source.TARGET else source
 
 

@@ -23,7 +23,7 @@ from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import RUN, Model, randomise
 from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
-from revizor_rtl.oracles.replayable import replayable
+from revizor_rtl.oracles.abstract import replayable
 
 PC, MODEL = 0x4000_4000, Model(1_000_000)
 TRACED = (Treatment.SINGLE_TARGET, Treatment.SHORT_TRACE, Treatment.LONG_TRACE)

@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.bench import Bench, Examination
 from revizor_rtl.fuzzer.explain.flow import Flow, find_flow
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.data import differences
-from revizor_rtl.fuzzer.minimiser.listing import lines_of, places, with_lines
+from revizor_rtl.fuzzer.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.replay import bench_for
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.target import Target
@@ -170,7 +170,7 @@ def _closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
     if not isinstance(witness.program, Program) or len(listing) != witness.instructions:
         return None
     first = opener.clock + (opener.clause not in (Clause.BPAS, Clause.PSF))
-    lines = lines_of(witness.program)
+    lines = witness.program.lines()
     addresses = dict.fromkeys(
         step.pc for step in flow.path if step.clock >= first and step.pc >= start
     )

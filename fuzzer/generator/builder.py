@@ -87,6 +87,8 @@ class Builder:
         self.repeats = 1  # a bound on how often the loops around this point run it, in this routine
         self.rounds = 1  # the same, in any routine
         self.has_large = False
+        self.nesting = 0  # of secret branches
+        self.public: tuple[int, ...] = ()  # if there are secrets, the registers that are none
         self.looping: list[int] = []  # the counters of the loops around this point, in any routine
         self.callable: list[Routine] = []
         self.functions: list[Function] = []
@@ -138,6 +140,10 @@ class Builder:
             return self._latest
         return ZERO if choice > 61 else self.pool[choice % len(self.pool)]
 
+    def steering(self, choices: Choices) -> int:
+        """A source for what a constant-time contract exposes."""
+        return choices.pick(self.public) if self.public else self.source(choices)
+
     def destination(self, choices: Choices) -> int:
         choice = choices.below(64)
         if choice == 63:
@@ -152,7 +158,7 @@ class Builder:
     def point(self, register: int, choices: Choices, alignment: int, group: str = "load") -> None:
         """Make `register` an address in the sandbox, from some bits of a value."""
         mask = choices.pick(_ADDRESS_MASKS[group]) & -alignment
-        self.emit("andi", register, self.source(choices), imm=mask)
+        self.emit("andi", register, self.steering(choices), imm=mask)
         self.emit("add", register, register, GP)
 
     def displacement(self, choices: Choices, size: int, group: str = "load") -> int:

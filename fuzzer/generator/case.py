@@ -31,6 +31,7 @@ from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Program, Symbol
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.support.errors import UsageError
 
 CLASS_RECORDS = 16
 INPUT_BYTES, ENVIRONMENT_BYTES, HEADER_BYTES, STATEMENT_BYTES = 8, 16, 16, 12
@@ -59,6 +60,7 @@ class Case:
     inputs: tuple[str, ...]  # the data symbols that inputs fill
     records: bytes
     profile: Profile = GENERAL
+    secret_registers: tuple[int, ...] = ()  # if there are any, the inputs' memory is secret too
 
     def plan(self, number: int) -> ClassPlan:
         """Classes past the last record reuse the records, with other seeds."""
@@ -124,6 +126,15 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
 
     main = Function.of(builder.routine.name, [*framed(builder.routine), RET, FENCE])
     program = Program((main, *builder.functions), (_SANDBOX, *builder.tables), main.name)
+    if profile.harden:
+        try:
+            program = profile.harden(program, builder)
+        except UsageError:  # too wide, too long or too short of registers, as a shorter one is not
+            if not records:
+                raise
+            shorter = data[: STATEMENTS_AT + len(records) * 3 // 4 * STATEMENT_BYTES]
+            return generate(shorter, features, profile)
     registers: dict[int, Value] = dict.fromkeys(builder.variables, 0)
     registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
-    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT], profile)
+    secrets = tuple(builder.pool) if builder.public else ()
+    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT], profile, secrets)

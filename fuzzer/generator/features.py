@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from revizor_rtl.models.isa.instructions import GROUPS, MNEMONICS_BY_NAME, OPERATIONS
+from revizor_rtl.models.isa.instructions import BASE, GROUPS, MNEMONICS_BY_NAME
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
-_NAMES = MNEMONICS_BY_NAME | {feature: (feature,) for feature in FEATURES}
+_BASE = frozenset(operation.mnemonic for operation in BASE)  # a profile brings the extensions
+_NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _BASE.issuperset(these)}
+_NAMES |= {feature: (feature,) for feature in FEATURES}
 _NAMES["faults"] += GROUPS["system"]
 _OFF_BY_DEFAULT = frozenset(_NAMES["faults"])
 
@@ -31,7 +33,7 @@ class Features:
         if lacking := includes & unsupported:
             raise UsageError(f"--include: the design does not support '{min(lacking)}'")
 
-        allowed = {*OPERATIONS, *FEATURES} - _OFF_BY_DEFAULT
+        allowed = {*_BASE, *FEATURES} - _OFF_BY_DEFAULT
         for name in sorted(includes | excludes, key=lambda name: (-len(_NAMES[name]), name)):
             if name in includes:
                 allowed.update(_NAMES[name])
@@ -42,7 +44,7 @@ class Features:
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
-        for group, mnemonics in GROUPS.items():
+        for group, mnemonics in (item for item in GROUPS.items() if item[0] in _NAMES):
             missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
             if len(missing) < len(mnemonics):
                 names += missing

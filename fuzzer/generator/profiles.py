@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
-from revizor_rtl.fuzzer.generator import mixed
+from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.fuzzer.generator import mixed, regions
 from revizor_rtl.fuzzer.generator.builder import Builder
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
 from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.program import Program
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -23,12 +25,26 @@ class Profile(NamedTuple):
     flushes: tuple[int, ...] = (0, 0, 0, 0, 0, 1, 1, 2)  # how many a class has, to choose from
     flush_cycles: int = 256  # and within how many cycles
     left_out: tuple[str, ...] = ()
+    harden: Callable[[Program, Builder], Program] | None = None  # it may refuse a program
+    extension: str = ""  # that a design must have
 
 
 GENERAL = Profile("general", GENERAL_KINDS)
 LOOPS = Profile("loops", LOOP_KINDS, flushes=(0, 0, 0, 1, 2, 2, 4, 4), flush_cycles=1024)
 MIXED = Profile("mixed", GENERAL_KINDS, partial(mixed.compose, [*mixed.SCENARIOS]), mixed.NEEDS)
-PROFILES = {profile.name: profile for profile in (GENERAL, LOOPS, MIXED)}
+_SECRET = Profile("", regions.REGION_KINDS, regions.compose, regions.NEEDS, LOOPS.flushes, 1024)
+BALANCED = _SECRET._replace(name="balanced", harden=partial(regions.hardened, "balance"))
+FOLDED = _SECRET._replace(
+    name="folded", harden=partial(regions.hardened, "libra"), extension="libra"
+)
+PROFILES = {profile.name: profile for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED)}
+
+
+def profile_for(contract: Contract) -> str:
+    """The one whose programs are meant to keep a contract that has leakage classes, if it has."""
+    if not contract.classes:
+        return ""
+    return FOLDED.name if contract.exposes(Source.SLICE) else BALANCED.name
 
 
 def select_profile(name: str, features: Features, scenarios: Iterable[int | str] = ()) -> Profile:

@@ -33,6 +33,8 @@ def _compute(b: Builder, c: Choices, group: str) -> None:
     rs1, rs2, imm = b.source(c), ZERO, 0
     if form is Format.R:
         rs2 = c.pick(b.pool)
+        if group == "division" and b.public:
+            rs1, rs2 = b.steering(c), b.steering(c)
         if c.below(2):
             rs1, rs2 = rs2, rs1
     elif form is Format.I:
@@ -63,6 +65,8 @@ def divide(b: Builder, c: Choices) -> None:
 def _address(b: Builder, c: Choices, size: int, group: str) -> tuple[int, int]:
     """Return a base register and a displacement for an aligned access in the sandbox."""
     mode = c.pick(_ADDRESSING[group])
+    if mode == "new pointer" and b.public:  # a secret branch would make it secret
+        mode = "indexed"
     if mode == "anywhere":
         return GP, c.below(SANDBOX_REACH) & -size
     base = GP if mode == "fixed" else b.scratch if mode == "indexed" else c.pick(b.pointers)
@@ -102,7 +106,7 @@ def fence(b: Builder, _: Choices) -> None:
 
 def _skip_if(b: Builder, c: Choices) -> str:
     """Emit a branch on the program's values, and return its label."""
-    label, rs1, rs2 = b.label(), b.source(c), c.pick([*b.pool, ZERO])
+    label, rs1, rs2 = b.label(), b.steering(c), c.pick([*(b.public or b.pool), ZERO])
     b.maybe_delay(rs1, c)
     b.emit(c.pick(b.ops["branch"]), 0, rs1, rs2, to=label)
     return label
@@ -147,7 +151,7 @@ def loop(b: Builder, c: Choices) -> None:
     if (counter := free_counter(b)) is None:
         return
     if c.below(2) and "andi" in b.allowed:
-        b.emit("andi", counter, b.source(c), imm=_MAX_ITERATIONS - 1)
+        b.emit("andi", counter, b.steering(c), imm=_MAX_ITERATIONS - 1)
         b.emit("addi", counter, counter, imm=1)
     else:
         b.emit("addi", counter, ZERO, imm=1 + c.below(_MAX_ITERATIONS))

@@ -6,7 +6,6 @@ from itertools import combinations
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.listing import (
-    lines_of,
     places,
     spare_registers,
     with_lines,
@@ -24,7 +23,7 @@ _SHORT = 24  # instructions, up to which passes that take many trials are worth 
 
 def code_of(search: Search) -> list[Line]:
     program = search.best.program
-    return lines_of(program) if isinstance(program, Program) else []
+    return program.lines() if isinstance(program, Program) else []
 
 
 def delete_runs(search: Search, adapt: bool = False) -> bool:

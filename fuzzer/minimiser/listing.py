@@ -9,10 +9,6 @@ from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 
 
-def lines_of(program: Program) -> list[Line]:
-    return [line for function in program.functions for line in (function.name, *function.lines())]
-
-
 def places(lines: Sequence[Line]) -> list[int]:
     return [at for at, line in enumerate(lines) if isinstance(line, Instruction)]
 
@@ -38,6 +34,7 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
     inputs, training = pruned(witness.inputs), pruned(witness.training)
     used = {entry, *(i.symbol for i in code), *(name for one in everything for name in one.memory)}
     used.update(line for line in lines if isinstance(line, str) and line.startswith(MARK))
+    used.update(i.secret.twin for i in code if i.secret)
     values = [
         *(v for one in inputs + training for v in one.registers.values()),
         *witness.environment.warm,

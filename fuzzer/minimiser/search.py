@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.finding import Witness
-from revizor_rtl.fuzzer.minimiser.listing import lines_of
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.native import NO_TRAP
@@ -44,7 +43,7 @@ class Search:
         """Keep `witness` if it fails alike. With `adapt`, it may do so in another environment."""
         program = witness.program
         is_new = program is not self.best.program
-        if is_new and isinstance(program, Program) and runs_off_its_end(lines_of(program)):
+        if is_new and isinstance(program, Program) and runs_off_its_end(program.lines()):
             return False  # loading it again would add a return
         others = list(islice(nearby(witness), max(_OTHER_ENVIRONMENTS) + 1)) if adapt else []
         for candidate in (witness, *(others[at] for at in _OTHER_ENVIRONMENTS if at < len(others))):

@@ -1,6 +1,6 @@
 """Decides, for each crypto branch, what the core is told of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
@@ -8,17 +8,16 @@ from typing import NamedTuple
 from revizor_rtl.hardening.btu.compression import period
 from revizor_rtl.hardening.btu.encoding import Record, Tables, record
 from revizor_rtl.hardening.btu.ranges import crypto_ranges
-from revizor_rtl.models.isa.domain import ANY, Domain, UpTo
+from revizor_rtl.models.isa import domain as domains
+from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GP
-from revizor_rtl.models.isa.model import RUN, Model, ModelResult, Status, randomise
+from revizor_rtl.models.isa.model import RUN, Model, ModelResult, Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.rtl.manifest import BtuTraces
+from revizor_rtl.oracles.abstract import replayable
 from revizor_rtl.oracles.architecture import describe_trap
-from revizor_rtl.oracles.replayable import replayable
 
-_SAMPLES, _ATTEMPTS = 3, 6
+_SAMPLES = 3
 _ENOUGH_INSTRUCTIONS = 1_000_000
 
 
@@ -107,7 +106,7 @@ class TraceCompiler:
         self, image: Image, domain: Domain, model: Model
     ) -> tuple[ModelResult, list[dict[int, bytes]]]:
         samples, ended = [], []
-        for packed in _inputs(image, domain):
+        for packed in domains.samples(image, domain):
             result, branches = model.branches(packed)
             if result.status == Status.ENDED:
                 samples.append(branches)
@@ -117,20 +116,3 @@ class TraceCompiler:
             if len(samples) == 2 if self.method == "two-inputs" else is_enough:
                 break
         return (*ended, result)[0], samples
-
-
-def _inputs(image: Image, domain: Domain) -> Iterator[bytes]:
-    """Random ones. Lengths start at their greatest; later ones have small registers, in case a
-    register is a loop's count.
-    """
-    free = [n for n in image.registers if domain.get(n, ANY if n > GP else 0) == ANY]
-    memory = {name: b"\xff" * image.sizes[name] for name in image.inputs}
-    for attempt in range(_ATTEMPTS):
-        registers = {
-            n: bound.most // (attempt + 1) if isinstance(bound, UpTo) else bound
-            for n, bound in domain.items()
-        }
-        is_small = attempt >= _SAMPLES
-        registers |= {n: (n + attempt) % 8 + 1 for n in free}
-        mask = image.pack_mask(() if is_small else free, memory)
-        yield randomise(image.pack_input(Input(registers)), mask, attempt)

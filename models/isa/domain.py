@@ -1,16 +1,19 @@
 """`Domain`: all the inputs that a program may be given, for analyses that must hold for each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value, parse_value
 from revizor_rtl.models.isa.instructions import GP, SP
+from revizor_rtl.models.isa.model import randomise
 
 
 class UpTo(NamedTuple):
     most: int
 
 
+_SAMPLES = 6
 ANY = UpTo(0xFFFF_FFFF)
 Bound = Value | UpTo
 Domain = Mapping[int, Bound]
@@ -33,6 +36,23 @@ def domain_of(inputs: Sequence[Input], declared: Domain | None = None) -> dict[i
         elif bound is not None or unset is None or Pointer in map(type, (first, *others)):
             domain[register] = ANY
     return domain
+
+
+def samples(image: Image, domain: Domain) -> Iterator[bytes]:
+    """Packed inputs. Lengths start at their greatest; later ones have small registers, in case a
+    register is a loop's count.
+    """
+    free = [n for n in image.registers if domain.get(n, ANY if n > GP else 0) == ANY]
+    memory = {name: b"\xff" * image.sizes[name] for name in image.inputs}
+    for attempt in range(_SAMPLES):
+        registers = {
+            n: bound.most // (attempt + 1) if isinstance(bound, UpTo) else bound
+            for n, bound in domain.items()
+        }
+        is_small = attempt >= _SAMPLES // 2
+        registers |= {n: (n + attempt) % 8 + 1 for n in free}
+        mask = image.pack_mask(() if is_small else free, memory)
+        yield randomise(image.pack_input(Input(registers)), mask, attempt)
 
 
 def format_bound(bound: Bound) -> str:

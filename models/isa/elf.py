@@ -2,19 +2,22 @@
 
 import io
 import struct
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
+from revizor_rtl.models.isa.instructions import LIBRA
 from revizor_rtl.models.isa.program import SourceLine
 from revizor_rtl.support.errors import UsageError
 
 MAX_IMAGE_BYTES = 64 << 20
+TAG_SECTION = ".revizor.tags"
 _WRITE, _ALLOC, _EXECUTE = 1, 2, 4
 _RVC, _FLOAT_ABI, _RVE = 1, 6, 8
+_LIBRA = {operation.match & 0x7F for operation in LIBRA}
 _COMPRESSED = "built with compressed instructions (the C extension)"
 _REBUILD = "Build it with -march=rv32im -mabi=ilp32."
 
@@ -57,6 +60,7 @@ class Elf:
     symbols: list[ElfSymbol]
     relocations: list[ElfRelocation]
     lines: dict[int, SourceLine]  # by address
+    tags: dict[int, tuple[int, int]] = field(default_factory=dict)  # likewise: see spelling.py
 
 
 def read_elf(content: bytes, origin: Path) -> Elf:
@@ -124,7 +128,9 @@ def _read(file: Any, origin: Path) -> Elf:
         if h["sh_type"] == "SHT_RELA" and h["sh_info"] in loaded
         for address, info, addend in struct.iter_unpack("<IIi", h.data())
     ]
-    return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file))
+    entries = b"".join(h.data() for h in headers if h.name == TAG_SECTION)
+    tags = {address: (tag, twin) for address, tag, twin in struct.iter_unpack("<3I", entries)}
+    return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file), tags)
 
 
 def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -> Section:
@@ -135,7 +141,7 @@ def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -
         content = section.content[start - section.address : end - section.address]
         if marks[start] == "$d":
             data.update(range(start & ~3, end, 4))
-        elif any(byte and byte & 3 != 3 for byte in content[::4]):
+        elif any(byte and byte & 3 != 3 and byte & 0x7F not in _LIBRA for byte in content[::4]):
             # `.option rvc` leaves the header's flag clear.
             raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
     return section._replace(data_words=frozenset(data))

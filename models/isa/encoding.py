@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Mapping
 
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, OPERATIONS, TABLE, Format
+from revizor_rtl.models.isa.libra import Level
 from revizor_rtl.models.isa.program import WORD, Instruction, Line
 from revizor_rtl.support.errors import UsageError
 
-_R, _I, _SHIFT, _S, _B, _U, _J, _NONE = Format
+_R, _I, _SHIFT, _S, _B, _U, _J, _NONE, _LEVEL, _CSR = Format
 _ENCODINGS = {op.mnemonic: (op.format, op.match) for op in TABLE} | {WORD: (_NONE, 0)}
 _BRANCHES = frozenset(op.mnemonic for op in TABLE if op.format is _B)
-_BRANCH_REACH = 1 << 12
+BRANCH_REACH = 1 << 12
 JUMP_REACH = 1 << 20
 
 
@@ -26,13 +27,13 @@ def encode(op: str, rd: int, rs1: int, rs2: int, imm: int) -> int:
     form, match = _ENCODINGS[op]
     if form is _I or form is _SHIFT:
         return match | rd << 7 | rs1 << 15 | (imm & 0xFFF) << 20
-    if form is _R:
+    if form is _R or form is _CSR:
         return match | rd << 7 | rs1 << 15 | rs2 << 20
     if form is _S:
         return match | (imm & 31) << 7 | rs1 << 15 | rs2 << 20 | (imm & 0xFE0) << 20
     if form is _U:
         return match | rd << 7 | (imm & 0xFFFFF) << 12
-    if form is _B:
+    if form is _B or form is _LEVEL:
         offset = (imm & 0x800) >> 4 | (imm & 30) << 7 | (imm & 0x7E0) << 20 | (imm & 0x1000) << 19
         return match | rs1 << 15 | rs2 << 20 | offset
     if form is _J:
@@ -58,14 +59,21 @@ def decode(word: int) -> Instruction:
             return Instruction(op, 0, rs1, rs2, signed(word >> 25 << 5 | rd, 12))
         case Format.U:
             return Instruction(op, rd, imm=word >> 12)
-        case Format.B:
+        case Format.CSR:
+            return Instruction(op, rd, rs1)
+        case Format.B | Format.LEVEL:
             imm = word << 4 & 0x800 | word >> 7 & 30 | word >> 20 & 0x7E0 | word >> 19 & 0x1000
+            if operation.format is Format.LEVEL:
+                is_valid = Level.of(imm, bool(operation.detail)).is_valid
+                return (
+                    Instruction(op, 0, rs1, rs2, imm) if is_valid else Instruction(WORD, imm=word)
+                )
             return Instruction(op, 0, rs1, rs2, signed(imm, 13))
         case Format.J:
             imm = word & 0xFF000 | word >> 9 & 0x800 | word >> 20 & 0x7FE | word >> 11 & 0x100000
             return Instruction(op, rd, imm=signed(imm, 21))
         case Format.NONE:
-            return Instruction(op, imm=word >> 20 if op == "fence" else 0)
+            return Instruction(op, imm=word >> 20 if op in ("fence", "mark") else 0)
 
 
 def inverse_branch(branch: str) -> str:
@@ -86,7 +94,7 @@ def lay_out(lines: Iterable[Line], address: int) -> tuple[list[Instruction], dic
                 labels[line] = address + 4 * len(instructions)
             else:
                 instructions.append(line)
-        if 4 * len(instructions) < _BRANCH_REACH:
+        if 4 * len(instructions) < BRANCH_REACH:
             return instructions, labels
 
         relaxed: list[Line] = []
@@ -97,9 +105,9 @@ def lay_out(lines: Iterable[Line], address: int) -> tuple[list[Instruction], dic
                 continue
             if line.op in _BRANCHES and line.symbol is not None:
                 distance = labels.get(line.symbol, pc) + line.imm - pc
-                if not -_BRANCH_REACH <= distance < _BRANCH_REACH:
+                if not -BRANCH_REACH <= distance < BRANCH_REACH:
                     relaxed[-1] = line._replace(op=inverse_branch(line.op), imm=8, symbol=None)
-                    relaxed.append(line._replace(op="jal", rs1=0, rs2=0))
+                    relaxed.append(line._replace(op="jal", rs1=0, rs2=0, secret=None))
             pc += 4
         if len(relaxed) == len(lines):
             return instructions, labels
@@ -109,7 +117,7 @@ def lay_out(lines: Iterable[Line], address: int) -> tuple[list[Instruction], dic
 def assemble(instructions: list[Instruction], address: int, symbols: Mapping[str, int]) -> bytes:
     """Encode instructions that start at `address`."""
     code = bytearray()
-    for op, rd, rs1, rs2, imm, symbol, _ in instructions:
+    for op, rd, rs1, rs2, imm, symbol, _, _ in instructions:
         if symbol is not None:
             if symbol not in symbols:
                 raise UsageError(f"the program uses '{symbol}' but does not define it")
@@ -118,7 +126,7 @@ def assemble(instructions: list[Instruction], address: int, symbols: Mapping[str
                 imm = high_part(imm)
             elif op in DIRECT_TRANSFERS:
                 imm -= address + len(code)
-                reach = JUMP_REACH if op == "jal" else _BRANCH_REACH
+                reach = BRANCH_REACH if op in _BRANCHES else JUMP_REACH
                 if not -reach <= imm < reach:
                     raise UsageError(f"'{op}' cannot reach '{symbol}', which is {imm} bytes away")
         code += encode(op, rd, rs1, rs2, imm).to_bytes(4, "little")

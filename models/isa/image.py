@@ -75,13 +75,18 @@ class Image:
         )
 
     @cached_property
+    def secret_sites(self) -> tuple[int, ...]:
+        start, instructions = self.listing
+        return tuple(start + 4 * number for number, one in enumerate(instructions) if one.secret)
+
+    @cached_property
     def packed(self) -> bytes:
         """The form that Image in native/image.h reads."""
         machine = self.machine
         spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
         spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
-        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.line_bytes
+        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.libra, machine.line_bytes
         return b"".join(
             [
                 pack_words(self.entry, self.exit, live, *flags, *machine.io),
@@ -91,6 +96,7 @@ class Image:
                 pack_list(spans),
                 pack_words(len(self.jump_targets), *self.jump_targets),
                 pack_words(len(self.return_sites), *self.return_sites),
+                pack_words(len(self.secret_sites), *self.secret_sites),
                 *_pack_segments(self.segments),
                 *_pack_segments(self.tables),
             ]

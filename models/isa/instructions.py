@@ -14,6 +14,8 @@ class Format(IntEnum):
     U = 5
     J = 6
     NONE = 7
+    LEVEL = 8  # laid out as B, with a `Level` for its immediate
+    CSR = 9
 
 
 class Effect(IntEnum):
@@ -25,6 +27,9 @@ class Effect(IntEnum):
     JALR = 5
     FENCE = 6
     TRAP = 7
+    LEVEL_BRANCH = 8
+    LEVEL_CALL = 9
+    CONTEXT = 10
 
 
 class Operation(NamedTuple):
@@ -34,7 +39,8 @@ class Operation(NamedTuple):
     effect: Effect
     mask: int
     match: int
-    detail: int = 0  # the bytes of an access, or the cause of a trap
+    detail: int = 0  # an access's bytes, a trap's cause, or 1 for `tlo`, `r.jal` and `csrrs`
+    extension: str = ""
 
 
 _MASKS = {Format.R: 0xFE00707F, Format.SHIFT: 0xFE00707F, Format.U: 0x7F, Format.J: 0x7F}
@@ -52,7 +58,7 @@ def _rows(
 
 _C = Effect.COMPUTE
 # fmt: off
-TABLE: tuple[Operation, ...] = (
+BASE: tuple[Operation, ...] = (
     *_rows("alu", Format.I, _C, 0x13,
            {"addi": 0, "slti": 2, "sltiu": 3, "xori": 4, "ori": 6, "andi": 7}),
     *_rows("alu", Format.R, _C, 0x33,
@@ -75,6 +81,18 @@ TABLE: tuple[Operation, ...] = (
     Operation("ebreak", "system", Format.NONE, Effect.TRAP, 0xFFFFFFFF, 0x00100073, 3),
 )
 
+LIBRA: tuple[Operation, ...] = (
+    *(Operation(f"{prefix}.{op.mnemonic}", "level-branch", Format.LEVEL, Effect.LEVEL_BRANCH,
+                op.mask, op.match & ~3 | number, number, "libra")
+      for number, prefix in enumerate(("lo", "tlo")) for op in BASE if op.group == "branch"),
+    Operation("l.jal", "level-call", Format.J, Effect.LEVEL_CALL, 0x7F, 0x6C, 0, "libra"),
+    Operation("r.jal", "level-call", Format.J, Effect.LEVEL_CALL, 0x7F, 0x6D, 1, "libra"),
+    Operation("csrrw", "context", Format.CSR, Effect.CONTEXT, 0xFFF0707F, 0x7FF01073, 0, "libra"),
+    Operation("csrrs", "context", Format.CSR, Effect.CONTEXT, 0xFFF0707F, 0x7FF02073, 1, "libra"),
+    Operation("mark", "mark", Format.NONE, _C, 0x7F, 0x0B, 0, "libra"),
+)
+TABLE = BASE + LIBRA
+
 REGISTERS = (
     "zero", "ra", "sp", "gp", "tp", "t0", "t1", "t2", "s0", "s1", "a0", "a1", "a2", "a3", "a4",
     "a5", "a6", "a7", "s2", "s3", "s4", "s5", "s6", "s7", "s8", "s9", "s10", "s11", "t3", "t4",
@@ -87,8 +105,8 @@ GROUPS = {
     group: tuple(operation.mnemonic for operation in TABLE if operation.group == group)
     for group in dict.fromkeys(operation.group for operation in TABLE)
 }
-TRANSFERS = frozenset(GROUPS["branch"] + GROUPS["jump"])
-DIRECT_TRANSFERS = TRANSFERS - {"jalr"}
+DIRECT_TRANSFERS = frozenset({*GROUPS["branch"], "jal", *GROUPS["level-call"]})
+TRANSFERS = DIRECT_TRANSFERS | {"jalr", *GROUPS["level-branch"]}
 MNEMONICS_BY_NAME = {mnemonic: (mnemonic,) for mnemonic in OPERATIONS} | GROUPS
 
 REGISTER_NUMBERS = (
@@ -97,6 +115,7 @@ REGISTER_NUMBERS = (
     | {"fp": 8}
 )
 ZERO, RA, SP, GP, T0 = 0, 1, 2, 3, 5
+LINKS = (RA, T0)
 
 # Two hints, which any core executes as no-ops. `lpad` is Zicfilp's `auipc zero, LABEL`, and
 # `declassify RS1` is `sltiu zero, RS1, 0x5ec`, from the encodings kept for custom use.

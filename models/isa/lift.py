@@ -28,9 +28,11 @@ from revizor_rtl.models.isa.program import (
     Line,
     Program,
     Relocation,
+    Secret,
     Symbol,
     runs_off_its_end,
 )
+from revizor_rtl.models.isa.spelling import Tag
 from revizor_rtl.support.errors import UsageError
 
 # Relocation types, from the RISC-V psABI.
@@ -112,6 +114,8 @@ class _Lifter:
         code = {pc: self._decode(section, pc) for pc in addresses}
         for pc in addresses:
             here = self.relocations.get(pc, {})
+            if pc in self.elf.tags and code[pc].op in DIRECT_TRANSFERS:
+                code[pc] = self._tagged(code[pc], pc)
             if here.keys() & {_CALL, _CALL_PLT}:
                 self._call(code, pc, *self.target(next(iter(here.values()))))
             elif here:
@@ -122,6 +126,17 @@ class _Lifter:
             if code[pc].op == "auipc":
                 self._pair(code, pc)
         return {pc: code[pc]._replace(source=self.elf.lines.get(pc)) for pc in addresses}
+
+    def _tagged(self, instruction: Instruction, pc: int) -> Instruction:
+        """The instruction that an ordinary one stands for: see spelling.py."""
+        tag, twin = self.elf.tags[pc]
+        if tag in (Tag.LEVEL, Tag.TERMINATING):
+            op = f"{'lo' if tag == Tag.LEVEL else 'tlo'}.{instruction.op}"
+            return decode(encode(op, *instruction[1:5]))
+        if tag in (Tag.LEFT, Tag.RIGHT):
+            return instruction._replace(op="l.jal" if tag == Tag.LEFT else "r.jal")
+        name = twin and self._follow(Instruction("jal", imm=twin), 0).symbol
+        return instruction._replace(secret=Secret(name or "", tag == Tag.SECRET_DUMMY))
 
     @staticmethod
     def _call(code: dict[int, Instruction], pc: int, symbol: str | None, offset: int) -> None:
@@ -225,7 +240,7 @@ class _Lifter:
 
     def functions(self, number: int, code: dict[int, Instruction], entry: str) -> list[Function]:
         section = self.elf.sections[number]
-        starts = {i.symbol for i in code.values() if i.op == "jal" and i.rd} | {entry}
+        starts = {i.symbol for i in code.values() if i.op.endswith("jal") and i.rd} | {entry}
         starts |= {name for name, s in self.symbols.items() if s.is_function or s.is_global}
         bodies: list[tuple[str, list[Line]]] = []
         for pc in [*range(section.address, section.end, 4), section.end]:

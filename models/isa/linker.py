@@ -12,7 +12,6 @@ from revizor_rtl.models.isa.program import (
     FENCE,
     DataObject,
     Instruction,
-    Line,
     Program,
     SourceLine,
     Symbol,
@@ -137,10 +136,7 @@ def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int
 
 def _place(program: Program, machine: Machine) -> Executable:
     start = stubs.program_address(machine)
-    lines: list[Line] = []
-    for function in program.functions:
-        lines += (function.name, *function.lines())
-    instructions, labels = lay_out(lines, start)
+    instructions, labels = lay_out(program.lines(), start)
     _check_fits("code", start + 4 * len(instructions), machine.code)
 
     symbols, sizes = dict(labels), {}

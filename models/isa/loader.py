@@ -2,7 +2,7 @@
 
 import struct
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,11 +21,10 @@ _LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
 
 
 def load_program(
-    path: Path, entry: str | None = None, landing_pads: bool = False, named: Collection[str] = ()
+    path: Path, entry: str | None = None, c_flags: Sequence[str] = (), named: Collection[str] = ()
 ) -> Program | Executable:
     """Return a `Program`, or an `Executable` for an ELF file that is linked already.
 
-    With `landing_pads`, C is compiled with one in each function that may be called indirectly.
     Each of the symbols in `named` is kept, and must not be ambiguous.
     """
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
@@ -45,7 +44,7 @@ def load_program(
             "Name C files .c, and assembly .s, .S or .asm.",
         )
     text = files.decode(content, path)
-    elf = read_elf(toolchain.build_source(text, path, language, landing_pads), path)
+    elf = read_elf(toolchain.build_source(text, path, language, c_flags), path)
     return lift(elf, _find_entry(elf, entry, path), path, keep=named)
 
 

@@ -35,6 +35,7 @@ class Machine(NamedTuple):
     trap_handler: bool = True  # a trap reaches mtvec; otherwise the core halts
     data_cache: bool = False  # inputs' lines are warmed before the program
     probe: bool = False  # and are timed after it
+    libra: bool = True  # it has Libra's instructions
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
     enter: tuple[Line, ...] = ()

@@ -35,6 +35,8 @@ MAX_OBSERVATIONS = 1 << 22
 RUN = struct.Struct("<II")
 """A branch's target, and how many times in a row it went there."""
 
+OFFSET_KINDS = ("across_lines", "through_calls", *(f"width_{width}" for width in range(2, 17)))
+
 _SOURCES, _CLAUSES = list(Source), list(Clause)
 
 
@@ -52,6 +54,7 @@ class ModelResult(ctypes.Structure):
     status: int
     truncated: int  # the nesting bound left some path out
     released: int  # a digest of what the architectural path declassified
+    offsets: Sequence[int]  # digests of the level offsets taken, as in OFFSET_KINDS
     _fields_ = (
         ("trace", c_uint64),
         ("outcome", Outcome),
@@ -59,6 +62,7 @@ class ModelResult(ctypes.Structure):
         ("status", c_uint32),
         ("truncated", c_uint32),
         ("released", c_uint64),
+        ("offsets", c_uint32 * len(OFFSET_KINDS)),
     )
 
 
@@ -95,7 +99,7 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
     declare(lib, "rvz_model_follow", error_text, p, p, p, u32, p, p)
     declare(lib, "rvz_model_branches", error_text, p, p, p, p)
-    declare(lib, "rvz_check_traces", error_text, p, p, p, u32, u64, p)
+    declare(lib, "rvz_interpret", error_text, p, p, p, u32, u64, p, p)
     declare(lib, "rvz_period", u32, p, u32)
     declare(lib, "rvz_compress", error_text, p, u32, u32, p, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
@@ -111,7 +115,7 @@ def _pack_observation(contract: Contract) -> bytes:
             [(_SOURCES.index(a.source), properties.index(a.property), a.mask) for a in atoms]
         )
 
-    initial, rows = exposure(contract)
+    initial, rows, _, _ = exposure(contract)
     return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows.values()))
 
 
@@ -121,7 +125,9 @@ def pack_contract(contract: Contract) -> bytes:
     clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)
     btb = get_args(BtbTargets).index(contract.btb_targets)
     rsb = get_args(RsbTargets).index(contract.rsb_targets)
-    observation = Contract(contract.name, contract.observation, origin=contract.origin)
+    observation = Contract(
+        contract.name, contract.observation, classes=contract.classes, origin=contract.origin
+    )
     flags = contract.shadow_stack, contract.forwarding == "since-fence"
     bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb, *flags)
     return bounds + _pack_observation(observation)
@@ -142,7 +148,9 @@ class Model:
 
     def __init__(self, max_steps: int = 10_000_000) -> None:
         self._lib = library()
-        table = [(op.mask, op.match, op.format, op.effect, op.detail) for op in TABLE]
+        table = [
+            (op.mask, op.match, op.format, op.effect, op.detail, bool(op.extension)) for op in TABLE
+        ]
         self.handle = self._lib.rvz_model_new(pack_list(table))
         weakref.finalize(self, self._lib.rvz_model_free, self.handle)
         self.max_steps = max_steps

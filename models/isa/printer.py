@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from revizor_rtl.models.isa.encoding import encode
+from revizor_rtl.models.isa.encoding import encode, signed
 from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, Effect, Format
+from revizor_rtl.models.isa.libra import CSR, Level
 from revizor_rtl.models.isa.program import FENCE, NOP, RET, WORD, DataObject, Instruction, Program
 
 _ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence"}
@@ -14,7 +15,7 @@ def _sum(symbol: str, addend: int) -> str:
 
 
 def format_instruction(instruction: Instruction) -> str:
-    op, _, _, _, imm, symbol, _ = instruction
+    op, _, _, _, imm, symbol, _, secret = instruction
     if alias := _ALIASES.get(instruction._replace(source=None)):
         return alias
     if op in (WORD, "fence"):
@@ -35,11 +36,24 @@ def format_instruction(instruction: Instruction) -> str:
         case Format.U:
             return f"{op} {rd}, {f'%hi({_sum(symbol, imm)})' if symbol else hex(imm)}"
         case Format.B:
-            return f"{op} {rs1}, {rs2}, {_sum(symbol or '.', imm)}"
+            return f"{'s.' * bool(secret)}{op} {rs1}, {rs2}, {_sum(symbol or '.', imm)}"
+        case Format.LEVEL:
+            return f"{op} {rs1}, {rs2}, {Level.of(imm, bool(operation.detail))}"
+        case Format.CSR:
+            return f"{op} {rd}, {CSR:#x}, {rs1}"
+        case Format.J if secret and secret.twin:
+            pair = (
+                f"F, {secret.twin}, {symbol}" if secret.is_dummy else f"T, {symbol}, {secret.twin}"
+            )
+            return f"s.call {pair}"
+        case Format.J if secret:
+            return f"s.call {symbol}"
+        case Format.J if op != "jal":
+            return f"{op} {rd}, {_sum(symbol or '.', imm)}"
         case Format.J:
             return f"{f'jal {rd},' if instruction.rd else 'j'} {_sum(symbol or '.', imm)}"
         case _:
-            return op
+            return f"{op} {signed(imm, 12)}" if op == "mark" else op
 
 
 def _data_lines(data: DataObject) -> Iterator[str]:

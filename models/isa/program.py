@@ -15,6 +15,13 @@ class SourceLine(NamedTuple):
     line: int
 
 
+class Secret(NamedTuple):
+    """Marks `s.b<cc>` and `s.call`, which execute as ordinary instructions."""
+
+    twin: str = ""  # of a call: the function that stands in for its callee, or the reverse
+    is_dummy: bool = False  # its callee is the one that stands in
+
+
 class Instruction(NamedTuple):
     """With `symbol`, the immediate is that symbol plus `imm`, in the form that `op` takes: relative
     for a branch or `jal`, the high part for `lui`, and otherwise the low part.
@@ -27,6 +34,7 @@ class Instruction(NamedTuple):
     imm: int = 0
     symbol: str | None = None
     source: SourceLine | None = None
+    secret: Secret | None = None
 
 
 NOP = Instruction("addi")
@@ -108,6 +116,9 @@ class Program:
     functions: tuple[Function, ...]
     data: tuple[DataObject, ...]
     entry: str
+
+    def lines(self) -> list[Line]:
+        return [line for f in self.functions for line in (f.name, *f.lines())]
 
     def instructions(self) -> list[Instruction]:
         return [i for f in self.functions for block in f.blocks for i in block.instructions]

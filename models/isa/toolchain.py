@@ -5,12 +5,12 @@ The result is an ELF file that keeps its relocations, from which `lift` recovers
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
 
-from revizor_rtl.models.isa.instructions import DECLASSIFY, REGISTER_NUMBERS
+from revizor_rtl.models.isa.spelling import for_assembler
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt, require_package
@@ -25,7 +25,7 @@ _C_FLAGS = [
     "-mno-global-merge",
     "-w",
 ]
-_LANDING_PAD_FLAGS = [
+LANDING_PAD_FLAGS = [
     "-march=rv32im_zicfilp1p0",
     "-menable-experimental-extensions",
     "-fcf-protection=branch",
@@ -37,7 +37,6 @@ _ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-Wa,-L"]
 _RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32+m"]
 _RUNTIME_FLAGS += ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
 RUNTIME_SYMBOL = re.compile(r"__\w+[sdt][if]\d?|mem(cpy|move|set|cmp)|strlen")
-_NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _UNDEFINED = re.compile(r"undefined (?:temporary )?symbol: (.+)")
 
 # All of the user's object is kept, and only what it needs of the runtime. The addresses are far
@@ -66,43 +65,11 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _fold_case(text: str) -> str:
-    """Lower the registers, directives and %operators, which the assembler needs in lower case."""
-    code = re.sub(_NOT_CODE, "", text)
-    defined = set(re.findall(r"([\w.$]+)\s*[:=]", code))
-    defined.update(re.findall(r"(?i)\.(?:equ|equiv|set|comm|lcomm|macro)\s+([\w.$]+)", code))
-
-    def fold(found: re.Match[str]) -> str:
-        word = found[0]
-        keyword = word.lower() in REGISTER_NUMBERS or word[0] in "%@" or found["directive"]
-        keyword = keyword or re.fullmatch(r"\d+[BF]", word)
-        return word.lower() if keyword and word not in defined else word
-
-    token = _NOT_CODE + r"|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+"
-    return re.sub(token, fold, text, flags=re.M)
-
-
-def _spell_out_hints(text: str) -> str:
-    """Rewrite `lpad` and `declassify`, unless they are the program's own macros."""
-
-    def spell(found: re.Match[str]) -> str:
-        name, operand = (found["name"] or "").lower(), (found["operand"] or "").strip()
-        if not name or name in macros:
-            return found[0]
-        if name == "lpad":
-            return f"{found['start']}auipc zero, {operand or 0} "
-        return f"{found['start']}sltiu zero, {operand}, {DECLASSIFY >> 20} "
-
-    macros = re.findall(r"\.macro\s+(\w+)", text.lower())
-    hint = r"(?P<start>(?:^|[;:])[ \t]*)(?P<name>lpad|declassify)(?![\w.$]|[ \t]*[:=])"
-    return re.sub(f"{_NOT_CODE}|{hint}(?P<operand>[^\n;#/]*)", spell, text, flags=re.M | re.I)
-
-
-def build_source(text: str, origin: Path, language: str, landing_pads: bool = False) -> bytes:
+def build_source(text: str, origin: Path, language: str, c_flags: Sequence[str] = ()) -> bytes:
     """`language` is clang's name for it: `c`, `assembler` or `assembler-with-cpp`."""
-    flags = _C_FLAGS + _LANDING_PAD_FLAGS * landing_pads if language == "c" else _ASSEMBLY_FLAGS
+    flags = [*_C_FLAGS, *c_flags] if language == "c" else _ASSEMBLY_FLAGS
     if language != "c":
-        text = _spell_out_hints(_fold_case(text))
+        text = for_assembler(text, origin)
         if not re.search(r"^\s*\.file\s+\d", text, re.M):
             flags = [*flags, "-g"]  # it brings no line numbers of its own
         elif not re.search(r"\.loc\s+0\b", text):

@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program import Line
 from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES, VERSION, Manifest, RegionSpec
@@ -43,7 +43,9 @@ class Design:
 
     @property
     def unsupported(self) -> frozenset[str]:
-        return frozenset(m for n in self.manifest.isa.unsupported for m in MNEMONICS_BY_NAME[n])
+        isa = self.manifest.isa
+        lacking = (op.mnemonic for op in TABLE if op.extension not in ("", *isa.extensions))
+        return frozenset([*lacking, *(m for n in isa.unsupported for m in MNEMONICS_BY_NAME[n])])
 
     @property
     def overrides(self) -> dict[str, int | str]:
@@ -86,6 +88,7 @@ class Design:
             trap_handler=isa.trap == "handler",
             data_cache=memory.data_cache,
             probe=probe,
+            libra="libra" in isa.extensions,
             setup=self._stub("setup", self.manifest.stubs.setup),
             tables=region(memory.tables, READ | WRITE) if memory.tables else None,
             enter=self._stub("enter", self.manifest.stubs.enter),

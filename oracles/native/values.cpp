@@ -102,7 +102,7 @@ Values roughly(Function function, const Values& a, const Values& b) {
   }
 }
 
-Values apply(Function function, const Values& a, const Values& b) {
+Values range_of(Function function, const Values& a, const Values& b) {
   if (a.is_constant() && b.is_constant()) return Values::of(exactly(function, a.lo, b.lo));
   if (!(a.members && b.is_constant()) && !(b.members && a.is_constant())) {
     return roughly(function, a, b);
@@ -110,6 +110,15 @@ Values apply(Function function, const Values& a, const Values& b) {
   std::vector<u32> results = a.members ? *a.members : *b.members;
   for (u32& x : results) x = a.members ? exactly(function, x, b.lo) : exactly(function, a.lo, x);
   return Values::of(std::move(results));
+}
+
+Values apply(Function function, const Values& a, const Values& b) {
+  if (function == kAdd && b.hi == 0 && !b.secret) return a;
+  Values result = range_of(function, a, b);
+  // A mask of zero hides a secret. But a constant that is secret was chosen by one.
+  const bool hidden = result.is_constant() && !(a.is_constant() && b.is_constant());
+  result.secret = (a.secret || b.secret) && !hidden;
+  return result;
 }
 
 bool restrict(Values& values, u32 lo, u32 hi) {

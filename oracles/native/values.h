@@ -1,4 +1,5 @@
 // What a word may be, over all inputs: an unsigned interval and, if they are few, its members.
+// And whether it may depend on a secret.
 #pragma once
 
 #include <optional>
@@ -7,11 +8,16 @@
 
 namespace rvz {
 
+// To widen is to give up, so that loops come to rest.
+enum class Join { kPlain, kWidening, kBySecret };
+
 struct Values {
   static constexpr size_t kMaxMembers = 256;
 
   u32 lo = 0, hi = ~u32{0};
   std::shared_ptr<const std::vector<u32>> members = nullptr;  // sorted; code addresses need them
+  bool secret = false;
+  u32 name = 0;  // words with one name, other than 0, are copies of each other
 
   static Values of(u32 value) { return {value, value}; }
 
@@ -44,17 +50,25 @@ struct Values {
            std::includes(members->begin(), members->end(), others.begin(), others.end());
   }
 
-  // Returns whether this grew. To widen is to give up, so that loops come to rest.
-  bool join(const Values& other, bool widen) {
-    if (covers(other)) return false;
-    if (widen) {
-      *this = {};
+  // The same word, of which more is known.
+  void narrow_to(const Values& fewer) { lo = fewer.lo, hi = fewer.hi, members = fewer.members; }
+
+  // Returns whether this grew.
+  bool join(const Values& other, Join how) {
+    const bool same = (name && name == other.name) || (is_constant() && covers(other));
+    const bool leaks = !secret && (other.secret || (how == Join::kBySecret && !same));
+    const bool grew = leaks || (name && name != other.name);
+    secret |= leaks;
+    if (name != other.name) name = 0;
+    if (covers(other)) return grew;
+    if (how == Join::kWidening) {
+      narrow_to({});
     } else if (is_listed() && other.is_listed()) {
       std::vector<u32> both = list();
       for (u32 value : other.list()) both.push_back(value);
-      *this = of(std::move(both));
+      narrow_to(of(std::move(both)));
     } else {
-      *this = {std::min(lo, other.lo), std::max(hi, other.hi)};
+      narrow_to({std::min(lo, other.lo), std::max(hi, other.hi)});
     }
     return true;
   }

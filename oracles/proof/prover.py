@@ -45,6 +45,11 @@ class Prover:
                 f"{', '.join(others)}",
                 "Check it without --prove, or prove ct-cond-bpas.",
             )
+        if contract.classes:
+            raise UsageError(
+                f"--prove needs both executions on one path, which {contract.name} does not ask",
+                "Check it without --prove.",
+            )
         self._contract, self._boogie = contract, find_boogie()
 
     def prove(self, subject: Subject, image: Image, limits: Limits, progress: Progress) -> Proof:

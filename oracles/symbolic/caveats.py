@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterator
 
+from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import REGISTERS, TRAP_CAUSES, Effect
+from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, TRAP_CAUSES, Effect
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.subject import Subject, buffer_symbol
 from revizor_rtl.oracles.symbolic.semantics import Op, Step
@@ -15,6 +16,13 @@ def of_trap(op: Op, image: Image) -> str:
         return f"the run ends at {where}: {TRAP_CAUSES[op.size]}"
     what = "access" if op.effect in (Effect.LOAD, Effect.STORE) else "jump"
     return f"the {what} at {where} can trap, which ends the run"
+
+
+def of_unsupported(op: Op, image: Image) -> str:
+    what = "is not in RV32IM"
+    if image.machine.libra and decode(op.word).op in OPERATIONS:
+        what = "is Libra's, which is modelled neither under speculation nor for a proof"
+    return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {what}"
 
 
 def of_load(step: Step, image: Image) -> dict[str, None]:

@@ -36,6 +36,9 @@ class Thread:
     deadline: int = NEVER  # the clock at which the window closes
     transient: Transient = field(default_factory=dict)
     needs_pad: bool = False
+    contexts: int = 0  # Libra's
+    ways: tuple["Thread", ...] = ()  # see Levels. They are never changed in place.
+    guard: Word = 1
 
 
 @dataclass(slots=True)
@@ -146,7 +149,7 @@ class Executor(ABC):
 
     def _follow(self, thread: Thread) -> None:
         ops, registers, limits = self.semantics.ops, thread.registers, self.solver.limits
-        while thread.pc != self.image.exit:
+        while thread.pc != self.image.exit or thread.ways:
             op = ops.get(thread.pc) or self.semantics.fetch(thread.pc)
             if op is None:
                 self._unmodelled(f"the program jumps to {thread.pc:#010x}, where there is no code")
@@ -158,7 +161,7 @@ class Executor(ABC):
                 )
             if not thread.clock & _CLOCK_CHECK:
                 limits.time_left()
-            if op.is_plain:
+            if op.is_plain and not thread.contexts and not thread.ways:
                 second = registers[op.rs2] if op.second is None else op.second
                 registers[op.rd] = op.function(registers[op.rs1], second)
                 thread.pc += 4
@@ -172,14 +175,21 @@ class Executor(ABC):
     def step(self, thread: Thread, op: Op) -> bool:
         """Execute one instruction, and return whether the thread goes on."""
         semantics = self.semantics
-        step = semantics.begin(op, thread.registers, thread.calls)
+        step = semantics.begin(op, thread.registers, thread.calls, thread.contexts)
         self.observe(thread, step, semantics.observations(step, op.before))
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
         if step.traps != 0 and self.decide(step.traps):
             return self._trap(thread, step)
 
-        if op.effect is Effect.BRANCH and op.imm != 4:  # else both ways are one path
+        if thread.contexts or op.is_libra:
+            taken = op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and self.decide(step.taken)
+            if op.effect is Effect.JALR:
+                step.target = self._resolve(step.target)
+            elif op.effect is Effect.CONTEXT:
+                step.a = self._resolve(step.a)
+            step.target, step.contexts = semantics.place_after(step, thread.contexts, taken)
+        elif op.effect is Effect.BRANCH and op.imm != 4:  # else both ways are one path
             step.taken = int(self.decide(step.taken))
             step.target = op.pc + (op.imm if step.taken else 4) & t.MASK
         target = step.target = self._resolve(step.target)
@@ -197,7 +207,7 @@ class Executor(ABC):
         if self.contract.execution and op.effect is not Effect.COMPUTE:
             self.speculate(thread, step, traps=False)
 
-        thread.pc, thread.clock = target, thread.clock + 1
+        thread.pc, thread.contexts, thread.clock = target, step.contexts, thread.clock + 1
         if op.rd:
             thread.registers[op.rd] = step.result
         return self._take_effect(thread, step)
@@ -218,7 +228,7 @@ class Executor(ABC):
             if thread.depth:
                 return False
             path.fenced, path.recent = thread.clock, []
-        elif op.effect is Effect.JAL or op.effect is Effect.JALR:
+        elif op.effect is Effect.JAL or op.effect is Effect.JALR or op.is_call:
             thread.calls = self.semantics.calls_after(op, thread.calls)
             thread.needs_pad = self.semantics.needs_pad(op)
             landing = self.semantics.fetch(thread.pc)
@@ -266,9 +276,7 @@ class Executor(ABC):
             self._unsupported(op)
 
     def _unsupported(self, op: Op) -> None:
-        self._unmodelled(
-            f"the instruction {op.word:#010x} at {self.image.locate(op.pc)} is not in RV32IM"
-        )
+        self._unmodelled(caveats.of_unsupported(op, self.image))
 
     def _unmodelled(self, reason: str) -> None:
         self.coverage.unmodelled[reason] = None

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.oracles.symbolic.executor import Coverage, Path
+from revizor_rtl.oracles.symbolic.levels import Levels
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
 from revizor_rtl.oracles.symbolic.lockstep import Enough, Lockstep, Parted
 from revizor_rtl.oracles.symbolic.parted import PathPairs
@@ -39,7 +40,8 @@ def search(
     With `first_only` it ends at the first leak.
     """
     result, solver = Search(), Solver(limits)
-    lockstep = Lockstep(
+    engine = Levels if contract.classes and not contract.execution else Lockstep
+    lockstep = engine(
         Semantics(image, contract, placement=placement), solver, result.coverage, first_only
     )
     pairs = PathPairs(solver, result.coverage)

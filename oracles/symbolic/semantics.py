@@ -8,11 +8,13 @@ from dataclasses import dataclass
 
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
 from revizor_rtl.models.isa import instructions as isa
+from revizor_rtl.models.isa import libra
 from revizor_rtl.models.isa.encoding import decode
-from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import Effect, Format
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE
+from revizor_rtl.models.isa.program import WORD, Instruction
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.placement import Placement
@@ -53,8 +55,7 @@ _FUNCTIONS: dict[str, Binary] = {
     "bge": lambda x, y: t.not_(t.slt(x, y)),
     "bgeu": lambda x, y: t.not_(t.ult(x, y)),
 }
-_LINKS = (isa.RA, isa.T0)
-_FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES)
+_FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
 _INDEX = {operation.mnemonic: index for index, operation in enumerate(isa.TABLE)}
 _UNKNOWN = isa.Operation("", "", Format.NONE, Effect.TRAP, 0, 0, 2)
 
@@ -72,7 +73,7 @@ class Op:
     rs2: int
     imm: int
     second: int | None  # the immediate, where it stands in for rs2
-    size: int  # of an access, or the cause of a trap
+    size: int  # the table's `detail`
     function: Binary  # a computation's result, or a branch's condition
     before: tuple[Atom, ...]
     after: tuple[Atom, ...]  # of its result
@@ -80,6 +81,9 @@ class Op:
     is_return: bool
     is_pad: bool
     declassifies: bool
+    leakage_class: int
+    hides_outcome: bool  # it is a branch whose way the contract does not show
+    is_libra: bool
     is_plain: bool  # all that it does is to write its function to rd
 
 
@@ -96,10 +100,14 @@ class Step:
     taken: Word = 0
     traps: Word = 0
     accesses: Word = 0  # it reaches memory
+    contexts: int = 0  # Libra's, at the target. Like that, they are settled by `place_after`.
 
 
 class Semantics:
-    """Without `whole_traces`, atoms that are the same for every input on one path are left out."""
+    """Without `whole_traces`, atoms that are the same for every input on one path are left out.
+
+    Libra's instructions are unsupported without `folding`, or if the contract speculates.
+    """
 
     def __init__(
         self,
@@ -107,14 +115,16 @@ class Semantics:
         contract: Contract,
         whole_traces: bool = False,
         placement: Placement | None = None,
+        folding: bool = True,
     ) -> None:
         self.image, self.contract = image, contract
         self._placement = placement
-        self.initial, by_mnemonic = exposure(contract)
-        self._atoms = {
-            mnemonic: [a for a in atoms if whole_traces or a.source not in _FIXED_BY_THE_PATH]
-            for mnemonic, atoms in by_mnemonic.items()
-        }
+        self.initial, self._rows, _, _ = exposure(contract)
+        self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
+        if contract.classes and not whole_traces:  # its paths are not one
+            self._left_out = (Source.CLASS,)
+        self._folding = folding and image.machine.libra and not contract.execution
+        self._secret_sites = frozenset(image.secret_sites)
         self.content = Content(image.segments)
         self._regions = {
             permission: [(r.address, r.end) for r in image.regions if r.permissions & permission]
@@ -141,8 +151,10 @@ class Semantics:
         spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
         return t.fold(t.or_, spans, t.eq(address, self.image.exit))
 
-    def begin(self, op: Op, registers: Sequence[Word], calls: Calls) -> Step:
+    def begin(self, op: Op, registers: Sequence[Word], calls: Calls, contexts: int = 0) -> Step:
         a, following = registers[op.rs1], op.pc + 4 & MASK
+        if contexts:
+            following = libra.advance(op.pc, contexts)[0]
         step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
         if op.effect is Effect.COMPUTE:
             step.result = op.function(a, step.b) if op.rd else 0
@@ -150,11 +162,20 @@ class Semantics:
             self._begin_access(step)
         elif op.effect is Effect.TRAP:
             step.traps = 1
+        elif op.effect is Effect.LEVEL_BRANCH:
+            step.taken = op.function(a, step.b)
+            step.target = t.ite(
+                step.taken, *(self.place_after(step, contexts, n)[0] for n in (1, 0))
+            )
+        elif op.effect is Effect.CONTEXT:
+            step.result = libra.advance(op.pc, contexts)[1] if op.rd else 0
         elif op.effect is not Effect.FENCE:
             step.target = op.pc + op.imm & MASK
             if op.effect is Effect.BRANCH:
                 step.taken = op.function(a, step.b)
                 step.target = t.ite(step.taken, step.target, following)
+            elif op.effect is Effect.LEVEL_CALL:
+                step.target += 4 * op.size
             elif op.is_return and self.contract.shadow_stack:
                 step.target = self.caller(calls)
             elif op.effect is Effect.JALR:
@@ -162,6 +183,26 @@ class Semantics:
             step.result = following if op.rd else 0
             step.traps = t.ne(t.and_(step.target, 3), 0)
         return step
+
+    def place_after(self, step: Step, contexts: int, taken: int) -> libra.Place:
+        """For an indirect jump the target, and for the CSR its operand, must be a constant."""
+        op, pc = step.op, step.op.pc
+        if op.effect is Effect.LEVEL_BRANCH:
+            return libra.enter(pc, contexts, libra.Level.of(op.imm, bool(op.size)), taken)
+        if op.effect is Effect.LEVEL_CALL:
+            return libra.call(pc, contexts, pc + op.imm & MASK, op.size)
+        if op.effect is Effect.BRANCH and taken:
+            return libra.jump(pc, contexts, pc + op.imm & MASK)
+        if op.effect in (Effect.JAL, Effect.JALR):
+            assert isinstance(step.target, int)
+            if op.is_return:
+                return libra.leave(contexts, step.target)
+            return (libra.call if op.is_call else libra.jump)(pc, contexts, step.target)
+        following, contexts = libra.advance(pc, contexts)
+        if op.effect is Effect.CONTEXT:
+            assert isinstance(step.a, int)
+            contexts = libra.restore(contexts, step.a | contexts * op.size)
+        return following, contexts
 
     def _begin_access(self, step: Step) -> None:
         op, machine = step.op, self.image.machine
@@ -232,7 +273,9 @@ class Semantics:
     def hidden_decisions(self, step: Step) -> list[Word]:
         """What shapes the rest of the trace, and is not exposed by this instruction itself."""
         op = step.op
-        if op.effect is Effect.BRANCH:
+        if op.effect is Effect.CONTEXT:
+            return [step.a]
+        if op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
             revealing, decisions = (Source.OUTCOME, Source.TARGET), [step.target]
         elif op.effect is Effect.JALR:
             revealing, decisions = (Source.TARGET, Source.RS1), [step.target]
@@ -250,9 +293,18 @@ class Semantics:
         return op.mnemonic not in _INDEX and op.word != isa.UNIMP
 
     def _decode(self, pc: int, word: int) -> Op:
-        mnemonic, rd, rs1, rs2, imm, _, _ = decode(word)
-        operation, atoms = isa.OPERATIONS.get(mnemonic, _UNKNOWN), self._atoms[mnemonic]
-        function, effect = _FUNCTIONS.get(mnemonic, t.add), operation.effect
+        instruction = decode(word)
+        operation = isa.OPERATIONS.get(instruction.op, _UNKNOWN)
+        is_known = self._folding or (operation.group == "mark" and self.image.machine.libra)
+        if operation.extension and not is_known:
+            instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
+        mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
+        row = self._rows[
+            Role.SECRET if pc in self._secret_sites else role_of(instruction), mnemonic
+        ]
+        atoms = [atom for atom in row if atom.source not in self._left_out]
+        function, effect = _FUNCTIONS.get(mnemonic.rpartition(".")[2], t.add), operation.effect
+        is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
         if operation.format is Format.U:
             upper = (imm << 12) + (pc if mnemonic == "auipc" else 0) & MASK
             function = lambda _a, _b: upper  # noqa: E731
@@ -264,12 +316,15 @@ class Semantics:
             second=imm & MASK if operation.format in (Format.I, Format.SHIFT) else None,
             size=operation.detail,
             function=function,
-            before=tuple(atom for atom in atoms if atom.source is not Source.RESULT),
-            after=tuple(atom for atom in atoms if atom.source is Source.RESULT),
-            is_call=effect in (Effect.JAL, Effect.JALR) and rd in _LINKS,
-            is_return=effect is Effect.JALR and rs1 in _LINKS and rd not in _LINKS,
+            before=tuple(atom for atom in atoms if atom.source not in AFTERWARDS),
+            after=tuple(atom for atom in atoms if atom.source in AFTERWARDS),
+            is_call=role_of(instruction) is Role.CALL or effect is Effect.LEVEL_CALL,
+            is_return=role_of(instruction) is Role.RETURN,
             is_pad=word & isa.LANDING_PAD_MASK == isa.LANDING_PAD,
             declassifies=declassifies,
+            leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
+            hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,
+            is_libra=bool(operation.extension),
             is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
         )
 
@@ -297,6 +352,13 @@ def _source(step: Step, source: Source) -> Word:
             return step.b
         case Source.RESULT:
             return step.result
+        case Source.CLASS:
+            return MASK  # the atom's mask is the class's number
+        case Source.SLICE:
+            assert isinstance(step.target, int)
+            return libra.slice_of(step.target, step.contexts)
+        case Source.LEVEL:
+            return step.contexts & libra.SHAPE
         case Source.OPCODE:
             return _INDEX[op.mnemonic]
         case Source.DEPENDENCIES:

@@ -59,7 +59,7 @@ class Obligation(NamedTuple):
     """A value that must be the same in both executions, if both satisfy `guard`."""
 
     pc: int
-    clock: int
+    clock: int | None  # None where the two executions may be at different instructions
     source: Source | None  # None for a decision that the contract hides
     value: Word
     guard: Word = 1

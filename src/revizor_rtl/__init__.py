@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from revizor_rtl.api.checking import check
     from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, regress
     from revizor_rtl.api.findings import minimize, reproduce
+    from revizor_rtl.api.hardening import harden
     from revizor_rtl.api.reporting import report
     from revizor_rtl.api.testing import fuzz, run
     from revizor_rtl.api.tracing import traces
@@ -21,6 +22,7 @@ __all__ = [
     "corpus_export",
     "corpus_list",
     "fuzz",
+    "harden",
     "minimize",
     "regress",
     "report",
@@ -33,6 +35,7 @@ _HOMES = {
     "api.checking": ("check",),
     "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "regress"),
     "api.findings": ("minimize", "reproduce"),
+    "api.hardening": ("harden",),
     "api.reporting": ("report",),
     "api.testing": ("fuzz", "run"),
     "api.tracing": ("traces",),

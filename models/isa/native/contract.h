@@ -19,6 +19,9 @@ enum class Source : u32 {
   kOpcode,
   kDependencies,
   kRegisters,
+  kClass,
+  kSlice,
+  kLevel,
 };
 enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeight, kLine };
 enum class BtbTargets : u32 { kAny, kAddressTaken, kLandingPads };
@@ -29,6 +32,9 @@ struct Atom {
   Source source;
   Property property;
   u32 mask;
+
+  // As AFTERWARDS in exposure.py.
+  bool is_afterwards() const { return source == Source::kResult || source >= Source::kSlice; }
 
   u32 apply(u32 value, u32 line_bytes) const {
     value &= mask;
@@ -58,7 +64,7 @@ struct Contract {
   RsbTargets rsb_targets = RsbTargets::kAny;
   bool shadow_stack = false, since_fence = false;
   std::vector<Atom> initial;             // of each register, before the first instruction
-  std::vector<std::vector<Atom>> atoms;  // by Instruction::index
+  std::vector<std::vector<Atom>> atoms;  // by role, and then by Instruction::index
 
   Contract() = default;
   explicit Contract(Reader in) {
@@ -71,6 +77,10 @@ struct Contract {
     since_fence = in.word();
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
+  }
+
+  const std::vector<Atom>& atoms_of(u32 role, u32 index) const {
+    return atoms[role * (atoms.size() / 4) + index];
   }
 
   bool has(Clause clause) const { return clauses >> clause & 1; }

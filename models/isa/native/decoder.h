@@ -3,20 +3,34 @@
 
 #include <array>
 #include <bit>
+#include <utility>
 
-#include "image.h"
+#include "libra.h"
 
 namespace rvz {
 
 // Both follow their namesakes in instructions.py.
-enum class Format : u32 { kR, kI, kShift, kS, kB, kU, kJ, kNone };
-enum class Effect : u32 { kCompute, kLoad, kStore, kBranch, kJal, kJalr, kFence, kTrap };
+enum class Format : u32 { kR, kI, kShift, kS, kB, kU, kJ, kNone, kLevel, kCsr };
+enum class Effect : u32 {
+  kCompute,
+  kLoad,
+  kStore,
+  kBranch,
+  kJal,
+  kJalr,
+  kFence,
+  kTrap,
+  kLevelBranch,
+  kLevelCall,
+  kContext
+};
+enum Role : u32 { kPlain, kCall, kReturn, kSecret };  // as in exposure.py
 
 struct Operation {
   u32 mask, match;
   Format format;
   Effect effect;
-  u32 detail;  // the bytes of an access, or the cause of a trap
+  u32 detail, is_libra;
 };
 
 struct Instruction {
@@ -26,12 +40,16 @@ struct Instruction {
   u32 detail = 0, imm = 0;
   u8 rd = 0, rs1 = 0, rs2 = 0;  // x0 where the format has none
   bool imm_is_second = false;   // the immediate stands in for rs2
+  bool is_libra = false;
 
   u32 funct3() const { return word >> 12 & 7; }
   bool is_transfer() const { return effect >= Effect::kBranch && effect <= Effect::kJalr; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
   bool is_indirect() const { return effect == Effect::kJalr && !is_return(); }
+
+  Role role() const { return is_call() ? kCall : is_return() ? kReturn : kPlain; }
+  Level level() const { return Level::of(imm, detail); }
 
   // The two hints that instructions.py describes.
   bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
@@ -58,6 +76,10 @@ class Decoder {
  public:
   explicit Decoder(std::vector<Operation> table) : table_(std::move(table)) {}
 
+  void enable_libra(bool enabled) {
+    if (std::exchange(has_libra_, enabled) != enabled) cache_.fill({});
+  }
+
   const Instruction& operator()(u32 pc, u32 word) {
     Instruction& cached = cache_[pc / 4 % cache_.size()];
     if (cached.word != word || cached.index > table_.size()) cached = decode(word);
@@ -70,10 +92,13 @@ class Decoder {
                               [&](const Operation& op) { return (word & op.mask) == op.match; });
     Instruction out;
     out.word = word;
-    out.index = found - table_.begin();
+    out.index = table_.size();
     out.detail = kIllegalInstruction;
-    if (found == table_.end()) return out;
+    const Instruction illegal = out;
+    if (found == table_.end() || (found->is_libra && !has_libra_)) return illegal;
 
+    out.index = found - table_.begin();
+    out.is_libra = found->is_libra;
     out.effect = found->effect;
     out.detail = found->detail;
     auto bits = [&](int high, int low) { return word >> low & ((1u << (high - low + 1)) - 1); };
@@ -92,7 +117,11 @@ class Decoder {
         out.rs1 = rs1, out.rs2 = rs2;
         out.imm = sign << 12 | bits(31, 25) << 5 | rd;
         break;
+      case Format::kCsr:
+        out.rd = rd, out.rs1 = rs1;
+        break;
       case Format::kB:
+      case Format::kLevel:
         out.rs1 = rs1, out.rs2 = rs2;
         out.imm = sign << 12 | bits(7, 7) << 11 | bits(30, 25) << 5 | bits(11, 8) << 1;
         break;
@@ -106,11 +135,12 @@ class Decoder {
       case Format::kNone:
         break;
     }
-    return out;
+    return found->format == Format::kLevel && !out.level().is_valid() ? illegal : out;
   }
 
   std::vector<Operation> table_;
   std::array<Instruction, 2048> cache_;
+  bool has_libra_ = false;
 };
 
 }  // namespace rvz

@@ -87,12 +87,12 @@ struct Run {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  bool access_faults = false, misaligned_traps = false, wipes = false;
+  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false;
   u32 line_bytes = 0;
   Region io{}, tables{};
   std::vector<Region> regions;
   std::vector<Span> code, inputs;  // the first input span is the register block
-  std::vector<u32> jump_targets, return_sites;
+  std::vector<u32> jump_targets, return_sites, secret_sites;  // the last are sorted
   std::vector<Segment> segments, table_segments;
   u32 input_size = 0;
 
@@ -104,6 +104,7 @@ struct Image {
     access_faults = in.word();
     misaligned_traps = in.word();
     wipes = in.word();
+    libra = in.word();
     line_bytes = in.word();
     io = {in.word(), in.word(), in.word(), in.word()};
     tables = {in.word(), in.word(), in.word(), in.word()};
@@ -112,6 +113,7 @@ struct Image {
     inputs = in.list<Span>();
     jump_targets = in.list<u32>();
     return_sites = in.list<u32>();
+    secret_sites = in.list<u32>();
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
     for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
     for (const Span& span : inputs) input_size += span.size;

@@ -28,6 +28,7 @@ void Model::load(Image image) {
   }
   image_ = std::move(image);
   memory_.load(image_);
+  decoder_.enable_libra(image_.libra);
   landing_pads_.reset();
   if (!engine_) {
     auto hook = [](uc_engine*, u64 pc, u32, void* self) {
@@ -112,7 +113,7 @@ void Model::on_instruction(u32 pc) {
     u32 rd = step_.instruction.rd;
     u32 result = rd ? engine_->read(rd) : 0;
     state_.registers[rd].bits = result;
-    finish(result, pc);
+    finish(result, state_.contexts ? step_.target.bits : pc);
   }
   executing_ = false;
   while (!ended_ && !executing_) executing_ = begin();
@@ -153,7 +154,11 @@ bool Model::begin() {
   step_.a = state_.registers[instruction.rs1];
   step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
   step_.result = 0;
-  step_.target = {pc + 4};
+  step_.role = kPlain;
+  step_.here = {pc, state_.contexts};
+  step_.following = step_.here.advance();
+  step_.target = {step_.following.pc};
+  step_.contexts = step_.following.contexts;
   ++state_.clock;
   --state_.remaining;
 
@@ -165,25 +170,18 @@ bool Model::begin() {
     case Effect::kStore:
       step_.address = {step_.a.bits + instruction.imm, step_.a.label};
       break;
-    case Effect::kBranch:
-      step_.taken = instruction.is_taken(step_.a.bits, step_.b.bits);
-      step_.target = {step_.taken ? pc + instruction.imm : pc + 4,
-                      taint_.join(step_.a.label, step_.b.label)};
-      break;
-    case Effect::kJal:
-      step_.target = {pc + instruction.imm};
-      break;
-    case Effect::kJalr:
-      step_.target = {(step_.a.bits + instruction.imm) & ~1u, step_.a.label};
-      step_.caller = caller();
-      if (shadowed) step_.target = {step_.caller};
-      break;
     case Effect::kFence:
     case Effect::kTrap:
       break;
+    default:
+      begin_transfer(shadowed);
   }
-  // Whatever the contract exposes, what follows depends on the path.
-  taint_.expose(step_.target.label);
+  // Whatever the contract exposes, what follows depends on the path. Balanced paths are meant to
+  // look alike, though, and each sibling is confirmed anyway.
+  if (step_.role != kSecret && instruction.effect != Effect::kLevelBranch) {
+    taint_.expose(step_.target.label);
+  }
+  if (state_.contexts && !wrong_path) note_offset();
   observe(false, {});
   if (instruction.declassifies() && !wrong_path) {
     result_.released = mix(result_.released, step_.a.bits);
@@ -195,18 +193,70 @@ bool Model::begin() {
   if (instruction.effect == Effect::kFence) {
     if (wrong_path) return next_path(), false;
     stores_.clear();
-    return finish(0, pc + 4), false;
+    return finish(0, step_.following.pc), false;
   }
   if (instruction.effect == Effect::kLoad || instruction.effect == Effect::kStore) {
     return begin_access();
   }
-  // Unicorn has no shadow stack, and would fail to fetch a bad target before it called the hook.
-  if (instruction.effect != Effect::kCompute &&
-      (shadowed || !memory_.find(step_.target.bits, 4, kExecute))) {
-    set(instruction.rd, {pc + 4});
-    return finish(instruction.rd ? pc + 4 : 0, step_.target.bits), false;
+  // Unicorn has no shadow stack and no Libra, and would fail to fetch a bad target before it called
+  // the hook.
+  const bool is_ordinary = !shadowed && !state_.contexts;
+  if (instruction.is_libra || (instruction.effect != Effect::kCompute &&
+                               (!is_ordinary || !memory_.find(step_.target.bits, 4, kExecute)))) {
+    const Place& next = step_.following;
+    const u32 result = instruction.effect == Effect::kContext ? next.contexts : next.pc;
+    set(instruction.rd, {result});
+    return finish(instruction.rd ? result : 0, step_.target.bits), false;
   }
   return true;
+}
+
+// Also for an access to Libra's CSR, which changes where a return will go.
+void Model::begin_transfer(bool shadowed) {
+  const Instruction& instruction = step_.instruction;
+  const Place& here = step_.here;
+  Place next = step_.following;
+  u32 target = here.pc + instruction.imm;
+  step_.target.label = taint_.join(step_.a.label, step_.b.label);
+  step_.taken = instruction.is_taken(step_.a.bits, step_.b.bits);
+  switch (instruction.effect) {
+    case Effect::kBranch:
+      if (step_.taken) next = here.jump(target);
+      break;
+    case Effect::kLevelBranch:
+      next = here.enter(instruction.level(), step_.taken);
+      break;
+    case Effect::kLevelCall:
+      next = here.call(target, instruction.detail);
+      break;
+    case Effect::kContext:
+      next = next.restore(step_.a.bits | (instruction.detail ? next.contexts : 0));
+      break;
+    default:
+      step_.caller = caller();
+      if (instruction.effect == Effect::kJalr) target = (step_.a.bits + instruction.imm) & ~1u;
+      if (shadowed) target = step_.caller, step_.target.label = 0;
+      next = instruction.is_call()     ? here.call(target)
+             : instruction.is_return() ? here.leave(target)
+                                       : here.jump(target);
+  }
+  step_.target.bits = next.pc;
+  step_.contexts = next.contexts;
+  const std::vector<u32>& sites = image_.secret_sites;
+  step_.role =
+      std::binary_search(sites.begin(), sites.end(), here.pc) ? kSecret : instruction.role();
+}
+
+void Model::note_offset() {
+  const Place& here = step_.here;
+  auto note = [&](u32 kind, u32 value) {
+    result_.offsets[kind] = mix(result_.offsets[kind], value);
+  };
+  auto line = [&](u32 address) { return address / image_.line_bytes; };
+  if (here.caller() || step_.instruction.effect == Effect::kLevelCall) note(1, here.contexts);
+  if (here.width() == 1) return;
+  note(here.width(), here.offset());
+  if (line(here.slice()) != line(here.slice() + 4 * (here.width() - 1))) note(0, here.offset());
 }
 
 bool Model::begin_access() {
@@ -222,7 +272,7 @@ bool Model::begin_access() {
     }
     if (image_.access_faults) return trap(is_store ? kStoreAccess : kLoadAccess), false;
     set(step_.instruction.rd, {0, step_.result = step_.address.label});
-    return finish(0, step_.pc + 4), false;
+    return finish(0, step_.following.pc), false;
   }
   if (is_store) {
     record_store();
@@ -253,6 +303,7 @@ void Model::finish(u32 result, u32 next_pc) {
   const Instruction& instruction = step_.instruction;
   if (instruction.rd) state_.registers[instruction.rd].label = step_.result;
   state_.pc = next_pc;
+  state_.contexts = step_.contexts;
   result_.instructions += frames_.empty();
 
   const u8* loaded = nullptr;
@@ -298,13 +349,14 @@ void Model::trap(u32 cause) {
   const u32 rd = step_.instruction.rd;
   if (!frames_.empty()) {
     set(rd, {});
-    state_.pc = step_.pc + 4;
+    state_.pc = step_.following.pc;
+    state_.contexts = step_.following.contexts;
     return;
   }
   result_.outcome.trap = cause;
   result_.outcome.trap_pc = step_.pc;
   if (!contract_.has(kFault) || (last_ && !due())) return end(Status::kEnded);
-  guesses_.push_back({kFault, step_.pc + 4, {}});
+  guesses_.push_back({kFault, step_.following.pc, {}, {}, step_.following.contexts});
   speculate(0, true);
 }
 
@@ -319,11 +371,10 @@ void Model::set(u32 reg, Value value) {
   state_.registers[reg] = value;
 }
 
-// A result is observed after the instruction, and all else before it.
 void Model::observe(bool after, Value result) {
   const Instruction& instruction = step_.instruction;
-  for (const Atom& atom : contract_.atoms[instruction.index]) {
-    if ((atom.source == Source::kResult) != after) continue;
+  for (const Atom& atom : contract_.atoms_of(step_.role, instruction.index)) {
+    if (atom.is_afterwards() != after) continue;
     Value value;
     switch (atom.source) {
       case Source::kPc:
@@ -352,6 +403,15 @@ void Model::observe(bool after, Value result) {
         break;
       case Source::kDependencies:
         value = {static_cast<u32>(instruction.rd << 16 | instruction.rs1 << 8 | instruction.rs2)};
+        break;
+      case Source::kClass:
+        value = {atom.mask};
+        break;
+      case Source::kSlice:
+        value = {Place{state_.pc, state_.contexts}.slice()};
+        break;
+      case Source::kLevel:
+        value = {state_.contexts & Place::kShape};
         break;
       case Source::kRegisters:
         break;

@@ -17,8 +17,9 @@ struct ModelResult {
   Outcome outcome;
   u64 instructions = 0;  // on the architectural path, without one that traps
   Status status = Status::kEnded;
-  u32 truncated = 0;  // the nesting bound left some path out
-  u64 released = 0;   // a digest of what the architectural path declassified
+  u32 truncated = 0;     // the nesting bound left some path out
+  u64 released = 0;      // a digest of what the architectural path declassified
+  u32 offsets[17] = {};  // see OFFSET_KINDS in model.py
 };
 
 // One wrong guess of an attacker's. See Directive in directives.py.
@@ -64,7 +65,7 @@ class Model {
 
   // All that a rollback restores, besides memory.
   struct State {
-    u32 pc = 0;
+    u32 pc = 0, contexts = 0;
     u32 remaining = 0;  // of the window, on a wrong path
     u64 clock = 0;      // instructions along this path
     std::array<Value, 32> registers;
@@ -82,6 +83,7 @@ class Model {
     u32 pc;
     Value result;
     std::array<u32, 4> sources = {};
+    std::optional<u32> contexts = {};  // if they are not those of the right path
   };
 
   // What a load gets, and how many stores each of its bytes has bypassed.
@@ -108,7 +110,9 @@ class Model {
   // The instruction between begin() and finish().
   struct Step {
     Instruction instruction;
-    u32 pc = 0, caller = 0;
+    u32 pc = 0, caller = 0, role = kPlain;
+    Place here, following;  // the second is where it falls through to
+    u32 contexts = 0;       // at its target
     Value a, b, address, target;
     Label result = 0;
     bool taken = false;
@@ -118,6 +122,8 @@ class Model {
   void on_instruction(u32 pc);
   bool begin();
   bool begin_access();
+  void begin_transfer(bool shadowed);
+  void note_offset();
   void finish(u32 result, u32 next_pc);
   void trap(u32 cause);
   void end(Status status);

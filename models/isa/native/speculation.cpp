@@ -13,13 +13,15 @@ void Model::guess_control() {
   const u32 pc = step_.pc;
 
   if (instruction.effect == Effect::kBranch && contract_.has(kCond)) {
-    const u32 other = step_.taken || instruction.imm & 3 ? pc + 4 : pc + instruction.imm;
-    guesses_.push_back({kCond, other, {}});
+    const bool falls = step_.taken || instruction.imm & 3;
+    const Place other = falls ? step_.following : step_.here.jump(pc + instruction.imm);
+    guesses_.push_back({kCond, other.pc, {}, {}, other.contexts});
   }
   if (instruction.effect != Effect::kJal && instruction.effect != Effect::kJalr) return;
   if (instruction.is_return() && step_.target.bits == image_.exit) return;  // never mispredicts
 
-  if (contract_.has(kSls)) guesses_.push_back({kSls, pc + 4, link});
+  if (contract_.has(kSls))
+    guesses_.push_back({kSls, step_.following.pc, link, {}, step_.following.contexts});
   if (instruction.effect == Effect::kJal) return;
 
   const bool returns = instruction.is_return();
@@ -62,7 +64,7 @@ u32 Model::caller() const {
 
 void Model::track_calls() {
   if (step_.instruction.is_call()) {
-    calls_.push_back({step_.pc + 4, state_.call});
+    calls_.push_back({step_.following.pc, state_.call});
     state_.call = calls_.size();
   } else if (step_.instruction.is_return() && state_.call) {
     state_.call = calls_[state_.call - 1].outer;
@@ -114,7 +116,7 @@ void Model::push_stale(const Stale& stale) {
     value = {value.bits | byte.bits << 8 * i, taint_.join(value.label, byte.label)};
   }
   value.bits = step_.instruction.extend(value.bits);
-  guesses_.push_back({kBpas, step_.pc + 4, value, stale.bypassed});
+  guesses_.push_back({kBpas, step_.following.pc, value, stale.bypassed});
 }
 
 // The load takes the data of any store in the window, whatever their addresses.
@@ -123,7 +125,7 @@ void Model::guess_forwarded() {
     const Store& store = stores_[i - 1];
     const u32 data = store.data.bits & ~u32{0} >> (32 - 8 * store.size);
     const Value value{step_.instruction.extend(data), store.data.label};
-    guesses_.push_back({kPsf, step_.pc + 4, value, {static_cast<u32>(store.clock)}});
+    guesses_.push_back({kPsf, step_.following.pc, value, {static_cast<u32>(store.clock)}});
   }
 }
 
@@ -184,6 +186,7 @@ void Model::next_path() {
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
     state_.pc = guess.pc;
+    state_.contexts = guess.contexts.value_or(state_.contexts);
     state_.needs_pad = false;
     set(frame.rd, guess.result);
     return;

@@ -340,8 +340,8 @@ module btu
     if (undoing_q && drained_i) begin
       undoing_q <= 1'b0;
       for (int unsigned i = 0; i < Entries; i++) begin
-        fetched_q[i] <= committed_q[i];
-        ahead_q[i]   <= '0;
+        if (valid_q[i]) fetched_q[i] <= committed_q[i];  // not one that is loaded in this cycle
+        ahead_q[i] <= '0;
       end
       events_o.undo <= 1'b1;
     end

@@ -36,6 +36,7 @@ module ooo_agu
       };
 
   logic unused_exec;
-  assign unused_exec = ^{exec_i.funct3[2], exec_i.alt, exec_i.pc, exec_i.b};
+  assign unused_exec =
+      ^{exec_i.funct3[2], exec_i.alt, exec_i.transfer, exec_i.pc, exec_i.link, exec_i.b};
 
 endmodule

@@ -22,10 +22,13 @@ module ooo_alu
       3'b111: value = a & b;
     endcase
     if (exec_i.op == OpAuipc) value = exec_i.pc + exec_i.imm;
-    if (exec_i.op == OpJal) value = exec_i.pc + 32'd4;
+    if (exec_i.op == OpJal) value = exec_i.link;
   end
 
   assign result_o =
       '{valid: exec_i.valid, tag: exec_i.tag, fault: 1'b0, cause: ExcIllegal, value: value};
+
+  logic unused_exec;
+  assign unused_exec = ^exec_i.transfer;
 
 endmodule

@@ -1,7 +1,10 @@
 // Resolves branches and indirect jumps. The outcome takes effect in the following cycle.
 module ooo_branch_unit
   import ooo_pkg::*;
-(
+  import libra_pkg::*;
+#(
+    parameter bit Libra = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -23,29 +26,42 @@ module ooo_branch_unit
     training_o.indirect <= 1'b0;
 
     if (rst_ni && exec_i.valid && !kill_i[exec_i.tag]) begin
-      automatic logic jump = exec_i.op == OpJalr;
+      automatic logic indirect = exec_i.op == OpJalr;
       automatic logic holds = !exec_i.funct3[2] ? exec_i.a == exec_i.b :
           exec_i.funct3[1] ? exec_i.a < exec_i.b : $signed(exec_i.a) < $signed(exec_i.b);
-      automatic logic taken = jump || holds != exec_i.funct3[0];
-      automatic word_t target = ((jump ? exec_i.a : exec_i.pc) + exec_i.imm) & ~32'd1;
-      automatic logic fault = taken && target[1];
-      automatic word_t next_pc = taken && !fault ? target : exec_i.pc + 32'd4;
-      // Without a guess, fetch is waiting for this redirect.
-      automatic logic wrong = prediction_i.guess == SquashNone || prediction_i.next_pc != next_pc;
+      automatic logic taken = indirect || holds != exec_i.funct3[0];
+      automatic word_t target = ((indirect ? exec_i.a : exec_i.pc) + exec_i.imm) & ~32'd1;
+      automatic logic is_level = exec_i.transfer inside {TransferLevel, TransferTerminating};
+      automatic logic fault = taken && target[1] && !is_level;
+      automatic place_t next = '{pc: taken && !fault ? target : exec_i.link, contexts: '0};
+      automatic logic wrong;
+
+      if (Libra) begin
+        automatic place_t here = '{pc: exec_i.pc, contexts: prediction_i.contexts};
+        if (is_level) begin
+          next = enter(here, exec_i.imm[12:1], exec_i.transfer == TransferTerminating, taken);
+        end else if (!taken || fault) next = advance(here);
+        else if (exec_i.transfer == TransferCall) next = call(here, target, 1'b0, 1'b0);
+        else if (exec_i.transfer == TransferReturn) next.contexts = popped(here.contexts.caller);
+        else next = jump(here, target);
+      end
+      // Without a guess, fetch is waiting for this redirect. So a level-offset branch takes as long
+      // either way (Libra HR3).
+      wrong = prediction_i.guess == SquashNone || prediction_i.next_pc != next.pc;
 
       result_o <= '{
           valid: 1'b1,
           tag: exec_i.tag,
           fault: fault,
           cause: ExcFetchMisaligned,
-          value: fault ? '0 : exec_i.pc + 32'd4
+          value: fault ? '0 : exec_i.link
       };
-      redirect_o <= '{valid: wrong, pc: next_pc, ctx: prediction_i.ctx};
+      redirect_o <= '{valid: wrong, pc: next.pc, ctx: {prediction_i.ctx.rsb, next.contexts}};
       if (wrong) squash_o <= prediction_i.guess;
       training_o <= '{
-          conditional: !jump && !prediction_i.crypto,
+          conditional: !indirect && !prediction_i.hidden,
           taken: taken,
-          indirect: jump && !fault && prediction_i.guess != SquashRsb && !prediction_i.crypto,
+          indirect: indirect && !fault && prediction_i.guess != SquashRsb && !prediction_i.hidden,
           pc: exec_i.pc,
           target: target
       };
@@ -53,6 +69,6 @@ module ooo_branch_unit
   end
 
   logic unused;
-  assign unused = exec_i.alt ^ prediction_i.traced;
+  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.ctx.libra};
 
 endmodule

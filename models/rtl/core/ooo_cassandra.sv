@@ -81,7 +81,7 @@ module ooo_cassandra
   rob_mask_t guessed_q, traced_q;
   logic queued_guess, guessing;
 
-  assign queued_guess = queued_prediction_i.guess != SquashNone && !queued_prediction_i.crypto;
+  assign queued_guess = !(queued_prediction_i.guess inside {SquashNone, SquashBtu});
   assign guessing = (queued_i && queued_guess) || (in_flight_i & ~done_i & guessed_q) != '0;
   assign blocked_o = (crypto_o && guessing) || state_q != Running || switch_q;
 
@@ -255,7 +255,9 @@ module ooo_cassandra
     hint_req.size,
     hint_req.wdata,
     queued_prediction_i.next_pc,
-    queued_prediction_i.ctx
+    queued_prediction_i.hidden,
+    queued_prediction_i.ctx,
+    queued_prediction_i.contexts
   };
 
 endmodule

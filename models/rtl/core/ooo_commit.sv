@@ -5,7 +5,8 @@
 module ooo_commit
   import ooo_pkg::*;
 #(
-    parameter bit HasCassandra = 1'b0
+    parameter bit HasCassandra = 1'b0,
+    parameter bit Libra        = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -19,6 +20,7 @@ module ooo_commit
     input logic        done_i,
     input uop_t        uop_i,
     input word_t       pc_i,
+    input word_t       next_pc_i,
     input logic [11:0] csr_addr_i,
     input word_t       rs1_i,
     input fetch_ctx_t  ctx_i,
@@ -45,10 +47,28 @@ module ooo_commit
   logic flush_pending_q;
   fetch_ctx_t retired_ctx_q;
 
-  logic csr_exists, bad_csr;
-  word_t mtvec, mepc;
+  logic csr_exists, bad_csr, is_libra_csr;
+  word_t mtvec, mepc, csr_operand, csr_rdata;
 
-  assign bad_csr = uop_i.op == OpCsr && !csr_exists;
+  assign is_libra_csr = Libra && uop_i.op == OpCsr && csr_addr_i == libra_pkg::LibraCsr;
+  assign bad_csr = uop_i.op == OpCsr && !csr_exists && !is_libra_csr;
+  assign csr_operand = uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i;
+
+  // Libra's CSR is part of the fetch context. A write sets only the caller's half.
+  fetch_ctx_t next_ctx;
+  libra_pkg::context_t given;
+  always_comb begin
+    given = csr_operand[29:16];
+    if (uop_i.funct3[1]) begin
+      given = uop_i.funct3[0] ? ctx_i.libra.caller & ~given : ctx_i.libra.caller | given;
+    end
+    next_ctx = ctx_i;
+    csr_value_o = csr_rdata;
+    if (is_libra_csr) begin
+      next_ctx.libra.caller = given.offset <= given.last ? given : '0;
+      csr_value_o = {2'b0, ctx_i.libra.caller, 2'b0, ctx_i.libra.current};
+    end
+  end
 
   always_comb begin
     retire_o = 1'b0;
@@ -68,9 +88,9 @@ module ooo_commit
 
   always_comb begin
     redirect_o = '{valid: flush_o, pc: pc_i, ctx: retired_ctx_q};
-    if (squash_o == SquashException) redirect_o.pc = mtvec;
+    if (squash_o == SquashException) {redirect_o.pc, redirect_o.ctx.libra} = {mtvec, 28'b0};
     if (retire_o && at_commit(uop_i.op)) begin
-      redirect_o = '{valid: 1'b1, pc: uop_i.op == OpMret ? mepc : pc_i + 32'd4, ctx: ctx_i};
+      redirect_o = '{valid: 1'b1, pc: uop_i.op == OpMret ? mepc : next_pc_i, ctx: next_ctx};
     end
   end
 
@@ -82,9 +102,9 @@ module ooo_commit
       .access_i    (retire_o && uop_i.op == OpCsr),
       .addr_i      (csr_addr_i),
       .operation_i (uop_i.funct3[1:0]),
-      .operand_i   (uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i),
+      .operand_i   (csr_operand),
       .exists_o    (csr_exists),
-      .rdata_o     (csr_value_o),
+      .rdata_o     (csr_rdata),
       .trap_i      (squash_o == SquashException),
       .trap_pc_i   (pc_i),
       .trap_cause_i(bad_csr ? ExcIllegal : cause_i),
@@ -102,11 +122,12 @@ module ooo_commit
       retired_ctx_q   <= '0;
     end else begin
       flush_pending_q <= flush_request_i || (flush_pending_q && squash_o != SquashFlush);
-      if (retire_o) retired_ctx_q <= ctx_i;
+      if (retire_o) retired_ctx_q <= next_ctx;
+      if (squash_o == SquashException) retired_ctx_q.libra <= '0;
     end
   end
 
   logic unused_uop;
-  assign unused_uop = ^{uop_i.alt, uop_i.rd, uop_i.rs2};
+  assign unused_uop = ^{uop_i.alt, uop_i.transfer, uop_i.rd, uop_i.rs2};
 
 endmodule

@@ -13,6 +13,7 @@ module ooo_core
     parameter int unsigned   BtuEntries  = 16,
     parameter int unsigned   BtuWays     = 4,
     parameter int unsigned   BtuElements = 16,
+    parameter bit            Libra       = 1'b0,
     parameter word_t         TableBase   = 32'h6000_0000,
     parameter word_t         ResetVector = 32'h4000_0000,
     // An address is uncached if its bits under IoMask equal IoBase.
@@ -48,6 +49,7 @@ module ooo_core
     output logic [PsfEntries-1:0] psf_view_o,
     output cassandra_view_t       cassandra_view_o,
     output cassandra_events_t     cassandra_events_o,
+    output libra_events_t         libra_events_o,
     output logic [Results-1:0]    busy_units_o
 );
 
@@ -72,13 +74,14 @@ module ooo_core
   prediction_t fetch_prediction;
 
   word_t reading_pc;
-  logic crypto, blocked, reading, reading_branch, fetched;
+  logic crypto, blocked, reading, reading_branch, fetched, shadow;
   replay_t replay;
 
   assign redirect = commit_redirect.valid ? commit_redirect : branch_redirect;
 
   ooo_frontend #(
-      .ResetVector(ResetVector)
+      .ResetVector(ResetVector),
+      .Libra      (Libra)
   ) u_frontend (
       .clk_i,
       .rst_ni,
@@ -93,6 +96,8 @@ module ooo_core
       .branch_o        (reading_branch),
       .replay_i        (replay),
       .fetched_o       (fetched),
+      .shadow_i        (shadow),
+      .across_lines_o  (libra_events_o.across_lines),
       .invalidate_i    (retire_o && head_uop.op == OpFenceI),
       .idle_o          (fetch_idle),
       .valid_o         (fetch_valid),
@@ -125,7 +130,9 @@ module ooo_core
   assign branch_resolved = '{valid: result[PortBranch].valid, tag: result[PortBranch].tag};
   assign mispredicted = '{valid: branch_redirect.valid, tag: result[PortBranch].tag};
 
-  ooo_decoder u_decoder (
+  ooo_decoder #(
+      .Libra(Libra)
+  ) u_decoder (
       .instr_i (fetch_instr),
       .denied_i(fetch_denied),
       .uop_o   (uop),
@@ -151,12 +158,14 @@ module ooo_core
   tag_t forwarding_store;
   logic store_data_ready;
   rob_mask_t replay_stl, replay_psf;
-  word_t store_data, head_pc, head_imm, head_rs1, head_rs2, csr_value;
+  word_t store_data, head_pc, head_next_pc, head_imm, head_rs1, head_rs2, csr_value;
   fetch_ctx_t head_ctx;
   squash_e head_squash;
   exc_e head_cause;
 
-  ooo_rob u_rob (
+  ooo_rob #(
+      .Libra(Libra)
+  ) u_rob (
       .clk_i,
       .rst_ni,
       .dispatch_i         (dispatch),
@@ -178,6 +187,7 @@ module ooo_core
       .replay_stl_i       (replay_stl),
       .replay_psf_i       (replay_psf),
       .mispredicted_i     (mispredicted),
+      .resolved_ctx_i     (branch_redirect.ctx),
       .flush_i            (flush),
       .kill_o             (kill),
       .head_o             (head),
@@ -186,6 +196,7 @@ module ooo_core
       .doomed_o           (doomed),
       .head_uop_o         (head_uop),
       .head_pc_o          (head_pc),
+      .head_next_pc_o     (head_next_pc),
       .head_imm_o         (head_imm),
       .head_rs1_o         (head_rs1),
       .head_rs2_o         (head_rs2),
@@ -198,13 +209,14 @@ module ooo_core
 
   // Issue --------------------------------------------------------------------------------------
 
-  rob_mask_t may_issue, started;
+  rob_mask_t may_issue, in_order, awake, started;
   logic divider_free, divider_busy;
 
   ooo_issue_policy #(
       .Policy(IssuePolicy)
   ) u_issue_policy (
       .clk_i,
+      .queued_i         (fetch_valid),
       .dispatch_i       (dispatch),
       .op_i             (uop.op),
       .tag_i            (tail),
@@ -213,8 +225,36 @@ module ooo_core
       .doomed_i         (doomed),
       .branch_resolved_i(branch_resolved),
       .address_checked_i(issued[PortMem]),
-      .may_issue_o      (may_issue)
+      .may_issue_o      (may_issue),
+      .shadow_o         (shadow)
   );
+
+  if (Libra) begin : gen_libra
+    rob_mask_t folded;
+
+    ooo_libra_order u_order (
+        .clk_i,
+        .dispatch_i (dispatch),
+        .folded_i   (libra_pkg::is_folded(fetch_prediction.contexts.current)),
+        .tag_i      (tail),
+        .head_i     (head),
+        .valid_i    (in_flight),
+        .awake_i    (awake),
+        .folded_o   (folded),
+        .may_issue_o(in_order)
+    );
+
+    assign libra_events_o.folded_slice = retire_o && folded[head];
+    assign libra_events_o.flush_in_region = squash_o == SquashFlush && folded[head];
+    assign libra_events_o.level_branch =
+        retire_o && head_uop.transfer inside {TransferLevel, TransferTerminating};
+  end else begin : gen_no_libra
+    assign in_order = '1;
+    assign {libra_events_o.folded_slice, libra_events_o.flush_in_region} = '0;
+    assign libra_events_o.level_branch = 1'b0;
+    logic unused;
+    assign unused = ^awake;
+  end
 
   ooo_issue_queue u_issue_queue (
       .clk_i,
@@ -226,10 +266,11 @@ module ooo_core
       .source2_i     (source2),
       .head_i        (head),
       .kill_i        (kill),
-      .may_issue_i   (may_issue),
+      .may_issue_i   (may_issue & in_order),
       .divider_free_i(divider_free),
       .result_i      (result),
       .issued_o      (issued),
+      .awake_o       (awake),
       .started_o     (started)
   );
 
@@ -242,7 +283,9 @@ module ooo_core
       .result_o(result[PortAlu])
   );
 
-  ooo_branch_unit u_branch_unit (
+  ooo_branch_unit #(
+      .Libra(Libra)
+  ) u_branch_unit (
       .clk_i,
       .rst_ni,
       .exec_i      (exec[PortBranch]),
@@ -278,7 +321,11 @@ module ooo_core
   logic [1:0] read_size;
   logic read, read_uncached, hit, progress, uncached_at_head, store_ready, data_idle;
   logic side_valid, side_ready;
+  word_t fetch_slice;
   bus_req_t side_req;
+
+  // What is indexed by address goes by the slice's (Libra HR2).
+  assign fetch_slice = libra_pkg::slice_of(fetch_pc, fetch_prediction.contexts.current.offset);
 
   ooo_agu u_agu (
       .exec_i   (exec[PortMem]),
@@ -305,7 +352,7 @@ module ooo_core
       .allocate_i        (dispatch && is_memory),
       .is_store_i        (uop.op == OpStore),
       .funct3_i          (uop.funct3),
-      .pc_index_i        (fetch_pc[2+:$clog2(PsfEntries)]),
+      .pc_index_i        ($clog2(PsfEntries)'(fetch_slice >> 2)),
       .tag_i             (tail),
       .ready_o           (lsq_ready),
       .address_of_i      (issued[PortMem]),
@@ -367,7 +414,8 @@ module ooo_core
   logic crypto_enabled, crypto_switch;
 
   ooo_commit #(
-      .HasCassandra(Cassandra != CassandraOff)
+      .HasCassandra(Cassandra != CassandraOff),
+      .Libra       (Libra)
   ) u_commit (
       .clk_i,
       .rst_ni,
@@ -376,6 +424,7 @@ module ooo_core
       .done_i          (done[head]),
       .uop_i           (head_uop),
       .pc_i            (head_pc),
+      .next_pc_i       (head_next_pc),
       .csr_addr_i      (head_imm[11:0]),
       .rs1_i           (head_rs1),
       .ctx_i           (head_ctx),

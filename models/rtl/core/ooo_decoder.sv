@@ -1,7 +1,9 @@
-// Decodes RV32IM, Zicsr, Zifencei, mret and the data-cache flush.
+// Decodes RV32IM, Zicsr, Zifencei, mret, the data-cache flush and, if asked, Libra.
 module ooo_decoder
   import ooo_pkg::*;
-(
+#(
+    parameter bit Libra = 1'b0
+) (
     input  word_t instr_i,
     input  logic  denied_i,  // the fetch itself faulted
     output uop_t  uop_o,
@@ -22,7 +24,7 @@ module ooo_decoder
   exc_e cause;
 
   always_comb begin
-    uop_o = '{op: OpAluImm, funct3: funct3, alt: 1'b0, rd: rd, rs1: rs1, rs2: '0};
+    uop_o = '{op: OpAluImm, funct3: funct3, transfer: TransferJump, rd: rd, rs1: rs1, default: '0};
     imm_o = {{20{instr_i[31]}}, instr_i[31:20]};
     legal = 1'b1;
     cause = ExcIllegal;
@@ -44,22 +46,32 @@ module ooo_decoder
         uop_o.rs2 = rs2;
         legal = funct7[6:1] == '0 || (funct7 == 7'h20 && funct3 inside {3'b000, 3'b101});
       end
-      OpcodeJal: begin
+      OpcodeMark: begin
+        uop_o.rd = '0;
+        uop_o.rs1 = '0;
+        legal = Libra;
+      end
+      OpcodeJal, OpcodeLeftJal, OpcodeRightJal: begin
         uop_o.op = OpJal;
         uop_o.rs1 = '0;
-        legal = !instr_i[21];
-        cause = ExcFetchMisaligned;
+        legal = !instr_i[21] && (Libra || instr_i[1]);
+        if (Libra || instr_i[1]) cause = ExcFetchMisaligned;
       end
       OpcodeJalr: begin
         uop_o.op = OpJalr;
+        uop_o.transfer = jump_kind(rd, rs1);
         legal = funct3 == '0;
       end
-      OpcodeBranch: begin
+      OpcodeBranch, OpcodeLo, OpcodeTlo: begin
         uop_o.op = OpBranch;
         uop_o.rd = '0;
         uop_o.rs2 = rs2;
         imm_o = {{20{instr_i[31]}}, instr_i[7], instr_i[30:25], instr_i[11:8], 1'b0};
         legal = funct3[2:1] != 2'b01;
+        if (!instr_i[1]) begin
+          uop_o.transfer = instr_i[0] ? TransferTerminating : TransferLevel;
+          legal &= Libra && libra_pkg::is_valid(imm_o[12:1], instr_i[0]);
+        end
       end
       OpcodeLoad: begin
         uop_o.op = OpLoad;
@@ -87,7 +99,7 @@ module ooo_decoder
     endcase
 
     if (denied_i || !legal) begin
-      uop_o = '{op: OpTrap, default: '0};
+      uop_o = '{op: OpTrap, transfer: TransferJump, default: '0};
       imm_o = {28'b0, denied_i ? ExcFetchAccess : cause};
     end
   end

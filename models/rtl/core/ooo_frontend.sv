@@ -2,7 +2,8 @@
 module ooo_frontend
   import ooo_pkg::*;
 #(
-    parameter word_t ResetVector = '0
+    parameter word_t ResetVector = '0,
+    parameter bit    Libra       = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -21,6 +22,9 @@ module ooo_frontend
     output logic    branch_o,
     input  replay_t replay_i,
     output logic    fetched_o,
+
+    input  logic shadow_i,  // something that is fetched may yet trap or be mispredicted
+    output logic across_lines_o,
 
     input  logic invalidate_i,
     output logic idle_o,
@@ -47,10 +51,13 @@ module ooo_frontend
   fetch_ctx_t ctx_q;
   logic waiting_q;
 
-  logic active, denied, read, hit, fetched;
-  word_t instr;
+  logic active, denied, read, line_hit, hit, fetched, held;
+  logic [31:2] read_addr;
+  word_t line_word, instr;
 
-  assign active = !waiting_q && !blocked_i && !redirect_i.valid && (!valid_o || ready_i);
+  // What follows a trap or a wrong guess need not be balanced, so no slice is fetched behind one.
+  assign held = blocked_i || (Libra && shadow_i && libra_pkg::is_folded(ctx_q.libra.current));
+  assign active = !waiting_q && !held && !redirect_i.valid && (!valid_o || ready_i);
   assign read = active && !denied;
   assign fetched = active && ((hit && !replay_i.hold) || denied);
 
@@ -68,6 +75,31 @@ module ooo_frontend
       .denied_o(denied)
   );
 
+  if (Libra) begin : gen_slices
+    logic across;
+    assign across_lines_o = hit && across;
+
+    ooo_slice_fetch u_slice_fetch (
+        .clk_i,
+        .rst_ni,
+        .pc_i       (pc_q),
+        .offset_i   (ctx_q.libra.current.offset),
+        .last_i     (ctx_q.libra.current.last),
+        .restart_i  (redirect_i.valid),
+        .read_addr_o(read_addr),
+        .hit_i      (line_hit),
+        .rdata_i    (line_word),
+        .done_o     (hit),
+        .across_o   (across),
+        .instr_o    (instr)
+    );
+  end else begin : gen_words
+    assign read_addr = pc_q[31:2];
+    assign hit = line_hit;
+    assign instr = line_word;
+    assign across_lines_o = 1'b0;
+  end
+
   logic prefetch, prefetch_done, refill, bus_free, cache_idle, unused_write_ready;
   line_addr_t prefetch_line;
   bus_req_t refill_req;
@@ -76,7 +108,7 @@ module ooo_frontend
       .clk_i,
       .rst_ni,
       .read_i         (read),
-      .read_line_i    (pc_q[31:LineShift]),
+      .read_line_i    (read_addr[31:LineShift]),
       .prefetch_o     (prefetch),
       .prefetch_line_o(prefetch_line),
       .prefetch_done_i(prefetch_done)
@@ -86,9 +118,9 @@ module ooo_frontend
       .clk_i,
       .rst_ni,
       .read_i         (read),
-      .read_addr_i    (pc_q[31:2]),
-      .hit_o          (hit),
-      .rdata_o        (instr),
+      .read_addr_i    (read_addr),
+      .hit_o          (line_hit),
+      .rdata_o        (line_word),
       .prefetch_i     (prefetch),
       .prefetch_line_i(prefetch_line),
       .prefetch_done_o(prefetch_done),
@@ -128,7 +160,7 @@ module ooo_frontend
       .clk_i,
       .rst_ni,
       .pc_i        (pc_q),
-      .ctx_i       (ctx_q),
+      .rsb_i       (ctx_q.rsb),
       .pht_taken_o (pht_taken),
       .btb_valid_o (btb_valid),
       .btb_target_o(btb_target),
@@ -139,7 +171,9 @@ module ooo_frontend
       .view_o      (predictor_view_o)
   );
 
-  ooo_next_pc u_next_pc (
+  ooo_next_pc #(
+      .Libra(Libra)
+  ) u_next_pc (
       .pc_i           (pc_q),
       .instr_i        (instr),
       .ctx_i          (ctx_q),

@@ -9,6 +9,7 @@ module ooo_issue_policy
 ) (
     input logic clk_i,
 
+    input logic queued_i,
     input logic dispatch_i,
     input op_e  op_i,
     input tag_t tag_i,
@@ -19,7 +20,8 @@ module ooo_issue_policy
     input pick_t     branch_resolved_i,
     input pick_t     address_checked_i,
 
-    output rob_mask_t may_issue_o
+    output rob_mask_t may_issue_o,
+    output logic      shadow_o      // something in flight, or being dispatched, may cause a squash
 );
 
   // Branches that may be mispredicted, and accesses that may trap or expose a load that ran early.
@@ -39,6 +41,9 @@ module ooo_issue_policy
   rob_mask_t shadow;
   assign caster = oldest(valid_i & (unresolved_q | doomed_i), head_i);
   assign shadow = caster.valid ? younger_than(caster.tag, head_i) : '0;
+
+  assign shadow_o =
+      caster.valid || (queued_i && op_i inside {OpBranch, OpJalr, OpLoad, OpStore, OpTrap});
 
   always_comb begin
     unique case (Policy)

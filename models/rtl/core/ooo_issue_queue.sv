@@ -18,6 +18,7 @@ module ooo_issue_queue
     input result_t   result_i      [Results],
 
     output pick_t     issued_o[Ports],
+    output rob_mask_t awake_o,
     output rob_mask_t started_o  // has been issued; meaningful for entries in flight
 );
 
@@ -30,6 +31,7 @@ module ooo_issue_queue
   pick_t pick[Ports];
   rob_mask_t ready;
 
+  assign awake_o = awake_q;
   assign ready = ~blocked1_q & ~blocked2_q & may_issue_i & ~kill_i &
                  (divider_free_i ? '1 : ~is_div_q);
 

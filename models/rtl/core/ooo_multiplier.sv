@@ -28,6 +28,7 @@ module ooo_multiplier
   end
 
   logic unused_exec;
-  assign unused_exec = ^{exec_i.funct3[2], exec_i.alt, exec_i.pc, exec_i.imm};
+  assign unused_exec =
+      ^{exec_i.funct3[2], exec_i.alt, exec_i.transfer, exec_i.pc, exec_i.link, exec_i.imm};
 
 endmodule

@@ -4,7 +4,10 @@
 // slices or runs both paths overrides one decision, here.
 module ooo_next_pc
   import ooo_pkg::*;
-(
+  import libra_pkg::*;
+#(
+    parameter bit Libra = 1'b0
+) (
     input word_t      pc_i,
     input word_t      instr_i,
     input fetch_ctx_t ctx_i,
@@ -25,81 +28,78 @@ module ooo_next_pc
     output logic        wait_o
 );
 
-  // The ISA's hints: x1 and x5 are link registers.
-  logic rd_links, rs1_links;
-  assign rd_links  = instr_i[11:7] inside {5'd1, 5'd5};
-  assign rs1_links = instr_i[19:15] inside {5'd1, 5'd5};
+  logic is_jal, is_jalr, is_level_call, is_level_branch, folded, returns_folded, pop;
+  transfer_e kind;
+  word_t jal_target;
+
+  assign is_level_call = Libra && instr_i[6:0] inside {OpcodeLeftJal, OpcodeRightJal};
+  assign is_level_branch = Libra && instr_i[6:0] inside {OpcodeLo, OpcodeTlo};
+  // A misaligned target traps, so fetch never follows one.
+  assign is_jal = (instr_i[6:0] == OpcodeJal || is_level_call) && !instr_i[21];
+  assign is_jalr = instr_i[6:0] == OpcodeJalr;
+  assign kind = is_level_call ? TransferCall : jump_kind(instr_i[11:7], is_jalr ? instr_i[19:15] : '0);
+  assign jal_target =
+      pc_i + {{12{instr_i[31]}}, instr_i[19:12], instr_i[20], instr_i[30:21], 1'b0};
+
+  // In a folded region an address holds the level offset, and so does the return address of a call
+  // from one. No predictor may see either (Libra HR2).
+  assign folded = Libra && is_folded(ctx_i.libra.current);
+  assign returns_folded = Libra && is_jalr && kind == TransferReturn && is_folded(ctx_i.libra.caller);
 
   always_comb begin
     prediction_o = '{
         next_pc: pc_i + 32'd4,
         guess: SquashNone,
-        crypto: crypto_i,
+        hidden: crypto_i || folded || returns_folded || is_level_branch,
         traced: 1'b0,
-        ctx: ctx_i
+        ctx: ctx_i,
+        contexts: Libra ? ctx_i.libra : '0
     };
-    push_o = 1'b0;
-    wait_o = 1'b0;
+    if (is_jal) prediction_o.next_pc = jal_target;
+    if (Libra) begin
+      automatic place_t here = '{pc: pc_i, contexts: ctx_i.libra};
+      automatic place_t next = is_jal ? jump(here, jal_target) : advance(here);
+      if (is_jal && kind == TransferCall) next = call(here, jal_target, is_level_call, instr_i[0]);
+      {prediction_o.next_pc, prediction_o.ctx.libra} = next;
+      // A jump that is predicted lies between initial contexts, and only a call's caller is new.
+      if (is_jalr && kind == TransferCall && !folded) prediction_o.ctx.libra = '0;
+    end
 
-    // A misaligned target traps, so fetch never follows one.
-    unique case (instr_i[6:0])
-      OpcodeBranch: begin
+    push_o = (is_jal || is_jalr) && kind == TransferCall && !crypto_i && !folded;
+    pop = is_jalr && kind == TransferReturn && !crypto_i && !returns_folded && rsb_valid_i;
+    // Crypto code's return will not pop what the call to it pushed.
+    pop |= crypto_i && ctx_i.rsb.called;
+    // Each of these redirects when it commits, so nothing runs ahead of a fence.
+    wait_o = instr_i[6:0] inside {OpcodeMiscMem, OpcodeSystem} || is_level_branch;
+
+    if (instr_i[6:0] == OpcodeBranch || is_jalr) begin
+      if (crypto_i && replay_valid_i) begin
+        prediction_o.next_pc = replay_target_i;
+        prediction_o.guess   = SquashBtu;
+        prediction_o.traced  = replay_traced_i;
+      end else if (prediction_o.hidden) begin
+        wait_o = 1'b1;
+      end else if (!is_jalr) begin
         prediction_o.guess = SquashPht;
         if (pht_taken_i && !instr_i[8]) begin
           prediction_o.next_pc =
               pc_i + {{20{instr_i[31]}}, instr_i[7], instr_i[30:25], instr_i[11:8], 1'b0};
         end
-      end
-      OpcodeJal: begin
-        push_o = rd_links;
-        if (!instr_i[21]) begin
-          prediction_o.next_pc =
-              pc_i + {{12{instr_i[31]}}, instr_i[19:12], instr_i[20], instr_i[30:21], 1'b0};
-        end
-      end
-      OpcodeJalr: begin
-        push_o = rd_links;
-        if (rs1_links && !rd_links) begin
-          wait_o = !rsb_valid_i;
-          if (rsb_valid_i) begin
-            prediction_o.next_pc = rsb_target_i;
-            prediction_o.guess = SquashRsb;
-            prediction_o.ctx.rsb_top = ctx_i.rsb_top - 1'b1;
-            prediction_o.ctx.rsb_depth = ctx_i.rsb_depth - 1'b1;
-          end
-        end else begin
-          wait_o = !btb_valid_i;
-          if (btb_valid_i) begin
-            prediction_o.next_pc = btb_target_i;
-            prediction_o.guess   = SquashBtb;
-          end
-        end
-      end
-      // Each of these redirects when it commits, so nothing runs ahead of a fence.
-      OpcodeMiscMem, OpcodeSystem: wait_o = 1'b1;
-      default: ;
-    endcase
-
-    // Crypto code takes nothing from the predictors, and gives them nothing.
-    if (crypto_i) begin
-      push_o = 1'b0;
-      prediction_o.ctx = ctx_i;
-      if (instr_i[6:0] inside {OpcodeBranch, OpcodeJalr}) begin
-        wait_o = !replay_valid_i;
-        prediction_o.next_pc = replay_target_i;
-        prediction_o.guess = replay_valid_i ? SquashBtu : SquashNone;
-        prediction_o.traced = replay_traced_i;
-      end
-      if (ctx_i.called) begin  // its return will not pop what the call to it pushed
-        prediction_o.ctx.rsb_top   = ctx_i.rsb_top - 1'b1;
-        prediction_o.ctx.rsb_depth = ctx_i.rsb_depth - 1'b1;
+      end else if (kind == TransferReturn ? rsb_valid_i : btb_valid_i) begin
+        prediction_o.next_pc = kind == TransferReturn ? rsb_target_i : btb_target_i;
+        prediction_o.guess   = kind == TransferReturn ? SquashRsb : SquashBtb;
+      end else begin
+        wait_o = 1'b1;
       end
     end
 
-    prediction_o.ctx.called = push_o;
+    prediction_o.ctx.rsb.called = push_o;
     if (push_o) begin
-      prediction_o.ctx.rsb_top = ctx_i.rsb_top + 1'b1;
-      if (32'(ctx_i.rsb_depth) != RsbEntries) prediction_o.ctx.rsb_depth = ctx_i.rsb_depth + 1'b1;
+      prediction_o.ctx.rsb.top = ctx_i.rsb.top + 1'b1;
+      if (32'(ctx_i.rsb.depth) != RsbEntries) prediction_o.ctx.rsb.depth = ctx_i.rsb.depth + 1'b1;
+    end else if (pop) begin
+      prediction_o.ctx.rsb.top   = ctx_i.rsb.top - 1'b1;
+      prediction_o.ctx.rsb.depth = ctx_i.rsb.depth - 1'b1;
     end
   end
 

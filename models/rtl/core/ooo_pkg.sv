@@ -29,17 +29,22 @@ package ooo_pkg;
   // Instructions -------------------------------------------------------------------------------
 
   typedef enum logic [6:0] {
-    OpcodeLoad    = 7'h03,
-    OpcodeMiscMem = 7'h0f,
-    OpcodeOpImm   = 7'h13,
-    OpcodeAuipc   = 7'h17,
-    OpcodeStore   = 7'h23,
-    OpcodeOp      = 7'h33,
-    OpcodeLui     = 7'h37,
-    OpcodeBranch  = 7'h63,
-    OpcodeJalr    = 7'h67,
-    OpcodeJal     = 7'h6f,
-    OpcodeSystem  = 7'h73
+    OpcodeLoad     = 7'h03,
+    OpcodeMark     = 7'h0b,
+    OpcodeMiscMem  = 7'h0f,
+    OpcodeOpImm    = 7'h13,
+    OpcodeAuipc    = 7'h17,
+    OpcodeStore    = 7'h23,
+    OpcodeOp       = 7'h33,
+    OpcodeLui      = 7'h37,
+    OpcodeLo       = 7'h60,
+    OpcodeTlo      = 7'h61,
+    OpcodeBranch   = 7'h63,
+    OpcodeJalr     = 7'h67,
+    OpcodeLeftJal  = 7'h6c,
+    OpcodeRightJal = 7'h6d,
+    OpcodeJal      = 7'h6f,
+    OpcodeSystem   = 7'h73
   } opcode_e;
 
   typedef enum logic [3:0] {
@@ -74,11 +79,27 @@ package ooo_pkg;
     ExcEcall           = 4'd11
   } exc_e;
 
+  // What a branch or an indirect jump does to Libra's contexts.
+  typedef enum logic [2:0] {
+    TransferJump,
+    TransferCall,
+    TransferReturn,
+    TransferLevel,
+    TransferTerminating
+  } transfer_e;
+
+  // The ISA's hints: x1 and x5 are link registers.
+  function automatic transfer_e jump_kind(reg_t rd, reg_t rs1);
+    if (rd inside {5'd1, 5'd5}) return TransferCall;
+    return rs1 inside {5'd1, 5'd5} ? TransferReturn : TransferJump;
+  endfunction
+
   // A register that the instruction does not use reads as x0.
   typedef struct packed {
     op_e        op;
     logic [2:0] funct3;
     logic       alt;     // sub, sra
+    transfer_e  transfer;
     reg_t       rd;
     reg_t       rs1;
     reg_t       rs2;
@@ -109,21 +130,28 @@ package ooo_pkg;
     DelayAll
   } issue_policy_e;
 
+  typedef struct packed {
+    logic [$clog2(RsbEntries)-1:0] top;
+    logic [$clog2(RsbEntries):0]   depth;
+    logic                          called;  // the last instruction pushed an entry
+  } rsb_ctx_t;
+
   // Front-end state that fetch advances speculatively. Each instruction carries the value that
   // follows it, and every redirect restores one, so a defence adds its own fetch state here.
   typedef struct packed {
-    logic [$clog2(RsbEntries)-1:0] rsb_top;
-    logic [$clog2(RsbEntries):0]   rsb_depth;
-    logic                          called;  // the last instruction pushed an entry
+    rsb_ctx_t             rsb;
+    libra_pkg::contexts_t libra;
   } fetch_ctx_t;
 
   // How fetch went on after an instruction.
   typedef struct packed {
     word_t      next_pc;
     squash_e    guess;  // the predictor that chose next_pc; SquashNone if none did
-    logic       crypto;  // it lies in a crypto range, and so must not train the predictors
+    logic       hidden;  // it is crypto or folded code, and must not train the predictors
     logic       traced;  // it has used up an outcome of its trace
-    fetch_ctx_t ctx;
+    fetch_ctx_t ctx;  // a branch's is right only once it has resolved
+
+    libra_pkg::contexts_t contexts;  // at the instruction itself
   } prediction_t;
 
   typedef enum logic [1:0] {
@@ -180,7 +208,9 @@ package ooo_pkg;
     op_e        op;
     logic [2:0] funct3;
     logic       alt;
+    transfer_e  transfer;
     word_t      pc;
+    word_t      link;  // where it falls through to
     word_t      imm;
     word_t      a;
     word_t      b;
@@ -237,7 +267,7 @@ package ooo_pkg;
     word_t                      btb_written_pc;
     word_t                      btb_written_target;
     word_t                      rsb_top;
-    fetch_ctx_t                 ctx;
+    rsb_ctx_t                   rsb;
   } predictor_view_t;
 
   typedef struct packed {
@@ -253,6 +283,13 @@ package ooo_pkg;
     logic                 stall;
     logic                 single_target;
   } cassandra_events_t;
+
+  typedef struct packed {
+    logic flush_in_region;
+    logic level_branch;
+    logic across_lines;
+    logic folded_slice;
+  } libra_events_t;
 
   // Age ----------------------------------------------------------------------------------------
 

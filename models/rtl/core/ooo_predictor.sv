@@ -9,7 +9,7 @@ module ooo_predictor
     input logic rst_ni,
 
     input  word_t      pc_i,
-    input  fetch_ctx_t ctx_i,
+    input  rsb_ctx_t   rsb_i,
     output logic       pht_taken_o,
     output logic       btb_valid_o,
     output word_t      btb_target_o,
@@ -34,8 +34,8 @@ module ooo_predictor
   assign pht_taken_o  = pht_q[pc_i[2+:PhtBits]][1];
   assign btb_valid_o  = btb_valid_q[pc_i[2+:BtbBits]];
   assign btb_target_o = btb_q[pc_i[2+:BtbBits]];
-  assign rsb_valid_o  = ctx_i.rsb_depth != '0;
-  assign rsb_target_o = rsb_q[ctx_i.rsb_top];
+  assign rsb_valid_o  = rsb_i.depth != '0;
+  assign rsb_target_o = rsb_q[rsb_i.top];
 
   always_ff @(posedge clk_i) begin
     {btb_written_pc_q, btb_written_target_q} <= '0;
@@ -54,7 +54,7 @@ module ooo_predictor
         btb_q[training_i.pc[2+:BtbBits]] <= training_i.target;
         {btb_written_pc_q, btb_written_target_q} <= {training_i.pc, training_i.target};
       end
-      if (push_i) rsb_q[ctx_i.rsb_top+1'b1] <= pc_i + 32'd4;
+      if (push_i) rsb_q[rsb_i.top+1'b1] <= pc_i + 32'd4;
     end
   end
 
@@ -63,7 +63,7 @@ module ooo_predictor
           btb_written_pc: btb_written_pc_q,
           btb_written_target: btb_written_target_q,
           rsb_top: rsb_valid_o ? rsb_target_o : '0,
-          ctx: ctx_i
+          rsb: rsb_i
       };
 
 endmodule

@@ -73,6 +73,6 @@ module ooo_rename
   end
 
   logic unused_uop;
-  assign unused_uop = ^{uop_i.funct3, uop_i.alt};
+  assign unused_uop = ^{uop_i.funct3, uop_i.alt, uop_i.transfer};
 
 endmodule

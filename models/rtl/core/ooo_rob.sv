@@ -1,7 +1,9 @@
 // The reorder buffer, which also holds results until they retire into the register file.
 module ooo_rob
   import ooo_pkg::*;
-(
+#(
+    parameter bit Libra = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -30,9 +32,10 @@ module ooo_rob
     input rob_mask_t replay_psf_i,
 
     // A mispredicted branch removes all that follows it, and a flush everything.
-    input  pick_t     mispredicted_i,
-    input  logic      flush_i,
-    output rob_mask_t kill_o,
+    input  pick_t      mispredicted_i,
+    input  fetch_ctx_t resolved_ctx_i,
+    input  logic       flush_i,
+    output rob_mask_t  kill_o,
 
     output tag_t      head_o,
     output rob_mask_t valid_o,
@@ -41,6 +44,7 @@ module ooo_rob
 
     output uop_t       head_uop_o,
     output word_t      head_pc_o,
+    output word_t      head_next_pc_o,
     output word_t      head_imm_o,
     output word_t      head_rs1_o,
     output word_t      head_rs2_o,
@@ -68,6 +72,13 @@ module ooo_rob
     return name == '0 ? '0 : regs_q[name];
   endfunction
 
+  function automatic word_t link(tag_t tag);
+    word_t following;
+    libra_pkg::contexts_t unused;
+    {following, unused} = libra_pkg::advance({pc_q[tag], prediction_q[tag].contexts});
+    return Libra ? following : pc_q[tag] + 32'd4;
+  endfunction
+
   for (genvar p = 0; p < Ports; p++) begin : gen_read
     tag_t tag;
     assign tag = issued_i[p].tag;
@@ -80,7 +91,9 @@ module ooo_rob
             op: uop_q[tag].op,
             funct3: uop_q[tag].funct3,
             alt: uop_q[tag].alt,
+            transfer: uop_q[tag].transfer,
             pc: pc_q[tag],
+            link: link(tag),
             imm: imm_q[tag],
             a: operand(tag, source1_q[tag], uop_q[tag].rs1),
             b: operand(tag, source2_q[tag], uop_q[tag].rs2)
@@ -106,6 +119,7 @@ module ooo_rob
 
   assign head_uop_o = uop_q[head_q];
   assign head_pc_o = pc_q[head_q];
+  assign head_next_pc_o = prediction_q[head_q].next_pc;
   assign head_imm_o = imm_q[head_q];
   assign head_rs1_o = head_uop_o.rs1 == '0 ? '0 : regs_q[head_uop_o.rs1];
   assign head_rs2_o = head_uop_o.rs2 == '0 ? '0 : regs_q[head_uop_o.rs2];
@@ -153,7 +167,10 @@ module ooo_rob
       regs_q[head_uop_o.rd] <= head_uop_o.op == OpCsr ? csr_value_i : value_q[head_q];
     end
 
-    if (mispredicted_i.valid) tail_q <= mispredicted_i.tag + 1'b1;
+    if (mispredicted_i.valid) begin
+      tail_q <= mispredicted_i.tag + 1'b1;
+      if (Libra) prediction_q[mispredicted_i.tag].ctx <= resolved_ctx_i;  // for a flush after it
+    end
     if (flush_i || !rst_ni) begin
       head_q  <= '0;
       tail_q  <= '0;

@@ -33,9 +33,10 @@ def load_file(
     file: str | Path, entry: str | None, contract: Contract | None, named: Collection[str] = ()
 ) -> Program | Executable:
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
+    from revizor_rtl.models.isa.toolchain import LANDING_PAD_FLAGS
 
     pads = contract is not None and contract.btb_targets == "landing-pads"
-    return load_program(Path(file), entry, pads, named)
+    return load_program(Path(file), entry, LANDING_PAD_FLAGS * pads, named)
 
 
 def load_subject(

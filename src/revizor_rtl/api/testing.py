@@ -20,7 +20,7 @@ from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import select_profile
+from revizor_rtl.fuzzer.generator.profiles import profile_for, select_profile
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
@@ -41,7 +41,7 @@ _DEFAULT_SECONDS = 60.0
 
 def fuzz(
     contract: str | Path,
-    design: str | Path = "baseline",
+    design: str | Path | None = None,
     *,
     parameters: Parameters | None = None,
     programs: int | None = None,
@@ -97,10 +97,17 @@ def fuzz(
             f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
             "Give a program and its secrets: -t FILE --secret NAME.",
         )
+    design = design or ("libra" if checked.classes else "baseline")
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     features = Features.select(include, exclude, chosen.unsupported)
-    default = "mixed" if scenarios else chosen.manifest.profile
+    default = "mixed" if scenarios else profile_for(checked) or chosen.manifest.profile
     shape = select_profile(profile or default, features, scenarios)
+    if file is None and shape.extension not in ("", *chosen.manifest.isa.extensions):
+        raise UsageError(
+            f"the {shape.name} profile needs the {shape.extension} extension, "
+            f"which the design '{chosen.name}' lacks",
+            "Choose another --design or --profile.",
+        )
     accepted = frozenset[str]() if accept is None else read_accepted(Path(accept))
     storage.check_writable(Path(working_dir))
     target = Target.of(chosen, observers, progress)

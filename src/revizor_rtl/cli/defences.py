@@ -19,7 +19,59 @@ from revizor_rtl.cli.options import (
     Registers,
     Secrets,
 )
-from revizor_rtl.cli.results import finish, pairs
+from revizor_rtl.cli.results import INCONCLUSIVE, finish, pairs
+
+
+def harden(
+    file: File,
+    name: Annotated[str, Option("--pass", metavar="P", help="libra, balance, fold or linearize.")],
+    output: Annotated[Path, Option("-o", "--output", help="The assembly file to write.")],
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    max_length: MaxLength = None,
+    contract: Annotated[
+        str | None,
+        Option(metavar="C", help="Take the leakage classes from this one, and check it."),
+    ] = None,
+    no_tlo: Annotated[
+        bool, Option("--no-tlo", help="End every folded region with branches.")
+    ] = False,
+    timeout: Annotated[
+        float | None, Option(help="Seconds for checking the output.  [default: 600]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Rewrite a program so that its secret branches do not show, and check the result."""
+    from revizor_rtl.api import hardening
+    from revizor_rtl.cli.display import table
+
+    report = hardening.harden(
+        file,
+        name,
+        output=output,
+        entry=entry,
+        secret=secret or (),
+        public=public or (),
+        registers=pairs(registers, "--set"),
+        max_length=max_length,
+        contract=contract,
+        tlo=not no_tlo,
+        timeout=timeout,
+    )
+    checked = {
+        "secure": f"it keeps {report['contract']}" + " within the bounds" * bool(report["bounds"]),
+        "unknown": f"UNKNOWN: {report['reason']}",
+        "unchecked": f"no: {report['reason']}",
+    }
+    rows = {
+        "wrote": report["path"],
+        "secret": "\n".join(report["branches"]) or "no branch",
+        "size": f"{report['instructions']:,} instructions, from {report['instructions_before']:,}",
+        "checked": "\n".join([checked[report["verdict"]], *report["bounds"]]),
+    }
+    finish(report, table(rows), as_json, INCONCLUSIVE * (report["verdict"] == "unknown"))
 
 
 def traces(

@@ -90,7 +90,7 @@ def _design(report: Report) -> str:
 def _finding(finding: Report) -> list[str]:
     title = f"leak, cause {finding['cause']}" if finding["kind"] == "leak" else finding["kind"]
     if finding["kind"] == "leak":
-        title += f", blame {finding['blame']}"
+        title += f", blame {finding['blame']}" + f" ({finding['stage']})" * bool(finding["stage"])
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
     body = [f"    {part}" for part in finding["detail"].split("; ")]
     if finding.get("explanation") and finding["blame"] != "unknown":
@@ -171,6 +171,11 @@ def _headline(report: Report) -> str:
     return f"VIOLATION: {design} does not compute what the ISA model does"
 
 
+def _counts(counts: Mapping[str, int]) -> str:
+    items = ", ".join(f"{name}:_{n:,}" for name, n in counts.items())
+    return "\n".join(wrap(items, 84)).replace("_", " ")
+
+
 def campaign(report: Report) -> list[str]:
     lines = [_headline(report)]
     for finding in report["findings"]:
@@ -181,7 +186,7 @@ def campaign(report: Report) -> list[str]:
     squashes = "not reported by this design"
     if exercised["squashes"] is not None:
         squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
-    events = [f"{name}_{n:,}" for name, n in exercised["events"].items()]
+    offsets = exercised["offsets"] if any(exercised["offsets"].values()) else {}
     rows = {
         "ran": f"{count(report, 'programs')}, {count(report, 'executions')} and "
         f"{count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
@@ -190,9 +195,11 @@ def campaign(report: Report) -> list[str]:
         "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
         f"{count(exercised, 'training_runs')}, {count(exercised, 'traps')}",
         "squashes": squashes or "none",
-        "events": "\n".join(wrap(", ".join(events), 84)).replace("_", " "),
-        "observers": ", ".join(report["observers"]),
+        "events": _counts(exercised["events"]),
+        "offsets": _counts(offsets)
+        and f"classes whose members took different ones\n{_counts(offsets)}",
         "profile": report["profile"] or "",
+        "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",
         "seed": str(report["seed"]),
     }

@@ -67,7 +67,9 @@ def revizor(
 @app.command()
 def fuzz(
     contract: ContractName,
-    design: Annotated[str, Option(metavar="D", help=DESIGN)] = "baseline",
+    design: Annotated[
+        str | None, Option(metavar="D", help=f"{DESIGN}  [default: baseline, or libra for Libra's]")
+    ] = None,
     parameters: Parameters = None,
     programs: Annotated[
         int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
@@ -99,7 +101,7 @@ def fuzz(
     ] = None,
     profile: Annotated[
         str | None,
-        Option(metavar="NAME", help="general, loops or mixed.  [default: the design's]"),
+        Option(metavar="NAME", help="general, loops, mixed, balanced or folded."),
     ] = None,
     scenarios: Annotated[
         list[str] | None,
@@ -224,6 +226,7 @@ def check(
 
 for _command in (findings.reproduce, findings.minimize, findings.report, findings.regress):
     app.command()(_command)
+app.command()(defences.harden)
 app.command()(defences.traces)
 app.add_typer(findings.corpus_app, name="corpus")
 

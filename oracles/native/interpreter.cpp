@@ -1,9 +1,14 @@
-// Abstract interpretation that checks a proposed trace for each branch against every input.
+// Abstract interpretation of a program over all of its inputs, for two questions.
 //
-// Beside registers and memory, a state has each branch's position in its trace, which repeats. A
-// trace is refuted if its branch may go elsewhere, or runs at a position that is not known.
 // What is constant is executed, so loops with fixed counts are followed to their ends. Where an
 // input decides, every way is followed to where they meet, and the states are merged there.
+//
+// Does a branch keep to a proposed trace? A state has each branch's position in its trace, which
+// repeats. A trace is refuted if its branch may go elsewhere, or runs at an unknown position.
+//
+// What may a secret decide? Where the ways of a secret branch meet, whatever differs is secret.
+// Before that, a value is public if the other way could compute it too.
+#include <functional>
 #include <limits>
 
 #include "joins.h"
@@ -12,8 +17,9 @@
 
 namespace rvz {
 
-// These follow their namesakes in replayable.py.
+// These follow their namesakes in abstract.py.
 enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps };
+enum Depends : u32 { kOutcome = 1, kAddress = 2, kOperands = 4, kTarget = 8 };
 struct Verdict {
   Ending ending;
   u32 pc;
@@ -41,9 +47,9 @@ struct State {
 
   size_t size() const { return registers.size() + memory.size() + positions.size() / 8; }
 
-  bool join(const State& other, bool widen) {
-    bool grew = memory.join(other.memory, widen);
-    for (u32 reg = 1; reg < 32; ++reg) grew |= registers[reg].join(other.registers[reg], widen);
+  bool join(const State& other, Join how) {
+    bool grew = memory.join(other.memory, how);
+    for (u32 reg = 1; reg < 32; ++reg) grew |= registers[reg].join(other.registers[reg], how);
     for (size_t i = 0; i < positions.size(); ++i) {
       if (positions[i] != other.positions[i]) grew |= std::exchange(positions[i], kLost) != kLost;
     }
@@ -57,6 +63,8 @@ struct Fork {
   int depth = 0, join_depth = 0;
   u64 doubt = 0;  // how many values the operands had at the last visit
   u32 idle_visits = 0;
+  bool secret = false;
+  u32 stack = 0;  // what is below this, no other way will read
   std::optional<State> invariant = {};
   std::vector<State> pending = {}, arrived = {};
 };
@@ -79,18 +87,26 @@ class Analysis {
     }
   }
 
-  // `bounds` has the least and the most for each register.
-  Verdict run(const u32* bounds) {
-    State start{image_.entry, 0, {}, {image_, linked_}, std::vector<Position>(count_)};
-    for (u32 reg = 0; reg < 32; ++reg)
-      start.registers[reg] = {bounds[2 * reg], bounds[2 * reg + 1]};
+  std::map<u32, u32> depends;  // by address
+
+  // `in` has a mask of the secret registers, each register's least and most, and the secret memory.
+  Verdict run(Reader in) {
+    const u32 secrets = in.word();
+    std::array<Values, 32> registers;
+    for (u32 reg = 0; reg < 32; ++reg) {
+      registers[reg] = {in.word(), in.word(), nullptr, (secrets >> reg & 1) != 0};
+    }
+    const AbstractMemory memory(image_, linked_, in.list<Span>());
+    const State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
     forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
     split_lengths(forks_[0].pending);
 
     while (verdict_.ending == kFinished && (forks_.size() > 1 || !forks_[0].pending.empty())) {
       if (forks_.back().pending.empty()) {
         std::vector<State> arrived = std::move(forks_.back().arrived);
+        const bool unmet = forks_.back().secret && arrived.size() > 1;
         forks_.pop_back();
+        forks_.back().secret |= unmet;
         for (State& state : arrived) forks_.back().pending.push_back(std::move(state));
         continue;
       }
@@ -104,7 +120,7 @@ class Analysis {
  private:
   // A loop whose count an input sets is followed round by round while that narrows the input, and
   // for a few rounds otherwise. After those, whatever changes in it may be anything.
-  static constexpr u32 kIdleVisits = 32, kMaxForks = 256, kMaxStarts = 1 << 15;
+  static constexpr u32 kIdleVisits = 32, kMaxForks = 256, kMaxStarts = 1 << 15, kSp = 2;
   static constexpr u64 kMaxDoubt = 1 << 21;
 
   // Intervals cannot relate a length to the pointers made from it, so each value gets its own run.
@@ -141,6 +157,7 @@ class Analysis {
     const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
     switch (instruction.effect) {
       case Effect::kCompute:
+        if (a.secret || b.secret) depends[pc] |= kOperands;
         if (instruction.rd) state.registers[instruction.rd] = compute(instruction, pc, a, b);
         break;
       case Effect::kLoad:
@@ -157,6 +174,8 @@ class Analysis {
         break;
       case Effect::kTrap:
         return false;
+      default:
+        throw std::runtime_error("the analysis does not know Libra's instructions");
     }
     state.pc += 4;
     return true;
@@ -171,13 +190,20 @@ class Analysis {
       if (image_.misaligned_traps && address.lo % size) return false;
       if (image_.access_faults && !allowed) return false;
     }
-    if (is_store) return state.memory.store(address, size, data), true;
+    if (address.secret) depends[state.pc] |= kAddress;
+    if (is_store) {
+      Values stored = data;
+      auto open = std::find_if(forks_.rbegin(), forks_.rend(), std::mem_fn(&Fork::secret));
+      stored.secret |=
+          open != forks_.rend() && (instruction.rs1 != kSp || address.hi >= open->stack);
+      return state.memory.store(address, size, stored), true;
+    }
 
     Values loaded = state.memory.load(address, size, image_.misaligned_traps);
     if (loaded.is_constant()) {
-      loaded = Values::of(instruction.extend(loaded.lo));
+      loaded.narrow_to(Values::of(instruction.extend(loaded.lo)));
     } else if (instruction.extend(loaded.hi) != loaded.hi) {
-      loaded = {};
+      loaded.narrow_to({});
     }
     if (instruction.rd) state.registers[instruction.rd] = loaded;
     return true;
@@ -185,18 +211,26 @@ class Analysis {
 
   bool branch(State& state, const Instruction& instruction) {
     const u32 targets[2] = {state.pc + 4, state.pc + instruction.imm};
+    const std::vector<u32>& marked = image_.secret_sites;
+    const bool secret = state.registers[instruction.rs1].secret ||
+                        state.registers[instruction.rs2].secret ||
+                        std::binary_search(marked.begin(), marked.end(), state.pc);
     auto way = [&](State& side, bool taken, bool narrow) {
       Values a = side.registers[instruction.rs1], b = side.registers[instruction.rs2];
       if (targets[taken] & 3 || !assume(instruction, taken, a, b)) return false;
-      if (narrow) side.registers[instruction.rs1] = a, side.registers[instruction.rs2] = b;
+      if (narrow && !secret) {  // the other way would not know what this one has learned
+        side.registers[instruction.rs1].narrow_to(a);
+        side.registers[instruction.rs2].narrow_to(b);
+      }
       return true;
     };
     const bool falls = way(state, false, false), jumps = way(state, true, false);
+    if (secret) depends[state.pc] |= kOutcome;
     if (!falls || !jumps) return (falls || jumps) && go(state, instruction, targets[jumps]);
 
     const u64 doubt =
         u64{state.registers[instruction.rs1].width()} + state.registers[instruction.rs2].width();
-    if (!fork(state, {targets[0], targets[1]}, state.depth, doubt)) return false;
+    if (!fork(state, {targets[0], targets[1]}, state.depth, doubt, secret)) return false;
     for (bool taken : {false, true}) {
       State side = state;
       if (way(side, taken, true) && go(side, instruction, targets[taken])) {
@@ -220,9 +254,11 @@ class Analysis {
   }
 
   bool jump(State& state, const Instruction& instruction) {
+    const bool secret = state.registers[instruction.rs1].secret;
+    if (secret) depends[state.pc] |= kTarget;
     const std::vector<u32> targets = targets_of(state, instruction);
     if (targets.size() < 2) return !targets.empty() && go(state, instruction, targets[0]);
-    if (!fork(state, targets, depth_after(state, instruction), kMaxDoubt)) return false;
+    if (!fork(state, targets, depth_after(state, instruction), kMaxDoubt, secret)) return false;
     for (u32 target : targets_of(state, instruction)) {  // widening may have added some
       State side = state;
       go(side, instruction, target);
@@ -252,30 +288,38 @@ class Analysis {
   }
 
   // Returns whether the ways from `state` are still to be followed. It may have been widened.
-  bool fork(State& state, const std::vector<u32>& targets, int depth, u64 doubt) {
+  bool fork(State& state, const std::vector<u32>& targets, int depth, u64 doubt, bool secret) {
+    auto name = [&](Values& word) { word.name = word.name ? word.name : ++names_; };
+    if (secret) {
+      std::for_each(state.registers.begin(), state.registers.end(), name);
+      state.memory.for_each_word(name);
+    }
     steps_ += state.size() * targets.size() / 8;
     auto open = std::find_if(forks_.begin() + 1, forks_.end(), [&](const Fork& fork) {
       return fork.pc == state.pc && fork.depth == state.depth;
     });
     if (open == forks_.end()) {
       if (forks_.size() == kMaxForks) return give_up(kOutOfSteps, state.pc);
-      forks_.push_back({state.pc, joins_.of(targets), state.depth, depth, doubt});
+      forks_.push_back({state.pc, joins_.of(targets), state.depth, depth, doubt, 0, secret,
+                        state.registers[kSp].lo});
       return true;
     }
+    open->secret |= secret;
     const bool narrows = doubt < std::min(std::exchange(open->doubt, doubt), kMaxDoubt);
     if (!open->invariant) {
       if (!narrows && ++open->idle_visits == kIdleVisits) open->invariant = state;
       return true;
     }
-    if (!open->invariant->join(state, true)) return false;
+    if (!open->invariant->join(state, Join::kWidening)) return false;
     state = *open->invariant;
     return true;
   }
 
   void arrive(State& state) {
     steps_ += state.size() / 8;
+    const Join how = forks_.back().secret ? Join::kBySecret : Join::kPlain;
     for (State& other : forks_.back().arrived) {
-      if (other.pc == state.pc && other.depth == state.depth) return void(other.join(state, false));
+      if (other.pc == state.pc && other.depth == state.depth) return void(other.join(state, how));
     }
     forks_.back().arrived.push_back(std::move(state));
   }
@@ -290,14 +334,22 @@ class Analysis {
   std::unordered_map<u32, u32> by_pc_;
   std::vector<Fork> forks_;  // open ones, outermost first, under one that stands for the whole run
   u64 steps_ = 0;
+  u32 names_ = 0;
   Verdict verdict_{kFinished, 0};
 };
 
 }  // namespace
 
-RVZ_EXPORT const char* rvz_check_traces(Model* model, const u32* bounds, Proposal* proposals,
-                                        u32 count, u64 max_steps, Verdict* verdict) {
-  return guarded([&] { *verdict = Analysis(*model, proposals, count, max_steps).run(bounds); });
+RVZ_EXPORT const char* rvz_interpret(Model* model, const u8* start, Proposal* proposals, u32 count,
+                                     u64 max_steps, Verdict* verdict, List* depends) {
+  static thread_local std::vector<Memory::Word> listed;
+  return guarded([&] {
+    Analysis analysis(*model, proposals, count, max_steps);
+    *verdict = analysis.run(Reader(start));
+    listed.clear();
+    for (const auto& [pc, flags] : analysis.depends) listed.push_back({pc, flags});
+    *depends = List::of(listed);
+  });
 }
 
 }  // namespace rvz

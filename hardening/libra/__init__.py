@@ -1,0 +1,1 @@
+"""The software half of Libra: balancing secret-dependent regions, and folding them."""

@@ -1,0 +1,131 @@
+"""The constant-time form: both ways of a secret branch run, and masks select what counts.
+
+This is the method of Molnar et al. Called functions are inlined, since their stores need the mask.
+"""
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.hardening.regions.code import TEMPORARIES, Code, effect, members
+from revizor_rtl.hardening.regions.spares import Spares, move
+from revizor_rtl.hardening.regions.structure import Structurer
+from revizor_rtl.hardening.regions.tree import (
+    LOAD_FOR,
+    Body,
+    Call,
+    Choice,
+    Node,
+    Plain,
+    Uses,
+    emit,
+    is_private,
+    read_first,
+    with_parts,
+)
+from revizor_rtl.models.isa.encoding import inverse_branch
+from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+
+
+def linearize(code: Code, contract: Contract, spare: int = TEMPORARIES) -> Program:
+    structurer, uses = Structurer(code, exposure(contract).blocked), Uses()
+
+    def replace(at: int) -> tuple[list[Line], list[Function]]:
+        one = code.instructions[at]
+        if one.op == "jal":  # which function it calls is public here
+            return [one._replace(secret=None)], []
+        choice, join = structurer.region(at)
+        free = spare & ~uses((choice,)).named & ~choice.live
+        body = _Flattener(uses, code.named, one).flat((choice,), free, 0, 0)
+        return [*emit(body, code, lambda call: call.one), code.jump(join)], []
+
+    return code.rewritten(replace)
+
+
+class _Flattener:
+    def __init__(self, uses: Uses, named: int, culprit: Instruction) -> None:
+        self._uses, self._named, self._culprit = uses, named, culprit
+
+    def flat(self, body: Body, free: int, mask: int, stack: int) -> Body:
+        """The register `mask` is all ones if this way counts. Below `stack`, any store may."""
+        nodes: list[Node] = []
+        for node in body:
+            if isinstance(node, Call):
+                callee = node.callee.twin if node.is_dummy and node.callee.twin else node.callee
+                nodes += self.flat(callee.body, free, mask, 0)
+            elif isinstance(node, Choice) and node.branch.secret:
+                nodes += self._both_ways(node, free, mask)
+            elif not isinstance(node, Plain):
+                nodes.append(with_parts(node, lambda part: self.flat(part, free, mask, stack)))
+            elif effect(node.one) is Effect.STORE and not is_private(node, stack):
+                nodes += map(Plain, self._masked_store(node.one, free, mask))
+            else:
+                nodes.append(node)
+        return tuple(nodes)
+
+    def _masked_store(self, store: Instruction, free: int, mask: int) -> list[Instruction]:
+        spares = Spares(free, self._named, self._culprit)
+        old, new = spares.take(), spares.take()
+        return [
+            store._replace(op=LOAD_FOR[store.op], rd=old, rs2=0),
+            Instruction("xor", new, old, store.rs2),
+            Instruction("and", new, new, mask),
+            Instruction("xor", new, new, old),
+            store._replace(rs2=new),
+        ]
+
+    def _both_ways(self, choice: Choice, free: int, outer: int) -> Body:
+        uses, spares = self._uses, Spares(free, self._named, self._culprit)
+        branch, a, b = choice.branch, choice.taken, choice.other or ()
+        if not a:
+            branch, a, b = branch._replace(op=inverse_branch(branch.op)), b, a
+        by_a, by_b = uses(a).changed, uses(b).changed
+        read_by_b = by_a & read_first(b, 0, uses)
+        mask = spares.take()
+        copies = {r: spares.take() for r in members((by_a | by_b) & choice.live | read_by_b)}
+        for register in (mask, *copies.values()):
+            free &= ~(1 << register)
+
+        start = _mask_of(branch, mask) + [Instruction("and", mask, mask, outer)] * bool(outer)
+        start += [move(copy, register) for register, copy in copies.items()]
+        middle, end = [], []
+        for register, copy in copies.items():
+            select = _select(register, copy, mask) * (choice.live >> register & 1)
+            if not (read_by_b | by_b) >> register & 1:
+                middle += select
+                continue
+            if by_a >> register & 1:  # the second way gets the old value, and the copy the new one
+                middle += _xor_into((register, copy), (copy, register), (register, copy))
+            end += select
+        if b:
+            middle.append(Instruction("xor", mask, mask, outer) if outer else _inverted(mask))
+        first, second = (self.flat(part, free, mask, choice.stack) for part in (a, b))
+        return (*map(Plain, start), *first, *map(Plain, middle), *second, *map(Plain, end))
+
+
+def _inverted(mask: int) -> Instruction:
+    return Instruction("xori", mask, mask, imm=-1)
+
+
+def _xor_into(*pairs: tuple[int, int]) -> list[Instruction]:
+    return [Instruction("xor", to, to, other) for to, other in pairs]
+
+
+def _select(register: int, otherwise: int, mask: int) -> list[Instruction]:
+    difference = Instruction("xor", register, register, otherwise)
+    return [difference, Instruction("and", register, register, mask), difference]
+
+
+def _mask_of(branch: Instruction, mask: int) -> list[Instruction]:
+    """All ones if the branch is taken."""
+    if branch.op in ("beq", "bne"):
+        flag = [
+            Instruction("xor", mask, branch.rs1, branch.rs2),
+            Instruction("sltu", mask, 0, mask),
+        ]
+    else:
+        flag = [
+            Instruction("sltu" if branch.op[-1] == "u" else "slt", mask, branch.rs1, branch.rs2)
+        ]
+    if branch.op in ("bne", "blt", "bltu"):
+        return [*flag, Instruction("sub", mask, 0, mask)]
+    return [*flag, Instruction("addi", mask, mask, imm=-1)]

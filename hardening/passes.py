@@ -1,0 +1,57 @@
+"""The passes of `revizor harden`, and what each promises."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.hardening.libra.balance import balance
+from revizor_rtl.hardening.libra.fold import fold
+from revizor_rtl.hardening.linearize import linearize
+from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORARIES, Code
+from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
+from revizor_rtl.models.isa.program import Program
+
+
+class Options(NamedTuple):
+    classes: Contract
+    outputs: int = PRESERVED  # the registers that are read after the program
+    spare: int = TEMPORARIES  # those that a pass may use where they are dead
+    terminating: bool = True
+
+
+class Pass(NamedTuple):
+    apply: Callable[[Program, Options], Program]  # to a program whose secret branches are marked
+    contract: str
+
+    def borrowing(self, program: Program, options: Options) -> Program:
+        """If the spare registers run out, it uses callee-saved ones that the program does not."""
+        try:
+            return self.apply(program, options)
+        except OutOfRegisters:
+            unused = CALLEE_SAVED & ~Code(program).named
+            more = options._replace(outputs=options.outputs & ~unused, spare=options.spare | unused)
+            return saving(self.apply(program, more), program, unused)
+
+
+def _balance(program: Program, options: Options) -> Program:
+    return balance(Code(program, options.outputs), options.classes, options.spare)
+
+
+def _fold(program: Program, options: Options) -> Program:
+    return fold(Code(program), options.classes, options.terminating)
+
+
+def _libra(program: Program, options: Options) -> Program:
+    return _fold(_balance(program, options), options)
+
+
+def _linearize(program: Program, options: Options) -> Program:
+    return linearize(Code(program, options.outputs), options.classes, options.spare)
+
+
+PASSES = {
+    "libra": Pass(_libra, "libra-strong"),
+    "balance": Pass(_balance, "libra-weak"),
+    "fold": Pass(_fold, "libra-strong"),
+    "linearize": Pass(_linearize, "ct-seq"),
+}

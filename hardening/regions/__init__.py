@@ -1,0 +1,1 @@
+"""Secret-dependent regions: finding them, and their structure. Several passes share this."""

@@ -1,0 +1,62 @@
+"""Registers that a pass may use for itself."""
+
+from dataclasses import replace
+
+from revizor_rtl.hardening.regions.code import Code, members
+from revizor_rtl.models.isa.instructions import RA, SP
+from revizor_rtl.models.isa.printer import format_instruction
+from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
+from revizor_rtl.support.errors import UsageError
+
+
+class OutOfRegisters(UsageError):
+    """C can be compiled again with some kept free."""
+
+
+class Spares:
+    def __init__(self, free: int, named: int, culprit: Instruction) -> None:
+        """Those that the program never names go first, and then the highest."""
+        self._free = sorted(
+            members(free), key=lambda register: (not named >> register & 1, register)
+        )
+        self._culprit = culprit
+
+    def take(self) -> int:
+        if not self._free:
+            source = self._culprit.source
+            where = f"{source.file}:{source.line}: " if source else ""
+            raise OutOfRegisters(
+                f"{where}too few registers are free at `{format_instruction(self._culprit)}`",
+                "Leave some t or s registers unused, or make the region smaller.",
+            )
+        return self._free.pop()
+
+
+def saving(program: Program, original: Program, borrowed: int) -> Program:
+    """Wrap each function that nothing calls, so that it keeps the `borrowed` registers it uses."""
+    code, before = Code(program), Code(original)
+    if not (used := members(code.named & borrowed)):
+        return program
+    kept, size = [RA, *used], 16 * (len(used) // 4 + 1)
+    called = {one.symbol for one in original.instructions()} - {original.entry}
+    functions = []
+    for function in program.functions:
+        if function.name in before.places and function.name not in called:
+            before.check_frame_can_move(before.places[function.name])
+            inner = code.fresh(f"{function.name}.body")
+            lines = [
+                Instruction("addi", SP, SP, imm=-size),
+                *(Instruction("sw", 0, SP, r, 4 * at) for at, r in enumerate(kept)),
+                Instruction("jal", RA, symbol=inner),
+                *(Instruction("lw", r, SP, imm=4 * at) for at, r in enumerate(kept)),
+                Instruction("addi", SP, SP, imm=size),
+                RET,
+            ]
+            functions += [Function.of(function.name, lines), Function(inner, function.blocks)]
+        else:
+            functions.append(function)
+    return replace(program, functions=tuple(functions))
+
+
+def move(to: int, source: int) -> Instruction:
+    return Instruction("addi", to, source)

@@ -1,0 +1,84 @@
+"""Questions about all of a program's inputs at once. native/interpreter.cpp says how."""
+
+import ctypes
+from collections.abc import Iterable, Mapping, Sequence
+from ctypes import byref, c_char_p, c_uint32
+from enum import IntFlag
+from typing import NamedTuple
+
+from revizor_rtl.models.isa.domain import ANY, Bound, Domain, UpTo
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import GP, RA, SP, ZERO
+from revizor_rtl.models.isa.model import RUN, Model, check, library
+from revizor_rtl.models.isa.native import NativeList, pack_list, pack_words
+
+_ENDINGS = (
+    "",
+    "the jump at {} may go anywhere, as it does after a store through an unbounded pointer",
+    "it ran out of steps at {}",
+)
+
+
+class _Proposal(ctypes.Structure):
+    _fields_ = (("runs", c_char_p), ("pc", c_uint32), ("size", c_uint32), ("refuted", c_uint32))
+
+
+class Replayable(NamedTuple):
+    branches: frozenset[int]
+    gave_up: str = ""  # and so vouches for no branch
+
+
+class Depends(IntFlag):
+    """What of an instruction a secret may decide."""
+
+    OUTCOME = 1
+    ADDRESS = 2
+    OPERANDS = 4
+    TARGET = 8
+
+
+class Secrecy(NamedTuple):
+    depends: dict[int, Depends]  # by address
+    gave_up: str = ""
+
+
+def replayable(
+    model: Model, image: Image, domain: Domain, traces: Mapping[int, bytes]
+) -> Replayable:
+    """Return the branches that go where their traces, repeated, say. `image` is on the model."""
+    rows = [_Proposal(runs, pc, len(runs) // RUN.size) for pc, runs in traces.items()]
+    proposals = (_Proposal * len(rows))(*rows)
+    if gave_up := _interpret(model, image, domain, proposals, (), ()).gave_up:
+        return Replayable(frozenset(), gave_up)
+    return Replayable(frozenset(one.pc for one in proposals if not one.refuted))
+
+
+def secrecy(
+    model: Model, image: Image, domain: Domain, registers: Iterable[int], symbols: Iterable[str]
+) -> Secrecy:
+    """Where these secret registers and data reach, also through the branches that they decide."""
+    spans = [(image.symbols[name], image.sizes[name]) for name in symbols]
+    return _interpret(model, image, domain, (_Proposal * 0)(), registers, spans)
+
+
+def _interpret(
+    model: Model,
+    image: Image,
+    domain: Domain,
+    proposals: "ctypes.Array[_Proposal]",
+    secret_registers: Iterable[int],
+    secret_spans: Sequence[tuple[int, int]],
+) -> Secrecy:
+    known: dict[int, Bound] = {SP: image.stack_top, GP: image.global_pointer}
+    known |= {**domain, ZERO: 0, RA: image.exit}
+    start = [sum(1 << register for register in secret_registers)]
+    for bound in (known.get(register, ANY) for register in range(32)):
+        start += [0, bound.most] if isinstance(bound, UpTo) else [image.resolve(bound)] * 2
+
+    verdict, found, packed = (c_uint32 * 2)(), NativeList(), pack_words(*start)
+    packed += pack_list(secret_spans)
+    rest = proposals, len(proposals), 4 * model.max_steps, verdict, byref(found)
+    check(library().rvz_interpret(model.handle, packed, *rest))
+    depends = {pc: Depends(flags) for pc, flags in found.words().items()}
+    ending = _ENDINGS[verdict[0]]
+    return Secrecy(depends, ending and ending.format(image.locate(verdict[1])))

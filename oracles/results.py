@@ -1,0 +1,45 @@
+"""Whether a rewritten program still computes what the original did, on some random inputs."""
+
+from collections.abc import Iterable
+
+from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.models.isa.domain import Domain, samples
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.model import Model, Status
+from revizor_rtl.models.isa.native import NO_TRAP
+from revizor_rtl.oracles.architecture import describe_trap
+
+_STACK_BYTES = 1 << 16
+
+
+def first_difference(
+    original: Image, rewritten: Image, domain: Domain, registers: Iterable[int], max_steps: int
+) -> str:
+    """Empty if there is none. Their data must lie alike. Addresses of code or stack may differ."""
+    before, after, machine = Model(max_steps), Model(20 * max_steps), original.machine
+    before.load(original)
+    after.load(rewritten)
+    stack = range(machine.data.end - _STACK_BYTES, machine.data.end)
+
+    def differs(a: int | None, b: int | None) -> bool:
+        movable = (stack, range(machine.code.address, machine.code.end))
+        return a != b and not any((a or 0) in span and (b or 0) in span for span in movable)
+
+    for packed in samples(original, domain):
+        old = before.inspect(SEQUENTIAL, packed, trace=False)
+        if old.result.status != Status.ENDED or old.result.outcome.trap != NO_TRAP:
+            continue
+        new = after.inspect(SEQUENTIAL, packed, trace=False)
+        if new.result.status != Status.ENDED:
+            return "it does not end"
+        if new.result.outcome.trap != NO_TRAP:
+            trap = new.result.outcome
+            return f"{rewritten.locate(trap.trap_pc)} traps: {describe_trap(trap, rewritten)}"
+        for register in registers:
+            if differs(*(run.result.outcome.registers[register] for run in (old, new))):
+                return f"{REGISTERS[register]} ends with another value"
+        for address in sorted({*old.changes, *new.changes}):
+            if address not in stack and differs(old.changes.get(address), new.changes.get(address)):
+                return f"{original.describe(address)} ends with another value"
+    return ""

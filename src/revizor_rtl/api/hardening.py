@@ -1,0 +1,151 @@
+"""`harden`: rewrite a program for a defence, and check what comes out."""
+
+import os
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from revizor_rtl.api.arguments import (
+    DEFAULT_MAX_LENGTH,
+    check_range,
+    check_seconds,
+    checked_contract,
+)
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.storage import check_output
+from revizor_rtl.hardening.passes import PASSES, Options
+from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
+from revizor_rtl.hardening.regions.secrets import with_secret_branches
+from revizor_rtl.hardening.regions.spares import OutOfRegisters
+from revizor_rtl.models.isa.instructions import LIBRA
+from revizor_rtl.models.isa.linker import link, without_stubs
+from revizor_rtl.models.isa.loader import load_program
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.models.isa.printer import format_instruction, format_program
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.oracles.check import Checked, check
+from revizor_rtl.oracles.results import first_difference
+from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.support.documents import fold
+from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.folders import write_file
+
+# A jump table has no ways to balance, and a duplicated tail hides where two ways meet.
+_C_FLAGS = ["-fno-jump-tables", "-mllvm", "-disable-tail-duplicate"]
+_C_FLAGS += ["-mllvm", "-disable-early-taildup", "-mllvm", "-tail-dup-placement=false"]
+_RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
+_FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
+_MAX_STEPS = 20_000_000
+
+
+def harden(
+    file: str | Path,
+    name: str,
+    *,
+    output: str | Path,
+    entry: str | None = None,
+    secret: Iterable[str] = (),
+    public: Iterable[str] = (),
+    registers: Mapping[str, int | str] | None = None,
+    max_length: int | None = None,
+    contract: str | Path | None = None,
+    tlo: bool = True,
+    timeout: float | None = None,
+) -> Report:
+    """Apply the pass `name`. Nothing is written if the output leaks, or computes something else."""
+    started, file = time.monotonic(), Path(file)
+    check_range("--max-length", max_length, 1, 1 << 20)
+    check_seconds("--timeout", timeout)
+    if fold(name) not in PASSES:
+        raise UsageError(f"unknown pass '{name}'", suggest(name, PASSES))
+    chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {})
+    promised = checked_contract(contract or chosen.contract)
+    if contract and not promised.classes:
+        raise UsageError(f"{promised.name} has no leakage classes", "Start from libra-strong.")
+    classes = promised if promised.classes else checked_contract("libra-weak")
+    path = check_output(Path(output), (".s", ".asm"))
+    if os.path.realpath(path) == os.path.realpath(file):
+        raise UsageError(f"{output}: this is the input", "Name another file with -o.")
+
+    def subject(program: Program) -> Subject:
+        return Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
+
+    is_c = file.suffix.lower() == ".c"
+    for reserved in (0, len(_RESERVED) // 2, len(_RESERVED)):
+        flags = [*_C_FLAGS, *(f"-ffixed-x{register}" for register in _RESERVED[:reserved])]
+        program = _relocatable(file, entry, flags, policy.symbols)
+        outputs = PRESERVED if is_c else PRESERVED | Code(program).named
+        try:
+            marked = _marked(program, subject(program), classes)
+            hardened = chosen.borrowing(marked, Options(classes, outputs, terminating=tlo))
+            checked = _validate(subject(program), subject(hardened), promised, outputs, timeout)
+            break
+        except UsageError as error:
+            if not isinstance(error, OutOfRegisters) or not is_c or reserved == len(_RESERVED):
+                raise error if error.message.startswith(file.name) else error.within(file) from None
+
+    write_file(path, format_program(hardened))
+    sites = [one for one in marked.instructions() if one.secret]
+    return {
+        "path": str(path),
+        "pass": fold(name),
+        "contract": promised.name,
+        "verdict": checked.verdict if checked else "unchecked",
+        "reason": "; ".join(checked.coverage.doubts) if checked else "--secret names nothing",
+        "bounds": list(checked.coverage.bounds) if checked else [],
+        "branches": [
+            (f"{one.source.file}:{one.source.line}: " if one.source else "")
+            + format_instruction(one)
+            for one in sites
+        ],
+        "instructions": len(hardened.instructions()),
+        "instructions_before": len(program.instructions()),
+        "seconds": round(time.monotonic() - started, 3),
+    }
+
+
+def _relocatable(file: Path, entry: str | None, flags: list[str], named: Iterable[str]) -> Program:
+    program = load_program(file, entry, flags, list(named))
+    if not isinstance(program, Program):
+        raise UsageError(f"{file}: a linked file cannot change", "Give its source or object file.")
+    for one in program.instructions():
+        if one.op in _FOLDED:
+            raise refusal(one, "is folded already", "Give the source from before that.")
+    return program
+
+
+def _marked(program: Program, subject: Subject, classes: Contract) -> Program:
+    if subject.policy.secrets:
+        return with_secret_branches(program, subject, classes)
+    if not any(one.secret for one in program.instructions()):
+        raise UsageError("nothing is secret", "Give --secret, or mark branches as s.b<cc>.")
+    return program
+
+
+def _validate(
+    original: Subject, hardened: Subject, contract: Contract, outputs: int, timeout: float | None
+) -> Checked | None:
+    """None without a policy, for which alone a contract can be checked."""
+    before, after = (link(one.program, Machine(), one.inputs) for one in (original, hardened))
+    registers = members(outputs & ~2)
+    if wrong := first_difference(before, after, original.whole_domain, registers, _MAX_STEPS):
+        raise UsageError(
+            f"cannot be hardened, since then {wrong}",
+            "Each way of a secret branch must be safe to run when it is not chosen.",
+        )
+    if not original.policy.secrets:
+        return None
+    image = without_stubs(after)
+    checked = check(hardened, image, contract, Limits(timeout or Limits.seconds))
+    if checked.interrupted:
+        raise KeyboardInterrupt
+    for leak in checked.leaks:
+        raise refusal(
+            image.instruction_at(leak.pc),
+            f"cannot be made safe: it still exposes its {leak.exposes}",
+            "One way of a secret branch may change what steers the other.",
+        )
+    return checked
