@@ -78,7 +78,9 @@ class _Flattener:
         branch, a, b = choice.branch, choice.taken, choice.other or ()
         if not a:
             branch, a, b = branch._replace(op=inverse_branch(branch.op)), b, a
-        by_a, by_b = uses(a).changed, uses(b).changed
+        # A triangle within a triangle undoes itself, since its mask includes this one.
+        unguarded = tuple(node for node in a if b or not _is_secret_triangle(node))
+        by_a, by_b = uses(unguarded).changed, uses(b).changed
         read_by_b = by_a & read_first(b, 0, uses)
         mask = spares.take()
         copies = {r: spares.take() for r in members((by_a | by_b) & choice.live | read_by_b)}
@@ -100,6 +102,10 @@ class _Flattener:
             middle.append(Instruction("xor", mask, mask, outer) if outer else _inverted(mask))
         first, second = (self.flat(part, free, mask, choice.stack) for part in (a, b))
         return (*map(Plain, start), *first, *map(Plain, middle), *second, *map(Plain, end))
+
+
+def _is_secret_triangle(node: Node) -> bool:
+    return isinstance(node, Choice) and bool(node.branch.secret) and not (node.taken and node.other)
 
 
 def _inverted(mask: int) -> Instruction:
