@@ -11,6 +11,7 @@ from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.oracles.architecture import describe_trap
 
 _STACK_BYTES = 1 << 16
+_ROUNDS, _LEAST_INPUTS, _ENOUGH_STEPS = 100, 6, 2_000_000
 
 
 def first_difference(
@@ -26,8 +27,12 @@ def first_difference(
         movable = (stack, range(machine.code.address, machine.code.end))
         return a != b and not any((a or 0) in span and (b or 0) in span for span in movable)
 
-    for packed in samples(original, domain):
+    steps = 0
+    for number, packed in enumerate(samples(original, domain, _ROUNDS)):
+        if number >= _LEAST_INPUTS and steps > _ENOUGH_STEPS:
+            break
         old = before.inspect(SEQUENTIAL, packed, trace=False)
+        steps += old.result.instructions
         if old.result.status != Status.ENDED or old.result.outcome.trap != NO_TRAP:
             continue
         new = after.inspect(SEQUENTIAL, packed, trace=False)

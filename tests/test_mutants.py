@@ -16,7 +16,7 @@ def test_every_mutant_still_applies():
     assert all(list(manifest.parent.glob("*.sv")) for manifest in manifests)
 
 
-@pytest.mark.parametrize("name", ["no-undo", "check-on-target-only"])
+@pytest.mark.parametrize("name", ["no-undo", "check-on-target-only", "dependencies-in-region"])
 def test_an_unguided_campaign_catches(name):
     design, campaign = MUTANTS[name].write(Path(name)), MUTANTS[name].campaign
     report = revizor_rtl.fuzz(design=design, programs=100, seed=1, minimize=False, **campaign)

@@ -22,6 +22,7 @@ from revizor_rtl.hardening.regions.tree import (
     emit,
     is_private,
     leaves,
+    parts,
     read_first,
     with_parts,
 )
@@ -55,7 +56,8 @@ class _Balancer:
 
     def _call(self, call: Call) -> Instruction:
         real, dummy = call.callee, call.callee.twin
-        assert dummy
+        if dummy is None:
+            return call.one
         for callee in (one for one in (real, dummy) if one not in self._functions):
             lines = [*emit(callee.body, self._code, self._call), RET]
             self._functions[callee] = Function.of(callee.name, lines)
@@ -75,7 +77,9 @@ class _Balancer:
         return tuple(nodes)
 
     def _pair(self, call: Call) -> Callee:
-        if (callee := call.callee) in self._pairs:
+        if not (callee := call.callee).twin and not call.one.secret and _is_pure(callee.body):
+            return callee
+        if callee in self._pairs:
             return self._pairs[callee]
         real = self._balanced(callee.body)
         if callee.twin:
@@ -129,6 +133,17 @@ def _keeping(registers: int, body: Body, spares: Spares) -> Body:
 def _is_shared_store(node: Node, stack: int) -> bool:
     return (
         isinstance(node, Plain) and effect(node.one) is Effect.STORE and not is_private(node, stack)
+    )
+
+
+def _is_pure(body: Body) -> bool:
+    """Whether a function is its own dummy, and can stay as it is."""
+    return not any(
+        isinstance(node, Call)
+        or _is_shared_store(node, 0)
+        or (isinstance(node, Choice) and node.branch.secret)
+        or not all(map(_is_pure, parts(node)))
+        for node in body
     )
 
 

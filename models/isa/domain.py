@@ -38,13 +38,13 @@ def domain_of(inputs: Sequence[Input], declared: Domain | None = None) -> dict[i
     return domain
 
 
-def samples(image: Image, domain: Domain) -> Iterator[bytes]:
+def samples(image: Image, domain: Domain, rounds: int = 1) -> Iterator[bytes]:
     """Packed inputs. Lengths start at their greatest; later ones have small registers, in case a
     register is a loop's count.
     """
     free = [n for n in image.registers if domain.get(n, ANY if n > GP else 0) == ANY]
     memory = {name: b"\xff" * image.sizes[name] for name in image.inputs}
-    for attempt in range(_SAMPLES):
+    for seed, attempt in enumerate([*range(_SAMPLES)] * rounds):
         registers = {
             n: bound.most // (attempt + 1) if isinstance(bound, UpTo) else bound
             for n, bound in domain.items()
@@ -52,7 +52,7 @@ def samples(image: Image, domain: Domain) -> Iterator[bytes]:
         is_small = attempt >= _SAMPLES // 2
         registers |= {n: (n + attempt) % 8 + 1 for n in free}
         mask = image.pack_mask(() if is_small else free, memory)
-        yield randomise(image.pack_input(Input(registers)), mask, attempt)
+        yield randomise(image.pack_input(Input(registers)), mask, seed)
 
 
 def format_bound(bound: Bound) -> str:
