@@ -33,8 +33,9 @@ class Depends(IntFlag):
 
     OUTCOME = 1
     ADDRESS = 2
-    OPERANDS = 4
-    TARGET = 8
+    TARGET = 4
+    RS1 = 8
+    RS2 = 16
 
 
 class Secrecy(NamedTuple):

@@ -189,8 +189,8 @@ def test_a_linked_file_is_checked_with_buffers_and_source_lines():
         ("jr a1", {}, "indirect jump at p.s:1 has targets that cannot be listed"),
         ("beqz a1, 1f; jr zero; 1: ret", {}, "jumps to 0x00000000"),
         ("nop\ncsrr a1, cycle", {}, "0xc00025f3 at p.s:2 is not in RV32IM"),
-        ("beqz a1, 1f; .word 0x0000000b; 1: ret", {}, "not in RV32IM"),
-        ("beqz zero, 1f; .word 0x0000000b; 1: ret", {"contract": "ct-cond"}, "not in RV32IM"),
+        ("beqz a1, 1f; .word 0x00b5050b; 1: ret", {}, "not in RV32IM"),
+        ("beqz zero, 1f; .word 0x0000002b; 1: ret", {"contract": "ct-cond"}, "not in RV32IM"),
         ("lw a1, 0(zero)", {}, "no path reaches the end"),
     ],
 )
@@ -238,7 +238,7 @@ def test_a_secret_that_cannot_have_mattered_is_noted():
         ({"secret": ["key[4]"]}, "cannot read it"),
         ({"secret": ["sp"]}, "set up for the program"),
         ({"secret": ["ra"]}, "cannot be set"),
-        ({"secret": ["a0"], "parameters": {"Stl": 0}}, "there is no design"),
+        ({"secret": ["a0"], "parameters": {"Stl": 0}}, "there is none"),
         ({"secret": ["a0"], "unroll": 0}, "--unroll must be"),
     ],
 )

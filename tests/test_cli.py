@@ -43,7 +43,7 @@ def test_verdicts(arguments, code, headline):
         ("--design basline", "unknown design 'basline'\n  Did you mean 'baseline'?"),
         ("-G stl=0", "has no parameter 'stl'\n  Did you mean 'Stl'?"),
         ("-G Stl", "expected NAME=VALUE"),
-        ("-G Stl=2", "Stl and Psf are 0 or 1"),
+        ("-G Stl=2", "Stl, Psf and StlProtect are 0 or 1"),
         ("--observer cach", "unknown observer 'cach'\n  Did you mean 'cache'?"),
         ("--design picorv32 --observer cache", "has no 'cache' observer\n  It has: bus, timing"),
         ("--exclude lod", "Did you mean 'load'?"),

@@ -76,6 +76,8 @@ def test_every_json_key_is_documented():
     keys += [*revizor_rtl.minimize(finding["path"]), *regression, *regression["cases"][0]]
     traces = revizor_rtl.traces(ROOT / "corpora/crypto/modexp.c")
     keys += [*traces, *traces["table"], *traces["table"]["kmers_size"], *traces["branches"][0]]
+    fork = ROOT / "corpora/branches/fork.c"
+    keys += revizor_rtl.harden(fork, "libra", output="fork.s", secret=["secret"])
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
 
 
@@ -83,5 +85,5 @@ def test_every_key_and_port_is_documented():
     schema = Manifest.model_json_schema()
     keys = [key for table in (schema, *schema["$defs"].values()) for key in table["properties"]]
     assert undocumented("designs.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
-    keys = [*loader._File.model_fields, *loader._Entry.model_fields]
+    keys = [*loader._File.model_fields, *loader._Entry.model_fields, *loader._Class.model_fields]
     assert undocumented("contracts.md", [*keys, *Clause, *Property, *Source]) == []

@@ -12,7 +12,7 @@ from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.elf import read_elf
 from revizor_rtl.models.isa.encoding import decode, encode
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import TABLE, Format
+from revizor_rtl.models.isa.instructions import BASE, TABLE, Format
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model
@@ -21,14 +21,14 @@ from revizor_rtl.models.isa.program import NOP
 
 
 def test_the_table_is_rv32im_and_no_word_matches_two_rows():
-    assert len(TABLE) == 48
+    assert len(BASE) == 48
     for a in TABLE:
         assert [b for b in TABLE if (a.match ^ b.match) & a.mask & b.mask == 0] == [a]
 
 
 def test_clang_encodes_what_we_print_as_we_do():
     random = Random(1)
-    words = [op.match | random.getrandbits(32) & ~op.mask for op in TABLE for _ in range(20)]
+    words = [op.match | random.getrandbits(32) & ~op.mask for op in BASE for _ in range(20)]
     instructions = [decode(word) for word in words]
     text = "\n".join(map(format_instruction, instructions))
     elf = read_elf(toolchain.build_source(text, Path("all.s"), "assembler"), Path("all.s"))
@@ -36,7 +36,7 @@ def test_clang_encodes_what_we_print_as_we_do():
     assert elf.sections[0].content == ours
 
 
-@given(st.sampled_from([op for op in TABLE if op.format != Format.NONE]), st.integers(0, 2**32 - 1))
+@given(st.sampled_from([op for op in BASE if op.format != Format.NONE]), st.integers(0, 2**32 - 1))
 def test_decoding_loses_nothing(operation, bits):
     word = operation.match | bits & ~operation.mask
     assert decode(word).op == operation.mnemonic

@@ -10,7 +10,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.generator import case as layout
 from revizor_rtl.fuzzer.generator.case import generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, RA
+from revizor_rtl.models.isa.instructions import BASE, GROUPS, RA
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.isa.machine import Machine
@@ -67,12 +67,17 @@ def instructions(features, cases=200):
 
 
 def test_all_of_rv32im_is_generated():
-    assert {i.op for i in instructions(FAULTS)} == {*OPERATIONS, ".word"}
-    assert {i.op for i in instructions(DEFAULT)} == set(OPERATIONS) - set(GROUPS["system"])
+    mnemonics = {operation.mnemonic for operation in BASE}
+    assert {i.op for i in instructions(FAULTS)} == {*mnemonics, ".word"}
+    assert {i.op for i in instructions(DEFAULT)} == mnemonics - set(GROUPS["system"])
 
 
 @pytest.mark.parametrize(
-    "name", [*GROUPS, "add", "addi", "andi", "lui", "lw", "sw", "divu", "bne", "jal", "jalr"]
+    "name",
+    [
+        *sorted({op.group for op in BASE}),
+        *["add", "addi", "andi", "lui", "lw", "sw", "divu", "bne", "jal", "jalr"],
+    ],
 )
 def test_what_is_excluded_never_appears(name):
     features = Features.select(["faults"], [name])

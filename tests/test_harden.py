@@ -257,6 +257,14 @@ def test_bad_input(text, name, options, message):
     assert Path("in.s").read_text() == text
 
 
+def test_only_the_operand_that_is_unsafe_must_be_public():
+    contract = write("c.yaml", "classes: {shift: {of: [shift], unsafe: [rs2]}}")
+    options = {"output": "out.s", "contract": contract, "public": ["a1"], "secret": ["a0"]}
+    assert revizor_rtl.harden(write("in.s", "sll a2, a0, a1"), "libra", **options)["branches"] == []
+    with pytest.raises(UsageError, match="exposes a secret operand"):
+        revizor_rtl.harden(write("in.s", "sll a2, a1, a0"), "libra", **options)
+
+
 def test_an_output_that_leaks_or_computes_something_else_is_not_written(monkeypatch):
     source = write("in.s", "main: beqz a0, 1f; addi a1, a1, 1; 1: ret")
     wrong = assemble("main: addi a1, a1, 1; ret")

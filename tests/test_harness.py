@@ -210,7 +210,7 @@ def test_a_manifest_as_windows_saves_it():
     text = 'Extends = "No-Spec"\n\n[ISA]\nUnsupported = "Division"\n[Parameters]\nStl = 0\n'
     Path("d.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     design = load_design("d.toml")
-    assert design.unsupported == {"div", "divu", "rem", "remu"}
+    assert design.unsupported - load_design("no-spec").unsupported == {"div", "divu", "rem", "remu"}
     assert (design.parameters()["Stl"], design.parameters()["IssuePolicy"]) == (0, 2)
     assert design.manifest.isa.access_faults == "pmp"
 

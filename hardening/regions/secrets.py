@@ -14,6 +14,7 @@ from revizor_rtl.oracles.abstract import Depends, secrecy
 from revizor_rtl.support.errors import UsageError
 
 _MAX_STEPS = 50_000_000
+_OPERANDS = {Depends.RS1: Source.RS1, Depends.RS2: Source.RS2}
 
 
 def with_secret_branches(program: Program, subject: Subject, contract: Contract) -> Program:
@@ -37,7 +38,7 @@ def with_secret_branches(program: Program, subject: Subject, contract: Contract)
             raise refusal(one, "has a secret address", hint)
         if Depends.TARGET in found:
             raise refusal(one, "has a secret target", "Use branches.")
-        if Depends.OPERANDS in found and exposed & {Source.RS1, Source.RS2}:
+        if any(flag in found and source in exposed for flag, source in _OPERANDS.items()):
             raise refusal(one, "exposes a secret operand", "Compute it without this instruction.")
         is_secret = one.op in BRANCHES and Depends.OUTCOME in found
         return [one._replace(secret=Secret()) if is_secret else one]

@@ -89,7 +89,7 @@ LIBRA: tuple[Operation, ...] = (
     Operation("r.jal", "level-call", Format.J, Effect.LEVEL_CALL, 0x7F, 0x6D, 1, "libra"),
     Operation("csrrw", "context", Format.CSR, Effect.CONTEXT, 0xFFF0707F, 0x7FF01073, 0, "libra"),
     Operation("csrrs", "context", Format.CSR, Effect.CONTEXT, 0xFFF0707F, 0x7FF02073, 1, "libra"),
-    Operation("mark", "mark", Format.NONE, _C, 0x7F, 0x0B, 0, "libra"),
+    Operation("mark", "mark", Format.NONE, _C, 0xFFFFF, 0x0B, 0, "libra"),
 )
 TABLE = BASE + LIBRA
 

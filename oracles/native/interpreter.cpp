@@ -19,7 +19,7 @@ namespace rvz {
 
 // These follow their namesakes in abstract.py.
 enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps };
-enum Depends : u32 { kOutcome = 1, kAddress = 2, kOperands = 4, kTarget = 8 };
+enum Depends : u32 { kOutcome = 1, kAddress = 2, kTarget = 4, kRs1 = 8, kRs2 = 16 };
 struct Verdict {
   Ending ending;
   u32 pc;
@@ -157,7 +157,8 @@ class Analysis {
     const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
     switch (instruction.effect) {
       case Effect::kCompute:
-        if (a.secret || b.secret) depends[pc] |= kOperands;
+        if (a.secret) depends[pc] |= kRs1;
+        if (b.secret) depends[pc] |= kRs2;
         if (instruction.rd) state.registers[instruction.rd] = compute(instruction, pc, a, b);
         break;
       case Effect::kLoad:

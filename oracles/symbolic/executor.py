@@ -202,7 +202,7 @@ class Executor(ABC):
                 step.result = self._pin(extend(op, raw))
                 if not thread.depth:
                     self.coverage.notes |= caveats.of_load(step, self.image)
-        if op.after:
+        if op.after and not (thread.depth and op.effect is Effect.FENCE):  # that never finishes
             self.observe(thread, step, semantics.observations(step, op.after))
         if self.contract.execution and op.effect is not Effect.COMPUTE:
             self.speculate(thread, step, traps=False)

@@ -46,11 +46,7 @@ module ooo_decoder
         uop_o.rs2 = rs2;
         legal = funct7[6:1] == '0 || (funct7 == 7'h20 && funct3 inside {3'b000, 3'b101});
       end
-      OpcodeMark: begin
-        uop_o.rd = '0;
-        uop_o.rs1 = '0;
-        legal = Libra;
-      end
+      OpcodeMark: legal = Libra && instr_i[19:7] == '0;
       OpcodeJal, OpcodeLeftJal, OpcodeRightJal: begin
         uop_o.op = OpJal;
         uop_o.rs1 = '0;
