@@ -138,6 +138,8 @@ class Bench:
         if why.transmitter is not None and why.exposes:
             instruction = image.instruction_at(why.transmitter)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
+            if self.contract.classes and why.exposes is Source.PC:
+                transmitter = "path"  # whichever instruction the two ways happen to start with
             # A generated program has lines only once it is stored, and must read the same then.
             where = (image.locate if image.wipes else image.describe)(why.transmitter)
             parts.insert(

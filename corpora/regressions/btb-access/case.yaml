@@ -5,5 +5,6 @@ expected:
   cassandra: clean
   cassandra-lite: clean
   cassandra-stl: clean
+  libra: clean
   no-spec: clean
   picorv32 BARREL_SHIFTER=1: clean

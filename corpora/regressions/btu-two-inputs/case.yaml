@@ -6,4 +6,5 @@ expected:
   cassandra-lite: clean
   cassandra-stl: clean
   cassandra-stl btu-traces=two-inputs: leak
+  libra: clean
   no-spec: clean

@@ -3,3 +3,4 @@ description: Undoing a squash overwrote the position of a trace that was loaded 
   the same cycle.
 expected:
   cassandra-stl: clean
+  libra: clean

@@ -5,5 +5,6 @@ expected:
   cassandra: leak
   cassandra-lite: leak
   cassandra-stl: leak
+  libra: clean
   no-spec: clean
   picorv32 BARREL_SHIFTER=1: clean

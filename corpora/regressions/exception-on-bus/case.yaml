@@ -6,4 +6,5 @@ expected:
   cassandra: leak
   cassandra-lite: leak
   cassandra-stl: leak
+  libra: clean
   no-spec: clean

@@ -6,4 +6,5 @@ expected:
   cassandra: clean
   cassandra-lite: clean
   cassandra-stl: clean
+  libra: clean
   no-spec: clean

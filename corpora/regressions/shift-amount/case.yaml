@@ -5,6 +5,7 @@ expected:
   cassandra: clean
   cassandra-lite: clean
   cassandra-stl: clean
+  libra: clean
   no-spec: clean
   picorv32: leak
   picorv32 BARREL_SHIFTER=1: clean
