@@ -22,19 +22,20 @@ def main():
     for mutant in builtin_mutants().values():
         if options.names and not {mutant.name, mutant.design} & set(options.names):
             continue
+        findings = []
         with tempfile.TemporaryDirectory() as folder:
-            findings = [
-                finding
-                for seed in range(1, options.seeds + 1)
-                for finding in revizor_rtl.fuzz(
+            for seed in range(1, options.seeds + 1):
+                report = revizor_rtl.fuzz(
                     design=mutant.write(Path(folder)),
                     programs=options.programs,
                     seed=seed,
                     working_dir=folder,
                     minimize=False,
                     **mutant.campaign,
-                )["findings"][:1]
-            ]
+                )
+                if report["interrupted"]:
+                    return 130
+                findings += report["findings"][:1]
         counts = [finding["found_at"] for finding in findings]
         causes = {f["cause"] if f["kind"] == "leak" else f["kind"] for f in findings}
         figures = f"missed by {options.seeds - len(counts)} seeds | "

@@ -16,8 +16,15 @@ def test_every_mutant_still_applies():
     assert all(list(manifest.parent.glob("*.sv")) for manifest in manifests)
 
 
-@pytest.mark.parametrize("name", ["no-undo", "check-on-target-only", "dependencies-in-region"])
+@pytest.mark.parametrize("name", ["no-undo", "check-on-target-only"])
 def test_an_unguided_campaign_catches(name):
     design, campaign = MUTANTS[name].write(Path(name)), MUTANTS[name].campaign
     report = revizor_rtl.fuzz(design=design, programs=100, seed=1, minimize=False, **campaign)
     assert [finding["blame"] for finding in report["findings"]] == ["hardware"]
+
+
+def test_a_finding_in_folded_code_is_minimised_slice_by_slice():
+    design = MUTANTS["dependencies-after-region"].write(Path("mutant"))
+    (finding,) = revizor_rtl.fuzz("libra-strong", design, programs=100, seed=1)["findings"]
+    assert finding["signature"] == "sequential:path"
+    assert finding["instructions"] <= 10

@@ -6,7 +6,7 @@ from dataclasses import replace
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.finding import Finding
-from revizor_rtl.fuzzer.minimiser import code, data, rewrite
+from revizor_rtl.fuzzer.minimiser import code, data, rewrite, slices
 from revizor_rtl.fuzzer.minimiser.search import Search
 from revizor_rtl.fuzzer.replay import bench_for, replay
 from revizor_rtl.fuzzer.staging import stage
@@ -53,6 +53,7 @@ def _shorten(search: Search) -> None:
     """After any success the cheap passes go again, before the next dearer one."""
     while not search.is_spent and (
         code.delete_runs(search)
+        or slices.delete_slices(search)
         or code.start_later(search)
         or code.bypass(search)
         or rewrite.straighten(search)

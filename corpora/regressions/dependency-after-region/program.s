@@ -3,21 +3,14 @@
 
     .type main, @function
 main:
-    tlo.bne t5, zero, 0:1:2:7
-    nop
-    nop
-    nop
-    nop
-    nop
-    nop
-    nop
+    tlo.bne tp, zero, 0:1:2:3
+    andi tp, zero, 0
     add tp, zero, gp
     add tp, zero, gp
     nop
     lb zero, 44(tp)
     lb t3, 44(tp)
-    nop
-    add ra, ra, zero
+    andi a2, t3, 0
     ret
 
     .data
