@@ -1,10 +1,12 @@
-"""Whether a rewritten program still computes what the original did, on some random inputs."""
+"""Whether a rewritten program still computes what the original did, on given and random inputs."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
+from itertools import chain
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.models.isa.domain import Domain, samples
 from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.model import Model, Status
 from revizor_rtl.models.isa.native import NO_TRAP
@@ -15,7 +17,12 @@ _ROUNDS, _LEAST_INPUTS, _ENOUGH_STEPS = 100, 6, 2_000_000
 
 
 def first_difference(
-    original: Image, rewritten: Image, domain: Domain, registers: Iterable[int], max_steps: int
+    original: Image,
+    rewritten: Image,
+    domain: Domain,
+    given: Sequence[Input],
+    registers: Sequence[int],
+    max_steps: int,
 ) -> str:
     """Empty if there is none. Their data must lie alike. Addresses of code or stack may differ."""
     before, after, machine = Model(max_steps), Model(20 * max_steps), original.machine
@@ -28,8 +35,9 @@ def first_difference(
         return a != b and not any((a or 0) in span and (b or 0) in span for span in movable)
 
     steps = 0
-    for number, packed in enumerate(samples(original, domain, _ROUNDS)):
-        if number >= _LEAST_INPUTS and steps > _ENOUGH_STEPS:
+    inputs = chain(map(original.pack_input, given), samples(original, domain, _ROUNDS))
+    for number, packed in enumerate(inputs):
+        if number >= len(given) + _LEAST_INPUTS and steps > _ENOUGH_STEPS:
             break
         old = before.inspect(SEQUENTIAL, packed, trace=False)
         steps += old.result.instructions

@@ -205,6 +205,49 @@ def test_a_function_that_changes_no_memory_is_its_own_dummy():
     assert (report["verdict"], calls) == ("secure", ["jal ra, f"] * 2)
 
 
+RARE = """
+int secret = 7, result;
+__attribute__((noinline)) int bump(int x) { volatile int y = x; y += 1; return y; }
+__attribute__((noinline)) void add(int *p) { result += *p; }
+__attribute__((noinline)) int ninth(int a, int b, int c, int d, int e, int f, int g, int h, int x) {
+  add(&x);
+  return a + b + c + d + e + f + g + h;
+}
+__attribute__((noinline)) int sum(int n, ...) {
+  __builtin_va_list list;
+  __builtin_va_start(list, n);
+  for (int i = 0; i < n; i++) result += __builtin_va_arg(list, int);
+  add(&result);
+  return n;
+}
+int spills(int s) { if (s != 0x1234567) s = bump(s); return s; }
+int stacks(int s) { if (s == 0x1234567) result = ninth(1, 2, 3, 4, 5, 6, 7, 8, 9); return 0; }
+int varies(int s) { if (s == 0x1234567) result = sum(9, 1, 2, 3, 4, 5, 6, 7, 8, 9); return 0; }
+"""
+
+
+@pytest.mark.parametrize("name", ["libra", "linearize"])
+def test_a_spilled_register_is_not_taken_for_a_saved_one(name):
+    revizor_rtl.harden(write("in.c", RARE), name, output="out.s", entry="spills", secret=["a0"])
+    for value, expected in ((0x1234567, 0x1234567), (1, 2)):
+        run = revizor_rtl.run("out.s", "isa", entry="spills", registers={"a0": value})
+        assert run["registers"]["a0"] == expected
+
+
+@pytest.mark.parametrize("entry", ["stacks", "varies"])
+def test_a_frame_with_arguments_above_it_cannot_move(entry):
+    with pytest.raises(UsageError, match="reaches an argument on the stack"):
+        revizor_rtl.harden(write("in.c", RARE), "libra", output="o.s", entry=entry, secret=["a0"])
+
+
+def test_a_trap_that_only_one_public_value_shows_is_found():
+    text = (
+        "mv t1, sp; li t2, 0x1234567; bne a1, t2, 2f; li t1, 0; 2: beqz a0, 1f; lw a0, -4(t1); 1:"
+    )
+    with pytest.raises(UsageError, match="traps"):
+        revizor_rtl.harden(write("in.s", text), "libra", output="out.s", secret=["a0"])
+
+
 def test_a_pass_borrows_saved_registers_and_gives_them_back():
     live = ["a1", "a2", "a3", "a4", "a5", "a6", "a7", "t1", "t2", "t3", "t4", "t5", "t6"]
     total = "".join(f"add a0, a0, {name}\n" for name in live)
@@ -266,8 +309,8 @@ def test_only_the_operand_that_is_unsafe_must_be_public():
 
 
 def test_an_output_that_leaks_or_computes_something_else_is_not_written(monkeypatch):
-    source = write("in.s", "main: beqz a0, 1f; addi a1, a1, 1; 1: ret")
-    wrong = assemble("main: addi a1, a1, 1; ret")
+    source = write("in.s", "main: li a2, 0x1234567; beq a0, a2, 1f; addi a1, a1, 1; 1: ret")
+    wrong = assemble("main: li a2, 0x1234567; addi a1, a1, 1; ret")
     for result, message in ((lambda p, _: p, "still exposes"), (lambda *_: wrong, "since then")):
         monkeypatch.setitem(PASSES, "libra", PASSES["libra"]._replace(apply=result))
         with pytest.raises(UsageError, match=message):

@@ -56,6 +56,12 @@ def test_a_bad_operand_is_named_with_its_line(text):
         assemble(f"nop\n{text}")
 
 
+@pytest.mark.parametrize("dummy", ["missing", "table"])
+def test_a_dummy_must_be_code(dummy):
+    with pytest.raises(UsageError, match=r"program\.s:1: s\.call names"):
+        assemble(f"s.call T, f, {dummy}; f: ret" + DATA)
+
+
 def test_printing_and_loading_again_changes_nothing():
     text = format_program(load_program(BY_HAND))
     assert format_program(assemble(text)) == text
@@ -106,6 +112,7 @@ def test_unicorn_and_the_symbolic_semantics_agree_event_for_event(seed, profile,
         (UNFOLDED, None, "slice"),
         (UNBALANCED["class"], "class", "class"),
         (UNBALANCED["address"], "address", "address"),
+        ("tlo.bltz a0, 0:1:2:1; declassify a0; declassify a0; beqz a0, 1f; nop; 1:", None, None),
         ("bnez a0, 1f; 1: ret", "outcome", "outcome"),
         ("tlo.bnez a0, 0:1:2:1; li a1, 1; li a1, 2; div a2, a1, a1; ret", "rs1", "rs1"),
         (

@@ -10,6 +10,7 @@ from revizor_rtl.models.isa.instructions import (
     GROUPS,
     LINKS,
     OPERATIONS,
+    RA,
     REGISTER_NUMBERS,
     SP,
     Effect,
@@ -21,6 +22,7 @@ from revizor_rtl.support.errors import UsageError
 EXIT = -1
 """Where a function's returns lead."""
 
+_FP = REGISTER_NUMBERS["fp"]
 BRANCHES = frozenset(GROUPS["branch"])
 
 Replace = Callable[[int], tuple[list[Line], Sequence[Function]]]
@@ -229,10 +231,16 @@ class Code:
     def check_frame_can_move(self, function: int) -> None:
         body = [self.instructions[at] for at in sorted(self.reach([function]))]
         frame = max((-one.imm for one in body if one.rd == SP and one.op == "addi"), default=0)
+        # Above the return address lie the arguments, the variable ones first.
+        saves = (one.imm + 4 for one in body if (one.op, one.rs1, one.rs2) == ("sw", SP, RA))
+        top = min(saves, default=frame)
+        has_pointer = any(one[:5] == ("addi", _FP, SP, 0, top) for one in body)
         for one in body:
-            if one.rs1 == SP and one.rd != SP and one.imm >= frame + (one.op == "addi"):
+            from_sp = one.rs1 == SP and one.rd != SP and one.imm >= top
+            from_fp = has_pointer and one.rs1 == _FP and one.rd != SP and one.imm >= 0
+            if from_fp or (from_sp and one[:5] != ("addi", _FP, SP, 0, top)):
                 problem = "reaches an argument on the stack, which the pass has to move"
-                raise refusal(one, problem, "Pass at most eight arguments.")
+                raise refusal(one, problem, "Pass at most eight arguments, and a fixed number.")
 
     def roots(self) -> list[int]:
         """Where running can start. A function that nothing calls may be called from outside."""

@@ -27,7 +27,7 @@ class Spares:
             where = f"{source.file}:{source.line}: " if source else ""
             raise OutOfRegisters(
                 f"{where}too few registers are free at `{format_instruction(self._culprit)}`",
-                "Leave some t or s registers unused, or make the region smaller.",
+                "Make the region smaller. If a secret can end a loop early, let the loop run on.",
             )
         return self._free.pop()
 

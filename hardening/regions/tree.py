@@ -1,10 +1,11 @@
 """A region as a tree of instructions, choices, loops and calls, and that tree as code again."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
-from revizor_rtl.hardening.regions.code import Code, effect, reads, writes
+from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, effect, reads, writes
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.instructions import RA, SP, Effect
 from revizor_rtl.models.isa.program import Instruction, Line
@@ -115,7 +116,11 @@ class Uses:
         return self._callees[callee]
 
     def _restored(self, body: Body) -> int:
-        """The registers that are saved in the frame before all else, and loaded from there last."""
+        """The registers that are saved in the frame before all else, and loaded from there last.
+
+        Only those that the calling convention has a function save: no pointer leads to their slots.
+        """
+        stores = Counter(_stored_words(body))
         saved: dict[int, int | None] = {}
         seen = restored = 0
         for node in body:
@@ -125,9 +130,17 @@ class Uses:
                 if node.one.op == "sw" and not seen >> node.one.rs2 & 1:
                     saved[node.one.rs2] = node.slot
                 elif node.one.op == "lw" and saved.get(node.one.rd) == node.slot:
-                    restored |= writes(node.one)
+                    restored |= writes(node.one) * (stores[node.slot] == 1)
             seen |= use.changed
-        return restored
+        return restored & (CALLEE_SAVED | 1 << RA)
+
+
+def _stored_words(body: Body) -> Iterator[int | None]:
+    for node in body:
+        if isinstance(node, Plain) and effect(node.one) is Effect.STORE:
+            yield node.slot and node.slot & ~3
+        for part in parts(node):
+            yield from _stored_words(part)
 
 
 def read_first(body: Body, after: int, uses: Uses) -> int:

@@ -32,7 +32,7 @@ from revizor_rtl.models.isa.program import (
     Symbol,
     runs_off_its_end,
 )
-from revizor_rtl.models.isa.spelling import Tag
+from revizor_rtl.models.isa.spelling import NO_TWIN, Tag
 from revizor_rtl.support.errors import UsageError
 
 # Relocation types, from the RISC-V psABI.
@@ -100,11 +100,14 @@ class _Lifter:
         name, offset = self.label(symbol.section, symbol.address)
         return name, offset + addend
 
-    def unsupported(self, address: int) -> UsageError:
+    def _where(self, address: int) -> str:
         line = self.elf.lines.get(address)
-        where = f"{self.origin}:{line.line}" if line else self.origin
+        return f"{self.origin}:{line.line}" if line else str(self.origin)
+
+    def unsupported(self, address: int) -> UsageError:
+        kind = min(self.relocations[address])
         return UsageError(
-            f"{where}: a reference of relocation type {min(self.relocations[address])} cannot move",
+            f"{self._where(address)}: a reference of relocation type {kind} cannot move",
             "Use whole words for addresses and their differences, and no thread-local storage.",
         )
 
@@ -135,7 +138,11 @@ class _Lifter:
             return decode(encode(op, *instruction[1:5]))
         if tag in (Tag.LEFT, Tag.RIGHT):
             return instruction._replace(op="l.jal" if tag == Tag.LEFT else "r.jal")
-        name = twin and self._follow(Instruction("jal", imm=twin), 0).symbol
+        if twin == NO_TWIN:
+            return instruction._replace(secret=Secret())
+        if not any(s.executable and s.address <= twin < s.end for s in self.elf.sections):
+            raise UsageError(f"{self._where(pc)}: s.call names a function that is not in the code")
+        name = self._follow(Instruction("jal", imm=twin), 0).symbol
         return instruction._replace(secret=Secret(name or "", tag == Tag.SECRET_DUMMY))
 
     @staticmethod

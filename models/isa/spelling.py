@@ -19,6 +19,7 @@ _OURS = rf"lpad|declassify|mark|[lr]\.jal|s\.call|(?:s|t?lo)\.{_BRANCHES}"
 _LABEL = 987654  # a numeric one may be defined again and again, as a macro needs
 _SIDES = dict.fromkeys(("t", "true", "1", "⊤"), False)  # noqa: RUF001
 _SIDES |= dict.fromkeys(("f", "false", "0", "⊥"), True)
+NO_TWIN = 1
 
 
 class Tag(IntEnum):
@@ -66,7 +67,7 @@ def _fold_case(text: str) -> str:
     return re.sub(token, fold, text, flags=re.M)
 
 
-def _tagged(tag: Tag, instruction: str, twin: str = "0") -> str:
+def _tagged(tag: Tag, instruction: str, twin: str = str(NO_TWIN)) -> str:
     entry = f".pushsection {TAG_SECTION}; .word {_LABEL}b, {tag.value}, {twin}; .popsection"
     return f"{_LABEL}: {instruction}; {entry}"
 

@@ -96,7 +96,7 @@ class Levels(Lockstep):
                 step.taken = taken
         for _, step in ways:
             is_indirect = step.op.effect in (Effect.JALR, Effect.CONTEXT)
-            if is_indirect and not isinstance(step.a, int):
+            if step.op.declassifies or (is_indirect and not isinstance(step.a, int)):
                 raise Parted
         return ways
 

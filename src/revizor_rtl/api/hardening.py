@@ -11,13 +11,16 @@ from revizor_rtl.api.arguments import (
     check_seconds,
     checked_contract,
 )
-from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.storage import check_output
 from revizor_rtl.hardening.passes import PASSES, Options
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
+from revizor_rtl.models.isa.domain import UpTo
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import LIBRA
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.loader import load_program
@@ -39,6 +42,7 @@ _C_FLAGS += ["-mllvm", "-disable-early-taildup", "-mllvm", "-tail-dup-placement=
 _RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
 _FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
 _MAX_STEPS = 20_000_000
+_WAYS_SECONDS = 10.0
 
 
 def harden(
@@ -96,6 +100,7 @@ def harden(
         "verdict": checked.verdict if checked else "unchecked",
         "reason": "; ".join(checked.coverage.doubts) if checked else "--secret names nothing",
         "bounds": list(checked.coverage.bounds) if checked else [],
+        "notes": list(checked.coverage.notes) if checked else [],
         "branches": [
             (f"{one.source.file}:{one.source.line}: " if one.source else "")
             + format_instruction(one)
@@ -130,22 +135,31 @@ def _validate(
 ) -> Checked | None:
     """None without a policy, for which alone a contract can be checked."""
     before, after = (link(one.program, Machine(), one.inputs) for one in (original, hardened))
-    registers = members(outputs & ~2)
-    if wrong := first_difference(before, after, original.whole_domain, registers, _MAX_STEPS):
+    domain, checked = original.whole_domain, None
+    inputs = [Input({n: bound for n, bound in domain.items() if not isinstance(bound, UpTo)})]
+    if original.policy.secrets:
+        seconds = timeout or Limits.seconds
+        checked = _checked(hardened, after, contract, seconds)
+        # Random inputs miss a way such as `pin == 1234`. Z3's witnesses of its leak take both.
+        ways = _checked(original, before, checked_contract("ct-seq"), min(seconds, _WAYS_SECONDS))
+        inputs += [*checked.examples, *(one for leak in ways.leaks for one in leak.inputs)]
+    if wrong := first_difference(before, after, domain, inputs, members(outputs & ~2), _MAX_STEPS):
         raise UsageError(
             f"cannot be hardened, since then {wrong}",
-            "Each way of a secret branch must be safe to run when it is not chosen.",
+            "Each way of a secret branch must be safe to run when it is not chosen. "
+            "Declare each pointer as a buffer, as in --public 'a1[32]'.",
         )
-    if not original.policy.secrets:
-        return None
-    image = without_stubs(after)
-    checked = check(hardened, image, contract, Limits(timeout or Limits.seconds))
+    for leak in checked.leaks if checked else ():
+        hint = "One way of a secret branch may change what steers the other."
+        if leak.exposes in (Source.SLICE, Source.LEVEL, Source.PC):
+            hint = f"This pass may not be enough for {contract.name}."
+        problem = f"cannot be made safe: it still exposes its {leak.exposes}"
+        raise refusal(without_stubs(after).instruction_at(leak.pc), problem, hint)
+    return checked
+
+
+def _checked(subject: Subject, image: Image, contract: Contract, seconds: float) -> Checked:
+    checked = check(subject, without_stubs(image), contract, Limits(seconds))
     if checked.interrupted:
         raise KeyboardInterrupt
-    for leak in checked.leaks:
-        raise refusal(
-            image.instruction_at(leak.pc),
-            f"cannot be made safe: it still exposes its {leak.exposes}",
-            "One way of a secret branch may change what steers the other.",
-        )
     return checked

@@ -69,7 +69,7 @@ def harden(
         "wrote": report["path"],
         "secret": "\n".join(report["branches"]) or "no branch",
         "size": f"{report['instructions']:,} instructions, from {report['instructions_before']:,}",
-        "checked": "\n".join([checked[report["verdict"]], *report["bounds"]]),
+        "checked": "\n".join([checked[report["verdict"]], *report["bounds"], *report["notes"]]),
     }
     finish(report, table(rows), as_json, INCONCLUSIVE * (report["verdict"] == "unknown"))
 
