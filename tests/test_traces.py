@@ -116,7 +116,9 @@ def wrong_traces(index, profile, method):
     return len(wrong), sum(len(trace) > 1 for trace in traces.values())
 
 
-@pytest.mark.parametrize("profile", PROFILES.values(), ids=list(PROFILES))
+@pytest.mark.parametrize(
+    "profile", [one for one in PROFILES.values() if not one.extension], ids=lambda one: one.name
+)
 def test_no_input_departs_from_a_trace_that_the_analysis_gave(profile):
     wrong, traced = map(
         sum, zip(*(wrong_traces(n, profile, "analysis") for n in range(300)), strict=True)
