@@ -12,6 +12,7 @@ add_library(model MODULE
   models/isa/native/api.cpp
   models/isa/native/inputs.cpp
   models/isa/native/model.cpp
+  models/isa/native/sempe.cpp
   models/isa/native/speculation.cpp
   oracles/native/interpreter.cpp
   oracles/native/values.cpp)

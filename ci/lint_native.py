@@ -20,6 +20,7 @@ DESIGNS = (
     ("cassandra", {"BtuEntries": 2, "BtuWays": 1, "BtuElements": 2}),
     ("cassandra-lite", {"Psf": 1}),
     ("libra", {}),
+    ("sempe", {}),
     ("picorv32", {}),
 )
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]

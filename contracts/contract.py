@@ -99,6 +99,7 @@ class Contract:
     rsb_targets: RsbTargets = "any"
     shadow_stack: bool = False
     forwarding: Forwarding = "window"
+    both_paths: bool = False  # secure jumps run as on SeMPE, and do not expose their outcomes
     classes: tuple[LeakageClass, ...] = ()  # if there are any, each instruction exposes its own
     blocklist: tuple[str, ...] = ()  # what may not be in a secret-dependent region
     description: str = field(default="", compare=False)
@@ -106,6 +107,11 @@ class Contract:
 
     def exposes(self, source: Source) -> bool:
         return any(atom.source is source for atom in self.observation)
+
+    @property
+    def hides_branches(self) -> bool:
+        """Whether a program may keep it and yet branch on a secret."""
+        return bool(self.classes) or self.both_paths
 
     @property
     def needs_policy(self) -> bool:

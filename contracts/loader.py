@@ -112,6 +112,7 @@ class _File(Schema):
     rsb_targets: Annotated[RsbTargets, Folded] = "any"
     shadow_stack: bool = False
     forwarding: Annotated[Forwarding, Folded] = "window"
+    both_paths: bool = False
 
     @model_validator(mode="after")
     def _says_what_is_exposed(self) -> "_File":
@@ -167,6 +168,7 @@ def read_contract(path: Path) -> Contract:
         rsb_targets=file.rsb_targets,
         shadow_stack=file.shadow_stack,
         forwarding=file.forwarding,
+        both_paths=file.both_paths,
         classes=tuple(
             LeakageClass(name, one.of, one.dummy, tuple(map(Source, one.unsafe)))
             for name, one in file.classes.items()
@@ -231,6 +233,8 @@ def dump_contract(contract: Contract) -> str:
         "shadow_stack": contract.shadow_stack,
         "forwarding": contract.forwarding,
     }
+    if contract.both_paths:
+        document["both_paths"] = True
     if contract.classes or contract.blocklist:
         document |= {"classes": _class_table(contract.classes), "blocklist": [*contract.blocklist]}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -84,6 +84,9 @@ class Campaign:
             return "the program always trapped: declare its pointers as buffers, such as a0[32]"
         if self.recipe.profile.extension and not self.recipe.subject and not self.tally.offsets:
             return "no two compared executions took different level offsets"
+        tests_blocks = self.recipe.contract.both_paths and self.recipe.target.machine.sempe
+        if tests_blocks and not self.recipe.subject and not self.tally.depths:
+            return "no two compared executions differed in a secure jump's outcome"
         if not self.tally.active:
             return "no observer saw anything happen: check the wrapper's observation ports"
         if self.tally.undecided:

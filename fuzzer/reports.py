@@ -12,6 +12,7 @@ from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.storage import StoredFinding
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.model import OFFSET_KINDS
+from revizor_rtl.models.isa.sempe import MAX_DEPTH
 
 Report = dict[str, Any]
 
@@ -71,6 +72,7 @@ def of_campaign(campaign: Campaign) -> Report:
             "squashes": squashes if recipe.target.build.reports_squashes else None,
             "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
             "offsets": {kind: tally.offsets[kind] for kind in kinds * recipe.target.machine.libra},
+            "depths": [tally.depths[n + 1] for n in range(MAX_DEPTH * recipe.target.machine.sempe)],
             "instructions": dict(sorted(tally.instructions.items())),
         },
         "findings": [

@@ -110,7 +110,7 @@ class CaseRunner:
         case = generate(stream(recipe.seed, index), recipe.features, recipe.profile)
         image = self._bench.load(case.program, case.inputs, domain=domain_of([case.template]))
         self._free = self._varying = image.free_bytes(case.template)
-        if case.secret_registers and recipe.contract.classes:
+        if case.secret_registers and recipe.contract.hides_branches:
             self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *case.inputs)
             memory = {name: b"\xff" * image.sizes[name] for name in case.inputs}
             self._varying = image.pack_mask(case.secret_registers, memory)
@@ -129,6 +129,8 @@ class CaseRunner:
             expected = bench.model.run(SEQUENTIAL, inputs)
         else:
             inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
+            if bench.contract.both_paths and not bench.image.machine.sempe:
+                expected = bench.model.run(SEQUENTIAL, inputs)  # the design runs only one
         if expected[0].status != Status.ENDED:
             tally.undecided += 1
             return None
@@ -173,6 +175,9 @@ class CaseRunner:
 
         if bench.image.machine.libra:
             self._note_offsets(expected, tally)
+        if bench.image.machine.sempe:
+            columns = enumerate(zip(*(result.outcomes[:] for result in expected), strict=True), 1)
+            tally.depths.update(depth for depth, seen in columns if len(set(seen) - {0}) > 1)
         pair = self._find_pair(inputs, results, tally)
         if pair is None:
             return None

@@ -21,6 +21,7 @@ class Tally:
     squashes: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)  # that the manifest names
     offsets: Counter[str] = field(default_factory=Counter)  # classes whose level offsets differed
+    depths: Counter[int] = field(default_factory=Counter)  # whose secure jumps' outcomes differed
     instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
 
     def add(self, other: "Tally") -> None:

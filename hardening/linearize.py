@@ -5,10 +5,10 @@ This is the method of Molnar et al. Called functions are inlined, since their st
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.regions.code import TEMPORARIES, Code, effect, members
+from revizor_rtl.hardening.regions.masks import mask_of, masked_store
 from revizor_rtl.hardening.regions.spares import Spares, move
 from revizor_rtl.hardening.regions.structure import Structurer
 from revizor_rtl.hardening.regions.tree import (
-    LOAD_FOR,
     Body,
     Call,
     Choice,
@@ -57,21 +57,11 @@ class _Flattener:
             elif not isinstance(node, Plain):
                 nodes.append(with_parts(node, lambda part: self.flat(part, free, mask, stack)))
             elif effect(node.one) is Effect.STORE and not is_private(node, stack):
-                nodes += map(Plain, self._masked_store(node.one, free, mask))
+                spares = Spares(free, self._named, self._culprit)
+                nodes += map(Plain, masked_store(node.one, mask, spares.take(), spares.take()))
             else:
                 nodes.append(node)
         return tuple(nodes)
-
-    def _masked_store(self, store: Instruction, free: int, mask: int) -> list[Instruction]:
-        spares = Spares(free, self._named, self._culprit)
-        old, new = spares.take(), spares.take()
-        return [
-            store._replace(op=LOAD_FOR[store.op], rd=old, rs2=0),
-            Instruction("xor", new, old, store.rs2),
-            Instruction("and", new, new, mask),
-            Instruction("xor", new, new, old),
-            store._replace(rs2=new),
-        ]
 
     def _both_ways(self, choice: Choice, free: int, outer: int) -> Body:
         uses, spares = self._uses, Spares(free, self._named, self._culprit)
@@ -87,7 +77,7 @@ class _Flattener:
         for register in (mask, *copies.values()):
             free &= ~(1 << register)
 
-        start = _mask_of(branch, mask) + [Instruction("and", mask, mask, outer)] * bool(outer)
+        start = mask_of(branch, mask) + [Instruction("and", mask, mask, outer)] * bool(outer)
         start += [move(copy, register) for register, copy in copies.items()]
         middle, end = [], []
         for register, copy in copies.items():
@@ -119,19 +109,3 @@ def _xor_into(*pairs: tuple[int, int]) -> list[Instruction]:
 def _select(register: int, otherwise: int, mask: int) -> list[Instruction]:
     difference = Instruction("xor", register, register, otherwise)
     return [difference, Instruction("and", register, register, mask), difference]
-
-
-def _mask_of(branch: Instruction, mask: int) -> list[Instruction]:
-    """All ones if the branch is taken."""
-    if branch.op in ("beq", "bne"):
-        flag = [
-            Instruction("xor", mask, branch.rs1, branch.rs2),
-            Instruction("sltu", mask, 0, mask),
-        ]
-    else:
-        flag = [
-            Instruction("sltu" if branch.op[-1] == "u" else "slt", mask, branch.rs1, branch.rs2)
-        ]
-    if branch.op in ("bne", "blt", "bltu"):
-        return [*flag, Instruction("sub", mask, 0, mask)]
-    return [*flag, Instruction("addi", mask, mask, imm=-1)]

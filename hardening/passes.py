@@ -9,7 +9,9 @@ from revizor_rtl.hardening.libra.fold import fold
 from revizor_rtl.hardening.linearize import linearize
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORARIES, Code
 from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
+from revizor_rtl.hardening.sempe.jumps import secure_jumps
 from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.sempe import MAX_DEPTH
 
 
 class Options(NamedTuple):
@@ -17,6 +19,7 @@ class Options(NamedTuple):
     outputs: int = PRESERVED  # the registers that are read after the program
     spare: int = TEMPORARIES  # those that a pass may use where they are dead
     terminating: bool = True
+    depth: int = MAX_DEPTH  # of secure jumps
 
 
 class Pass(NamedTuple):
@@ -49,9 +52,15 @@ def _linearize(program: Program, options: Options) -> Program:
     return linearize(Code(program, options.outputs), options.classes, options.spare)
 
 
+def _sempe(program: Program, options: Options) -> Program:
+    code = Code(program, options.outputs)
+    return secure_jumps(code, options.classes, options.spare, options.depth)
+
+
 PASSES = {
     "libra": Pass(_libra, "libra-strong"),
     "balance": Pass(_balance, "libra-weak"),
     "fold": Pass(_fold, "libra-strong"),
+    "sempe": Pass(_sempe, "sempe"),
     "linearize": Pass(_linearize, "ct-seq"),
 }

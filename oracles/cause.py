@@ -98,7 +98,9 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     """The likeliest come first."""
     # If constant time alone separates the pair, so does every later candidate, to no purpose.
-    base = contract
+    base = replace(contract, both_paths=False)
+    if contract.both_paths:
+        yield (), base
     for atom in sorted(load_contract("ct-seq").observation, key=lambda a: a.source not in _PATH):
         if atom not in base.observation:
             base = replace(base, observation=(*base.observation, atom))

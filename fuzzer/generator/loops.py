@@ -98,7 +98,14 @@ def long_run(b: Builder, c: Choices) -> None:
     """More rounds than a byte can count."""
     if _is_affordable(b):
         with fixed_loop(b, c, 254 + c.below(48), delay_one_in=16):
-            if c.below(2):
+            use = c.below(4)
+            if use == 1 and "divu" in b.allowed:
+                b.emit("divu", b.destination(c), _element(b, c), b.looping[-1])
+            elif use == 2:
+                b.emit("bne", 0, _element(b, c), ZERO, to=(skip := b.label()))
+                b.emit("addi", b.destination(c))
+                b.place(skip)
+            elif use:
                 _look_up(b, c, _element(b, c))
 
 

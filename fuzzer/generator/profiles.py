@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract, Source
-from revizor_rtl.fuzzer.generator import mixed, regions
+from revizor_rtl.fuzzer.generator import mixed, multipath, regions
 from revizor_rtl.fuzzer.generator.builder import Builder
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
@@ -37,13 +37,20 @@ BALANCED = _SECRET._replace(name="balanced", harden=partial(regions.hardened, "b
 FOLDED = _SECRET._replace(
     name="folded", harden=partial(regions.hardened, "libra"), extension="libra"
 )
-PROFILES = {profile.name: profile for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED)}
+NESTED = _SECRET._replace(
+    name="nested", kinds=multipath.NESTED_KINDS, harden=partial(regions.hardened, "sempe")
+)
+MULTIPATH = LOOPS._replace(name="multipath", kinds=multipath.MULTIPATH_KINDS, needs=regions.NEEDS)
+PROFILES = {
+    profile.name: profile
+    for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED, NESTED, MULTIPATH)
+}
 
 
 def profile_for(contract: Contract) -> str:
-    """The one whose programs are meant to keep a contract that has leakage classes, if it has."""
+    """The one whose programs are meant to keep a contract that hides branches, if it does."""
     if not contract.classes:
-        return ""
+        return NESTED.name if contract.both_paths else ""
     return FOLDED.name if contract.exposes(Source.SLICE) else BALANCED.name
 
 

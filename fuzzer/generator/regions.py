@@ -1,4 +1,4 @@
-"""Programs with secret branches, which our own passes then balance and fold.
+"""Programs with secret branches, which our own passes then harden.
 
 Two registers are public, and all that steers comes from them: addresses, the operands of divisions,
 and the conditions of ordinary branches and loops. The other registers and all memory are secret.
@@ -15,7 +15,8 @@ from revizor_rtl.models.isa.libra import MAX_WIDTH
 from revizor_rtl.models.isa.program import NOP, Instruction, Program, Secret
 
 NEEDS = frozenset({"addi", "andi", "jal", "beq", "bne", "mul"})
-_MAX_NESTING = 4
+MAX_NESTING = 4
+_ANY_DEPTH = 1 << 16  # a nest that overflows the hardware is a test of it too
 
 
 def compose(b: Builder) -> None:
@@ -25,12 +26,17 @@ def compose(b: Builder) -> None:
     b.whole()
 
 
-def _on_secret(b: Builder, c: Choices, to: str) -> None:
+def condition(b: Builder, c: Choices) -> tuple[int, int, str]:
     """Often on one bit, so that both ways are likely however deep it is."""
     value, other, op = b.source(c), c.pick([*b.pool, ZERO]), c.pick(b.ops["branch"])
     if c.below(4):
         b.emit("andi", b.scratch, c.pick(b.pool), imm=1 << c.below(11))
         value, other, op = b.scratch, ZERO, c.pick(("beq", "bne"))
+    return value, other, op
+
+
+def on_secret(b: Builder, c: Choices, to: str) -> None:
+    value, other, op = condition(b, c)
     b.routine.lines.append(Instruction(op, 0, value, other, symbol=to, secret=Secret()))
 
 
@@ -40,7 +46,7 @@ def _tree(b: Builder, c: Choices, leaves: int, length: int) -> None:
         return
     own, taken, end = b.take() if leaves > 2 else c, b.label(), b.label()
     first = max(1, min(leaves - 1, leaves // 2 + own.below(3) - 1))
-    _on_secret(b, own, taken)
+    on_secret(b, own, taken)
     _tree(b, own, first, length)
     b.emit("jal", to=end)
     b.place(taken)
@@ -50,7 +56,7 @@ def _tree(b: Builder, c: Choices, leaves: int, length: int) -> None:
 
 def secret_choice(b: Builder, c: Choices) -> None:
     """Two ways, of which either may be empty."""
-    if b.nesting < _MAX_NESTING:
+    if b.nesting < MAX_NESTING:
         b.nesting += 1
         _tree(b, c, 2, 5)
         b.nesting -= 1
@@ -59,7 +65,7 @@ def secret_choice(b: Builder, c: Choices) -> None:
 def secret_tree(b: Builder, c: Choices) -> None:
     """Up to as many ways as a level can hold, with little in each."""
     if not b.nesting and not b.depth and not b.has_large:
-        b.has_large, b.nesting = True, _MAX_NESTING
+        b.has_large, b.nesting = True, MAX_NESTING
         _tree(b, c, 3 + c.below(MAX_WIDTH - 2), 1)
         b.nesting = 0
 
@@ -98,6 +104,5 @@ def hardened(name: str, program: Program, b: Builder) -> Program:
     outputs = mask([SP, GP, *b.variables])
     spare = mask(range(GP + 1, 32)) & ~outputs & ~mask([T0])
     terminating = len(program.instructions()) % 4 > 0
-    return PASSES[name].apply(
-        program, Options(load_contract("libra-weak"), outputs, spare, terminating)
-    )
+    options = Options(load_contract("libra-weak"), outputs, spare, terminating, _ANY_DEPTH)
+    return PASSES[name].apply(program, options)

@@ -57,6 +57,13 @@ def parts(node: Node) -> tuple[Body, ...]:
     return (node.head, node.tail) if isinstance(node, Loop) else ()
 
 
+def descendants(body: Body) -> Iterator[Node]:
+    for node in body:
+        yield node
+        for part in parts(node):
+            yield from descendants(part)
+
+
 def with_parts(node: Node, change: Callable[[Body], Body]) -> Node:
     if isinstance(node, Choice):
         other = None if node.other is None else change(node.other)
@@ -136,11 +143,9 @@ class Uses:
 
 
 def _stored_words(body: Body) -> Iterator[int | None]:
-    for node in body:
+    for node in descendants(body):
         if isinstance(node, Plain) and effect(node.one) is Effect.STORE:
             yield node.slot and node.slot & ~3
-        for part in parts(node):
-            yield from _stored_words(part)
 
 
 def read_first(body: Body, after: int, uses: Uses) -> int:

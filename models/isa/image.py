@@ -86,10 +86,10 @@ class Image:
         spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
         spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
-        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.libra, machine.line_bytes
+        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.libra, machine.sempe
         return b"".join(
             [
-                pack_words(self.entry, self.exit, live, *flags, *machine.io),
+                pack_words(self.entry, self.exit, live, *flags, machine.line_bytes, *machine.io),
                 pack_words(*(machine.tables or Region(0, 0, 0, 0))),
                 pack_list(self.regions),
                 pack_list(self.code),

@@ -133,4 +133,6 @@ TRAP_CAUSES = {
     6: "misaligned store",
     7: "store access fault",
     11: "ecall",
+    24: "jbTable overflow",
+    25: "eosjmp with no sjmp",
 }

@@ -36,6 +36,7 @@ class Machine(NamedTuple):
     data_cache: bool = False  # inputs' lines are warmed before the program
     probe: bool = False  # and are timed after it
     libra: bool = True  # it has Libra's instructions
+    sempe: bool = False  # it runs both paths of a secure jump, where others see two hints
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
     enter: tuple[Line, ...] = ()

@@ -26,6 +26,7 @@ from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import TABLE
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare, pack_list, pack_words
+from revizor_rtl.models.isa.sempe import MAX_DEPTH
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import require_package
 
@@ -55,6 +56,7 @@ class ModelResult(ctypes.Structure):
     truncated: int  # the nesting bound left some path out
     released: int  # a digest of what the architectural path declassified
     offsets: Sequence[int]  # digests of the level offsets taken, as in OFFSET_KINDS
+    outcomes: Sequence[int]  # digests of the secure jumps' outcomes, by depth
     _fields_ = (
         ("trace", c_uint64),
         ("outcome", Outcome),
@@ -63,6 +65,7 @@ class ModelResult(ctypes.Structure):
         ("truncated", c_uint32),
         ("released", c_uint64),
         ("offsets", c_uint32 * len(OFFSET_KINDS)),
+        ("outcomes", c_uint32 * MAX_DEPTH),
     )
 
 
@@ -128,7 +131,7 @@ def pack_contract(contract: Contract) -> bytes:
     observation = Contract(
         contract.name, contract.observation, classes=contract.classes, origin=contract.origin
     )
-    flags = contract.shadow_stack, contract.forwarding == "since-fence"
+    flags = contract.shadow_stack, contract.forwarding == "since-fence", contract.both_paths
     bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb, *flags)
     return bounds + _pack_observation(observation)
 

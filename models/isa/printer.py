@@ -6,8 +6,9 @@ from revizor_rtl.models.isa.encoding import encode, signed
 from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, Effect, Format
 from revizor_rtl.models.isa.libra import CSR, Level
 from revizor_rtl.models.isa.program import FENCE, NOP, RET, WORD, DataObject, Instruction, Program
+from revizor_rtl.models.isa.sempe import HINTS
 
-_ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence"}
+_ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence", **HINTS}
 
 
 def _sum(symbol: str, addend: int) -> str:

@@ -11,14 +11,16 @@ from pathlib import Path
 from revizor_rtl.models.isa.elf import TAG_SECTION
 from revizor_rtl.models.isa.instructions import DECLASSIFY, OPERATIONS, REGISTER_NUMBERS
 from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.sempe import HINTS
 from revizor_rtl.support.errors import UsageError
 
 _NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _BRANCHES = r"b(?:eqz?|nez?|(?:lt|ge|gt|le)[uz]?)"
-_OURS = rf"lpad|declassify|mark|[lr]\.jal|s\.call|(?:s|t?lo)\.{_BRANCHES}"
+_OURS = rf"lpad|declassify|mark|[lr]\.jal|s\.call|(?:s|t?lo|sjmp)\.{_BRANCHES}|sjmp|eosjmp"
 _LABEL = 987654  # a numeric one may be defined again and again, as a macro needs
 _SIDES = dict.fromkeys(("t", "true", "1", "⊤"), False)  # noqa: RUF001
 _SIDES |= dict.fromkeys(("f", "false", "0", "⊥"), True)
+_HINTS = {name: hint for hint, name in HINTS.items()}
 NO_TWIN = 1
 
 
@@ -78,6 +80,12 @@ def _spelled(name: str, operands: str) -> str:
         return f"auipc zero, {operands or 0}"
     if name == "declassify":
         return f"sltiu zero, {operands}, {DECLASSIFY >> 20}"
+    if prefix == "sjmp":
+        return f"{_spelled(prefix, '')}; {ordinary} {operands}"
+    if name in _HINTS:
+        if operands:
+            raise ValueError("takes no operands\nWrite `sjmp.bne a0, a1, label`, and `eosjmp`.")
+        return f"sltiu zero, zero, {_HINTS[name].imm}"
     if name == "mark":
         return f".insn i {OPERATIONS['mark'].match}, 0, zero, zero, {operands or 0}"
     if name == "s.call":

@@ -45,9 +45,9 @@ class Prover:
                 f"{', '.join(others)}",
                 "Check it without --prove, or prove ct-cond-bpas.",
             )
-        if contract.classes:
+        if contract.hides_branches:
             raise UsageError(
-                f"--prove needs both executions on one path, which {contract.name} does not ask",
+                f"--prove needs every branch to be public, which {contract.name} does not ask",
                 "Check it without --prove.",
             )
         self._contract, self._boogie = contract, find_boogie()

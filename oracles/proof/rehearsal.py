@@ -28,7 +28,7 @@ _MAX_INSTRUCTIONS = 200_000
 
 class _Recorder(Executor):
     def __init__(self, image: Image, limits: Limits) -> None:
-        super().__init__(Semantics(image, SEQUENTIAL, folding=False), Solver(limits), Coverage())
+        super().__init__(Semantics(image, SEQUENTIAL, extensions=False), Solver(limits), Coverage())
         self.places: dict[Site, set[int]] = defaultdict(set)
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:

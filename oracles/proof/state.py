@@ -65,7 +65,7 @@ class World:
 
     def __init__(self, subject: Subject, image: Image, contract: Contract, limits: Limits) -> None:
         self.subject, self.image, self.limits = subject, image, limits
-        self.semantics = Semantics(image, contract, folding=False)
+        self.semantics = Semantics(image, contract, extensions=False)
         self.bypasses = Clause.BPAS in contract.execution
         self.twin = t.Twins()
         self.choices: set[Origin] = set()  # 0 on the architectural path

@@ -6,21 +6,24 @@ from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, TRAP_CAUSES, Effect
 from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject, buffer_symbol
 from revizor_rtl.oracles.symbolic.semantics import Op, Step
 
 
-def of_trap(op: Op, image: Image) -> str:
-    where = image.locate(op.pc)
-    if op.effect is Effect.TRAP:
-        return f"the run ends at {where}: {TRAP_CAUSES[op.size]}"
+def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool = False) -> str:
+    where = image.locate(op.pc) + ", also on a path that is not chosen," * on_false_path
+    if op.effect is Effect.TRAP or cause:
+        return f"the run ends at {where.rstrip(',')}: {TRAP_CAUSES[cause or op.size]}"
     what = "access" if op.effect in (Effect.LOAD, Effect.STORE) else "jump"
     return f"the {what} at {where} can trap, which ends the run"
 
 
 def of_unsupported(op: Op, image: Image) -> str:
     what = "is not in RV32IM"
-    if image.machine.libra and decode(op.word).op in OPERATIONS:
+    if hint_of(decode(op.word)):
+        what = "is SeMPE's, which is not modelled for a proof"
+    elif image.machine.libra and decode(op.word).op in OPERATIONS:
         what = "is Libra's, which is modelled neither under speculation nor for a proof"
     return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {what}"
 

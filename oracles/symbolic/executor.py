@@ -9,9 +9,11 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.models.isa import sempe
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.oracles.symbolic import caveats
 from revizor_rtl.oracles.symbolic import terms as t
+from revizor_rtl.oracles.symbolic.blocks import Block, Blocks, end_path, is_false_path
 from revizor_rtl.oracles.symbolic.limits import Exhausted
 from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Memory, Store, Transient
 from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Semantics, Step, extend
@@ -39,6 +41,8 @@ class Thread:
     contexts: int = 0  # Libra's
     ways: tuple["Thread", ...] = ()  # see Levels. They are never changed in place.
     guard: Word = 1
+    blocks: Blocks = ()  # SeMPE's
+    prefixed: bool = False  # the next instruction is a secure jump
 
 
 @dataclass(slots=True)
@@ -77,6 +81,7 @@ class Coverage:
     unmodelled: dict[str, None] = field(default_factory=dict)  # where the model is not a real core
     bounds: dict[str, None] = field(default_factory=dict)  # those that cut a path short
     notes: dict[str, None] = field(default_factory=dict)
+    false_traps: set[int] = field(default_factory=set)  # on a secure jump's path that is not chosen
 
     @property
     def doubts(self) -> list[str]:
@@ -176,6 +181,8 @@ class Executor(ABC):
         """Execute one instruction, and return whether the thread goes on."""
         semantics = self.semantics
         step = semantics.begin(op, thread.registers, thread.calls, thread.contexts)
+        if thread.prefixed or (op.hint and not thread.contexts):
+            return self._secure_step(thread, step)
         self.observe(thread, step, semantics.observations(step, op.before))
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
@@ -211,6 +218,28 @@ class Executor(ABC):
         if op.rd:
             thread.registers[op.rd] = step.result
         return self._take_effect(thread, step)
+
+    def _secure_step(self, thread: Thread, step: Step) -> bool:
+        """One of SeMPE's hints, or the branch of a secure jump."""
+        op, blocks, target = step.op, thread.blocks, step.op.pc + step.op.imm & t.MASK
+        hidden = Source.OUTCOME if self.contract.both_paths else None
+        step.target, step.traps, thread.prefixed = op.pc + 4, 0, False
+        shown = [atom for atom in op.before if atom.source is not hidden]
+        self.observe(thread, step, self.semantics.observations(step, shown))
+        if thread.depth:  # the pipeline drains at each hint
+            return False
+        if op.hint == sempe.EOSJMP:
+            if not blocks:
+                return self._trap(thread, step, sempe.UNMATCHED)
+            thread.blocks, step.target = end_path(blocks, thread.registers, op.pc + 4)
+        elif not op.hint:
+            if target & 3 or len(blocks) == sempe.MAX_DEPTH:
+                return self._trap(thread, step, None if target & 3 else sempe.OVERFLOW)
+            thread.blocks = (*blocks, Block(target, step.taken, tuple(thread.registers)))
+        self.observe(thread, step, self.semantics.observations(step, op.after))
+        thread.pc, thread.clock = self._resolve(step.target), thread.clock + 1
+        thread.prefixed, thread.needs_pad = op.hint == sempe.PREFIX, False
+        return True
 
     def _take_effect(self, thread: Thread, step: Step) -> bool:
         op, path = step.op, self.path
@@ -253,7 +282,7 @@ class Executor(ABC):
         stores = [*((store, 1) for store in self.path.recent), *transient.items()]
         return [entry for entry in reversed(stores) if entry[0].clock >= self.horizon(clock)]
 
-    def _trap(self, thread: Thread, step: Step) -> bool:
+    def _trap(self, thread: Thread, step: Step, cause: int | None = None) -> bool:
         op = step.op
         if thread.depth:
             self.check_support(op)
@@ -267,7 +296,10 @@ class Executor(ABC):
             self._unsupported(op)
         else:
             self.coverage.returned += op.effect is Effect.TRAP
-            self.coverage.notes[caveats.of_trap(op, self.image)] = None
+            false = is_false_path(thread.blocks) if cause is None else 0
+            is_false = false != 0 and self.solver.try_to_find([*self.path.conditions, false])[0]
+            self.coverage.false_traps.update([op.pc] * is_false)
+            self.coverage.notes[caveats.of_trap(op, self.image, cause, is_false)] = None
         return False
 
     def check_support(self, op: Op) -> None:

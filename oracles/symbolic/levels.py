@@ -36,7 +36,7 @@ class Levels(Lockstep):
     """
 
     def step(self, thread: Thread, op: Op) -> bool:
-        if not thread.ways and not op.hides_outcome:
+        if not thread.ways and (thread.prefixed or not op.hides_outcome):
             return super().step(thread, op)
         ways = self._begin(thread.ways or (replace(thread, guard=1),))
         if self._ends(ways):
@@ -96,7 +96,11 @@ class Levels(Lockstep):
                 step.taken = taken
         for _, step in ways:
             is_indirect = step.op.effect in (Effect.JALR, Effect.CONTEXT)
-            if step.op.declassifies or (is_indirect and not isinstance(step.a, int)):
+            if (
+                step.op.declassifies
+                or step.op.hint
+                or (is_indirect and not isinstance(step.a, int))
+            ):
                 raise Parted
         return ways
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
 from revizor_rtl.models.isa import instructions as isa
-from revizor_rtl.models.isa import libra
+from revizor_rtl.models.isa import libra, sempe
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.image import Image
@@ -84,6 +84,7 @@ class Op:
     leakage_class: int
     hides_outcome: bool  # it is a branch whose way the contract does not show
     is_libra: bool
+    hint: Instruction | None  # of SeMPE, where it has an effect
     is_plain: bool  # all that it does is to write its function to rd
 
 
@@ -106,7 +107,8 @@ class Step:
 class Semantics:
     """Without `whole_traces`, atoms that are the same for every input on one path are left out.
 
-    Libra's instructions are unsupported without `folding`, or if the contract speculates.
+    Libra's and SeMPE's instructions are unsupported without `extensions`, and Libra's also if the
+    contract speculates.
     """
 
     def __init__(
@@ -115,7 +117,7 @@ class Semantics:
         contract: Contract,
         whole_traces: bool = False,
         placement: Placement | None = None,
-        folding: bool = True,
+        extensions: bool = True,
     ) -> None:
         self.image, self.contract = image, contract
         self._placement = placement
@@ -123,7 +125,8 @@ class Semantics:
         self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
         if contract.classes and not whole_traces:  # its paths are not one
             self._left_out = (Source.CLASS,)
-        self._folding = folding and image.machine.libra and not contract.execution
+        self._extensions = extensions
+        self._folding = extensions and image.machine.libra and not contract.execution
         self._secret_sites = frozenset(image.secret_sites)
         self.content = Content(image.segments)
         self._regions = {
@@ -292,11 +295,19 @@ class Semantics:
         """The model makes it a trap, and a real core may well execute it."""
         return op.mnemonic not in _INDEX and op.word != isa.UNIMP
 
+    def _secure_hint(self, pc: int, instruction: Instruction) -> Instruction | None:
+        hint = sempe.hint_of(instruction)
+        if not hint or not (self.image.machine.sempe or self.contract.both_paths):
+            return None
+        is_branch = decode(self.content.words.get(pc + 4, 0)).op in isa.GROUPS["branch"]
+        return hint if hint == sempe.EOSJMP or is_branch else None
+
     def _decode(self, pc: int, word: int) -> Op:
         instruction = decode(word)
         operation = isa.OPERATIONS.get(instruction.op, _UNKNOWN)
         is_known = self._folding or (operation.group == "mark" and self.image.machine.libra)
-        if operation.extension and not is_known:
+        hint = self._secure_hint(pc, instruction)
+        if (operation.extension and not is_known) or (hint and not self._extensions):
             instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
         mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
         row = self._rows[
@@ -325,6 +336,7 @@ class Semantics:
             leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
             hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,
             is_libra=bool(operation.extension),
+            hint=hint if self._extensions else None,
             is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
         )
 

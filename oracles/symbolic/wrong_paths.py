@@ -140,7 +140,7 @@ class WrongPaths:
         step = semantics.begin(op, registers, strand.calls)
         self._oblige(strand, op, semantics.observations(step, op.before), 1)
         self._oblige(strand, op, [(None, value) for value in semantics.hidden_decisions(step)], 1)
-        if op.effect is Effect.FENCE:
+        if op.effect is Effect.FENCE or op.hint:
             return []
         if op.effect is Effect.TRAP:
             self._executor.check_support(op)

@@ -62,7 +62,7 @@ struct Contract {
   u32 clauses = 0, window = 0, nesting = 0;
   BtbTargets btb_targets = BtbTargets::kAny;
   RsbTargets rsb_targets = RsbTargets::kAny;
-  bool shadow_stack = false, since_fence = false;
+  bool shadow_stack = false, since_fence = false, both_paths = false;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by role, and then by Instruction::index
 
@@ -75,6 +75,7 @@ struct Contract {
     rsb_targets = RsbTargets{in.word()};
     shadow_stack = in.word();
     since_fence = in.word();
+    both_paths = in.word();
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
   }

@@ -51,9 +51,11 @@ struct Instruction {
   Role role() const { return is_call() ? kCall : is_return() ? kReturn : kPlain; }
   Level level() const { return Level::of(imm, detail); }
 
-  // The two hints that instructions.py describes.
+  // The hints that instructions.py and sempe.py describe.
   bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
   bool declassifies() const { return (word & ~(31u << 15)) == 0x5ec03013; }
+  bool is_secure_prefix() const { return word == 0x5e103013; }
+  bool is_eosjmp() const { return word == 0x5e203013; }
 
   bool is_taken(u32 a, u32 b) const {
     bool less = funct3() & 2 ? a < b : static_cast<int>(a) < static_cast<int>(b);

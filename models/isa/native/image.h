@@ -87,7 +87,7 @@ struct Run {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false;
+  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false, sempe = false;
   u32 line_bytes = 0;
   Region io{}, tables{};
   std::vector<Region> regions;
@@ -105,6 +105,7 @@ struct Image {
     misaligned_traps = in.word();
     wipes = in.word();
     libra = in.word();
+    sempe = in.word();
     line_bytes = in.word();
     io = {in.word(), in.word(), in.word(), in.word()};
     tables = {in.word(), in.word(), in.word(), in.word()};

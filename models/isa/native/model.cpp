@@ -7,15 +7,6 @@
 namespace rvz {
 namespace {
 
-enum Cause : u32 {
-  kFetchMisaligned = 0,
-  kFetchAccess = 1,
-  kLoadMisaligned = 4,
-  kLoadAccess = 5,
-  kStoreMisaligned = 6,
-  kStoreAccess = 7,
-};
-
 constexpr size_t kMaxEvents = size_t{1} << 22;
 
 }  // namespace
@@ -50,6 +41,7 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   guesses_.clear();
   stores_.clear();
   calls_.clear();
+  blocks_.clear();
   events_.clear();
   recording_ = record;
   executing_ = redirected_ = ended_ = false;
@@ -155,6 +147,7 @@ bool Model::begin() {
   step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
   step_.result = 0;
   step_.role = kPlain;
+  step_.secure = std::exchange(state_.prefixed, false);
   step_.here = {pc, state_.contexts};
   step_.following = step_.here.advance();
   step_.target = {step_.following.pc};
@@ -188,6 +181,12 @@ bool Model::begin() {
     taint_.expose(step_.a.label);
   }
 
+  if (step_.secure) return secure_jump(), false;
+  if (at_secure_hint()) {  // the pipeline drains at each
+    if (wrong_path) return next_path(), false;
+    if (instruction.is_eosjmp()) return end_path(), false;
+    state_.prefixed = true;
+  }
   if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
   if (step_.target.bits & 3) return trap(kFetchMisaligned), false;
   if (instruction.effect == Effect::kFence) {
@@ -217,11 +216,12 @@ void Model::begin_transfer(bool shadowed) {
   const Place& here = step_.here;
   Place next = step_.following;
   u32 target = here.pc + instruction.imm;
-  step_.target.label = taint_.join(step_.a.label, step_.b.label);
+  step_.condition = taint_.join(step_.a.label, step_.b.label);
   step_.taken = instruction.is_taken(step_.a.bits, step_.b.bits);
+  if (!step_.secure) step_.target.label = step_.condition;
   switch (instruction.effect) {
     case Effect::kBranch:
-      if (step_.taken) next = here.jump(target);
+      if (step_.taken && !step_.secure) next = here.jump(target);
       break;
     case Effect::kLevelBranch:
       next = here.enter(instruction.level(), step_.taken);
@@ -317,7 +317,7 @@ void Model::finish(u32 result, u32 next_pc) {
   }
   observe(true, {result, step_.result});
 
-  if (instruction.effect == Effect::kCompute) return;
+  if (instruction.effect == Effect::kCompute || step_.secure) return;
   if (branches_ && instruction.is_transfer()) {
     std::vector<Run>& runs = (*branches_)[step_.pc];
     if (runs.empty() || runs.back().target != next_pc) runs.push_back({next_pc, 0});
@@ -384,7 +384,8 @@ void Model::observe(bool after, Value result) {
         value = step_.target;
         break;
       case Source::kOutcome:
-        value = {step_.taken, step_.target.label};
+        if (step_.secure && contract_.both_paths) continue;
+        value = {step_.taken, step_.condition};
         break;
       case Source::kAddress:
         value = step_.address;

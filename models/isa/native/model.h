@@ -12,6 +12,17 @@ namespace rvz {
 
 enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo, kStrayed };
 
+enum Cause : u32 {
+  kFetchMisaligned = 0,
+  kFetchAccess = 1,
+  kLoadMisaligned = 4,
+  kLoadAccess = 5,
+  kStoreMisaligned = 6,
+  kStoreAccess = 7,
+};
+
+constexpr size_t kMaxBlocks = 30;  // as MAX_DEPTH in sempe.py
+
 struct ModelResult {
   u64 trace = 0;
   Outcome outcome;
@@ -20,6 +31,7 @@ struct ModelResult {
   u32 truncated = 0;     // the nesting bound left some path out
   u64 released = 0;      // a digest of what the architectural path declassified
   u32 offsets[17] = {};  // see OFFSET_KINDS in model.py
+  u32 outcomes[kMaxBlocks] = {};
 };
 
 // One wrong guess of an attacker's. See Directive in directives.py.
@@ -71,6 +83,15 @@ class Model {
     std::array<Value, 32> registers;
     u32 call = 0;            // the innermost open call: its place in calls_, counting from 1
     bool needs_pad = false;  // an indirect jump has just resolved
+    bool prefixed = false;   // the next instruction is a secure jump
+  };
+
+  // A secure jump whose paths have not met. A wrong path ends before it can change one.
+  struct Block {
+    u32 target;
+    Value taken;
+    bool jumped_back;
+    std::array<Value, 32> registers;  // at the jump, and then after the first path
   };
 
   struct Call {
@@ -114,8 +135,8 @@ class Model {
     Place here, following;  // the second is where it falls through to
     u32 contexts = 0;       // at its target
     Value a, b, address, target;
-    Label result = 0;
-    bool taken = false;
+    Label result = 0, condition = 0;
+    bool taken = false, secure = false;
   };
 
   void wipe(u32 address);
@@ -131,6 +152,10 @@ class Model {
   void observe(bool after, Value result);
   void emit(u32 pc, const Atom& atom, Value value);
   void record_store();
+
+  bool at_secure_hint();
+  void secure_jump();
+  void end_path();
 
   void guess_control();
   const std::vector<u32>& landing_pads();
@@ -160,6 +185,7 @@ class Model {
   std::vector<Guess> guesses_;
   std::vector<Store> stores_;
   std::vector<Call> calls_;
+  std::vector<Block> blocks_;
   std::optional<std::vector<u32>> landing_pads_;  // found when first needed
   std::vector<Directive> script_;
   Branches* branches_ = nullptr;

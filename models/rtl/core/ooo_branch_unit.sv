@@ -56,7 +56,7 @@ module ooo_branch_unit
           cause: ExcFetchMisaligned,
           value: fault ? '0 : exec_i.link
       };
-      redirect_o <= '{valid: wrong, pc: next.pc, ctx: {prediction_i.ctx.rsb, next.contexts}};
+      redirect_o <= '{valid: wrong, pc: next.pc, ctx: {prediction_i.ctx.rsb, next.contexts, 1'b0}};
       if (wrong) squash_o <= prediction_i.guess;
       training_o <= '{
           conditional: !indirect && !prediction_i.hidden,
@@ -65,10 +65,17 @@ module ooo_branch_unit
           pc: exec_i.pc,
           target: target
       };
+
+      // Nothing but the jump-back table learns an sJMP's outcome.
+      if (prediction_i.secure) begin
+        result_o.value <= {target[31:1], taken};
+        redirect_o.valid <= 1'b0;
+        training_o.conditional <= 1'b0;
+      end
     end
   end
 
   logic unused;
-  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.ctx.libra};
+  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.ctx.libra, prediction_i.ctx.prefixed};
 
 endmodule

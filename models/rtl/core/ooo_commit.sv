@@ -6,7 +6,8 @@ module ooo_commit
   import ooo_pkg::*;
 #(
     parameter bit HasCassandra = 1'b0,
-    parameter bit Libra        = 1'b0
+    parameter bit Libra        = 1'b0,
+    parameter bit Sempe        = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -32,6 +33,10 @@ module ooo_commit
     input logic data_idle_i,
     input logic fetch_idle_i,
 
+    input  block_t block_i,
+    output logic   block_step_o,
+    output logic   clear_blocks_o,
+
     output logic      retire_o,
     output word_t     csr_value_o,
     output logic      flush_o,
@@ -48,10 +53,14 @@ module ooo_commit
   fetch_ctx_t retired_ctx_q;
 
   logic csr_exists, bad_csr, is_libra_csr;
+  exc_e cause;
   word_t mtvec, mepc, csr_operand, csr_rdata;
 
   assign is_libra_csr = Libra && uop_i.op == OpCsr && csr_addr_i == libra_pkg::LibraCsr;
   assign bad_csr = uop_i.op == OpCsr && !csr_exists && !is_libra_csr;
+  assign cause = bad_csr           ? ExcIllegal :
+                 block_i.overflows ? ExcJbOverflow :
+                 block_i.unmatched ? ExcJbEmpty : cause_i;
   assign csr_operand = uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i;
 
   // Libra's CSR is part of the fetch context. A write sets only the caller's half.
@@ -73,11 +82,13 @@ module ooo_commit
   always_comb begin
     retire_o = 1'b0;
     squash_o = SquashNone;
-    if (valid_i && flush_pending_q && !uncached_load_i) begin
+    block_step_o = 1'b0;
+    if (valid_i && flush_pending_q && !uncached_load_i && !block_i.busy) begin
       squash_o = SquashFlush;
     end else if (valid_i && done_i) begin
       if (doom_i != SquashNone) squash_o = doom_i;
-      else if (bad_csr) squash_o = SquashException;
+      else if (bad_csr || block_i.overflows || block_i.unmatched) squash_o = SquashException;
+      else if (uop_i.op inside {OpSjmp, OpEosjmp}) {block_step_o, retire_o} = {1'b1, block_i.last};
       else if (uop_i.op == OpStore) retire_o = store_ready_i;
       else if (uop_i.op == OpFenceI) retire_o = data_idle_i && fetch_idle_i;
       else retire_o = data_idle_i || !at_commit(uop_i.op);
@@ -88,14 +99,18 @@ module ooo_commit
 
   always_comb begin
     redirect_o = '{valid: flush_o, pc: pc_i, ctx: retired_ctx_q};
-    if (squash_o == SquashException) {redirect_o.pc, redirect_o.ctx.libra} = {mtvec, 28'b0};
+    if (squash_o == SquashException) begin
+      {redirect_o.pc, redirect_o.ctx.libra, redirect_o.ctx.prefixed} = {mtvec, 29'b0};
+    end
     if (retire_o && at_commit(uop_i.op)) begin
       redirect_o = '{valid: 1'b1, pc: uop_i.op == OpMret ? mepc : next_pc_i, ctx: next_ctx};
+      if (block_i.jumps_back) redirect_o.pc = block_i.target;
     end
   end
 
   ooo_csr #(
-      .HasCassandra(HasCassandra)
+      .HasCassandra(HasCassandra),
+      .Sempe       (Sempe)
   ) u_csr (
       .clk_i,
       .rst_ni,
@@ -107,13 +122,14 @@ module ooo_commit
       .rdata_o     (csr_rdata),
       .trap_i      (squash_o == SquashException),
       .trap_pc_i   (pc_i),
-      .trap_cause_i(bad_csr ? ExcIllegal : cause_i),
+      .trap_cause_i(cause),
       .mtvec_o     (mtvec),
       .mepc_o      (mepc),
       .pmp_cfg_o,
       .pmp_top_o,
       .crypto_enabled_o,
-      .crypto_switch_o
+      .crypto_switch_o,
+      .clear_blocks_o
   );
 
   always_ff @(posedge clk_i) begin
@@ -123,7 +139,7 @@ module ooo_commit
     end else begin
       flush_pending_q <= flush_request_i || (flush_pending_q && squash_o != SquashFlush);
       if (retire_o) retired_ctx_q <= next_ctx;
-      if (squash_o == SquashException) retired_ctx_q.libra <= '0;
+      if (squash_o == SquashException) {retired_ctx_q.libra, retired_ctx_q.prefixed} <= '0;
     end
   end
 

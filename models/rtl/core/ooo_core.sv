@@ -14,6 +14,7 @@ module ooo_core
     parameter int unsigned   BtuWays     = 4,
     parameter int unsigned   BtuElements = 16,
     parameter bit            Libra       = 1'b0,
+    parameter bit            Sempe       = 1'b0,
     parameter word_t         TableBase   = 32'h6000_0000,
     parameter word_t         ResetVector = 32'h4000_0000,
     // An address is uncached if its bits under IoMask equal IoBase.
@@ -50,6 +51,7 @@ module ooo_core
     output cassandra_view_t       cassandra_view_o,
     output cassandra_events_t     cassandra_events_o,
     output libra_events_t         libra_events_o,
+    output sempe_events_t         sempe_events_o,
     output logic [Results-1:0]    busy_units_o
 );
 
@@ -81,7 +83,8 @@ module ooo_core
 
   ooo_frontend #(
       .ResetVector(ResetVector),
-      .Libra      (Libra)
+      .Libra      (Libra),
+      .Sempe      (Sempe)
   ) u_frontend (
       .clk_i,
       .rst_ni,
@@ -131,10 +134,12 @@ module ooo_core
   assign mispredicted = '{valid: branch_redirect.valid, tag: result[PortBranch].tag};
 
   ooo_decoder #(
-      .Libra(Libra)
+      .Libra(Libra),
+      .Sempe(Sempe)
   ) u_decoder (
       .instr_i (fetch_instr),
       .denied_i(fetch_denied),
+      .secure_i(Sempe && fetch_prediction.secure),
       .uop_o   (uop),
       .imm_o   (imm)
   );
@@ -158,13 +163,16 @@ module ooo_core
   tag_t forwarding_store;
   logic store_data_ready;
   rob_mask_t replay_stl, replay_psf;
-  word_t store_data, head_pc, head_next_pc, head_imm, head_rs1, head_rs2, csr_value;
+  word_t store_data, head_pc, head_next_pc, head_imm, head_rs1, head_rs2, head_value, csr_value;
+  restore_t restore;
+  register_row_t register_row;
   fetch_ctx_t head_ctx;
   squash_e head_squash;
   exc_e head_cause;
 
   ooo_rob #(
-      .Libra(Libra)
+      .Libra(Libra),
+      .Sempe(Sempe)
   ) u_rob (
       .clk_i,
       .rst_ni,
@@ -200,16 +208,19 @@ module ooo_core
       .head_imm_o         (head_imm),
       .head_rs1_o         (head_rs1),
       .head_rs2_o         (head_rs2),
+      .head_value_o       (head_value),
       .head_ctx_o         (head_ctx),
       .head_squash_o      (head_squash),
       .head_cause_o       (head_cause),
       .retire_i           (retire_o),
-      .csr_value_i        (csr_value)
+      .csr_value_i        (csr_value),
+      .restore_i          (restore),
+      .row_o              (register_row)
   );
 
   // Issue --------------------------------------------------------------------------------------
 
-  rob_mask_t may_issue, in_order, awake, started;
+  rob_mask_t may_issue, in_order, drained, awake, started;
   logic divider_free, divider_busy;
 
   ooo_issue_policy #(
@@ -266,7 +277,7 @@ module ooo_core
       .source2_i     (source2),
       .head_i        (head),
       .kill_i        (kill),
-      .may_issue_i   (may_issue & in_order),
+      .may_issue_i   (may_issue & in_order & drained),
       .divider_free_i(divider_free),
       .result_i      (result),
       .issued_o      (issued),
@@ -411,11 +422,13 @@ module ooo_core
   // Commit -------------------------------------------------------------------------------------
 
   squash_e commit_squash;
-  logic crypto_enabled, crypto_switch;
+  logic crypto_enabled, crypto_switch, block_step, clear_blocks;
+  block_t block;
 
   ooo_commit #(
       .HasCassandra(Cassandra != CassandraOff),
-      .Libra       (Libra)
+      .Libra       (Libra),
+      .Sempe       (Sempe)
   ) u_commit (
       .clk_i,
       .rst_ni,
@@ -434,6 +447,9 @@ module ooo_core
       .store_ready_i   (store_ready),
       .data_idle_i     (data_idle),
       .fetch_idle_i    (fetch_idle),
+      .block_i         (block),
+      .block_step_o    (block_step),
+      .clear_blocks_o  (clear_blocks),
       .retire_o,
       .csr_value_o     (csr_value),
       .flush_o         (flush),
@@ -492,6 +508,40 @@ module ooo_core
     assign unused = ^{
       switch_i, crypto_switch, crypto_enabled, reading_pc, reading, reading_branch, fetched, side_ready
     };
+  end
+
+  // SeMPE --------------------------------------------------------------------------------------
+
+  if (Sempe) begin : gen_sempe
+    ooo_sempe u_sempe (
+        .clk_i,
+        .rst_ni,
+        .clear_i     (clear_blocks),
+        .dispatch_i  (dispatch),
+        .op_i        (uop.op),
+        .tag_i       (tail),
+        .head_i      (head),
+        .valid_i     (in_flight),
+        .kill_i      (kill),
+        .branch_i    (issued[PortBranch]),
+        .may_issue_o (drained),
+        .head_op_i   (head_uop.op),
+        .head_rd_i   (head_uop.rd),
+        .head_value_i(head_value),
+        .step_i      (block_step),
+        .retire_i    (retire_o),
+        .squash_i    (squash_o),
+        .block_o     (block),
+        .row_i       (register_row),
+        .restore_o   (restore),
+        .events_o    (sempe_events_o)
+    );
+  end else begin : gen_no_sempe
+    assign drained = '1;
+    assign {block, sempe_events_o} = '0;
+    assign restore = '0;
+    logic unused;
+    assign unused = ^{clear_blocks, head_value, block_step, register_row};
   end
 
   // Observation --------------------------------------------------------------------------------

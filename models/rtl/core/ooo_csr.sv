@@ -1,8 +1,9 @@
-// Machine-mode trap registers, the PMP, and Cassandra's switch. They change only at commit.
+// Machine-mode trap registers, the PMP, and the defences' switches. They change only at commit.
 module ooo_csr
   import ooo_pkg::*;
 #(
-    parameter bit HasCassandra = 1'b0
+    parameter bit HasCassandra = 1'b0,
+    parameter bit Sempe        = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -24,7 +25,8 @@ module ooo_csr
     output word_t    pmp_top_o[PmpEntries],
 
     output logic crypto_enabled_o,
-    output logic crypto_switch_o    // each access to that CSR is a context switch
+    output logic crypto_switch_o,   // each access to that CSR is a context switch
+    output logic clear_blocks_o     // each access to this one empties SeMPE's table
 );
 
   localparam logic [11:0] Mtvec = 12'h305;
@@ -34,18 +36,21 @@ module ooo_csr
   localparam logic [11:0] Pmpcfg0 = 12'h3a0;
   localparam logic [11:0] Pmpaddr0 = 12'h3b0;
   localparam logic [11:0] Mcrypto = 12'h7c8;
+  localparam logic [11:0] Mblocks = 12'h7c9;
 
   word_t mscratch_q, mcause_q;
   pmp_cfg_t [PmpEntries-1:0] pmp_cfg_q;
 
-  logic is_pmpcfg, is_pmpaddr, is_mcrypto;
+  logic is_pmpcfg, is_pmpaddr, is_mcrypto, is_mblocks;
   logic [3:0] entry;
   assign is_pmpcfg = addr_i[11:2] == Pmpcfg0[11:2];
   assign is_pmpaddr = addr_i[11:4] == Pmpaddr0[11:4];
   assign entry = addr_i[3:0];
   assign is_mcrypto = HasCassandra && addr_i == Mcrypto;
-  assign exists_o =
-      is_pmpcfg || is_pmpaddr || is_mcrypto || addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
+  assign is_mblocks = Sempe && addr_i == Mblocks;
+  assign exists_o = is_pmpcfg || is_pmpaddr || is_mcrypto || is_mblocks ||
+      addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
+  assign clear_blocks_o = access_i && is_mblocks;
   assign crypto_switch_o = access_i && is_mcrypto;
 
   for (genvar i = 0; i < PmpEntries; i++) begin : gen_pmp_cfg

@@ -1,11 +1,13 @@
-// Decodes RV32IM, Zicsr, Zifencei, mret, the data-cache flush and, if asked, Libra.
+// Decodes RV32IM, Zicsr, Zifencei, mret, the data-cache flush and, if asked, Libra or SeMPE.
 module ooo_decoder
   import ooo_pkg::*;
 #(
-    parameter bit Libra = 1'b0
+    parameter bit Libra = 1'b0,
+    parameter bit Sempe = 1'b0
 ) (
     input  word_t instr_i,
     input  logic  denied_i,  // the fetch itself faulted
+    input  logic  secure_i,  // it is a branch behind SeMPE's prefix
     output uop_t  uop_o,
     output word_t imm_o
 );
@@ -39,6 +41,7 @@ module ooo_decoder
       OpcodeOpImm: begin
         uop_o.alt = funct3 == 3'b101 && funct7[5];
         if (funct3[1:0] == 2'b01) legal = funct7 == {1'b0, uop_o.alt, 5'b0};
+        if (Sempe && instr_i == Eosjmp) uop_o.op = OpEosjmp;
       end
       OpcodeOp: begin
         uop_o.op  = !funct7[0] ? OpAlu : funct3[2] ? OpDiv : OpMul;
@@ -67,6 +70,10 @@ module ooo_decoder
         if (!instr_i[1]) begin
           uop_o.transfer = instr_i[0] ? TransferTerminating : TransferLevel;
           legal &= Libra && libra_pkg::is_valid(imm_o[12:1], instr_i[0]);
+        end else if (secure_i && legal) begin
+          uop_o.op = OpSjmp;
+          legal = !imm_o[1];  // it goes to its target whatever the outcome
+          cause = ExcFetchMisaligned;
         end
       end
       OpcodeLoad: begin
@@ -96,7 +103,7 @@ module ooo_decoder
 
     if (denied_i || !legal) begin
       uop_o = '{op: OpTrap, transfer: TransferJump, default: '0};
-      imm_o = {28'b0, denied_i ? ExcFetchAccess : cause};
+      imm_o = {27'b0, denied_i ? ExcFetchAccess : cause};
     end
   end
 

@@ -3,7 +3,8 @@ module ooo_frontend
   import ooo_pkg::*;
 #(
     parameter word_t ResetVector = '0,
-    parameter bit    Libra       = 1'b0
+    parameter bit    Libra       = 1'b0,
+    parameter bit    Sempe       = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -172,7 +173,8 @@ module ooo_frontend
   );
 
   ooo_next_pc #(
-      .Libra(Libra)
+      .Libra(Libra),
+      .Sempe(Sempe)
   ) u_next_pc (
       .pc_i           (pc_q),
       .instr_i        (instr),

@@ -45,7 +45,7 @@ module ooo_issue_queue
   function automatic logic uses_port(op_e op, int unsigned port);
     unique case (port)
       PortAlu:    return op inside {OpAlu, OpAluImm, OpAuipc, OpJal};
-      PortBranch: return op inside {OpBranch, OpJalr};
+      PortBranch: return op inside {OpBranch, OpSjmp, OpJalr};
       PortMem:    return op inside {OpLoad, OpStore};
       default:    return op inside {OpMul, OpDiv};
     endcase

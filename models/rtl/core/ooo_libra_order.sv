@@ -22,18 +22,14 @@ module ooo_libra_order
 
   always_ff @(posedge clk_i) if (dispatch_i) folded_o[tag_i] <= folded_i;
 
-  function automatic rob_mask_t behind(rob_mask_t mask);
-    pick_t first = oldest(mask, head_i);
-    return first.valid ? younger_than(first.tag, head_i) : '0;
-  endfunction
-
   rob_mask_t pending;
   assign pending = valid_i & ~awake_i;
 
   always_comb begin
     may_issue_o = '1;
     if ((valid_i & folded_o) != '0) begin
-      may_issue_o = ~(behind(pending) & folded_o) & ~behind(pending & folded_o);
+      may_issue_o &= ~(behind_oldest(pending, head_i) & folded_o);
+      may_issue_o &= ~behind_oldest(pending & folded_o, head_i);
     end
   end
 

@@ -6,7 +6,8 @@ module ooo_next_pc
   import ooo_pkg::*;
   import libra_pkg::*;
 #(
-    parameter bit Libra = 1'b0
+    parameter bit Libra = 1'b0,
+    parameter bit Sempe = 1'b0
 ) (
     input word_t      pc_i,
     input word_t      instr_i,
@@ -52,9 +53,11 @@ module ooo_next_pc
         guess: SquashNone,
         hidden: crypto_i || folded || returns_folded || is_level_branch,
         traced: 1'b0,
+        secure: Sempe && ctx_i.prefixed && instr_i[6:0] == OpcodeBranch,
         ctx: ctx_i,
         contexts: Libra ? ctx_i.libra : '0
     };
+    prediction_o.ctx.prefixed = Sempe && instr_i == SecurePrefix;
     if (is_jal) prediction_o.next_pc = jal_target;
     if (Libra) begin
       automatic place_t here = '{pc: pc_i, contexts: ctx_i.libra};
@@ -71,8 +74,10 @@ module ooo_next_pc
     pop |= crypto_i && ctx_i.rsb.called;
     // Each of these redirects when it commits, so nothing runs ahead of a fence.
     wait_o = instr_i[6:0] inside {OpcodeMiscMem, OpcodeSystem} || is_level_branch;
+    wait_o |= Sempe && instr_i == Eosjmp;
 
-    if (instr_i[6:0] == OpcodeBranch || is_jalr) begin
+    // An sJMP always falls through, and needs no guess.
+    if ((instr_i[6:0] == OpcodeBranch && !prediction_o.secure) || is_jalr) begin
       if (crypto_i && replay_valid_i) begin
         prediction_o.next_pc = replay_target_i;
         prediction_o.guess   = SquashBtu;

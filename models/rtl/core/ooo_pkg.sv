@@ -14,6 +14,8 @@ package ooo_pkg;
   localparam int unsigned CacheSets = 16;
   localparam int unsigned CacheWays = 2;
   localparam int unsigned Mshrs = 2;
+  localparam int unsigned JbEntries = 30;
+  localparam int unsigned SnapshotLanes = 8;  // registers a cycle
 
   localparam int unsigned LineShift = $clog2(LineBytes);
 
@@ -47,13 +49,18 @@ package ooo_pkg;
     OpcodeSystem   = 7'h73
   } opcode_e;
 
-  typedef enum logic [3:0] {
+  // SeMPE's two hints. The first makes the branch after it an sJMP.
+  localparam word_t SecurePrefix = 32'h5e10_3013;
+  localparam word_t Eosjmp = 32'h5e20_3013;
+
+  typedef enum logic [4:0] {
     OpAlu,
     OpAluImm,
     OpAuipc,
     OpJal,
     OpJalr,
     OpBranch,
+    OpSjmp,
     OpLoad,
     OpStore,
     OpMul,
@@ -64,19 +71,22 @@ package ooo_pkg;
     OpFenceI,
     OpFlushD,
     OpCsr,
-    OpMret
+    OpMret,
+    OpEosjmp
   } op_e;
 
-  typedef enum logic [3:0] {
-    ExcFetchMisaligned = 4'd0,
-    ExcFetchAccess     = 4'd1,
-    ExcIllegal         = 4'd2,
-    ExcBreakpoint      = 4'd3,
-    ExcLoadMisaligned  = 4'd4,
-    ExcLoadAccess      = 4'd5,
-    ExcStoreMisaligned = 4'd6,
-    ExcStoreAccess     = 4'd7,
-    ExcEcall           = 4'd11
+  typedef enum logic [4:0] {
+    ExcFetchMisaligned = 5'd0,
+    ExcFetchAccess     = 5'd1,
+    ExcIllegal         = 5'd2,
+    ExcBreakpoint      = 5'd3,
+    ExcLoadMisaligned  = 5'd4,
+    ExcLoadAccess      = 5'd5,
+    ExcStoreMisaligned = 5'd6,
+    ExcStoreAccess     = 5'd7,
+    ExcEcall           = 5'd11,
+    ExcJbOverflow      = 5'd24,  // these two are from the range for custom use
+    ExcJbEmpty         = 5'd25
   } exc_e;
 
   // What a branch or an indirect jump does to Libra's contexts.
@@ -106,7 +116,7 @@ package ooo_pkg;
   } uop_t;
 
   function automatic logic at_commit(op_e op);
-    return op inside {OpFence, OpFenceI, OpFlushD, OpCsr, OpMret};
+    return op inside {OpFence, OpFenceI, OpFlushD, OpCsr, OpMret, OpEosjmp};
   endfunction
 
   // Speculation --------------------------------------------------------------------------------
@@ -141,6 +151,7 @@ package ooo_pkg;
   typedef struct packed {
     rsb_ctx_t             rsb;
     libra_pkg::contexts_t libra;
+    logic                 prefixed;  // the last instruction was SeMPE's prefix
   } fetch_ctx_t;
 
   // How fetch went on after an instruction.
@@ -149,6 +160,7 @@ package ooo_pkg;
     squash_e    guess;  // the predictor that chose next_pc; SquashNone if none did
     logic       hidden;  // it is crypto or folded code, and must not train the predictors
     logic       traced;  // it has used up an outcome of its trace
+    logic       secure;  // it is an sJMP
     fetch_ctx_t ctx;  // a branch's is right only once it has resolved
 
     libra_pkg::contexts_t contexts;  // at the instruction itself
@@ -182,6 +194,24 @@ package ooo_pkg;
     word_t pc;
     word_t target;
   } training_t;
+
+  // SeMPE's view of the instruction at commit.
+  typedef struct packed {
+    logic  busy;  // its registers have begun to move, so it must not be flushed
+    logic  last;  // they have all moved after this cycle
+    logic  overflows;
+    logic  unmatched;
+    logic  jumps_back;
+    word_t target;
+  } block_t;
+
+  typedef word_t [SnapshotLanes-1:0] register_row_t;
+
+  typedef struct packed {
+    logic [$clog2(32/SnapshotLanes)-1:0] row;  // also the one that is read
+    logic [SnapshotLanes-1:0]            lanes;
+    register_row_t                       values;
+  } restore_t;
 
   // Execution ----------------------------------------------------------------------------------
 
@@ -291,6 +321,15 @@ package ooo_pkg;
     logic folded_slice;
   } libra_events_t;
 
+  typedef struct packed {
+    logic flush_in_block;
+    logic misprediction_in_block;
+    logic overflow;
+    logic entry_squashed;
+    logic jump_back;
+    logic secure_jump;
+  } sempe_events_t;
+
   // Age ----------------------------------------------------------------------------------------
 
   // Whether `a` is in flight and older than `b`. A tag that has retired counts as younger.
@@ -322,6 +361,13 @@ package ooo_pkg;
     pick.valid = mask != '0;
     for (int unsigned n = 0; n < $bits(tag_t); n++) pick.tag[n] = |(first & index_bit(n));
     return pick;
+  endfunction
+
+  function automatic rob_mask_t behind_oldest(rob_mask_t mask, tag_t head);
+    pick_t first;
+    if (mask == '0) return '0;
+    first = oldest(mask, head);
+    return first.valid ? younger_than(first.tag, head) : '0;
   endfunction
 
 endpackage

@@ -2,7 +2,8 @@
 module ooo_rob
   import ooo_pkg::*;
 #(
-    parameter bit Libra = 1'b0
+    parameter bit Libra = 1'b0,
+    parameter bit Sempe = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -48,11 +49,16 @@ module ooo_rob
     output word_t      head_imm_o,
     output word_t      head_rs1_o,
     output word_t      head_rs2_o,
+    output word_t      head_value_o,
     output fetch_ctx_t head_ctx_o,
     output squash_e    head_squash_o,
     output exc_e       head_cause_o,
     input  logic       retire_i,
-    input  word_t      csr_value_i
+    input  word_t      csr_value_i,
+
+    // SeMPE's port to the register file.
+    input  restore_t      restore_i,
+    output register_row_t row_o
 );
 
   word_t regs_q[32];
@@ -123,11 +129,16 @@ module ooo_rob
   assign head_imm_o = imm_q[head_q];
   assign head_rs1_o = head_uop_o.rs1 == '0 ? '0 : regs_q[head_uop_o.rs1];
   assign head_rs2_o = head_uop_o.rs2 == '0 ? '0 : regs_q[head_uop_o.rs2];
+  assign head_value_o = value_q[head_q];
   assign head_ctx_o = prediction_q[head_q].ctx;
   assign head_cause_o = cause_q[head_q];
   assign head_squash_o = replay_psf_q[head_q] ? SquashPsf :
                          replay_stl_q[head_q] ? SquashStl :
                          fault_q[head_q]      ? SquashException : SquashNone;
+
+  for (genvar n = 0; n < SnapshotLanes; n++) begin : gen_row
+    assign row_o[n] = Sempe ? regs_q[SnapshotLanes*restore_i.row+n] : '0;
+  end
 
   always_ff @(posedge clk_i) begin
     replay_stl_q <= replay_stl_q | replay_stl_i;
@@ -150,7 +161,7 @@ module ooo_rob
       valid_q[tail_q] <= 1'b1;
       done_q[tail_q] <= uop_i.op == OpTrap || at_commit(uop_i.op);
       fault_q[tail_q] <= uop_i.op == OpTrap;
-      cause_q[tail_q] <= exc_e'(imm_i[3:0]);
+      cause_q[tail_q] <= exc_e'(imm_i[4:0]);
       replay_stl_q[tail_q] <= 1'b0;
       replay_psf_q[tail_q] <= 1'b0;
       uop_q[tail_q] <= uop_i;
@@ -165,6 +176,10 @@ module ooo_rob
       head_q <= head_q + 1'b1;
       valid_q[head_q] <= 1'b0;
       regs_q[head_uop_o.rd] <= head_uop_o.op == OpCsr ? csr_value_i : value_q[head_q];
+    end
+
+    for (int unsigned n = 0; n < SnapshotLanes; n++) begin
+      if (Sempe && restore_i.lanes[n]) regs_q[SnapshotLanes*restore_i.row+n] <= restore_i.values[n];
     end
 
     if (mispredicted_i.valid) begin

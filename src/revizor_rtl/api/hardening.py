@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from revizor_rtl.api.arguments import (
@@ -28,6 +29,7 @@ from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import parse_policy
 from revizor_rtl.models.isa.printer import format_instruction, format_program
 from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.check import Checked, check
 from revizor_rtl.oracles.results import first_difference
@@ -43,6 +45,10 @@ _RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
 _FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
 _MAX_STEPS = 20_000_000
 _WAYS_SECONDS = 10.0
+_BOTH_WAYS_HINT = (
+    "Each way of a secret branch must be safe to run when it is not chosen. "
+    "Declare each pointer as a buffer, as in --public 'a1[32]'."
+)
 
 
 def harden(
@@ -67,7 +73,10 @@ def harden(
         raise UsageError(f"unknown pass '{name}'", suggest(name, PASSES))
     chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {})
     promised = checked_contract(contract or chosen.contract)
-    if contract and not promised.classes:
+    if contract and chosen is PASSES["sempe"]:
+        if not promised.both_paths:
+            raise UsageError(f"{promised.name} does not set both_paths", "Start from sempe.")
+    elif contract and not promised.classes:
         raise UsageError(f"{promised.name} has no leakage classes", "Start from libra-strong.")
     classes = promised if promised.classes else checked_contract("libra-weak")
     path = check_output(Path(output), (".s", ".asm"))
@@ -117,8 +126,9 @@ def _relocatable(file: Path, entry: str | None, flags: list[str], named: Iterabl
     if not isinstance(program, Program):
         raise UsageError(f"{file}: a linked file cannot change", "Give its source or object file.")
     for one in program.instructions():
-        if one.op in _FOLDED:
-            raise refusal(one, "is folded already", "Give the source from before that.")
+        if one.op in _FOLDED or hint_of(one):
+            done = "hardened" if hint_of(one) else "folded"
+            raise refusal(one, f"is {done} already", "Give the source from before that.")
     return program
 
 
@@ -143,12 +153,14 @@ def _validate(
         # Random inputs miss a way such as `pin == 1234`. Z3's witnesses of its leak take both.
         ways = _checked(original, before, checked_contract("ct-seq"), min(seconds, _WAYS_SECONDS))
         inputs += [*checked.examples, *(one for leak in ways.leaks for one in leak.inputs)]
-    if wrong := first_difference(before, after, domain, inputs, members(outputs & ~2), _MAX_STEPS):
-        raise UsageError(
-            f"cannot be hardened, since then {wrong}",
-            "Each way of a secret branch must be safe to run when it is not chosen. "
-            "Declare each pointer as a buffer, as in --public 'a1[32]'.",
-        )
+    for pc in sorted(checked.coverage.false_traps) if checked else ():
+        problem = "could fault on the path that is not chosen"
+        raise refusal(without_stubs(after).instruction_at(pc), problem, _BOTH_WAYS_HINT)
+    for sempe in {False, contract.both_paths}:  # secure jumps must also run on any other core
+        image = replace(after, machine=Machine(sempe=sempe))
+        registers = members(outputs & ~2)
+        if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS):
+            raise UsageError(f"cannot be hardened, since then {wrong}", _BOTH_WAYS_HINT)
     for leak in checked.leaks if checked else ():
         hint = "One way of a secret branch may change what steers the other."
         if leak.exposes in (Source.SLICE, Source.LEVEL, Source.PC):

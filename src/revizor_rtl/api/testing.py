@@ -37,6 +37,7 @@ from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 
 _DEFAULT_SECONDS = 60.0
+_ISA = Machine(sempe=True)
 
 
 def fuzz(
@@ -97,7 +98,9 @@ def fuzz(
             f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
             "Give a program and its secrets: -t FILE --secret NAME.",
         )
-    design = design or ("libra" if checked.classes else "baseline")
+    design = design or (
+        "libra" if checked.classes else "sempe" if checked.both_paths else "baseline"
+    )
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     features = Features.select(include, exclude, chosen.unsupported)
     default = "mixed" if scenarios else profile_for(checked) or chosen.manifest.profile
@@ -168,7 +171,7 @@ def run(
 
     try:
         program = with_crypto(program, crypto)
-        image = target.link(program, unknown) if target else link(program, Machine(), unknown)
+        image = target.link(program, unknown) if target else link(program, _ISA, unknown)
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
         execution = isolated(partial(execute, image, values, target, sizes, checked, limit))

@@ -24,7 +24,9 @@ from revizor_rtl.cli.results import INCONCLUSIVE, finish, pairs
 
 def harden(
     file: File,
-    name: Annotated[str, Option("--pass", metavar="P", help="libra, balance, fold or linearize.")],
+    name: Annotated[
+        str, Option("--pass", metavar="P", help="libra, balance, fold, sempe or linearize.")
+    ],
     output: Annotated[Path, Option("-o", "--output", help="The assembly file to write.")],
     entry: Entry = None,
     secret: Secrets = None,

@@ -187,6 +187,7 @@ def campaign(report: Report) -> list[str]:
     if exercised["squashes"] is not None:
         squashes = ", ".join(f"{cause} {n:,}" for cause, n in exercised["squashes"].items())
     offsets = exercised["offsets"] if any(exercised["offsets"].values()) else {}
+    depths = {str(n): classes for n, classes in enumerate(exercised["depths"], 1) if classes}
     rows = {
         "ran": f"{count(report, 'programs')}, {count(report, 'executions')} and "
         f"{count(report, 'cycles')} in {report['seconds']:.1f} s ({_rate(report)})",
@@ -198,6 +199,8 @@ def campaign(report: Report) -> list[str]:
         "events": _counts(exercised["events"]),
         "offsets": _counts(offsets)
         and f"classes whose members took different ones\n{_counts(offsets)}",
+        "depths": _counts(depths)
+        and f"classes whose secure jumps had different outcomes, by depth\n{_counts(depths)}",
         "profile": report["profile"] or "",
         "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",

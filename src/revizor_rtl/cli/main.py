@@ -68,7 +68,11 @@ def revizor(
 def fuzz(
     contract: ContractName,
     design: Annotated[
-        str | None, Option(metavar="D", help=f"{DESIGN}  [default: baseline, or libra for Libra's]")
+        str | None,
+        Option(
+            metavar="D",
+            help=f"{DESIGN}  [default: libra or sempe for their contracts, else baseline]",
+        ),
     ] = None,
     parameters: Parameters = None,
     programs: Annotated[

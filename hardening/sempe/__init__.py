@@ -1,0 +1,1 @@
+"""The compiler support that SeMPE needs."""
