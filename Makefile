@@ -31,6 +31,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/minimise.py
 	$(BIN)/python benchmarks/cassandra.py
 	$(BIN)/python benchmarks/libra.py
+	$(BIN)/python benchmarks/sempe.py
 	$(BIN)/python benchmarks/mutants.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)

@@ -17,6 +17,7 @@ from revizor_rtl.hardening.regions.tree import (
     Uses,
     emit,
     is_private,
+    parts,
     read_first,
     with_parts,
 )
@@ -24,6 +25,8 @@ from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+
+_LONG_CHAIN = 4
 
 
 def linearize(code: Code, contract: Contract, spare: int = TEMPORARIES) -> Program:
@@ -53,7 +56,8 @@ class _Flattener:
                 callee = node.callee.twin if node.is_dummy and node.callee.twin else node.callee
                 nodes += self.flat(callee.body, free, mask, 0)
             elif isinstance(node, Choice) and node.branch.secret:
-                nodes += self._both_ways(node, free, mask)
+                is_chain = _links(node) >= _LONG_CHAIN
+                nodes += (self._chain if is_chain else self._both_ways)(node, free, mask)
             elif not isinstance(node, Plain):
                 nodes.append(with_parts(node, lambda part: self.flat(part, free, mask, stack)))
             elif effect(node.one) is Effect.STORE and not is_private(node, stack):
@@ -92,6 +96,46 @@ class _Flattener:
             middle.append(Instruction("xor", mask, mask, outer) if outer else _inverted(mask))
         first, second = (self.flat(part, free, mask, choice.stack) for part in (a, b))
         return (*map(Plain, start), *first, *map(Plain, middle), *second, *map(Plain, end))
+
+    def _chain(self, choice: Choice, free: int, outer: int) -> Body:
+        """`else if` after `else if`. All links share their registers, however many there are."""
+        uses, live, spares = self._uses, choice.live, Spares(free, self._named, self._culprit)
+        rest, mask = spares.take(), spares.take()
+        results = {r: spares.take() for r in members(uses((choice,)).changed & live)}
+        free &= ~sum(1 << register for register in (rest, mask, *results.values()))
+        start = [move(rest, outer) if outer else Instruction("addi", rest, imm=-1)]
+        nodes: list[Node] = [*map(Plain, start + [move(to, r) for r, to in results.items()])]
+
+        while True:
+            branch, way, later = choice.branch, choice.taken, choice.other or ()
+            if _links(*way[-1:]) > _links(*later[-1:]):
+                branch, way, later = branch._replace(op=inverse_branch(branch.op)), later, way
+            spares, needed = Spares(free, self._named, self._culprit), read_first(later, live, uses)
+            olds = {r: spares.take() for r in members(uses(way).changed & needed)}
+            start = [*mask_of(branch, mask), Instruction("and", mask, mask, rest)]
+            start += _xor_into((rest, mask)) + [move(old, r) for r, old in olds.items()]
+            end = [one for r, result in results.items() for one in _select(result, r, mask)]
+            end = [_inverted(mask), *end, *(move(r, old) for r, old in olds.items())]
+            unused = free & ~sum(1 << register for register in olds.values())
+            nodes += (
+                *map(Plain, start),
+                *self.flat(way, unused, mask, choice.stack),
+                *map(Plain, end),
+            )
+            is_last = not _links(*later[-1:])
+            nodes += self.flat(later if is_last else later[:-1], free, rest, choice.stack)
+            if is_last or not isinstance(following := later[-1], Choice):
+                break
+            choice = following
+        end = [one for r, result in results.items() for one in _select(r, result, rest)]
+        return (*nodes, *map(Plain, end))
+
+
+def _links(node: Node | None = None) -> int:
+    """How many secret choices there are, each at the end of a way of the last."""
+    if not isinstance(node, Choice) or not node.branch.secret:
+        return 0
+    return 1 + max(_links(*part[-1:]) for part in parts(node))
 
 
 def _is_secret_triangle(node: Node) -> bool:

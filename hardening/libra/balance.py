@@ -104,14 +104,14 @@ class _Balancer:
         if outline(ghost(a, shapes, stack).body, shapes) != outline(
             ghost(b, shapes, stack).body, shapes
         ):
-            # The two ways never meet in here, so each has all of the spare registers.
-            busy = uses(a, b).named | choice.live
-            spares, others = (self._spares(choice.branch, busy) for _ in range(2))
             a, b = _loading_first(a, stack), _loading_first(b, stack)
             (of_a, _), (of_b, needs) = ghost(a, shapes, stack), ghost(b, shapes, stack)
+            # The two ways never meet in here, so each may use what only the other one names.
+            read_by_b = read_first(b, choice.live, uses)
+            spares = self._spares(choice.branch, uses(a, of_b).named | choice.live)
+            others = self._spares(choice.branch, uses(of_a).named | read_by_b)
             of_a, of_b = _harmless(of_a, stack, others), _harmless(of_b, stack, spares)
-            spoilt = uses(of_a).changed & read_first(b, choice.live, uses)
-            b = (*_keeping(spoilt, of_a, others), *b)
+            b = (*_keeping(uses(of_a).changed & read_by_b, of_a, others), *b)
 
             inputs = {r: spares.take() for r in members(needs.registers & uses(a).changed)}
             of_b = (*(Plain(move(r, copy)) for r, copy in inputs.items()), *of_b)
