@@ -5,15 +5,24 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from hypothesis import assume
+
+from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.fuzzer.generator import regions
+from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
+from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import FOLDED
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.inputs import Input, Pointer, parse_register
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.isa.model import Model, Status, randomise
+from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.mutants import Mutant
@@ -34,6 +43,10 @@ def write(name, text):
 
 def assemble(text):
     return load_program(write("program.s", text))
+
+
+def listing(program):
+    return [format_instruction(one) for one in program.instructions()]
 
 
 def linked_elf(text):
@@ -87,3 +100,43 @@ def revizor_json(*arguments):
 def mutant(parent, file, old, new):
     """Return the manifest of `parent` built from a copy of its RTL in which `old` is `new`."""
     return Mutant("mutant", parent, [(file, old, new)]).write(Path("mutant").absolute())
+
+
+class Drawn:
+    """A generated program with secret branches, before any pass, and inputs for it."""
+
+    def __init__(self, seed, profile=FOLDED):
+        def keep(program, builder):
+            self.builder = builder
+            return program
+
+        features = Features.select([], ["auipc"])  # its result moves with the code
+        self.case = generate(stream(7, seed), features, profile._replace(harden=keep))
+        self.seed = seed
+
+    def after(self, name):
+        try:
+            return regions.hardened(name, self.case.program, self.builder)
+        except UsageError:
+            return assume(False)
+
+    def inputs(self, image):
+        """They differ only in secrets."""
+        template = self.case.template
+        base = randomise(image.pack_input(template), image.free_bytes(template), self.seed)
+        secret = image.pack_mask(self.case.secret_registers, {SANDBOX: b"\xff" * SANDBOX_BYTES})
+        return [randomise(base, secret, number) for number in range(6)]
+
+    def results(self, image, outcome, changes):
+        start = image.symbols[SANDBOX]
+        memory = {at: value for at, value in changes.items() if 0 <= at - start < SANDBOX_BYTES}
+        return [outcome.registers[n] for n in self.builder.variables], memory
+
+    def runs(self, program, contract):
+        """The distinct traces of those inputs, and what each computes."""
+        model, image = Model(2_000_000), link(program, Machine(), self.case.inputs)
+        model.load(image)
+        runs = [model.inspect(load_contract(contract), one, False) for one in self.inputs(image)]
+        assert all(run.result.status == Status.ENDED for run in runs)
+        results = [self.results(image, run.result.outcome, run.changes) for run in runs]
+        return {run.result.trace for run in runs}, results

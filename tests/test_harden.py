@@ -4,25 +4,17 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, assemble, revizor, revizor_json, write
+from helpers import ROOT, Drawn, assemble, listing, revizor, revizor_json, write
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.generator import regions
-from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
-from revizor_rtl.fuzzer.generator.case import generate, stream
-from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import FOLDED
+from revizor_rtl.fuzzer.generator.profiles import FOLDED, NESTED
 from revizor_rtl.hardening.passes import PASSES, Options
 from revizor_rtl.hardening.regions.code import Code
-from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model, Status, randomise
-from revizor_rtl.models.isa.printer import format_instruction
 
 BRANCHES = ROOT / "corpora" / "branches"
 JOIN = "lo.beq zero, zero"
@@ -75,10 +67,6 @@ LISTINGS = {
 }
 
 
-def listing(program):
-    return [format_instruction(one) for one in program.instructions()]
-
-
 @pytest.mark.parametrize("number", LISTINGS)
 def test_the_papers_listings_fold_as_printed(number):
     source, printed = LISTINGS[number]
@@ -91,44 +79,6 @@ def test_a_short_last_level_ends_by_itself():
     revizor_rtl.harden(write("in.s", LISTINGS[3][0]), "fold", output="out.s")
     expected = "tlo.bnez a0, 0:1:2:1; add s1, s2, s3; add s2, s3, s4; ret"
     assert listing(load_program(Path("out.s"))) == listing(assemble(expected))
-
-
-class Drawn:
-    """A generated program with secret branches, before any pass, and inputs for it."""
-
-    def __init__(self, seed):
-        def keep(program, builder):
-            self.builder = builder
-            return program
-
-        features = Features.select([], ["auipc"])  # its result moves with the code
-        self.case = generate(stream(7, seed), features, FOLDED._replace(harden=keep))
-        self.seed = seed
-
-    def after(self, name):
-        try:
-            return regions.hardened(name, self.case.program, self.builder)
-        except UsageError:
-            return assume(False)
-
-    def runs(self, program, contract):
-        """The distinct traces of inputs that differ in secrets, and what each input computes."""
-        case, model = self.case, Model(2_000_000)
-        image = link(program, Machine(), case.inputs)
-        model.load(image)
-        base = image.pack_input(case.template)
-        base = randomise(base, image.free_bytes(case.template), self.seed)
-        sandbox = b"\xff" * SANDBOX_BYTES
-        secret = image.pack_mask(case.secret_registers, {SANDBOX: sandbox})
-        start, traces, results = image.symbols[SANDBOX], set(), []
-        for number in range(6):
-            run = model.inspect(load_contract(contract), randomise(base, secret, number), False)
-            assert run.result.status == Status.ENDED
-            traces.add(run.result.trace)
-            registers = [run.result.outcome.registers[n] for n in self.builder.variables]
-            memory = {at: v for at, v in run.changes.items() if 0 <= at - start < len(sandbox)}
-            results.append((registers, memory))
-        return traces, results
 
 
 SEEDS = st.integers(0, 1 << 32)
@@ -151,12 +101,22 @@ def test_folding_keeps_results_and_turns_weak_security_into_strong(seed, termina
     assert (len(strong), after) == (1, before)
 
 
-@given(SEEDS, st.sampled_from(["balance", "linearize"]))
-@settings(max_examples=150)
-def test_a_pass_keeps_results_and_meets_its_contract(seed, name):
-    drawn = Drawn(seed)
+@given(SEEDS, st.sampled_from([("balance", FOLDED), ("linearize", FOLDED), ("linearize", NESTED)]))
+@settings(max_examples=200)
+def test_a_pass_keeps_results_and_meets_its_contract(seed, chosen):
+    name, drawn = chosen[0], Drawn(seed, chosen[1])
     traces, results = drawn.runs(drawn.after(name), PASSES[name].contract)
     assert (len(traces), results) == (1, drawn.runs(drawn.case.program, "ct-seq")[1])
+
+
+@pytest.mark.parametrize("name", ["libra", "linearize"])
+def test_a_long_chain_of_else_ifs_does_not_run_out_of_registers(name):
+    work = "for (int i = 0; i < n; i++) v[i] = a += b;"
+    ways = [f'{{ __asm__ volatile("# {n}"); {work} b += {n}; }}' for n in range(11)]
+    chain = "".join(f"if (s & {1 << n}) {way} else " for n, way in enumerate(ways[:-1]))
+    text = f"int v[4], n = 4; int main(int s, int a, int b) {{ {chain}{ways[-1]} return a ^ b; }}"
+    report = revizor_rtl.harden(write("in.c", text), name, output="out.s", secret=["a0"])
+    assert report["verdict"] == "secure"
 
 
 def test_the_generated_programs_need_both_passes():
@@ -238,6 +198,13 @@ def test_a_spilled_register_is_not_taken_for_a_saved_one(name):
 def test_a_frame_with_arguments_above_it_cannot_move(entry):
     with pytest.raises(UsageError, match="reaches an argument on the stack"):
         revizor_rtl.harden(write("in.c", RARE), "libra", output="o.s", entry=entry, secret=["a0"])
+
+
+@pytest.mark.parametrize("name", ["libra", "linearize", "sempe"])
+def test_a_buffer_of_words_is_taken_to_be_aligned(name):
+    source = write("in.c", "void main(int s, int *p) { if (s) p[1] = s; }")
+    report = revizor_rtl.harden(source, name, output="out.s", secret=["a0"], public=["a1[8]"])
+    assert report["verdict"] == "secure"
 
 
 def test_a_trap_that_only_one_public_value_shows_is_found():

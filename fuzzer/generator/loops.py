@@ -27,7 +27,7 @@ def fixed_loop(b: Builder, c: Choices, count: int, delay_one_in: int = 2) -> Ite
         yield
         return
     b.emit("addi", counter, ZERO, imm=count)
-    with counting(b, c, counter, count, c.below(delay_one_in) == 0):
+    with counting(b, c, counter, count, c.below(delay_one_in) == 0, c.below(4) > 0):
         yield
 
 

@@ -130,9 +130,12 @@ def free_counter(b: Builder) -> int | None:
 
 @contextmanager
 def counting(
-    b: Builder, c: Choices, counter: int, most: int, may_delay: bool = True
+    b: Builder, c: Choices, counter: int, most: int, may_delay: bool = True, on_copy: bool = False
 ) -> Iterator[None]:
-    """Make a loop of what is generated inside. It counts down from at most `most`."""
+    """Make a loop of what is generated inside. It counts down from at most `most`.
+
+    With `on_copy` the branch tests a copy, so that the next round does not wait with it.
+    """
     start, outer = b.label(), (b.repeats, b.rounds)
     b.place(start)
     b.routine.counters.add(counter)
@@ -142,6 +145,9 @@ def counting(
     b.repeats, b.rounds = outer
     b.looping.pop()
     b.emit("addi", counter, counter, imm=-1)
+    if may_delay and on_copy:
+        b.emit("addi", b.scratch, counter)
+        counter = b.scratch
     if may_delay:
         b.maybe_delay(counter, c)
     b.emit("bne", 0, counter, ZERO, to=start)

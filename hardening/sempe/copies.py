@@ -45,7 +45,7 @@ class _Access(NamedTuple):
 class Copies:
     def __init__(self, region: Choice, program: Program, uses: Uses) -> None:
         self._region, self._uses, self._changed = region, uses, uses((region,)).changed
-        self._objects = {s.name: n for n, data in enumerate(program.data) for s in data.symbols}
+        self._symbols = {s.name: (n, s) for n, one in enumerate(program.data) for s in one.symbols}
         self._accesses: list[_Access] = []
         self._visit((region,), {}, True, self._note)
 
@@ -73,8 +73,18 @@ class Copies:
             return a.size == 4 or effect(access.one) is Effect.STORE
         if a[:2] == b[:2]:
             return a.offset + a.size <= b.offset or b.offset + b.size <= a.offset
-        homes = {-1 if one.base == SP else self._objects.get(one.symbol or "") for one in (a, b)}
-        return len(homes - {None}) == 2
+        if not (first := self._home(a)) or not (second := self._home(b)):
+            return False
+        return first[0] != second[0] or first[2] <= second[1] or second[2] <= first[1]
+
+    def _home(self, place: Place) -> tuple[int, int, int] | None:
+        """The number of the object that it lies in, and its symbol's extent there."""
+        if place.base == SP:
+            return -1, 0, 1
+        number, symbol = self._symbols.get(place.symbol or "", (0, None))
+        if symbol is None or not 0 <= place.offset <= symbol.size - place.size:
+            return None
+        return number, symbol.offset, symbol.offset + symbol.size
 
     def using(self, registers: Mapping[Place, int]) -> Choice:
         """The region, with moves for its accesses to these places."""

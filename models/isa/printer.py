@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from revizor_rtl.models.isa.encoding import encode, signed
-from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, Effect, Format
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS, Effect, Format
 from revizor_rtl.models.isa.libra import CSR, Level
 from revizor_rtl.models.isa.program import FENCE, NOP, RET, WORD, DataObject, Instruction, Program
 from revizor_rtl.models.isa.sempe import HINTS
@@ -84,7 +84,12 @@ def format_program(program: Program) -> str:
     for function in program.functions:
         lines += ["", f"    .type {function.name}, @function", f"{function.name}:"]
         for line in function.lines():
-            lines.append(f"{line}:" if isinstance(line, str) else f"    {format_instruction(line)}")
+            if isinstance(line, str):
+                lines.append(f"{line}:")
+            elif lines[-1] == "    sjmp" and line.op in GROUPS["branch"] and not line.secret:
+                lines[-1] += f".{format_instruction(line)}"
+            else:
+                lines.append(f"    {format_instruction(line)}")
     for data in program.data:
         lines += ["", *_data_lines(data)]
     return "\n".join(lines) + "\n"

@@ -77,6 +77,16 @@ class Subject:
         memory = {name: image.read(image.symbols[name], image.sizes[name]) for name in self.inputs}
         return Input(self._registers(), memory)
 
+    def aligned(self, values: Input) -> Input:
+        """The same input, with each buffer moved down to the start of a word."""
+        registers, memory = dict(values.registers), dict(values.memory)
+        for buffer in self.policy.buffers:
+            name, pointer = buffer_symbol(buffer), registers[buffer.register]
+            if isinstance(pointer, Pointer) and (shift := pointer.offset % 4):
+                registers[buffer.register] = Pointer(name, pointer.offset - shift)
+                memory[name] = memory[name][shift:] + bytes(shift)
+        return Input(registers, memory)
+
     def _registers(self) -> dict[int, Value]:
         registers: dict[int, Value] = dict.fromkeys(range(GP + 1, 32), 0)
         registers |= {b.register: Pointer(buffer_symbol(b), MARGIN) for b in self.policy.buffers}

@@ -105,6 +105,7 @@ class Executor(ABC):
         self._novel: list[Path] = []  # these go a way that none has gone yet, so they come first
         self._ways: set[tuple[int, int]] = set()
         self._mark = 0  # the trace's length before the present instruction
+        self._is_aligned: Word = 1
 
     @abstractmethod
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
@@ -127,6 +128,7 @@ class Executor(ABC):
 
     def run(self, start: Start, example: Valuation | None = None) -> None:
         """The first path to be followed is that of `example`."""
+        self._is_aligned = start.is_aligned
         keeps_history = Clause.BPAS in self.contract.execution
         memory = Memory(start.memory, self.image.machine.misaligned_traps, keeps_history)
         thread = Thread(self.image.entry, list(start.registers))
@@ -296,7 +298,7 @@ class Executor(ABC):
             self._unsupported(op)
         else:
             self.coverage.returned += op.effect is Effect.TRAP
-            false = is_false_path(thread.blocks) if cause is None else 0
+            false = t.and_(is_false_path(thread.blocks), self._is_aligned) if cause is None else 0
             is_false = false != 0 and self.solver.try_to_find([*self.path.conditions, false])[0]
             self.coverage.false_traps.update([op.pc] * is_false)
             self.coverage.notes[caveats.of_trap(op, self.image, cause, is_false)] = None

@@ -26,6 +26,7 @@ _AROUND = "beside "
 class Start(NamedTuple):
     registers: list[Word]
     memory: Initial
+    is_aligned: Word = 1  # each of the policy's buffers starts at a word
 
 
 def given(image: Image, packed: bytes) -> Start:
@@ -79,7 +80,8 @@ class Unknowns:
             if buffer.length is not None:
                 origin = Origin(REGISTERS[buffer.length])
                 registers[buffer.length] = t.variable(origin, 0, subject.max_length)
-        self.start = Start(registers, self._read)
+        low_bits = (t.and_(registers[buffer.register], 3) for buffer in policy.buffers)
+        self.start = Start(registers, self._read, t.eq(t.fold(t.or_, low_bits, 0), 0))
 
         self._content = Content(image.segments)
         self._spans = [self._symbol(name, secret) for name, secret in policy.symbols.items()]

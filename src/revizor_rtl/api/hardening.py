@@ -152,7 +152,8 @@ def _validate(
         checked = _checked(hardened, after, contract, seconds)
         # Random inputs miss a way such as `pin == 1234`. Z3's witnesses of its leak take both.
         ways = _checked(original, before, checked_contract("ct-seq"), min(seconds, _WAYS_SECONDS))
-        inputs += [*checked.examples, *(one for leak in ways.leaks for one in leak.inputs)]
+        found = [*checked.examples, *(one for leak in ways.leaks for one in leak.inputs)]
+        inputs += map(original.aligned, found)
     for pc in sorted(checked.coverage.false_traps) if checked else ():
         problem = "could fault on the path that is not chosen"
         raise refusal(without_stubs(after).instruction_at(pc), problem, _BOTH_WAYS_HINT)
