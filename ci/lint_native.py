@@ -21,6 +21,7 @@ DESIGNS = (
     ("cassandra-lite", {"Psf": 1}),
     ("libra", {}),
     ("sempe", {}),
+    ("asp", {}),
     ("picorv32", {}),
 )
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]

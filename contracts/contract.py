@@ -100,6 +100,7 @@ class Contract:
     shadow_stack: bool = False
     forwarding: Forwarding = "window"
     both_paths: bool = False  # secure jumps run as on SeMPE, and do not expose their outcomes
+    object_bounds: bool = False  # an access outside its object exposes all memory
     classes: tuple[LeakageClass, ...] = ()  # if there are any, each instruction exposes its own
     blocklist: tuple[str, ...] = ()  # what may not be in a secret-dependent region
     description: str = field(default="", compare=False)

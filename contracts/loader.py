@@ -113,6 +113,7 @@ class _File(Schema):
     shadow_stack: bool = False
     forwarding: Annotated[Forwarding, Folded] = "window"
     both_paths: bool = False
+    object_bounds: bool = False
 
     @model_validator(mode="after")
     def _says_what_is_exposed(self) -> "_File":
@@ -169,6 +170,7 @@ def read_contract(path: Path) -> Contract:
         shadow_stack=file.shadow_stack,
         forwarding=file.forwarding,
         both_paths=file.both_paths,
+        object_bounds=file.object_bounds,
         classes=tuple(
             LeakageClass(name, one.of, one.dummy, tuple(map(Source, one.unsafe)))
             for name, one in file.classes.items()
@@ -193,10 +195,10 @@ def load_contract(contract: str | Path) -> Contract:
     if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
         sequential = _builtin(f"{observation}-seq")
         return replace(sequential, name=name, execution=_clause_set(execution), description="")
-    if observation in builtin_contracts() and set(execution) <= set(Clause):  # such as sct-psf
-        named = _builtin(observation)
-        clauses = named.execution | _clause_set(execution)
-        return replace(named, name=name, execution=clauses, description="")
+    for stem in (stem for stem in builtin_contracts() if name.startswith(f"{stem}-")):
+        if set(added := name.removeprefix(f"{stem}-").split("-")) <= set(Clause):  # as in sct-psf
+            clauses = _builtin(stem).execution | _clause_set(added)
+            return replace(_builtin(stem), name=name, execution=clauses, description="")
     if os.path.exists(contract) or Path(contract).suffix or "/" in name:
         return read_contract(Path(contract))
     raise UsageError(
@@ -233,8 +235,7 @@ def dump_contract(contract: Contract) -> str:
         "shadow_stack": contract.shadow_stack,
         "forwarding": contract.forwarding,
     }
-    if contract.both_paths:
-        document["both_paths"] = True
+    document |= {key: True for key in ("both_paths", "object_bounds") if getattr(contract, key)}
     if contract.classes or contract.blocklist:
         document |= {"classes": _class_table(contract.classes), "blocklist": [*contract.blocklist]}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.hardening.serberus.primitives import classify
 from revizor_rtl.models.isa.domain import ANY, Domain
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import GP, OPERATIONS
@@ -128,11 +129,14 @@ class Bench:
     ) -> Diagnosis | None:
         if (examination := self.examine(setting, a, b, quick)) is None:
             return None
-        image, (_, divergence, (blame, _, doubt), why) = self.image, examination
+        image, (_, divergence, (blame, separation, doubt), why) = self.image, examination
         parts = [
             f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
         ]
-        transmitter = stage = ""
+        transmitter = stage = primitive = ""
+        if separation and separation.clock and self.contract.needs_policy:
+            steering = separation.scripts, separation.clock
+            primitive = classify(self.model, image, self.contract, (a, b), *steering)
         if blame == "software" and self.contract.classes:
             stage = "folding" if why.exposes in (Source.SLICE, Source.LEVEL) else "balancing"
         if why.transmitter is not None and why.exposes:
@@ -158,6 +162,7 @@ class Bench:
             divergence.cycle,
             blame,
             stage,
+            primitive,
             why.transmitter,
         )
 

@@ -45,6 +45,7 @@ class Diagnosis:
     cycle: int | None = None
     blame: str = "hardware"
     stage: str = ""  # of software under leakage classes: its balancing, or its folding
+    primitive: str = ""  # of software under sct: the taint primitive, in Serberus's terms
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property
@@ -52,6 +53,8 @@ class Diagnosis:
         """The same for findings of one root cause, whichever observer sees them first, and when."""
         if self.kind != "leak":
             return self.kind
+        if self.primitive:
+            return f"{self.blame}:{self.primitive.lower()}"
         prefix = "" if self.blame == "hardware" else f"{self.blame}:"
         what = self.transmitter or "unknown"
         if self.cause != "sequential":

@@ -33,6 +33,7 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
         "kind": diagnosis.kind,
         "blame": diagnosis.blame,
         "stage": diagnosis.stage or None,
+        "primitive": diagnosis.primitive or None,
         "cause": diagnosis.cause,
         "signature": diagnosis.signature,
         "detail": diagnosis.detail,

@@ -1,6 +1,6 @@
 """What a worker does with one case: classes of inputs, on the model and then on the RTL."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,7 @@ CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
+_SKEWS = 0xFC
 _SEED_MASK = (1 << 64) - 1
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
@@ -85,7 +86,7 @@ class CaseRunner:
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
-        self._free = self._varying = b""  # in any input, and within a class
+        self._free = self._varying = self._skewed = b""  # in any input, in a class, in training
         self._reported: set[str] = set()  # signatures
 
     def __call__(self, task: int) -> TaskResult:
@@ -108,12 +109,28 @@ class CaseRunner:
         """Return the case, loaded on the bench."""
         recipe = self._recipe
         case = generate(stream(recipe.seed, index), recipe.features, recipe.profile)
-        image = self._bench.load(case.program, case.inputs, domain=domain_of([case.template]))
+        wipes = recipe.contract.needs_policy  # as a stored finding is run
+        image = self._bench.load(
+            case.program, case.inputs, wipes, domain=domain_of([case.template])
+        )
         self._free = self._varying = image.free_bytes(case.template)
-        if case.secret_registers and recipe.contract.hides_branches:
-            self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *case.inputs)
-            memory = {name: b"\xff" * image.sizes[name] for name in case.inputs}
-            self._varying = image.pack_mask(case.secret_registers, memory)
+
+        def masked(registers: Sequence[int], names: Container[str]) -> bytes:
+            fill = {name: b"\xff" if name in names else b"\0" for name in case.inputs}
+            return image.pack_mask(registers, {n: x * image.sizes[n] for n, x in fill.items()})
+
+        if case.profile.skew:
+            plain = [n for n, value in case.template.registers.items() if isinstance(value, int)]
+            self._free = masked(plain, {*case.inputs} - {case.profile.skew})
+            skew = bytes([_SKEWS]).ljust(image.sizes[case.profile.skew], b"\0")
+            zeros = {name: bytes(image.sizes[name]) for name in case.inputs}
+            self._skewed = image.pack_mask((), zeros | {case.profile.skew: skew})
+        if recipe.contract.needs_policy or (
+            case.secret_registers and recipe.contract.hides_branches
+        ):
+            names = (case.profile.secret,) if case.profile.secret else case.inputs
+            self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *names)
+            self._varying = masked(case.secret_registers, names)
         if first_part:
             tally.programs = 1
             tally.instructions.update([instruction.op for instruction in image.listing[1]])
@@ -136,6 +153,8 @@ class CaseRunner:
             return None
 
         training = [randomise(template, free, seed) for seed in plan.training]
+        if self._skewed and bench.image.machine.cfi and plan.seed & 1:  # elsewhere it may not end
+            training[-1:] = [randomise(one, self._skewed, plan.seed) for one in training[-1:]]
         rehearsed = bench.model.run(SEQUENTIAL, training)
         length = max(result.instructions for result in (*expected, *rehearsed))
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))

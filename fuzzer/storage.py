@@ -217,6 +217,7 @@ class Summary(Schema):
     cycle: int | None = None
     blame: str = ""
     stage: str = ""
+    primitive: str = ""
     signature: str = ""
     instructions: int | None = None
     minimized: bool = False

@@ -1,30 +1,38 @@
 """The passes of `revizor harden`, and what each promises."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.hardening.fence import fence_branches
 from revizor_rtl.hardening.libra.balance import balance
 from revizor_rtl.hardening.libra.fold import fold
 from revizor_rtl.hardening.linearize import linearize
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORARIES, Code
 from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
 from revizor_rtl.hardening.sempe.jumps import secure_jumps
+from revizor_rtl.hardening.serberus.harden import Settings, serberus
+from revizor_rtl.hardening.serberus.security_types import Sequential
+from revizor_rtl.hardening.slh import harden_loads
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.sempe import MAX_DEPTH
 
 
 class Options(NamedTuple):
-    classes: Contract
+    contract: Contract  # for its leakage classes, or else its clauses
     outputs: int = PRESERVED  # the registers that are read after the program
     spare: int = TEMPORARIES  # those that a pass may use where they are dead
     terminating: bool = True
     depth: int = MAX_DEPTH  # of secure jumps
+    sequential: Sequential | None = None
 
 
 class Pass(NamedTuple):
-    apply: Callable[[Program, Options], Program]  # to a program whose secret branches are marked
+    """One for regions takes a program whose secret branches are marked."""
+
+    apply: Callable[[Program, Options], Program]
     contract: str
+    family: Literal["regions", "branches", "procedures"] = "regions"
 
     def borrowing(self, program: Program, options: Options) -> Program:
         """If the spare registers run out, it uses callee-saved ones that the program does not."""
@@ -37,11 +45,11 @@ class Pass(NamedTuple):
 
 
 def _balance(program: Program, options: Options) -> Program:
-    return balance(Code(program, options.outputs), options.classes, options.spare)
+    return balance(Code(program, options.outputs), options.contract, options.spare)
 
 
 def _fold(program: Program, options: Options) -> Program:
-    return fold(Code(program), options.classes, options.terminating)
+    return fold(Code(program), options.contract, options.terminating)
 
 
 def _libra(program: Program, options: Options) -> Program:
@@ -49,12 +57,24 @@ def _libra(program: Program, options: Options) -> Program:
 
 
 def _linearize(program: Program, options: Options) -> Program:
-    return linearize(Code(program, options.outputs), options.classes, options.spare)
+    return linearize(Code(program, options.outputs), options.contract, options.spare)
 
 
 def _sempe(program: Program, options: Options) -> Program:
     code = Code(program, options.outputs)
-    return secure_jumps(code, options.classes, options.spare, options.depth)
+    return secure_jumps(code, options.contract, options.spare, options.depth)
+
+
+def _serberus(program: Program, options: Options) -> Program:
+    return serberus(program, options.contract.execution, Settings(sequential=options.sequential))
+
+
+def _fence(program: Program, _: Options) -> Program:
+    return fence_branches(program)
+
+
+def _slh(program: Program, options: Options) -> Program:
+    return harden_loads(Code(program), options.spare)
 
 
 PASSES = {
@@ -63,4 +83,10 @@ PASSES = {
     "fold": Pass(_fold, "libra-strong"),
     "sempe": Pass(_sempe, "sempe"),
     "linearize": Pass(_linearize, "ct-seq"),
+    "serberus": Pass(_serberus, "sct", "procedures"),
+    "serberus-psf": Pass(_serberus, "sct-psf", "procedures"),
+    "serberus-nostl": Pass(_serberus, "sct-nostl", "procedures"),
+    "serberus-sls": Pass(_serberus, "sct-sls", "procedures"),
+    "fence": Pass(_fence, "ct-cond", "branches"),
+    "slh": Pass(_slh, "ct-cond", "branches"),
 }

@@ -11,6 +11,7 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import GP, RA, SP, ZERO
 from revizor_rtl.models.isa.model import RUN, Model, check, library
 from revizor_rtl.models.isa.native import NativeList, pack_list, pack_words
+from revizor_rtl.support.errors import UsageError
 
 _ENDINGS = (
     "",
@@ -36,11 +37,24 @@ class Depends(IntFlag):
     TARGET = 4
     RS1 = 8
     RS2 = 16
+    RESULT = 32  # of a load
 
 
 class Secrecy(NamedTuple):
     depends: dict[int, Depends]  # by address
+    calls: list[tuple[int, ...]]  # each indirect one's address, with a target
+    # Where secrets are stored other than through sp: a function's address with a first and last
+    # offset from its sp at entry, or else 0 with a first and last address.
+    stored: list[tuple[int, ...]]
     gave_up: str = ""
+
+    def require_finished(self) -> None:
+        if self.gave_up:
+            raise UsageError(
+                f"cannot tell where the secrets go: {self.gave_up}",
+                "Declare each pointer as a buffer, as in --public 'a0[32]', "
+                "and fix counts with --set.",
+            )
 
 
 def replayable(
@@ -78,8 +92,20 @@ def _interpret(
 
     verdict, found, packed = (c_uint32 * 2)(), NativeList(), pack_words(*start)
     packed += pack_list(secret_spans)
-    rest = proposals, len(proposals), 4 * model.max_steps, verdict, byref(found)
+    calls, stored = NativeList(), NativeList()
+    rest = (
+        proposals,
+        len(proposals),
+        4 * model.max_steps,
+        verdict,
+        *map(byref, (found, calls, stored)),
+    )
     check(library().rvz_interpret(model.handle, packed, *rest))
     depends = {pc: Depends(flags) for pc, flags in found.words().items()}
     ending = _ENDINGS[verdict[0]]
-    return Secrecy(depends, ending and ending.format(image.locate(verdict[1])))
+    return Secrecy(
+        depends,
+        calls.unpack("<2I"),
+        stored.unpack("<3I"),
+        ending and ending.format(image.locate(verdict[1])),
+    )

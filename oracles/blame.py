@@ -4,11 +4,13 @@ It is the hardware's if the contract calls them equal, and otherwise the softwar
 model and the symbolic semantics both judge, and nobody is blamed unless they agree.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
@@ -16,7 +18,7 @@ from revizor_rtl.oracles.equivalence import Relation, compare
 from revizor_rtl.oracles.leaks import cause_of
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits, Undecided
 from revizor_rtl.oracles.symbolic.search import search, whole_paths
-from revizor_rtl.oracles.symbolic.start import either, given
+from revizor_rtl.oracles.symbolic.start import SIDE, either, given
 from revizor_rtl.oracles.symbolic.terms import workspace
 
 
@@ -26,6 +28,9 @@ class Separation(NamedTuple):
     pc: int
     exposes: Source
     cause: str
+    # Where directives separate them: the transmitter's number on the path, and each input's.
+    clock: int | None = None
+    scripts: Sequence[Sequence[Directive]] = ()
 
 
 class Judgement(NamedTuple):
@@ -68,7 +73,9 @@ def by_traces(image: Image, contract: Contract, a: bytes, b: bytes) -> Separatio
 def by_any_directives(image: Image, contract: Contract, a: bytes, b: bytes) -> Separation | None:
     found = search(image, contract, either(image, a, b), Limits(), first_only=True)
     for violation in found.violations:
-        return Separation(violation.pc, violation.source, cause_of(violation.clause))
+        scripts = violation.scripts[:: -1 if violation.valuation.read((SIDE, 0), 0, 1) else 1]
+        cause = cause_of(violation.clause)
+        return Separation(violation.pc, violation.source, cause, violation.clock, scripts)
     if found.interrupted:
         raise KeyboardInterrupt
     for reason in found.coverage.undecided:

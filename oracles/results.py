@@ -1,6 +1,6 @@
 """Whether a rewritten program still computes what the original did, on given and random inputs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
@@ -23,16 +23,23 @@ def first_difference(
     given: Sequence[Input],
     registers: Sequence[int],
     max_steps: int,
+    ignored: Iterable[str] = (),
 ) -> str:
-    """Empty if there is none. Their data must lie alike. Addresses of code or stack may differ."""
+    """Empty if there is none. Their data must lie alike. Addresses of code or stack may differ, as
+    may the content of the symbols that are `ignored`.
+    """
     before, after, machine = Model(max_steps), Model(20 * max_steps), original.machine
     before.load(original)
     after.load(rewritten)
     stack = range(machine.data.end - _STACK_BYTES, machine.data.end)
+    own = [range(at := original.symbols[name], at + original.sizes[name]) for name in ignored]
+
+    def is_in(value: int | None, spans: list[range]) -> bool:
+        return any((value or 0) in span for span in spans)
 
     def differs(a: int | None, b: int | None) -> bool:
-        movable = (stack, range(machine.code.address, machine.code.end))
-        return a != b and not any((a or 0) in span and (b or 0) in span for span in movable)
+        movable = [stack, *own], [range(machine.code.address, machine.code.end)]
+        return a != b and not any(is_in(a, spans) and is_in(b, spans) for spans in movable)
 
     steps = 0
     inputs = chain(map(original.pack_input, given), samples(original, domain, _ROUNDS))
@@ -53,6 +60,7 @@ def first_difference(
             if differs(*(run.result.outcome.registers[register] for run in (old, new))):
                 return f"{REGISTERS[register]} ends with another value"
         for address in sorted({*old.changes, *new.changes}):
-            if address not in stack and differs(old.changes.get(address), new.changes.get(address)):
+            values = old.changes.get(address), new.changes.get(address)
+            if not is_in(address, [stack, *own]) and differs(*values):
                 return f"{original.describe(address)} ends with another value"
     return ""

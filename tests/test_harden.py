@@ -207,6 +207,29 @@ def test_a_buffer_of_words_is_taken_to_be_aligned(name):
     assert report["verdict"] == "secure"
 
 
+@pytest.mark.parametrize("name", ["libra", "linearize", "sempe"])
+@pytest.mark.parametrize("ways", ["a = 5; else b = 5", "a++; else b++", "h(a); else a = g(b)"])
+def test_the_compiler_neither_merges_two_ways_nor_leaves_by_a_tail_call(name, ways):
+    callees = "[[clang::noinline]] int h(int x) { return b += x; } int g(int x) { return h(x); }"
+    source = write("in.c", f"int s, a, b; {callees} void main(void) {{ if (s & 1) {ways}; }}")
+    assert revizor_rtl.harden(source, name, output="out.s", secret=["s"])["verdict"] == "secure"
+
+
+@pytest.mark.parametrize("name", ["libra", "linearize", "sempe"])
+def test_a_way_may_not_reuse_a_frame_that_the_other_still_reads(name):
+    text = """main: addi sp, sp, -16; sw a1, 12(sp); bnez a0, 1f; addi sp, sp, 16; j g
+    1: lw a1, 12(sp); addi sp, sp, 16; ret
+    g: addi sp, sp, -16; sw zero, 12(sp); addi sp, sp, 16; ret"""
+    with pytest.raises(UsageError, match=r"in\.s:3: .* uses the stack again"):
+        revizor_rtl.harden(write("in.s", text), name, output="out.s", secret=["a0"])
+
+
+def test_a_secret_branch_on_a_way_that_is_never_chosen_is_found():
+    text = "andi a1, a0, 1; li a2, 2; bne a1, a2, 1f; beqz a0, 1f; addi a3, a3, 1; 1: ret"
+    report = revizor_rtl.harden(write("in.s", text), "sempe", output="out.s", secret=["a0"])
+    assert (report["verdict"], len(report["branches"])) == ("secure", 2)
+
+
 def test_a_trap_that_only_one_public_value_shows_is_found():
     text = (
         "mv t1, sp; li t2, 0x1234567; bne a1, t2, 2f; li t1, 0; 2: beqz a0, 1f; lw a0, -4(t1); 1:"

@@ -153,6 +153,13 @@ def test_check_says_what_traps():
     assert any("not chosen" in note for note in report["notes"])
 
 
+def test_check_notes_a_missing_eosjmp():
+    report = revizor_rtl.check(
+        write("p.s", "sjmp.beqz a0, 1f; nop; 1: ret"), "sempe", secret=["a0"]
+    )
+    assert any("paths have met" in note for note in report["notes"])
+
+
 def test_it_is_not_proved():
     with pytest.raises(UsageError, match="without --prove"):
         revizor_rtl.check(write("p.s", either()), "sempe", secret=["a0"], prove=True)

@@ -93,6 +93,7 @@ class Builder:
         self.callable: list[Routine] = []
         self.functions: list[Function] = []
         self.tables: list[DataObject] = []
+        self.targets: dict[str, list[str]] = {}  # of the indirect calls at these labels
 
         self._latest, self._stored = self.pool[0], 0
         self._records, self._statements = records, statements
@@ -111,6 +112,10 @@ class Builder:
     def reserve(self) -> int:
         """A register of the input that no statement will touch."""
         return self.pool.pop()
+
+    def use(self, public: Sequence[int], others: Sequence[int]) -> None:
+        """Go on with other registers."""
+        self.public, self.pool, self._latest = tuple(public), list(others), others[0]
 
     def body(self, length: int) -> None:
         """Generate the next `length` statements, or as many as the enclosing body has left."""

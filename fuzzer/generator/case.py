@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import (
     SANDBOX,
-    SANDBOX_BYTES,
     SANDBOX_REACH,
     Builder,
     Choices,
@@ -28,7 +27,7 @@ from revizor_rtl.fuzzer.generator.statements import Kind, framed
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.instructions import GP
 from revizor_rtl.models.isa.linker import Executable
-from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Program, Symbol
+from revizor_rtl.models.isa.program import FENCE, RET, Function, Program
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.support.errors import UsageError
@@ -41,7 +40,6 @@ STATEMENTS_AT = HEADER_AT + HEADER_BYTES
 MAX_STATEMENTS = 1024
 
 _STATEMENT_COUNTS = (16, 32, 48, 64)
-_SANDBOX = DataObject(bytes(SANDBOX_BYTES), (Symbol(SANDBOX, 0, SANDBOX_BYTES),), align=256)
 _MASK64 = (1 << 64) - 1
 
 
@@ -125,7 +123,7 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
     profile.compose(builder)
 
     main = Function.of(builder.routine.name, [*framed(builder.routine), RET, FENCE])
-    program = Program((main, *builder.functions), (_SANDBOX, *builder.tables), main.name)
+    program = Program((main, *builder.functions), (profile.data, *builder.tables), main.name)
     if profile.harden:
         try:
             program = profile.harden(program, builder)
@@ -137,4 +135,5 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
     registers: dict[int, Value] = dict.fromkeys(builder.variables, 0)
     registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
     secrets = tuple(builder.pool) if builder.public else ()
-    return Case(program, Input(registers), (SANDBOX,), data[:HEADER_AT], profile, secrets)
+    inputs = tuple(symbol.name for symbol in profile.data.symbols)
+    return Case(program, Input(registers), inputs, data[:HEADER_AT], profile, secrets)

@@ -6,15 +6,18 @@ from functools import partial
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract, Source
-from revizor_rtl.fuzzer.generator import mixed, multipath, regions
-from revizor_rtl.fuzzer.generator.builder import Builder
+from revizor_rtl.fuzzer.generator import mixed, multipath, procedures, regions
+from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES, Builder
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
+from revizor_rtl.hardening.serberus.harden import PARTS
 from revizor_rtl.models.isa.instructions import GROUPS
-from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.program import DataObject, Program, Symbol
 from revizor_rtl.support.documents import fold
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import UsageError, known_names, suggest
+
+_SANDBOX = DataObject(bytes(SANDBOX_BYTES), (Symbol(SANDBOX, 0, SANDBOX_BYTES),), align=256)
 
 
 class Profile(NamedTuple):
@@ -27,6 +30,9 @@ class Profile(NamedTuple):
     left_out: tuple[str, ...] = ()
     harden: Callable[[Program, Builder], Program] | None = None  # it may refuse a program
     extension: str = ""  # that a design must have
+    data: DataObject = _SANDBOX  # inputs fill all of its symbols
+    secret: str = ""  # the one of them that is secret, if the others are public
+    skew: str = ""  # one that is zero, but in some training runs on a core that has landing pads
 
 
 GENERAL = Profile("general", GENERAL_KINDS)
@@ -41,14 +47,25 @@ NESTED = _SECRET._replace(
     name="nested", kinds=multipath.NESTED_KINDS, harden=partial(regions.hardened, "sempe")
 )
 MULTIPATH = LOOPS._replace(name="multipath", kinds=multipath.MULTIPATH_KINDS, needs=regions.NEEDS)
+PROCEDURES = Profile(
+    "procedures",
+    procedures.PROCEDURE_KINDS,
+    procedures.compose,
+    procedures.NEEDS,
+    data=procedures.DATA,
+    secret=procedures.SECRET,
+    skew=procedures.SKEW,
+)
 PROFILES = {
     profile.name: profile
-    for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED, NESTED, MULTIPATH)
+    for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED, NESTED, MULTIPATH, PROCEDURES)
 }
 
 
 def profile_for(contract: Contract) -> str:
-    """The one whose programs are meant to keep a contract that hides branches, if it does."""
+    """The one whose programs are meant to keep a contract that is judged under a policy."""
+    if contract.needs_policy:
+        return PROCEDURES.name
     if not contract.classes:
         return NESTED.name if contract.both_paths else ""
     return FOLDED.name if contract.exposes(Source.SLICE) else BALANCED.name
@@ -67,6 +84,20 @@ def select_profile(name: str, features: Features, scenarios: Iterable[int | str]
         raise UsageError(f"the {profile.name} profile has no scenarios", "Use --profile mixed.")
     left_out = tuple(f"scenario {number}" for number in mixed.SCENARIOS if number not in numbers)
     return profile._replace(compose=partial(mixed.compose, numbers), left_out=left_out)
+
+
+def hardening_for(profile: Profile, contract: Contract, without: Iterable[str]) -> Profile:
+    """Serberus's variant is the one for the contract's clauses."""
+    names = known_names(without, [*PARTS, "all"], "--without: unknown pass")
+    if profile.name != PROCEDURES.name:
+        if names:
+            raise UsageError(
+                f"the {profile.name} profile has no such passes", "Use --contract sct."
+            )
+        return profile
+    parts = tuple(part for part in PARTS if names & {part, "all"})
+    harden = partial(procedures.hardened, contract.execution, parts)
+    return profile._replace(harden=harden, left_out=tuple(f"hardening by {x}" for x in parts))
 
 
 def usable_kinds(features: Features, kinds: tuple[Kind, ...]) -> list[Kind]:

@@ -104,7 +104,7 @@ def fence(b: Builder, _: Choices) -> None:
     b.routine.lines.append(FENCE)
 
 
-def _skip_if(b: Builder, c: Choices) -> str:
+def skip_if(b: Builder, c: Choices) -> str:
     """Emit a branch on the program's values, and return its label."""
     label, rs1, rs2 = b.label(), b.steering(c), c.pick([*(b.public or b.pool), ZERO])
     b.maybe_delay(rs1, c)
@@ -114,7 +114,7 @@ def _skip_if(b: Builder, c: Choices) -> str:
 
 def conditional(b: Builder, c: Choices) -> None:
     length, else_length = 1 + c.below(6), c.pick((0, 0, 0, 1, 2, 4))
-    end = _skip_if(b, c)
+    end = skip_if(b, c)
     b.body(length)
     if else_length and "jal" in b.allowed:
         otherwise, end = end, b.label()
@@ -225,7 +225,7 @@ def _define(b: Builder, c: Choices, continuation: str | None = None) -> Routine:
     b.body(c.below(5))
     callee.lines = framed(callee)
     if continuation:
-        stay = _skip_if(b, c) if c.below(2) and b.ops["branch"] else b.label()
+        stay = skip_if(b, c) if c.below(2) and b.ops["branch"] else b.label()
         b.address_of(RA, continuation)
         b.place(stay)
     b.maybe_delay(RA, c)

@@ -28,6 +28,7 @@ class Structurer:
         self._callees: dict[tuple[int, int | None], Callee] = {}
         self._calling: list[int] = []
         self._nodes = 0
+        self._floor = 0  # another way may still need the stack from here up
 
     def region(self, branch: int) -> tuple[Choice, int]:
         """The tree of a secret branch, and where its ways meet."""
@@ -49,12 +50,14 @@ class Structurer:
             if real in self._calling or len(self._calling) > _MAX_DEPTH // 4:
                 raise refusal(one, f"is recursive, {_IN_A_REGION}", "Make it a loop.")
             self._calling.append(real)
+            floor, self._floor = self._floor, 0
             first, *second = (
                 Callee(code.name_of(start), self._body(start, (EXIT,), 0)[0])
                 for start in (real, *twin)
             )
             first.twin = next(iter(second), None)
             self._callees[key] = first
+            self._floor = floor
             self._calling.pop()
         return Call(one, self._callees[key], is_dummy)
 
@@ -67,6 +70,9 @@ class Structurer:
             if at in stops or at == EXIT or self._nodes > _MAX_NODES or len(stops) > _MAX_DEPTH:
                 problem = f"has control flow that is too tangled or too deep, {_IN_A_REGION}"
                 raise refusal(one, problem, "Use nested conditions, and loops with one exit.")
+            if stack > self._floor and (is_call(one) or (one.rd == SP and one.imm < 0)):
+                problem = f"uses the stack again after its frame is gone, {_IN_A_REGION}"
+                raise refusal(one, problem, "Make the tail call an ordinary one.")
             if inside := self._cycle(at, stops, is_start=not nodes and stops == (EXIT,)):
                 node, at = self._loop(at, inside, stops, stack)
             elif one.op in BRANCHES:
@@ -95,10 +101,12 @@ class Structurer:
         return Plain(one, stack + one.imm if is_slot else None), stack + one.imm * (one.rd == SP)
 
     def _choice(self, at: int, join: int, stops: tuple[int, ...], stack: int) -> tuple[Choice, int]:
-        code = self._code
+        code, floor = self._code, self._floor
+        self._floor = min(floor, stack) if code.instructions[at].secret else floor
         (other, first), (taken, second) = (
             self._body(start, (*stops, join), stack) for start in (at + 1, code.target(at))
         )
+        self._floor = floor
         if first != second:
             raise refusal(code.instructions[at], "has ways that leave sp at different places")
         return Choice(code.instructions[at], taken, other, code.live_after(at), stack), first

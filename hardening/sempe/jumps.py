@@ -25,10 +25,10 @@ from revizor_rtl.hardening.regions.tree import (
     with_parts,
 )
 from revizor_rtl.hardening.sempe.copies import Copies, fill, write_back
-from revizor_rtl.models.isa.encoding import encode, inverse_branch
+from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.exposure import exposure
-from revizor_rtl.models.isa.instructions import DECLASSIFY, DECLASSIFY_MASK, Effect
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program
+from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, declassifies
 from revizor_rtl.models.isa.sempe import EOSJMP, PREFIX
 
 
@@ -140,7 +140,7 @@ class _Securer:
             elif effect(node.one) is Effect.STORE and not is_private(node, stack):
                 inner.append(_Secured((), True, 0))
                 nodes += map(Plain, masked_store(node.one, *self._registers))
-            elif encode(*node.one[:5]) & DECLASSIFY_MASK == DECLASSIFY:
+            elif declassifies(node.one):
                 problem = "would also declassify on the path that is not chosen"
                 raise refusal(node.one, problem, "Move it out of the region.")
             else:

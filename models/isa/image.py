@@ -89,7 +89,15 @@ class Image:
         flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.libra, machine.sempe
         return b"".join(
             [
-                pack_words(self.entry, self.exit, live, *flags, machine.line_bytes, *machine.io),
+                pack_words(
+                    self.entry,
+                    self.exit,
+                    live,
+                    *flags,
+                    machine.cfi,
+                    machine.line_bytes,
+                    *machine.io,
+                ),
                 pack_words(*(machine.tables or Region(0, 0, 0, 0))),
                 pack_list(self.regions),
                 pack_list(self.code),

@@ -123,6 +123,7 @@ LANDING_PAD_MASK, LANDING_PAD = 0xFFF, 0x017
 DECLASSIFY_MASK, DECLASSIFY = 0xFFF07FFF, 0x5EC03013
 UNIMP = 0xC0001073  # the assembler's deliberate illegal instruction
 
+SOFTWARE_CHECK = 18
 TRAP_CAUSES = {
     0: "misaligned jump",
     1: "fetch access fault",
@@ -133,6 +134,7 @@ TRAP_CAUSES = {
     6: "misaligned store",
     7: "store access fault",
     11: "ecall",
+    SOFTWARE_CHECK: "landing pad or shadow stack fault",
     24: "jbTable overflow",
     25: "eosjmp with no sjmp",
 }

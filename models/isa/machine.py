@@ -5,6 +5,8 @@ from typing import NamedTuple
 from revizor_rtl.models.isa.program import Line
 
 READ, WRITE, EXECUTE = 1, 2, 4
+MAX_CALLS = 255
+"""That a program may have open on a core with a shadow stack. native/model.h has the same."""
 
 
 class Region(NamedTuple):
@@ -37,6 +39,7 @@ class Machine(NamedTuple):
     probe: bool = False  # and are timed after it
     libra: bool = True  # it has Libra's instructions
     sempe: bool = False  # it runs both paths of a secure jump, where others see two hints
+    cfi: bool = False  # a jump to no landing pad traps, as does a return that is not to its caller
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
     enter: tuple[Line, ...] = ()

@@ -100,9 +100,9 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_configure", error_text, p, p, u64)
     declare(lib, "rvz_model_run", error_text, p, p, u32, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
-    declare(lib, "rvz_model_follow", error_text, p, p, p, u32, p, p)
+    declare(lib, "rvz_model_follow", error_text, p, p, p, u32, u32, p, p)
     declare(lib, "rvz_model_branches", error_text, p, p, p, p)
-    declare(lib, "rvz_interpret", error_text, p, p, p, u32, u64, p, p)
+    declare(lib, "rvz_interpret", error_text, p, p, p, u32, u64, p, p, p, p)
     declare(lib, "rvz_period", u32, p, u32)
     declare(lib, "rvz_compress", error_text, p, u32, u32, p, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
@@ -184,10 +184,15 @@ class Model:
         )
 
     def follow(
-        self, contract: Contract, packed: bytes, script: Sequence[Directive], last: int
+        self,
+        contract: Contract,
+        packed: bytes,
+        script: Sequence[Directive],
+        last: int,
+        whole: bool = False,
     ) -> tuple[ModelResult, list[Observation]]:
         """Follow the one path that `script` steers, and return what its instruction number `last`
-        exposes. The status is `STRAYED` if the contract has no such path.
+        exposes, or with `whole`, all up to it. The status is `STRAYED` if there is no such path.
         """
         self._prepare(contract, [packed])
         result, events = ModelResult(), NativeList()
@@ -196,7 +201,7 @@ class Model:
         )
         check(
             self._lib.rvz_model_follow(
-                self.handle, packed, rows, last, byref(result), byref(events)
+                self.handle, packed, rows, last, whole, byref(result), byref(events)
             )
         )
         return result, _observations(events)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import GROUPS, TRANSFERS
+from revizor_rtl.models.isa.instructions import DECLASSIFY, GROUPS, TRANSFERS
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
@@ -40,6 +40,10 @@ class Instruction(NamedTuple):
 NOP = Instruction("addi")
 FENCE = Instruction("fence", imm=0x0FF)
 RET = Instruction("jalr", rs1=1)
+
+
+def declassifies(one: Instruction) -> bool:
+    return (one.op, one.rd, one.imm) == ("sltiu", 0, DECLASSIFY >> 20)
 
 
 class Block(NamedTuple):

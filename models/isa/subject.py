@@ -63,6 +63,11 @@ class Subject:
         return (*self.policy.symbols, *map(buffer_symbol, self.policy.buffers))
 
     @property
+    def secret_inputs(self) -> list[str]:
+        names = [name for name, is_secret in self.policy.symbols.items() if is_secret]
+        return names + [buffer_symbol(buffer) for buffer in self.policy.buffers if buffer.secret]
+
+    @property
     def domain(self) -> Domain:
         """Beside the buffers' pointers, which every input has."""
         lengths = (b.length for b in self.policy.buffers if b.length is not None)

@@ -89,6 +89,7 @@ class Design:
             data_cache=memory.data_cache,
             probe=probe,
             libra="libra" in isa.extensions,
+            cfi="cfi" in isa.extensions,
             sempe="sempe" in isa.extensions,
             setup=self._stub("setup", self.manifest.stubs.setup),
             tables=region(memory.tables, READ | WRITE) if memory.tables else None,

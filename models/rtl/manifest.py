@@ -97,7 +97,9 @@ class MemorySpec(Schema):
 
 class IsaSpec(Schema):
     unsupported: Names = ()
-    extensions: Annotated[tuple[Annotated[Literal["libra", "sempe"], Folded], ...], Listed] = ()
+    extensions: Annotated[
+        tuple[Annotated[Literal["libra", "sempe", "cfi"], Folded], ...], Listed
+    ] = ()
     misaligned: Annotated[Literal["trap", "allow"], Folded] = "trap"
     access_faults: Annotated[Literal["pmp", "none"], Folded] = "none"
     trap: Annotated[Literal["handler", "halt"], Folded] = "handler"

@@ -10,6 +10,7 @@
 // Before that, a value is public if the other way could compute it too.
 #include <functional>
 #include <limits>
+#include <ranges>
 
 #include "joins.h"
 #include "model.h"
@@ -19,7 +20,7 @@ namespace rvz {
 
 // These follow their namesakes in abstract.py.
 enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps };
-enum Depends : u32 { kOutcome = 1, kAddress = 2, kTarget = 4, kRs1 = 8, kRs2 = 16 };
+enum Depends : u32 { kOutcome = 1, kAddress = 2, kTarget = 4, kRs1 = 8, kRs2 = 16, kResult = 32 };
 struct Verdict {
   Ending ending;
   u32 pc;
@@ -38,12 +39,17 @@ struct Position {
 };
 constexpr Position kLost{~u32{0}, 0};
 
+struct Frame {
+  u32 function, top;
+};
+
 struct State {
   u32 pc;
   int depth;  // calls, less returns
   std::array<Values, 32> registers;
   AbstractMemory memory;
   std::vector<Position> positions;  // by proposal
+  std::vector<Frame> frames = {};   // of the open calls
 
   size_t size() const { return registers.size() + memory.size() + positions.size() / 8; }
 
@@ -88,6 +94,9 @@ class Analysis {
   }
 
   std::map<u32, u32> depends;  // by address
+  // See Secrecy in abstract.py.
+  std::set<std::array<u32, 2>> calls;
+  std::set<std::array<u32, 3>> stored;
 
   // `in` has a mask of the secret registers, each register's least and most, and the secret memory.
   Verdict run(Reader in) {
@@ -97,7 +106,8 @@ class Analysis {
       registers[reg] = {in.word(), in.word(), nullptr, (secrets >> reg & 1) != 0};
     }
     const AbstractMemory memory(image_, linked_, in.list<Span>());
-    const State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
+    State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
+    start.frames.push_back({image_.entry, registers[kSp].lo});
     forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
     split_lengths(forks_[0].pending);
 
@@ -160,6 +170,7 @@ class Analysis {
         if (a.secret) depends[pc] |= kRs1;
         if (b.secret) depends[pc] |= kRs2;
         if (instruction.rd) state.registers[instruction.rd] = compute(instruction, pc, a, b);
+        if (instruction.declassifies()) state.registers[instruction.rs1].secret = false;
         break;
       case Effect::kLoad:
       case Effect::kStore:
@@ -197,17 +208,27 @@ class Analysis {
       auto open = std::find_if(forks_.rbegin(), forks_.rend(), std::mem_fn(&Fork::secret));
       stored.secret |=
           open != forks_.rend() && (instruction.rs1 != kSp || address.hi >= open->stack);
+      if (stored.secret && instruction.rs1 != kSp) note_secret(state, address, size);
       return state.memory.store(address, size, stored), true;
     }
 
-    Values loaded = state.memory.load(address, size, image_.misaligned_traps);
-    if (loaded.is_constant()) {
-      loaded.narrow_to(Values::of(instruction.extend(loaded.lo)));
-    } else if (instruction.extend(loaded.hi) != loaded.hi) {
-      loaded.narrow_to({});
-    }
+    const Values loaded = state.memory.load(instruction, address, image_.misaligned_traps);
+    if (loaded.secret) depends[state.pc] |= kResult;
     if (instruction.rd) state.registers[instruction.rd] = loaded;
     return true;
+  }
+
+  void note_secret(const State& state, const Values& address, u32 size) {
+    const u32 first = address.lo, last = std::min<u64>(u64{address.hi} + size - 1, ~u32{0});
+    u32 bottom = state.registers[kSp].lo;
+    if (first < bottom) stored.insert({0, first, std::min(last, bottom - 1)});
+    for (const Frame& frame : state.frames | std::views::reverse) {
+      if (first < frame.top && bottom <= last && bottom < frame.top) {
+        stored.insert({frame.function, std::max(first, bottom) - frame.top,
+                       std::min(last, frame.top - 1) - frame.top});
+      }
+      bottom = frame.top;
+    }
   }
 
   bool branch(State& state, const Instruction& instruction) {
@@ -218,8 +239,10 @@ class Analysis {
                         std::binary_search(marked.begin(), marked.end(), state.pc);
     auto way = [&](State& side, bool taken, bool narrow) {
       Values a = side.registers[instruction.rs1], b = side.registers[instruction.rs2];
-      if (targets[taken] & 3 || !assume(instruction, taken, a, b)) return false;
-      if (narrow && !secret) {  // the other way would not know what this one has learned
+      if (targets[taken] & 3) return false;
+      if (secret) return true;  // a defence runs both ways, and neither learns anything
+      if (!assume(instruction, taken, a, b)) return false;
+      if (narrow) {
         side.registers[instruction.rs1].narrow_to(a);
         side.registers[instruction.rs2].narrow_to(b);
       }
@@ -283,6 +306,9 @@ class Analysis {
       }
     }
     if (instruction.rd) state.registers[instruction.rd] = Values::of(state.pc + 4);
+    if (instruction.is_call()) state.frames.push_back({target, state.registers[kSp].lo});
+    if (instruction.is_call() && instruction.is_indirect()) calls.insert({state.pc, target});
+    if (instruction.is_return() && !state.frames.empty()) state.frames.pop_back();
     state.depth = depth_after(state, instruction);
     state.pc = target;
     return true;
@@ -342,14 +368,19 @@ class Analysis {
 }  // namespace
 
 RVZ_EXPORT const char* rvz_interpret(Model* model, const u8* start, Proposal* proposals, u32 count,
-                                     u64 max_steps, Verdict* verdict, List* depends) {
+                                     u64 max_steps, Verdict* verdict, List* depends, List* calls,
+                                     List* stored) {
   static thread_local std::vector<Memory::Word> listed;
+  static thread_local std::vector<std::array<u32, 2>> edges;
+  static thread_local std::vector<std::array<u32, 3>> spans;
   return guarded([&] {
     Analysis analysis(*model, proposals, count, max_steps);
     *verdict = analysis.run(Reader(start));
     listed.clear();
     for (const auto& [pc, flags] : analysis.depends) listed.push_back({pc, flags});
-    *depends = List::of(listed);
+    edges.assign(analysis.calls.begin(), analysis.calls.end());
+    spans.assign(analysis.stored.begin(), analysis.stored.end());
+    *depends = List::of(listed), *calls = List::of(edges), *stored = List::of(spans);
   });
 }
 

@@ -178,6 +178,8 @@ class Executor(ABC):
             if not self.step(thread, op):
                 return
         self.coverage.returned += 1
+        if thread.blocks:
+            self.coverage.notes["the run ends before a secure jump's paths have met"] = None
 
     def step(self, thread: Thread, op: Op) -> bool:
         """Execute one instruction, and return whether the thread goes on."""
@@ -185,6 +187,8 @@ class Executor(ABC):
         step = semantics.begin(op, thread.registers, thread.calls, thread.contexts)
         if thread.prefixed or (op.hint and not thread.contexts):
             return self._secure_step(thread, step)
+        if self.image.machine.cfi and not thread.depth:
+            step.traps = t.or_(step.traps, semantics.breaks_shadow_stack(step, thread.calls))
         self.observe(thread, step, semantics.observations(step, op.before))
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
@@ -266,6 +270,7 @@ class Executor(ABC):
             if thread.needs_pad and not thread.depth and landing and not landing.is_pad:
                 where = self.image.locate(op.pc)
                 self.coverage.notes[f"the jump at {where} lands where there is no lpad"] = None
+                return not self.image.machine.cfi
         elif op.declassifies and op.rs1 and not thread.depth:
             thread.registers[op.rs1] = self.release(step)
         return True

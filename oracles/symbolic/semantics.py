@@ -4,7 +4,7 @@ It shares the instruction table and the contract's atoms with the Unicorn model,
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
 from revizor_rtl.models.isa import instructions as isa
@@ -13,7 +13,7 @@ from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import Effect, Format
-from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE
+from revizor_rtl.models.isa.machine import EXECUTE, MAX_CALLS, READ, WRITE
 from revizor_rtl.models.isa.program import WORD, Instruction
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
@@ -119,7 +119,8 @@ class Semantics:
         placement: Placement | None = None,
         extensions: bool = True,
     ) -> None:
-        self.image, self.contract = image, contract
+        self.image = image
+        self.contract = replace(contract, shadow_stack=True) if image.machine.cfi else contract
         self._placement = placement
         self.initial, self._rows, _, _ = exposure(contract)
         self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
@@ -229,7 +230,13 @@ class Semantics:
     def needs_pad(self, op: Op) -> bool:
         """Whether a wrong path ends unless the next instruction is a landing pad."""
         indirect = op.effect is Effect.JALR and not op.is_return
-        return indirect and self.contract.btb_targets == "landing-pads"
+        return indirect and (self.image.machine.cfi or self.contract.btb_targets == "landing-pads")
+
+    def breaks_shadow_stack(self, step: Step, calls: Calls) -> Word:
+        """Only the architectural path compares a return's register."""
+        if not step.op.is_return:
+            return int(step.op.is_call and len(calls) == MAX_CALLS)
+        return t.ne(t.and_(t.add(step.a, step.op.imm), MASK - 1), self.caller(calls))
 
     def jump_guesses(self, op: Op, calls: Calls) -> Iterator[tuple[Clause, int]]:
         """Where a jump may be mispredicted to, unless it is the return that ends the run."""
@@ -278,6 +285,8 @@ class Semantics:
         op = step.op
         if op.effect is Effect.CONTEXT:
             return [step.a]
+        if op.is_return and self.contract.shadow_stack:
+            return [step.traps]
         if op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
             revealing, decisions = (Source.OUTCOME, Source.TARGET), [step.target]
         elif op.effect is Effect.JALR:

@@ -39,9 +39,9 @@ RVZ_EXPORT const char* rvz_model_inspect(Model* model, const u8* input, u32 reco
 }
 
 RVZ_EXPORT const char* rvz_model_follow(Model* model, const u8* input, const u8* script, u32 last,
-                                        ModelResult* result, List* events) {
+                                        u32 whole, ModelResult* result, List* events) {
   return guarded([&] {
-    *result = model->follow(input, Reader(script).list<Directive>(), last);
+    *result = model->follow(input, Reader(script).list<Directive>(), last, whole);
     *events = List::of(model->events());
   });
 }

@@ -87,7 +87,8 @@ struct Run {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false, sempe = false;
+  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false, sempe = false,
+       cfi = false;
   u32 line_bytes = 0;
   Region io{}, tables{};
   std::vector<Region> regions;
@@ -106,6 +107,7 @@ struct Image {
     wipes = in.word();
     libra = in.word();
     sempe = in.word();
+    cfi = in.word();
     line_bytes = in.word();
     io = {in.word(), in.word(), in.word(), in.word()};
     tables = {in.word(), in.word(), in.word(), in.word()};

@@ -77,7 +77,8 @@ void Model::wipe(u32 address) {
   for (u32 i = 0; i < 4; ++i) taint_.set_byte(address + i, 0);
 }
 
-ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 last) {
+ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 last, bool whole) {
+  whole_ = whole;
   script_ = std::move(script);
   struct Scripted {
     u32& last;
@@ -130,6 +131,12 @@ bool Model::begin() {
   const u8* code = memory_.find(pc, 4, kExecute);
   if (last_ && state_.clock >= last_) return end(Status::kEnded), false;
   if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
+  if (!wrong_path && image_.cfi && state_.needs_pad && code &&
+      !decoder_(pc, Reader(code).word()).is_landing_pad()) {
+    result_.outcome.trap = kSoftwareCheck;
+    result_.outcome.trap_pc = pc;
+    return end(Status::kEnded), false;
+  }
   if (!wrong_path && pc == image_.exit) return end(Status::kEnded), false;
   if (++steps_ > max_steps_) return end(Status::kOutOfSteps), false;
   if (!code) {
@@ -141,7 +148,7 @@ bool Model::begin() {
   const Instruction& instruction = step_.instruction = decoder_(pc, Reader(code).word());
   if (wrong_path && state_.needs_pad && !instruction.is_landing_pad()) return next_path(), false;
   state_.needs_pad = false;
-  const bool shadowed = contract_.shadow_stack && instruction.is_return();
+  const bool shadowed = (contract_.shadow_stack || image_.cfi) && instruction.is_return();
   step_.pc = pc;
   step_.a = state_.registers[instruction.rs1];
   step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
@@ -189,6 +196,7 @@ bool Model::begin() {
   }
   if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
   if (step_.target.bits & 3) return trap(kFetchMisaligned), false;
+  if (image_.cfi && !wrong_path && breaks_shadow_stack()) return trap(kSoftwareCheck), false;
   if (instruction.effect == Effect::kFence) {
     if (wrong_path) return next_path(), false;
     stores_.clear();
@@ -323,8 +331,10 @@ void Model::finish(u32 result, u32 next_pc) {
     if (runs.empty() || runs.back().target != next_pc) runs.push_back({next_pc, 0});
     ++runs.back().count;
   }
-  if (contract_.shadow_stack || contract_.rsb_targets == RsbTargets::kCaller) track_calls();
-  state_.needs_pad = instruction.is_indirect() && contract_.btb_targets == BtbTargets::kLandingPads;
+  if (contract_.shadow_stack || image_.cfi || contract_.rsb_targets == RsbTargets::kCaller)
+    track_calls();
+  state_.needs_pad = instruction.is_indirect() &&
+                     (image_.cfi || contract_.btb_targets == BtbTargets::kLandingPads);
   if (contract_.clauses == 0 || (last_ && !due())) return;
   const size_t first_guess = guesses_.size();
   if (loaded && contract_.has(kBpas)) {
@@ -429,7 +439,7 @@ void Model::emit(u32 pc, const Atom& atom, Value value) {
   taint_.expose(value.label);
   if (!recording_ || events_.size() >= kMaxEvents) return;
   // The initial registers count as the first instruction's.
-  if (!last_ || std::max<u64>(state_.clock, 1) == last_)
+  if (!last_ || whole_ || std::max<u64>(state_.clock, 1) == last_)
     events_.push_back({pc, source, seen, depth});
 }
 

@@ -19,9 +19,11 @@ enum Cause : u32 {
   kLoadAccess = 5,
   kStoreMisaligned = 6,
   kStoreAccess = 7,
+  kSoftwareCheck = 18,
 };
 
 constexpr size_t kMaxBlocks = 30;  // as MAX_DEPTH in sempe.py
+constexpr u32 kMaxCalls = 255;     // as MAX_CALLS in machine.py
 
 struct ModelResult {
   u64 trace = 0;
@@ -52,9 +54,10 @@ class Model {
   void configure(Contract contract, u64 max_steps);
   ModelResult run(const u8* input, bool taint = false, bool record = false);
 
-  // Follows one path, with no rollback, and records what its instruction number `last` exposes.
+  // Follows one path, with no rollback, and records what its instruction number `last` exposes,
+  // or with `whole`, what all of them do.
   // The status is kStrayed unless the contract allows each directive and the path gets that far.
-  ModelResult follow(const u8* input, std::vector<Directive> script, u32 last);
+  ModelResult follow(const u8* input, std::vector<Directive> script, u32 last, bool whole);
 
   // Runs with no wrong paths, and keeps where each branch, call, jump and return went.
   using Branches = std::unordered_map<u32, std::vector<Run>>;
@@ -95,7 +98,7 @@ class Model {
   };
 
   struct Call {
-    u32 return_site, outer;
+    u32 return_site, outer, depth;
   };
 
   // One way to be wrong about an instruction: where to go on, and what its destination gets.
@@ -160,6 +163,8 @@ class Model {
   void guess_control();
   const std::vector<u32>& landing_pads();
   u32 caller() const;
+  u32 open_calls() const;
+  bool breaks_shadow_stack() const;
   void track_calls();
   void guess_stale(size_t stores, u32 open_bytes, Stale stale);
   void guess_stale_bytes(u32 byte, Stale stale);
@@ -191,7 +196,7 @@ class Model {
   Branches* branches_ = nullptr;
   u32 last_ = 0;             // not 0 while following a script
   u32 stale_registers_ = 0;  // newer here than in Unicorn
-  bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false;
+  bool executing_ = false, redirected_ = false, ended_ = false, recording_ = false, whole_ = false;
   u64 steps_ = 0;
   ModelResult result_;
   std::vector<ModelEvent> events_;

@@ -62,9 +62,17 @@ u32 Model::caller() const {
   return state_.call ? calls_[state_.call - 1].return_site : image_.exit;
 }
 
+u32 Model::open_calls() const { return state_.call ? calls_[state_.call - 1].depth : 0; }
+
+bool Model::breaks_shadow_stack() const {
+  const Instruction& instruction = step_.instruction;
+  if (instruction.is_call()) return open_calls() == kMaxCalls;
+  return instruction.is_return() && ((step_.a.bits + instruction.imm) & ~1u) != caller();
+}
+
 void Model::track_calls() {
   if (step_.instruction.is_call()) {
-    calls_.push_back({step_.following.pc, state_.call});
+    calls_.push_back({step_.following.pc, state_.call, open_calls() + 1});
     state_.call = calls_.size();
   } else if (step_.instruction.is_return() && state_.call) {
     state_.call = calls_[state_.call - 1].outer;

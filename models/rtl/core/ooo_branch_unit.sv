@@ -56,7 +56,8 @@ module ooo_branch_unit
           cause: ExcFetchMisaligned,
           value: fault ? '0 : exec_i.link
       };
-      redirect_o <= '{valid: wrong, pc: next.pc, ctx: {prediction_i.ctx.rsb, next.contexts, 1'b0}};
+      redirect_o <= '{valid: wrong, pc: next.pc, ctx: prediction_i.ctx};
+      redirect_o.ctx.libra <= next.contexts;
       if (wrong) squash_o <= prediction_i.guess;
       training_o <= '{
           conditional: !indirect && !prediction_i.hidden,
@@ -76,6 +77,6 @@ module ooo_branch_unit
   end
 
   logic unused;
-  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.ctx.libra, prediction_i.ctx.prefixed};
+  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.unlanded};
 
 endmodule

@@ -7,7 +7,7 @@ module ooo_commit
 #(
     parameter bit HasCassandra = 1'b0,
     parameter bit Libra        = 1'b0,
-    parameter bit Sempe        = 1'b0
+    parameter bit HasStacks    = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -35,7 +35,8 @@ module ooo_commit
 
     input  block_t block_i,
     output logic   block_step_o,
-    output logic   clear_blocks_o,
+    input  logic   shadow_fault_i,
+    output logic   clear_stacks_o,
 
     output logic      retire_o,
     output word_t     csr_value_o,
@@ -52,7 +53,7 @@ module ooo_commit
   logic flush_pending_q;
   fetch_ctx_t retired_ctx_q;
 
-  logic csr_exists, bad_csr, is_libra_csr;
+  logic csr_exists, bad_csr, is_libra_csr, refused;
   exc_e cause;
   word_t mtvec, mepc, csr_operand, csr_rdata;
 
@@ -60,7 +61,9 @@ module ooo_commit
   assign bad_csr = uop_i.op == OpCsr && !csr_exists && !is_libra_csr;
   assign cause = bad_csr           ? ExcIllegal :
                  block_i.overflows ? ExcJbOverflow :
-                 block_i.unmatched ? ExcJbEmpty : cause_i;
+                 block_i.unmatched ? ExcJbEmpty :
+                 doom_i == SquashNone ? ExcSoftwareCheck : cause_i;
+  assign refused = bad_csr || block_i.overflows || block_i.unmatched || shadow_fault_i;
   assign csr_operand = uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i;
 
   // Libra's CSR is part of the fetch context. A write sets only the caller's half.
@@ -73,6 +76,7 @@ module ooo_commit
     end
     next_ctx = ctx_i;
     csr_value_o = csr_rdata;
+    if (clear_stacks_o) {next_ctx.rsb, next_ctx.cfi} = '0;
     if (is_libra_csr) begin
       next_ctx.libra.caller = given.offset <= given.last ? given : '0;
       csr_value_o = {2'b0, ctx_i.libra.caller, 2'b0, ctx_i.libra.current};
@@ -87,7 +91,7 @@ module ooo_commit
       squash_o = SquashFlush;
     end else if (valid_i && done_i) begin
       if (doom_i != SquashNone) squash_o = doom_i;
-      else if (bad_csr || block_i.overflows || block_i.unmatched) squash_o = SquashException;
+      else if (refused) squash_o = SquashException;
       else if (uop_i.op inside {OpSjmp, OpEosjmp}) {block_step_o, retire_o} = {1'b1, block_i.last};
       else if (uop_i.op == OpStore) retire_o = store_ready_i;
       else if (uop_i.op == OpFenceI) retire_o = data_idle_i && fetch_idle_i;
@@ -95,12 +99,15 @@ module ooo_commit
     end
   end
 
+  fetch_ctx_t trap_ctx;
+  assign trap_ctx = '{rsb: retired_ctx_q.rsb, cfi: {1'b0, retired_ctx_q.cfi.calls}, default: '0};
   assign flush_o = squash_o != SquashNone;
 
   always_comb begin
     redirect_o = '{valid: flush_o, pc: pc_i, ctx: retired_ctx_q};
     if (squash_o == SquashException) begin
-      {redirect_o.pc, redirect_o.ctx.libra, redirect_o.ctx.prefixed} = {mtvec, 29'b0};
+      redirect_o.pc  = mtvec;
+      redirect_o.ctx = trap_ctx;
     end
     if (retire_o && at_commit(uop_i.op)) begin
       redirect_o = '{valid: 1'b1, pc: uop_i.op == OpMret ? mepc : next_pc_i, ctx: next_ctx};
@@ -110,7 +117,7 @@ module ooo_commit
 
   ooo_csr #(
       .HasCassandra(HasCassandra),
-      .Sempe       (Sempe)
+      .HasStacks   (HasStacks)
   ) u_csr (
       .clk_i,
       .rst_ni,
@@ -129,7 +136,7 @@ module ooo_commit
       .pmp_top_o,
       .crypto_enabled_o,
       .crypto_switch_o,
-      .clear_blocks_o
+      .clear_stacks_o
   );
 
   always_ff @(posedge clk_i) begin
@@ -139,7 +146,7 @@ module ooo_commit
     end else begin
       flush_pending_q <= flush_request_i || (flush_pending_q && squash_o != SquashFlush);
       if (retire_o) retired_ctx_q <= next_ctx;
-      if (squash_o == SquashException) {retired_ctx_q.libra, retired_ctx_q.prefixed} <= '0;
+      if (squash_o == SquashException) retired_ctx_q <= trap_ctx;
     end
   end
 

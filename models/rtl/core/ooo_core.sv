@@ -15,6 +15,7 @@ module ooo_core
     parameter int unsigned   BtuElements = 16,
     parameter bit            Libra       = 1'b0,
     parameter bit            Sempe       = 1'b0,
+    parameter bit            Cfi         = 1'b0,
     parameter word_t         TableBase   = 32'h6000_0000,
     parameter word_t         ResetVector = 32'h4000_0000,
     // An address is uncached if its bits under IoMask equal IoBase.
@@ -52,6 +53,7 @@ module ooo_core
     output cassandra_events_t     cassandra_events_o,
     output libra_events_t         libra_events_o,
     output sempe_events_t         sempe_events_o,
+    output cfi_events_t           cfi_events_o,
     output logic [Results-1:0]    busy_units_o
 );
 
@@ -84,7 +86,8 @@ module ooo_core
   ooo_frontend #(
       .ResetVector(ResetVector),
       .Libra      (Libra),
-      .Sempe      (Sempe)
+      .Sempe      (Sempe),
+      .Cfi        (Cfi)
   ) u_frontend (
       .clk_i,
       .rst_ni,
@@ -123,13 +126,14 @@ module ooo_core
 
   uop_t uop;
   word_t imm;
-  tag_t source1, source2;
+  tag_t renamed1, source1, source2;
   pick_t branch_resolved, mispredicted;
   logic is_memory, rename_ready, rob_ready, lsq_ready;
 
   assign is_memory = uop.op inside {OpLoad, OpStore};
   assign dispatch =
       fetch_valid && !redirect.valid && rob_ready && rename_ready && (lsq_ready || !is_memory);
+  assign source1 = Cfi && uop.transfer == TransferReturn ? tail : renamed1;  // it needs no register
   assign branch_resolved = '{valid: result[PortBranch].valid, tag: result[PortBranch].tag};
   assign mispredicted = '{valid: branch_redirect.valid, tag: result[PortBranch].tag};
 
@@ -140,6 +144,7 @@ module ooo_core
       .instr_i (fetch_instr),
       .denied_i(fetch_denied),
       .secure_i(Sempe && fetch_prediction.secure),
+      .unlanded_i(Cfi && fetch_prediction.unlanded),
       .uop_o   (uop),
       .imm_o   (imm)
   );
@@ -151,7 +156,7 @@ module ooo_core
       .kill_i        (kill),
       .uop_i         (uop),
       .tag_i         (tail),
-      .source1_o     (source1),
+      .source1_o     (renamed1),
       .source2_o     (source2),
       .ready_o       (rename_ready),
       .dispatch_i    (dispatch),
@@ -220,7 +225,7 @@ module ooo_core
 
   // Issue --------------------------------------------------------------------------------------
 
-  rob_mask_t may_issue, in_order, drained, awake, started;
+  rob_mask_t may_issue, in_order, drained, in_turn, awake, started;
   logic divider_free, divider_busy;
 
   ooo_issue_policy #(
@@ -277,7 +282,7 @@ module ooo_core
       .source2_i     (source2),
       .head_i        (head),
       .kill_i        (kill),
-      .may_issue_i   (may_issue & in_order & drained),
+      .may_issue_i   (may_issue & in_order & drained & in_turn),
       .divider_free_i(divider_free),
       .result_i      (result),
       .issued_o      (issued),
@@ -288,6 +293,13 @@ module ooo_core
   // Execute ------------------------------------------------------------------------------------
 
   squash_e branch_squash;
+  exec_t branch_exec;
+  word_t shadow_top;
+
+  always_comb begin
+    branch_exec = exec[PortBranch];
+    if (Cfi && branch_exec.transfer == TransferReturn) {branch_exec.a, branch_exec.imm} = {shadow_top, 32'b0};
+  end
 
   ooo_alu u_alu (
       .exec_i  (exec[PortAlu]),
@@ -299,7 +311,7 @@ module ooo_core
   ) u_branch_unit (
       .clk_i,
       .rst_ni,
-      .exec_i      (exec[PortBranch]),
+      .exec_i      (branch_exec),
       .prediction_i(branch_prediction),
       .kill_i      (kill),
       .result_o    (result[PortBranch]),
@@ -422,13 +434,13 @@ module ooo_core
   // Commit -------------------------------------------------------------------------------------
 
   squash_e commit_squash;
-  logic crypto_enabled, crypto_switch, block_step, clear_blocks;
+  logic crypto_enabled, crypto_switch, block_step, shadow_fault, clear_stacks;
   block_t block;
 
   ooo_commit #(
       .HasCassandra(Cassandra != CassandraOff),
       .Libra       (Libra),
-      .Sempe       (Sempe)
+      .HasStacks   (Sempe || Cfi)
   ) u_commit (
       .clk_i,
       .rst_ni,
@@ -449,7 +461,8 @@ module ooo_core
       .fetch_idle_i    (fetch_idle),
       .block_i         (block),
       .block_step_o    (block_step),
-      .clear_blocks_o  (clear_blocks),
+      .shadow_fault_i  (shadow_fault),
+      .clear_stacks_o  (clear_stacks),
       .retire_o,
       .csr_value_o     (csr_value),
       .flush_o         (flush),
@@ -516,7 +529,7 @@ module ooo_core
     ooo_sempe u_sempe (
         .clk_i,
         .rst_ni,
-        .clear_i     (clear_blocks),
+        .clear_i     (clear_stacks),
         .dispatch_i  (dispatch),
         .op_i        (uop.op),
         .tag_i       (tail),
@@ -541,7 +554,34 @@ module ooo_core
     assign {block, sempe_events_o} = '0;
     assign restore = '0;
     logic unused;
-    assign unused = ^{clear_blocks, head_value, block_step, register_row};
+    assign unused = ^{clear_stacks, head_value, block_step, register_row};
+  end
+
+  // Control-flow integrity ---------------------------------------------------------------------
+
+  assign cfi_events_o.pad_missed = Cfi && dispatch && fetch_prediction.unlanded;
+
+  if (Cfi) begin : gen_shadow_stack
+    ooo_shadow_stack u_shadow_stack (
+        .clk_i,
+        .rst_ni,
+        .clear_i      (clear_stacks),
+        .dispatch_i   (dispatch),
+        .uop_i        (uop),
+        .tag_i        (tail),
+        .head_i       (head),
+        .valid_i      (in_flight),
+        .may_issue_o  (in_turn),
+        .top_o        (shadow_top),
+        .head_link_i  (head_value),
+        .head_target_i(head_rs1 + head_imm),
+        .retire_i     (retire_o),
+        .fault_o      (shadow_fault),
+        .returned_o   (cfi_events_o.shadow_return)
+    );
+  end else begin : gen_no_shadow_stack
+    assign in_turn = '1;
+    assign {shadow_top, shadow_fault, cfi_events_o.shadow_return} = '0;
   end
 
   // Observation --------------------------------------------------------------------------------

@@ -3,7 +3,7 @@ module ooo_csr
   import ooo_pkg::*;
 #(
     parameter bit HasCassandra = 1'b0,
-    parameter bit Sempe        = 1'b0
+    parameter bit HasStacks    = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -26,7 +26,7 @@ module ooo_csr
 
     output logic crypto_enabled_o,
     output logic crypto_switch_o,   // each access to that CSR is a context switch
-    output logic clear_blocks_o     // each access to this one empties SeMPE's table
+    output logic clear_stacks_o     // each to this one empties the jbTable or the shadow stack
 );
 
   localparam logic [11:0] Mtvec = 12'h305;
@@ -36,21 +36,21 @@ module ooo_csr
   localparam logic [11:0] Pmpcfg0 = 12'h3a0;
   localparam logic [11:0] Pmpaddr0 = 12'h3b0;
   localparam logic [11:0] Mcrypto = 12'h7c8;
-  localparam logic [11:0] Mblocks = 12'h7c9;
+  localparam logic [11:0] Mstacks = 12'h7c9;
 
   word_t mscratch_q, mcause_q;
   pmp_cfg_t [PmpEntries-1:0] pmp_cfg_q;
 
-  logic is_pmpcfg, is_pmpaddr, is_mcrypto, is_mblocks;
+  logic is_pmpcfg, is_pmpaddr, is_mcrypto, is_mstacks;
   logic [3:0] entry;
   assign is_pmpcfg = addr_i[11:2] == Pmpcfg0[11:2];
   assign is_pmpaddr = addr_i[11:4] == Pmpaddr0[11:4];
   assign entry = addr_i[3:0];
   assign is_mcrypto = HasCassandra && addr_i == Mcrypto;
-  assign is_mblocks = Sempe && addr_i == Mblocks;
-  assign exists_o = is_pmpcfg || is_pmpaddr || is_mcrypto || is_mblocks ||
+  assign is_mstacks = HasStacks && addr_i == Mstacks;
+  assign exists_o = is_pmpcfg || is_pmpaddr || is_mcrypto || is_mstacks ||
       addr_i inside {Mtvec, Mscratch, Mepc, Mcause};
-  assign clear_blocks_o = access_i && is_mblocks;
+  assign clear_stacks_o = access_i && is_mstacks;
   assign crypto_switch_o = access_i && is_mcrypto;
 
   for (genvar i = 0; i < PmpEntries; i++) begin : gen_pmp_cfg

@@ -8,6 +8,7 @@ module ooo_decoder
     input  word_t instr_i,
     input  logic  denied_i,  // the fetch itself faulted
     input  logic  secure_i,  // it is a branch behind SeMPE's prefix
+    input  logic  unlanded_i,
     output uop_t  uop_o,
     output word_t imm_o
 );
@@ -101,7 +102,8 @@ module ooo_decoder
       default: legal = 1'b0;
     endcase
 
-    if (denied_i || !legal) begin
+    if (unlanded_i) cause = ExcSoftwareCheck;
+    if (denied_i || unlanded_i || !legal) begin
       uop_o = '{op: OpTrap, transfer: TransferJump, default: '0};
       imm_o = {27'b0, denied_i ? ExcFetchAccess : cause};
     end

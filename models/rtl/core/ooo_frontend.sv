@@ -4,7 +4,8 @@ module ooo_frontend
 #(
     parameter word_t ResetVector = '0,
     parameter bit    Libra       = 1'b0,
-    parameter bit    Sempe       = 1'b0
+    parameter bit    Sempe       = 1'b0,
+    parameter bit    Cfi         = 1'b0
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -174,7 +175,8 @@ module ooo_frontend
 
   ooo_next_pc #(
       .Libra(Libra),
-      .Sempe(Sempe)
+      .Sempe(Sempe),
+      .Cfi  (Cfi)
   ) u_next_pc (
       .pc_i           (pc_q),
       .instr_i        (instr),

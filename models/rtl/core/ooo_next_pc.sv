@@ -7,7 +7,8 @@ module ooo_next_pc
   import libra_pkg::*;
 #(
     parameter bit Libra = 1'b0,
-    parameter bit Sempe = 1'b0
+    parameter bit Sempe = 1'b0,
+    parameter bit Cfi   = 1'b0
 ) (
     input word_t      pc_i,
     input word_t      instr_i,
@@ -29,7 +30,7 @@ module ooo_next_pc
     output logic        wait_o
 );
 
-  logic is_jal, is_jalr, is_level_call, is_level_branch, folded, returns_folded, pop;
+  logic is_jal, is_jalr, is_level_call, is_level_branch, folded, returns_folded, pop, may_guess;
   transfer_e kind;
   word_t jal_target;
 
@@ -47,6 +48,9 @@ module ooo_next_pc
   assign folded = Libra && is_folded(ctx_i.libra.current);
   assign returns_folded = Libra && is_jalr && kind == TransferReturn && is_folded(ctx_i.libra.caller);
 
+  // The outermost return leaves the program, so no guess about it may lead back in.
+  assign may_guess = kind != TransferReturn ? btb_valid_i : rsb_valid_i && (!Cfi || ctx_i.cfi.calls > 1);
+
   always_comb begin
     prediction_o = '{
         next_pc: pc_i + 32'd4,
@@ -54,6 +58,7 @@ module ooo_next_pc
         hidden: crypto_i || folded || returns_folded || is_level_branch,
         traced: 1'b0,
         secure: Sempe && ctx_i.prefixed && instr_i[6:0] == OpcodeBranch,
+        unlanded: Cfi && ctx_i.cfi.needs_pad && instr_i[11:0] != {5'b0, OpcodeAuipc},
         ctx: ctx_i,
         contexts: Libra ? ctx_i.libra : '0
     };
@@ -74,7 +79,7 @@ module ooo_next_pc
     pop |= crypto_i && ctx_i.rsb.called;
     // Each of these redirects when it commits, so nothing runs ahead of a fence.
     wait_o = instr_i[6:0] inside {OpcodeMiscMem, OpcodeSystem} || is_level_branch;
-    wait_o |= Sempe && instr_i == Eosjmp;
+    wait_o |= (Sempe && instr_i == Eosjmp) || prediction_o.unlanded;
 
     // An sJMP always falls through, and needs no guess.
     if ((instr_i[6:0] == OpcodeBranch && !prediction_o.secure) || is_jalr) begin
@@ -90,12 +95,18 @@ module ooo_next_pc
           prediction_o.next_pc =
               pc_i + {{20{instr_i[31]}}, instr_i[7], instr_i[30:25], instr_i[11:8], 1'b0};
         end
-      end else if (kind == TransferReturn ? rsb_valid_i : btb_valid_i) begin
+      end else if (may_guess) begin
         prediction_o.next_pc = kind == TransferReturn ? rsb_target_i : btb_target_i;
         prediction_o.guess   = kind == TransferReturn ? SquashRsb : SquashBtb;
       end else begin
         wait_o = 1'b1;
       end
+    end
+
+    if (Cfi) begin
+      prediction_o.ctx.cfi.needs_pad = is_jalr && kind != TransferReturn;
+      if (push_o) prediction_o.ctx.cfi.calls = ctx_i.cfi.calls + 1'b1;
+      if (is_jalr && kind == TransferReturn) prediction_o.ctx.cfi.calls = ctx_i.cfi.calls - 1'b1;
     end
 
     prediction_o.ctx.rsb.called = push_o;

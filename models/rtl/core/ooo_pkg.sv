@@ -14,6 +14,7 @@ package ooo_pkg;
   localparam int unsigned CacheSets = 16;
   localparam int unsigned CacheWays = 2;
   localparam int unsigned Mshrs = 2;
+  localparam int unsigned ShadowEntries = 256;
   localparam int unsigned JbEntries = 30;
   localparam int unsigned SnapshotLanes = 8;  // registers a cycle
 
@@ -85,6 +86,7 @@ package ooo_pkg;
     ExcStoreMisaligned = 5'd6,
     ExcStoreAccess     = 5'd7,
     ExcEcall           = 5'd11,
+    ExcSoftwareCheck   = 5'd18,
     ExcJbOverflow      = 5'd24,  // these two are from the range for custom use
     ExcJbEmpty         = 5'd25
   } exc_e;
@@ -146,12 +148,18 @@ package ooo_pkg;
     logic                          called;  // the last instruction pushed an entry
   } rsb_ctx_t;
 
+  typedef struct packed {
+    logic                           needs_pad;  // the last instruction was an indirect jump
+    logic [$clog2(ShadowEntries):0] calls;      // that are open
+  } cfi_ctx_t;
+
   // Front-end state that fetch advances speculatively. Each instruction carries the value that
   // follows it, and every redirect restores one, so a defence adds its own fetch state here.
   typedef struct packed {
     rsb_ctx_t             rsb;
     libra_pkg::contexts_t libra;
     logic                 prefixed;  // the last instruction was SeMPE's prefix
+    cfi_ctx_t             cfi;
   } fetch_ctx_t;
 
   // How fetch went on after an instruction.
@@ -161,6 +169,7 @@ package ooo_pkg;
     logic       hidden;  // it is crypto or folded code, and must not train the predictors
     logic       traced;  // it has used up an outcome of its trace
     logic       secure;  // it is an sJMP
+    logic       unlanded;  // it should have been a landing pad
     fetch_ctx_t ctx;  // a branch's is right only once it has resolved
 
     libra_pkg::contexts_t contexts;  // at the instruction itself
@@ -329,6 +338,11 @@ package ooo_pkg;
     logic jump_back;
     logic secure_jump;
   } sempe_events_t;
+
+  typedef struct packed {
+    logic pad_missed;
+    logic shadow_return;
+  } cfi_events_t;
 
   // Age ----------------------------------------------------------------------------------------
 

@@ -14,6 +14,7 @@ module ooo_wrapper
     parameter int unsigned BtuElements = 16,
     parameter int unsigned Libra       = 0,
     parameter int unsigned Sempe       = 0,
+    parameter int unsigned Cfi         = 0,
     parameter word_t       TableBase   = 32'h6000_0000,
 
     localparam int unsigned PredictorBits =
@@ -56,8 +57,8 @@ module ooo_wrapper
   if (Stl > 1 || Psf > 1 || StlProtect > 1 || IssuePolicy > 2 || Cassandra > 2) begin : gen_bad_mode
     $fatal(1, "Stl, Psf and StlProtect are 0 or 1, and IssuePolicy and Cassandra are 0, 1 or 2");
   end
-  if (Libra + Sempe + 32'(Cassandra != 0) > 1) begin : gen_bad_defence
-    $fatal(1, "Libra and Sempe are 0 or 1, and combine neither with each other nor with Cassandra");
+  if (Libra + Sempe + Cfi + 32'(Cassandra != 0) > 1) begin : gen_bad_defence
+    $fatal(1, "Libra, Sempe and Cfi are 0 or 1, and combine neither with each other nor with Cassandra");
   end
   if (!(BtuEntries inside {2, 4, 8, 16, 32, 64}) || !(BtuElements inside {2, 4, 8, 16}) ||
       !(BtuWays inside {1, 2, 4, 8, 16, 32, 64}) || BtuWays > BtuEntries) begin : gen_bad_btu
@@ -72,6 +73,7 @@ module ooo_wrapper
   cassandra_events_t cassandra_events;
   libra_events_t libra_events;
   sempe_events_t sempe_events;
+  cfi_events_t cfi_events;
 
   ooo_core #(
       .Stl        (Stl != 0),
@@ -84,6 +86,7 @@ module ooo_wrapper
       .BtuElements(BtuElements),
       .Libra      (Libra != 0),
       .Sempe      (Sempe != 0),
+      .Cfi        (Cfi != 0),
       .TableBase  (TableBase),
       .ResetVector(ResetVector),
       .IoBase     (IoBase)
@@ -99,6 +102,7 @@ module ooo_wrapper
       .cassandra_events_o(cassandra_events),
       .libra_events_o    (libra_events),
       .sempe_events_o    (sempe_events),
+      .cfi_events_o      (cfi_events),
       .busy_units_o      (ports_o),
       .*
   );
@@ -108,8 +112,8 @@ module ooo_wrapper
   assign dbus_wstrb_o = dbus_req.write ? byte_lanes(dbus_req.size[1:0], dbus_req.addr[1:0]) : '0;
   assign dbus_wdata_o = dbus_req.wdata;
 
-  assign events_o =
-      cassandra_events | $bits(events_o)'(libra_events) | $bits(events_o)'(sempe_events);
+  assign events_o = cassandra_events | $bits(events_o)'(libra_events) |
+      $bits(events_o)'(sempe_events) | $bits(events_o)'(cfi_events);
   assign cache_o = {icache_view, dcache_view};
   assign predictor_o = PredictorBits'({cassandra_view, psf_view, predictor_view});
 

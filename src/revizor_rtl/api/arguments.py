@@ -30,13 +30,26 @@ def checked_contract(contract: str | Path) -> Contract:
 
 
 def load_file(
-    file: str | Path, entry: str | None, contract: Contract | None, named: Collection[str] = ()
+    file: str | Path,
+    entry: str | None,
+    contract: Contract | None,
+    named: Collection[str] = (),
+    pads: bool = False,
 ) -> Program | Executable:
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
     from revizor_rtl.models.isa.toolchain import LANDING_PAD_FLAGS
 
-    pads = contract is not None and contract.btb_targets == "landing-pads"
+    pads |= contract is not None and contract.btb_targets == "landing-pads"
     return load_program(Path(file), entry, LANDING_PAD_FLAGS * pads, named)
+
+
+def relocatable(file: Path, entry: str | None, flags: list[str], named: Iterable[str]) -> Program:
+    from revizor_rtl.models.isa.loader import load_program
+
+    program = load_program(file, entry, flags, list(named))
+    if not isinstance(program, Program):
+        raise UsageError(f"{file}: a linked file cannot change", "Give its source or object file.")
+    return program
 
 
 def load_subject(
@@ -49,7 +62,7 @@ def load_subject(
     crypto: Iterable[str] = (),
 ) -> Subject:
     check_range("--max-length", max_length, 1, 1 << 20)
-    program = load_file(file, entry, contract, policy.symbols)
+    program = load_file(file, entry, contract, policy.symbols, machine.cfi)
     try:
         return Subject.of(
             with_crypto(program, crypto), policy, machine, max_length or DEFAULT_MAX_LENGTH

@@ -11,26 +11,28 @@ from revizor_rtl.api.arguments import (
     check_range,
     check_seconds,
     checked_contract,
+    relocatable,
 )
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.storage import check_output
-from revizor_rtl.hardening.passes import PASSES, Options
+from revizor_rtl.hardening.passes import PASSES, Options, Pass
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
+from revizor_rtl.hardening.serberus.security_types import sequential_facts
 from revizor_rtl.models.isa.domain import UpTo
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import LIBRA
 from revizor_rtl.models.isa.linker import link, without_stubs
-from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import parse_policy
 from revizor_rtl.models.isa.printer import format_instruction, format_program
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.models.isa.toolchain import STATIC_FLAGS
 from revizor_rtl.oracles.check import Checked, check
 from revizor_rtl.oracles.results import first_difference
 from revizor_rtl.oracles.symbolic.limits import Limits
@@ -38,9 +40,16 @@ from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.folders import write_file
 
-# A jump table has no ways to balance, and a duplicated tail hides where two ways meet.
-_C_FLAGS = ["-fno-jump-tables", "-mllvm", "-disable-tail-duplicate"]
-_C_FLAGS += ["-mllvm", "-disable-early-taildup", "-mllvm", "-tail-dup-placement=false"]
+# A jump table has no ways to balance, and a duplicated tail or a tail call hides where two ways
+# meet. Merging their accesses would make an address secret.
+_REGION_FLAGS = ["-fno-jump-tables", "-fno-optimize-sibling-calls"]
+for _option in (
+    "-disable-tail-duplicate",
+    "-disable-early-taildup",
+    "-tail-dup-placement=false",
+    "-sink-common-insts=false",
+):
+    _REGION_FLAGS += ["-mllvm", _option]
 _RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
 _FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
 _MAX_STEPS = 20_000_000
@@ -73,12 +82,10 @@ def harden(
         raise UsageError(f"unknown pass '{name}'", suggest(name, PASSES))
     chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {})
     promised = checked_contract(contract or chosen.contract)
-    if contract and chosen is PASSES["sempe"]:
-        if not promised.both_paths:
-            raise UsageError(f"{promised.name} does not set both_paths", "Start from sempe.")
-    elif contract and not promised.classes:
-        raise UsageError(f"{promised.name} has no leakage classes", "Start from libra-strong.")
-    classes = promised if promised.classes else checked_contract("libra-weak")
+    if contract:
+        _check_fits(chosen, promised)
+    is_own = promised.classes or chosen.family != "regions"
+    rules = promised if is_own else checked_contract("libra-weak")
     path = check_output(Path(output), (".s", ".asm"))
     if os.path.realpath(path) == os.path.realpath(file):
         raise UsageError(f"{output}: this is the input", "Name another file with -o.")
@@ -86,15 +93,23 @@ def harden(
     def subject(program: Program) -> Subject:
         return Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
 
-    is_c = file.suffix.lower() == ".c"
-    for reserved in (0, len(_RESERVED) // 2, len(_RESERVED)):
-        flags = [*_C_FLAGS, *(f"-ffixed-x{register}" for register in _RESERVED[:reserved])]
-        program = _relocatable(file, entry, flags, policy.symbols)
-        outputs = PRESERVED if is_c else PRESERVED | Code(program).named
+    is_c, by_procedures = file.suffix.lower() == ".c", chosen.family == "procedures"
+    own_flags = {"regions": _REGION_FLAGS, "procedures": STATIC_FLAGS}.get(chosen.family, [])
+    for reserved in (0, *[2] * (chosen.family == "branches"), len(_RESERVED) // 2, len(_RESERVED)):
+        flags = [*own_flags, *(f"-ffixed-x{register}" for register in _RESERVED[:reserved])]
+        marked = program = relocatable(file, entry, flags, policy.symbols)
+        outputs = PRESERVED if is_c or by_procedures else PRESERVED | Code(program).named
+        options = Options(rules, outputs, terminating=tlo)
         try:
-            marked = _marked(program, subject(program), classes)
-            hardened = chosen.borrowing(marked, Options(classes, outputs, terminating=tlo))
-            checked = _validate(subject(program), subject(hardened), promised, outputs, timeout)
+            _check_plain(program)
+            if chosen.family == "regions":
+                marked = _marked(program, subject(program), rules)
+            elif by_procedures and policy.secrets:
+                options = options._replace(sequential=sequential_facts(program, subject(program)))
+            hardened = (chosen.apply if by_procedures else chosen.borrowing)(marked, options)
+            original = subject(replace(program, data=hardened.data))  # so that the data lies alike
+            added = [s.name for data in hardened.data[len(program.data) :] for s in data.symbols]
+            checked = _validate(original, subject(hardened), promised, outputs, added, timeout)
             break
         except UsageError as error:
             if not isinstance(error, OutOfRegisters) or not is_c or reserved == len(_RESERVED):
@@ -115,21 +130,26 @@ def harden(
             + format_instruction(one)
             for one in sites
         ],
+        "fences": sum(one.op == "fence" for one in hardened.instructions()),
         "instructions": len(hardened.instructions()),
         "instructions_before": len(program.instructions()),
         "seconds": round(time.monotonic() - started, 3),
     }
 
 
-def _relocatable(file: Path, entry: str | None, flags: list[str], named: Iterable[str]) -> Program:
-    program = load_program(file, entry, flags, list(named))
-    if not isinstance(program, Program):
-        raise UsageError(f"{file}: a linked file cannot change", "Give its source or object file.")
+def _check_fits(chosen: Pass, contract: Contract) -> None:
+    own = checked_contract(chosen.contract)
+    if own.both_paths and not contract.both_paths:
+        raise UsageError(f"{contract.name} does not set both_paths", "Start from sempe.")
+    if chosen.family == "regions" and not own.both_paths and not contract.classes:
+        raise UsageError(f"{contract.name} has no leakage classes", "Start from libra-strong.")
+
+
+def _check_plain(program: Program) -> None:
     for one in program.instructions():
         if one.op in _FOLDED or hint_of(one):
             done = "hardened" if hint_of(one) else "folded"
             raise refusal(one, f"is {done} already", "Give the source from before that.")
-    return program
 
 
 def _marked(program: Program, subject: Subject, classes: Contract) -> Program:
@@ -141,7 +161,12 @@ def _marked(program: Program, subject: Subject, classes: Contract) -> Program:
 
 
 def _validate(
-    original: Subject, hardened: Subject, contract: Contract, outputs: int, timeout: float | None
+    original: Subject,
+    hardened: Subject,
+    contract: Contract,
+    outputs: int,
+    added: list[str],
+    timeout: float | None,
 ) -> Checked | None:
     """None without a policy, for which alone a contract can be checked."""
     before, after = (link(one.program, Machine(), one.inputs) for one in (original, hardened))
@@ -158,13 +183,15 @@ def _validate(
         problem = "could fault on the path that is not chosen"
         raise refusal(without_stubs(after).instruction_at(pc), problem, _BOTH_WAYS_HINT)
     for sempe in {False, contract.both_paths}:  # secure jumps must also run on any other core
-        image = replace(after, machine=Machine(sempe=sempe))
+        image = replace(after, machine=Machine(sempe=sempe, cfi=contract.needs_policy))
         registers = members(outputs & ~2)
-        if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS):
+        if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS, added):
             raise UsageError(f"cannot be hardened, since then {wrong}", _BOTH_WAYS_HINT)
     for leak in checked.leaks if checked else ():
         hint = "One way of a secret branch may change what steers the other."
-        if leak.exposes in (Source.SLICE, Source.LEVEL, Source.PC):
+        if contract.execution and not leak.directives:
+            hint = "This pass needs a program that is constant-time: see `check --contract ct-seq`."
+        elif contract.execution or leak.exposes in (Source.SLICE, Source.LEVEL, Source.PC):
             hint = f"This pass may not be enough for {contract.name}."
         problem = f"cannot be made safe: it still exposes its {leak.exposes}"
         raise refusal(without_stubs(after).instruction_at(leak.pc), problem, hint)

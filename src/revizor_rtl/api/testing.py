@@ -20,7 +20,7 @@ from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import profile_for, select_profile
+from revizor_rtl.fuzzer.generator.profiles import hardening_for, profile_for, select_profile
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
@@ -67,6 +67,7 @@ def fuzz(
     scenarios: Iterable[int | str] = (),
     btu_traces: str | None = None,
     crypto: Iterable[str] = (),
+    without: Iterable[str] = (),
     progress: Progress = quiet,
     watch: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -90,14 +91,12 @@ def fuzz(
     ):
         flags = "--entry, --secret, --public, --set, --max-length and --crypto"
         raise UsageError(f"{flags} describe a program", "Name it with -t.")
-    if file is not None and (include or exclude or profile or scenarios):
-        flags = "--include, --exclude, --profile and --scenario"
+    if file is not None and (include or exclude or profile or scenarios or without):
+        flags = "--include, --exclude, --profile, --scenario and --without"
         raise UsageError(f"{flags} steer the generator, and -t replaces it")
-    if checked.needs_policy and not policy.secrets:
-        raise UsageError(
-            f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
-            "Give a program and its secrets: -t FILE --secret NAME.",
-        )
+    if checked.object_bounds:
+        problem = f"{checked.name} needs to know a program's objects, so only `check` decides it"
+        raise UsageError(problem, "Fuzz ct-cond-bpas.")
     design = design or (
         "libra" if checked.classes else "sempe" if checked.both_paths else "baseline"
     )
@@ -105,6 +104,12 @@ def fuzz(
     features = Features.select(include, exclude, chosen.unsupported)
     default = "mixed" if scenarios else profile_for(checked) or chosen.manifest.profile
     shape = select_profile(profile or default, features, scenarios)
+    shape = hardening_for(shape, checked, without)
+    if checked.needs_policy and not (shape.secret if file is None else policy.secrets):
+        raise UsageError(
+            f"{checked.name} compares inputs that differ only in secrets, so it needs a policy",
+            "Use --profile procedures, or give a program and its secrets: -t FILE --secret NAME.",
+        )
     if file is None and shape.extension not in ("", *chosen.manifest.isa.extensions):
         raise UsageError(
             f"the {shape.name} profile needs the {shape.extension} extension, "
@@ -166,7 +171,8 @@ def run(
     if on_model and parameters:
         raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
-    program = load_file(file, entry, checked, unknown)
+    has_pads = chosen is not None and "cfi" in chosen.manifest.isa.extensions
+    program = load_file(file, entry, checked, unknown, has_pads)
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:

@@ -25,7 +25,12 @@ from revizor_rtl.cli.results import INCONCLUSIVE, finish, pairs
 def harden(
     file: File,
     name: Annotated[
-        str, Option("--pass", metavar="P", help="libra, balance, fold, sempe or linearize.")
+        str,
+        Option(
+            "--pass",
+            metavar="P",
+            help="libra, sempe, linearize, serberus, fence, slh, or a variant.",
+        ),
     ],
     output: Annotated[Path, Option("-o", "--output", help="The assembly file to write.")],
     entry: Entry = None,
@@ -35,7 +40,7 @@ def harden(
     max_length: MaxLength = None,
     contract: Annotated[
         str | None,
-        Option(metavar="C", help="Take the leakage classes from this one, and check it."),
+        Option(metavar="C", help="Harden for this one, and check it."),
     ] = None,
     no_tlo: Annotated[
         bool, Option("--no-tlo", help="End every folded region with branches.")
@@ -45,7 +50,7 @@ def harden(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Rewrite a program so that its secret branches do not show, and check the result."""
+    """Rewrite a program for a defence, and check the result."""
     from revizor_rtl.api import hardening
     from revizor_rtl.cli.display import table
 
@@ -70,9 +75,12 @@ def harden(
     rows = {
         "wrote": report["path"],
         "secret": "\n".join(report["branches"]) or "no branch",
+        "fences": f"{report['fences']:,}",
         "size": f"{report['instructions']:,} instructions, from {report['instructions_before']:,}",
         "checked": "\n".join([checked[report["verdict"]], *report["bounds"], *report["notes"]]),
     }
+    if not report["fences"]:
+        del rows["fences"]
     finish(report, table(rows), as_json, INCONCLUSIVE * (report["verdict"] == "unknown"))
 
 

@@ -90,7 +90,8 @@ def _design(report: Report) -> str:
 def _finding(finding: Report) -> list[str]:
     title = f"leak, cause {finding['cause']}" if finding["kind"] == "leak" else finding["kind"]
     if finding["kind"] == "leak":
-        title += f", blame {finding['blame']}" + f" ({finding['stage']})" * bool(finding["stage"])
+        detail = finding["stage"] or finding["primitive"]
+        title += f", blame {finding['blame']}" + f" ({detail})" * bool(detail)
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
     body = [f"    {part}" for part in finding["detail"].split("; ")]
     if finding.get("explanation") and finding["blame"] != "unknown":

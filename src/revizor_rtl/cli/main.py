@@ -105,11 +105,18 @@ def fuzz(
     ] = None,
     profile: Annotated[
         str | None,
-        Option(metavar="NAME", help="general, loops, mixed, balanced or folded."),
+        Option(
+            metavar="NAME",
+            help="general, loops, mixed, balanced, folded, nested, multipath or procedures.",
+        ),
     ] = None,
     scenarios: Annotated[
         list[str] | None,
         repeated("--scenario", metavar="N", help="Of the mixed profile's 1 to 8, such as 1-6."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        repeated("--without", metavar="NAMES", help="Under sct: fences, stacks, cleaning or all."),
     ] = None,
     btu_traces: BtuTraces = None,
     file: Annotated[
@@ -148,6 +155,7 @@ def fuzz(
             exclude=exclude or (),
             profile=profile,
             scenarios=scenarios or (),
+            without=without or (),
             btu_traces=btu_traces,
             crypto=crypto or (),
             file=file,

@@ -1,0 +1,73 @@
+"""Serberus's passes in their order, for the kinds of speculation that a contract has."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.hardening.regions.code import Code, mask, refusal
+from revizor_rtl.hardening.serberus.cleaning import clean
+from revizor_rtl.hardening.serberus.convention import Convention, Targets
+from revizor_rtl.hardening.serberus.fences import insert_fences
+from revizor_rtl.hardening.serberus.security_types import Sequential, Types
+from revizor_rtl.hardening.serberus.spills import by_memory, spill
+from revizor_rtl.hardening.serberus.stacks import check_frame, on_private_stack, on_shared_stack
+from revizor_rtl.models.isa.instructions import REGISTER_NUMBERS
+from revizor_rtl.models.isa.machine import MAX_CALLS
+from revizor_rtl.models.isa.program import DataObject, Program, Symbol
+
+PARTS = ("fences", "stacks", "cleaning")
+RESULTS = mask(REGISTER_NUMBERS[name] for name in ("a0", "a1"))
+
+
+class Settings(NamedTuple):
+    without: Collection[str] = ()  # some of PARTS, to show that each is needed
+    frames: int = MAX_CALLS + 1  # in a recursive procedure's stack
+    targets: Targets | None = None
+    sequential: Sequential | None = None  # without it, the program is taken to be typeable
+
+
+def serberus(program: Program, clauses: Collection[Clause], settings: Settings) -> Program:
+    """Code that cannot run is dropped, and only the entry keeps the standard calling convention."""
+    code, facts = Code(program), settings.sequential
+    convention = Convention(code, facts.targets if facts else settings.targets or {}, RESULTS)
+    places, entry = list(convention.procedures), convention.entry
+    if convention.is_recursive(entry) or entry in code.taken:
+        problem = f"starts {program.entry}, which is the entry and is called by the program too"
+        raise refusal(code.instructions[entry], problem, "Add a function that calls it.")
+    arguments, results = dict.fromkeys(places, 0), dict.fromkeys(places, 0)
+    if facts:
+        types = Types(convention, facts)
+        for broken in types.unsafe_transmitters():
+            raise broken
+        arguments, results = types.arguments, types.results
+    secrets = by_memory(convention, arguments, results, code.fresh("secret.registers"))
+    data = list(program.data)
+    if any([*secrets.arguments.values(), *secrets.results.values()]):
+        data.append(DataObject(bytes(128), (Symbol(secrets.symbol, 0, 128),)))
+
+    named = mask(
+        r for p in convention.procedures.values() for i in p.code for r in (i.rd, i.rs1, i.rs2)
+    )
+    spilled = {place: spill(convention, place, secrets, named) for place in places}
+    crossing = reduce(or_, (one for s in spilled.values() for one in s.passed), 0)
+    needs_stacks = Clause.PSF not in clauses and "stacks" not in settings.without
+    functions = []
+    for place, (procedure, passed, *_) in spilled.items():
+        check_frame(procedure)
+        if "fences" not in settings.without:
+            procedure = insert_fences(procedure, passed, clauses, place == entry)
+        if needs_stacks and Clause.BPAS in clauses:
+            frames = settings.frames if convention.is_recursive(place) else 2
+            own = spilled[place]._replace(procedure=procedure)
+            procedure, objects = on_private_stack(own, frames, place == entry, code.fresh)
+            data += objects
+        else:
+            procedure = on_shared_stack(procedure, zeroes=needs_stacks)
+        if "cleaning" not in settings.without:
+            procedure = clean(procedure, passed, crossing, named if place == entry else None)
+        aliases = [n for n, at in code.places.items() if at == place and n != procedure.name]
+        functions.append(procedure.function(code.fresh, aliases))
+    return replace(program, functions=tuple(functions), data=tuple(data))

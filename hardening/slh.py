@@ -1,0 +1,54 @@
+"""Speculative load hardening by masks, extended to every transmitter as constant time needs.
+
+One register is zero on the right path, and all ones once a branch has been mispredicted. Each edge
+of a branch works that out from the branch's operands. A transmitter's operands are or-ed with it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from revizor_rtl.hardening.regions.code import BRANCHES, Code, members, refusal
+from revizor_rtl.hardening.regions.masks import mask_of
+from revizor_rtl.hardening.regions.spares import Spares
+from revizor_rtl.hardening.serberus.procedures import transmitted
+from revizor_rtl.models.isa.encoding import inverse_branch
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GP, SP
+from revizor_rtl.models.isa.program import FENCE, NOP, Function, Instruction, Line, Program
+
+
+def harden_loads(code: Code, spare: int) -> Program:
+    """Only the entry sets the mask up, so no other function may be called from outside."""
+    program, entry = code.program, code.places[code.program.entry]
+    spares = Spares(spare & ~code.named, code.named, code.instructions[entry])
+    wrong, scratch = spares.take(), spares.take()
+
+    def noting(branch: Instruction) -> list[Instruction]:
+        """On the edge where `branch` is not taken."""
+        return [*mask_of(branch, scratch), Instruction("or", wrong, wrong, scratch)]
+
+    def hardened(one: Instruction, before: Instruction) -> Iterator[Line]:
+        if one.op in DIRECT_TRANSFERS and (one.imm or not one.symbol):
+            raise refusal(one, "jumps by a distance, and the code has to move", "Use a label.")
+        exposed = transmitted(one) | (one.op == "jalr") << one.rs1
+        for register in members(exposed):
+            if register not in (SP, GP) and before[:2] != ("lui", register):
+                yield Instruction("or", register, register, wrong)
+        if one.op not in BRANCHES:
+            yield one
+            return
+        inverse, skip = one._replace(op=inverse_branch(one.op)), code.fresh()
+        yield from (inverse._replace(symbol=skip), *noting(inverse))
+        yield Instruction("jal", symbol=one.symbol)
+        yield skip
+        yield from noting(one)
+
+    def lines(function: Function) -> Iterator[Line]:
+        before = NOP
+        if function.name == program.entry:  # a wrong path must not get to clear the mask
+            yield from (FENCE, Instruction("addi", wrong))
+        for line in function.lines():
+            yield from (line,) if isinstance(line, str) else hardened(line, before)
+            before = NOP if isinstance(line, str) else line
+
+    functions = (Function.of(function.name, lines(function)) for function in program.functions)
+    return replace(program, functions=tuple(functions))
