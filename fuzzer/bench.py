@@ -17,9 +17,10 @@ from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.models.rtl.simulator import Recording, RtlResult, Simulator
 from revizor_rtl.oracles import architecture
-from revizor_rtl.oracles.blame import Judgement, judge
+from revizor_rtl.oracles.blame import Judgement, Sighting, judge
 from revizor_rtl.oracles.cause import Attribution, attribute
 from revizor_rtl.oracles.divergence import Divergence, find_divergence
 from revizor_rtl.oracles.equivalence import Relation, compare
@@ -48,6 +49,13 @@ def cycle_limit(instructions: int, environment: Environment) -> int:
     """A run that takes longer has hung. Each instruction may miss twice, wait and then divide."""
     slowest = (environment.max_latency + 4) * 16 // (16 - environment.stalls)
     return 50_000 + instructions * (200 + 16 * slowest)
+
+
+def _sighting(run: Recording, divergence: Divergence) -> Sighting | None:
+    retirements = [event for event in run.events if event.observer is Observer.TIMING]
+    retired = sum(event.value for event in retirements if event.cycle < divergence.cycle)
+    causes = [s.cause for s in run.squashes if s.transient and s.cycle >= divergence.cycle - 2]
+    return Sighting(retired, causes) if retirements else None
 
 
 class Bench:
@@ -112,7 +120,9 @@ class Bench:
             return None
         core, judgement = self.manifest.speculation, Judgement("hardware")
         if not quick:
-            judgement = judge(self.model, self.image, self.contract, core, a, b)
+            judgement = judge(
+                self.model, self.image, self.contract, core, a, b, _sighting(first, divergence)
+            )
         if separation := judgement.separation:
             why = Attribution(separation.cause, (), separation.pc, separation.exposes)
         else:

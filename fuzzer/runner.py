@@ -11,6 +11,7 @@ from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.procedures import skews
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
@@ -18,7 +19,7 @@ from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import Domain, domain_of
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS
-from revizor_rtl.models.isa.model import OFFSET_KINDS, ModelResult, Status, randomise
+from revizor_rtl.models.isa.model import OFFSET_KINDS, Model, ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.simulator import RtlResult
@@ -29,7 +30,7 @@ CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
-_SKEWS = 0xFC
+_SKEWED_STEPS = 5000
 _SEED_MASK = (1 << 64) - 1
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
@@ -86,7 +87,8 @@ class CaseRunner:
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
-        self._free = self._varying = self._skewed = b""  # in any input, in a class, in training
+        self._free = self._varying = b""  # in any input, and in a class
+        self._brief = Model(_SKEWED_STEPS)
         self._reported: set[str] = set()  # signatures
 
     def __call__(self, task: int) -> TaskResult:
@@ -122,9 +124,7 @@ class CaseRunner:
         if case.profile.skew:
             plain = [n for n, value in case.template.registers.items() if isinstance(value, int)]
             self._free = masked(plain, {*case.inputs} - {case.profile.skew})
-            skew = bytes([_SKEWS]).ljust(image.sizes[case.profile.skew], b"\0")
-            zeros = {name: bytes(image.sizes[name]) for name in case.inputs}
-            self._skewed = image.pack_mask((), zeros | {case.profile.skew: skew})
+            self._brief.load(image)
         if recipe.contract.needs_policy or (
             case.secret_registers and recipe.contract.hides_branches
         ):
@@ -153,12 +153,20 @@ class CaseRunner:
             return None
 
         training = [randomise(template, free, seed) for seed in plan.training]
-        if self._skewed and bench.image.machine.cfi and plan.seed & 1:  # elsewhere it may not end
-            training[-1:] = [randomise(one, self._skewed, plan.seed) for one in training[-1:]]
+        if case.callees and training and plan.seed & 1:
+            training[-1] = self._skewed(case, plan, training[-1])
         rehearsed = bench.model.run(SEQUENTIAL, training)
         length = max(result.instructions for result in (*expected, *rehearsed))
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
         return Class(setting, inputs, expected)
+
+    def _skewed(self, case: Case, plan: ClassPlan, packed: bytes) -> bytes:
+        """A training run whose indirect calls go where an attacker likes, if it still ends."""
+        image = self._bench.image
+        values = image.unpack_input(packed, case.template)
+        memory = {**values.memory, case.profile.skew: skews(image, case.callees, plan.seed)}
+        skewed = image.pack_input(Input(values.registers, memory), plan.environment.warm)
+        return skewed if self._brief.run(SEQUENTIAL, [skewed])[0].status == Status.ENDED else packed
 
     def _witness(
         self, case: Case, setting: Setting, inputs: Sequence[bytes], is_equal: bool

@@ -4,12 +4,12 @@ It is the hardware's if the contract calls them equal, and otherwise the softwar
 model and the symbolic semantics both judge, and nobody is blamed unless they agree.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.contracts.contract import CAUSES, Contract, Source
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.model import Model
@@ -20,6 +20,9 @@ from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits, Undecided
 from revizor_rtl.oracles.symbolic.search import search, whole_paths
 from revizor_rtl.oracles.symbolic.start import SIDE, either, given
 from revizor_rtl.oracles.symbolic.terms import workspace
+from revizor_rtl.oracles.symbolic.wrong_paths import EVERYWHERE, Focus
+
+_LAG = 6  # instructions: those of the prologue that retire, and those that do before a leak shows
 
 
 class Separation(NamedTuple):
@@ -39,8 +42,36 @@ class Judgement(NamedTuple):
     doubt: str = ""  # for unknown
 
 
+class Sighting(NamedTuple):
+    """What the design was doing when the two runs first looked different."""
+
+    retired: int
+    causes: Sequence[str]  # of the squashes from then on
+
+
+def _likely(
+    contract: Contract, core: SpeculationSpec, sighting: Sighting
+) -> Iterator[tuple[Contract, Focus]]:
+    """Small parts of the contract. A leak in one is quick to find, and most likely the one seen."""
+    window, retired = min(core.window, contract.window) or 1, sighting.retired
+    near = range(retired - _LAG, retired + window)
+    squashed = [clause for clause, cause in CAUSES.items() if cause in sighting.causes[:1]]
+    for nesting in (1, 2):
+        small = replace(contract, window=window, nesting=nesting)
+        if squashed:
+            yield small, Focus(near, frozenset(squashed))
+        yield small, Focus(range(near.start - window, near.stop))
+    yield replace(contract, window=window), Focus(range(near.start - window, near.stop))
+
+
 def judge(
-    model: Model, image: Image, contract: Contract, core: SpeculationSpec, a: bytes, b: bytes
+    model: Model,
+    image: Image,
+    contract: Contract,
+    core: SpeculationSpec,
+    a: bytes,
+    b: bytes,
+    sighting: Sighting | None = None,
 ) -> Judgement:
     relation, settled = Relation.UNDECIDED, contract
     if not contract.needs_policy:
@@ -50,7 +81,12 @@ def judge(
             if relation is Relation.UNDECIDED:
                 window, nesting = max(contract.window, core.window), core.nesting
                 deep = replace(contract, window=window, nesting=max(contract.nesting, nesting))
-                separation = by_any_directives(image, deep, a, b)
+                attempts = [
+                    *(_likely(deep, core, sighting) if sighting else ()),
+                    (deep, EVERYWHERE),
+                ]
+                found = (by_any_directives(image, rules, a, b, focus) for rules, focus in attempts)
+                separation = next(filter(None, found), None)
             else:
                 separation = by_traces(image, settled, a, b)
     except (Exhausted, Undecided) as why:
@@ -70,8 +106,10 @@ def by_traces(image: Image, contract: Contract, a: bytes, b: bytes) -> Separatio
     return None
 
 
-def by_any_directives(image: Image, contract: Contract, a: bytes, b: bytes) -> Separation | None:
-    found = search(image, contract, either(image, a, b), Limits(), first_only=True)
+def by_any_directives(
+    image: Image, contract: Contract, a: bytes, b: bytes, focus: Focus = EVERYWHERE
+) -> Separation | None:
+    found = search(image, contract, either(image, a, b), Limits(), first_only=True, focus=focus)
     for violation in found.violations:
         scripts = violation.scripts[:: -1 if violation.valuation.read((SIDE, 0), 0, 1) else 1]
         cause = cause_of(violation.clause)

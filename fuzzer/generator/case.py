@@ -59,6 +59,7 @@ class Case:
     records: bytes
     profile: Profile = GENERAL
     secret_registers: tuple[int, ...] = ()  # if there are any, the inputs' memory is secret too
+    callees: tuple[str, ...] = ()  # one of each indirect call's, for a profile with skews
 
     def plan(self, number: int) -> ClassPlan:
         """Classes past the last record reuse the records, with other seeds."""
@@ -136,4 +137,5 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
     registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
     secrets = tuple(builder.pool) if builder.public else ()
     inputs = tuple(symbol.name for symbol in profile.data.symbols)
-    return Case(program, Input(registers), inputs, data[:HEADER_AT], profile, secrets)
+    callees = tuple(names[0] for names in builder.targets.values())
+    return Case(program, Input(registers), inputs, data[:HEADER_AT], profile, secrets, callees)

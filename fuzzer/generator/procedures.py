@@ -4,11 +4,13 @@ Every register of a procedure, stack slot and object is public or secret, and on
 steers. `gp` points to the public sandbox. Below it lie the secrets, and below those a public array.
 """
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import pairwise
+from random import Random
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.contract import ALL_BITS, Clause
 from revizor_rtl.fuzzer.generator import statements
 from revizor_rtl.fuzzer.generator.builder import (
     SANDBOX,
@@ -18,10 +20,20 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
 )
 from revizor_rtl.fuzzer.generator.statements import CALLS, INDIRECT, Kind
-from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code
+from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads
 from revizor_rtl.hardening.serberus.harden import PARTS, Settings, serberus
 from revizor_rtl.hardening.serberus.procedures import PAD
-from revizor_rtl.models.isa.instructions import GP, OPERATIONS, RA, REGISTER_NUMBERS, SP, ZERO
+from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.instructions import (
+    GP,
+    GROUPS,
+    OPERATIONS,
+    RA,
+    REGISTER_NUMBERS,
+    SP,
+    ZERO,
+)
+from revizor_rtl.models.isa.native import pack_words
 from revizor_rtl.models.isa.program import (
     RET,
     DataObject,
@@ -91,7 +103,7 @@ def _defining(b: Builder, c: Choices, own: _Procedure) -> Iterator[_Procedure]:
     b.use(own.public, own.secret)
     if own.pointee is not None:
         b.emit("addi", _KEPT_POINTER, _POINTER)
-    _initialise(b, c, drawn[own.arity :])
+    _open(b, b.take(), drawn[own.arity :])
     yield own
     if own.has_result:
         b.emit("addi", _A0, b.steering(c))
@@ -112,6 +124,24 @@ def _defining(b: Builder, c: Choices, own: _Procedure) -> Iterator[_Procedure]:
     ]
     b.routine, b.repeats, b.depth = outer[0], outer[1], b.depth - 1
     b.use(*outer[2:])
+
+
+def _open(b: Builder, c: Choices, unset: Sequence[int]) -> None:
+    """A wrong path does not get far into a procedure, so much may happen at its start."""
+    own = _own(b)
+    if own.arity and c.below(2):
+        _look_up(b, c, c.pick(own.public[: own.arity]), may_replace=False)
+    _initialise(b, c, own.secret[:1])
+    for slot in [slot for slot in range(_SLOTS) if own.slots[slot]][: c.pick((0, 1, 1, 4, 4))]:
+        b.emit("sw", 0, SP, own.secret[0], 4 * slot)
+        own.ready.add(slot)
+    for register in (register for register in unset if register != own.secret[0]):
+        _initialise(b, c, [register])
+        if register in own.public and not c.below(3):
+            _look_up(b, c, register)
+    for slot in [slot for slot in range(_SLOTS) if not own.slots[slot]][: c.pick((0, 0, 1, 4))]:
+        b.emit("sw", 0, SP, b.steering(c), 4 * slot)
+        own.ready.add(slot)
 
 
 def _initialise(b: Builder, c: Choices, registers: Collection[int]) -> None:
@@ -136,14 +166,14 @@ def _transfer(
     if base == SP:
         op = "sw" if is_store else "lw"
     b.emit(op, *((0, base, register) if is_store else (register, base, 0)), at, to or None)
-    if not is_store and not is_secret and c.below(2):
+    if not is_store and not is_secret and c.below(3):
         _look_up(b, c, register)
 
 
-def _look_up(b: Builder, c: Choices, index: int) -> None:
+def _look_up(b: Builder, c: Choices, index: int, may_replace: bool = True) -> None:
     b.emit("andi", b.scratch, index, imm=c.pick((0x7FC, 0x7E0, 0x3C)))
     b.emit("add", b.scratch, b.scratch, GP)
-    b.emit("lw", b.destination(c) if c.below(4) else b.steering(c), b.scratch)
+    b.emit("lw", index if may_replace and not c.below(4) else b.destination(c), b.scratch)
 
 
 def look_up(b: Builder, c: Choices) -> None:
@@ -186,6 +216,8 @@ def _element(b: Builder, c: Choices, is_checked: bool) -> None:
     b.emit("add", b.scratch, b.scratch, GP)
     _transfer(b, c, name == SECRET, is_store, b.scratch, _FROM_GP[name])
     b.place(end)
+    if is_store and c.below(2):  # what lies behind the arrays
+        _transfer(b, c, False, False, GP, 4 * c.below(2))
 
 
 def masked_element(b: Builder, c: Choices) -> None:
@@ -216,7 +248,8 @@ def choice(b: Builder, c: Choices) -> None:
 
 def optional_value(b: Builder, c: Choices) -> None:
     """A slot that is written under a condition, and read under the same one."""
-    own, slot, flag = _own(b), c.below(_SLOTS), _POINTER
+    own, flag = _own(b), _POINTER
+    slot = c.pick([slot for slot in range(_SLOTS) if slot not in own.ready] or range(_SLOTS))
     b.emit("andi", flag, b.steering(c), imm=1 << c.below(8))
     for is_store in (True, False):
         if not is_store:
@@ -239,7 +272,7 @@ def call(b: Builder, c: Choices) -> None:
     """One procedure, or through a table one of two that take the same kind of pointer."""
     if b.depth > _MAX_DEPTH:
         return
-    is_indirect = b.allowed >= INDIRECT and bool(c.below(2))
+    is_indirect = b.allowed >= INDIRECT and bool(c.below(3))
     kind, callees = (c.pick((None, None, False, True)), bool(c.below(2))), list[_Procedure]()
     for _ in range(1 + (is_indirect and c.below(2))):
         known = [
@@ -269,6 +302,8 @@ def _pass_arguments(b: Builder, c: Choices, arity: int, pointee: bool | None) ->
         b.emit("addi", _POINTER, GP, imm=_FROM_GP[SECRET if pointee else SANDBOX] + 4 * c.below(4))
     for number, register in enumerate(_ARGUMENTS[:arity]):
         b.emit("addi", register, b.scratch if number else b.steering(c), imm=c.below(2) * 36)
+    for register in _ARGUMENTS[arity:] * c.below(2):  # a compiler leaves anything in the others
+        b.emit("addi", register, c.pick(own.secret))
 
 
 def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
@@ -278,15 +313,37 @@ def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
     b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), tuple(words), 4, False))
     b.emit("andi", b.spare, b.scratch, imm=size - 4)
     b.emit("lui", b.scratch, to=table)
-    if len(names) > 1:
+    if is_indexed := len(names) > 1 and c.below(2):
         b.emit("add", b.scratch, b.scratch, b.spare)
     b.emit("lw", b.scratch, b.scratch, to=table)
-    b.emit("lw", b.spare, GP, imm=_FROM_GP[SKEW])
+    if len(names) > 1 and not is_indexed:
+        b.emit("beq", 0, b.spare, ZERO, to=(chosen := b.label()))
+        b.emit("lui", b.scratch, imm=4, to=table)
+        b.emit("lw", b.scratch, b.scratch, imm=4, to=table)
+        b.place(chosen)
+    b.emit("lw", b.spare, GP, imm=_FROM_GP[SKEW] + 4 * len(b.targets) % _SIZES[SKEW])
     b.emit("add", b.scratch, b.scratch, b.spare)
     b.maybe_delay(b.scratch, c)
     b.place(site := b.label())
     b.targets[site] = names
     b.emit("jalr", RA, b.scratch)
+
+
+def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
+    """Each sends an indirect call elsewhere, or is zero. `callees` are theirs, in order."""
+    random, (start, listing) = Random(seed), image.listing
+    code = range(start, start + 4 * len(listing), 4)
+    gadgets = [  # each reads the frame, whose it may be, and uses that at once
+        at
+        for at, (one, following) in zip(code, pairwise(listing), strict=False)
+        if one.op in GROUPS["load"] and one.rs1 == SP and reads(following) >> one.rd & 1
+    ]
+    places = image.landing_pads, code, gadgets or code
+    distances = [
+        (random.choice(random.choice(places)) - image.symbols[name]) * bool(random.randrange(4))
+        for name in callees
+    ]
+    return pack_words(*(x & ALL_BITS for x in distances)).ljust(_SIZES[SKEW], b"\0")[: _SIZES[SKEW]]
 
 
 def _after_call(b: Builder, c: Choices, has_result: bool) -> None:
@@ -337,7 +394,7 @@ PROCEDURE_KINDS = (
     Kind(masked_element, 6),
     Kind(checked_element, 14),
     Kind(through_pointer, 6),
-    Kind(optional_value, 6),
+    Kind(optional_value, 10),
     Kind(call, 18),
     Kind(recursion, 2),
 )
@@ -350,4 +407,5 @@ def hardened(
         return program
     places = Code(program).places
     targets = {places[site]: [places[n] for n in names] for site, names in b.targets.items()}
-    return serberus(program, clauses, Settings(without, _FRAMES, targets))
+    fewest = 1 + len(program.lines()) % 2  # both kinds of stack get their turn
+    return serberus(program, clauses, Settings(without, _FRAMES, targets, None, fewest))

@@ -32,7 +32,7 @@ class Profile(NamedTuple):
     extension: str = ""  # that a design must have
     data: DataObject = _SANDBOX  # inputs fill all of its symbols
     secret: str = ""  # the one of them that is secret, if the others are public
-    skew: str = ""  # one that is zero, but in some training runs on a core that has landing pads
+    skew: str = ""  # one that is zero, but in some training runs
 
 
 GENERAL = Profile("general", GENERAL_KINDS)

@@ -27,6 +27,7 @@ class Settings(NamedTuple):
     frames: int = MAX_CALLS + 1  # in a recursive procedure's stack
     targets: Targets | None = None
     sequential: Sequential | None = None  # without it, the program is taken to be typeable
+    fewest_frames: int = 1  # in another's. With one, it needs no stack pointer in memory.
 
 
 def serberus(program: Program, clauses: Collection[Clause], settings: Settings) -> Program:
@@ -60,7 +61,7 @@ def serberus(program: Program, clauses: Collection[Clause], settings: Settings) 
         if "fences" not in settings.without:
             procedure = insert_fences(procedure, passed, clauses, place == entry)
         if needs_stacks and Clause.BPAS in clauses:
-            frames = settings.frames if convention.is_recursive(place) else 2
+            frames = settings.frames if convention.is_recursive(place) else settings.fewest_frames
             own = spilled[place]._replace(procedure=procedure)
             procedure, objects = on_private_stack(own, frames, place == entry, code.fresh)
             data += objects

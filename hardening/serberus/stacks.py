@@ -1,6 +1,7 @@
 """Prologues and epilogues: on function-private stacks (section 5.2), or on the shared one."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from revizor_rtl.hardening.regions.code import TEMPORARIES, is_call, refusal
 from revizor_rtl.hardening.regions.spares import Spares, move
@@ -35,25 +36,53 @@ def on_shared_stack(procedure: Procedure, zeroes: bool) -> Procedure:
     return procedure.edited(before=_epilogues(procedure, last), first=first)
 
 
+class _Stack(NamedTuple):
+    switch: list[Instruction]  # puts sp at the procedure's latest frame
+    push: list[Instruction]
+    pop: list[Instruction]
+    data: list[DataObject]
+
+
 def on_private_stack(
     spilled: Spilled, frames: int, is_entry: bool, fresh: Callable[[str], str]
 ) -> tuple[Procedure, list[DataObject]]:
-    """Figure 3, with room for `frames`, of which the highest only catches an underflow.
-
-    A load may take each byte of the private stack pointer from another store. So the frame's size
-    and `frames` are powers of two and the stack is aligned to both: any such mixture is a frame.
-    """
     procedure = spilled.procedure
     if not procedure.frame:
         return procedure, []
-    shift = (procedure.frame - 1).bit_length()
-    size, end = frames << shift, frames - 1 << shift
-    stack, pointer = (fresh(f"{procedure.name}.{name}") for name in ("stack", "sp"))
     crossing = spilled.arguments
     for at, registers in zip(procedure.exits, spilled.passed, strict=True):
         crossing |= registers * (not is_call(procedure.code[at]))
     spares = Spares(TEMPORARIES & ~crossing, 0, procedure.code[0])
-    scratch, outside = spares.take(), spares.take() if is_entry else 0
+    name = fresh(f"{procedure.name}.stack")
+    if frames == 1:
+        stack = _one_frame(name, procedure.frame)
+    else:
+        pointer = fresh(f"{procedure.name}.sp")
+        stack = _many_frames(name, pointer, procedure.frame, frames, spares.take())
+
+    first, last = [*stack.switch, *stack.push], stack.pop
+    if is_entry:
+        outside = spares.take()
+        first = [move(outside, SP), *first, Instruction("sw", 0, SP, outside, spilled.slot)]
+        last = [Instruction("lw", outside, SP, imm=spilled.slot), *last, move(SP, outside)]
+    after = {at: stack.switch for at in procedure.exits if is_call(procedure.code[at])}
+    edited = procedure.edited(before=_epilogues(procedure, last), after=after, first=first)
+    return edited, stack.data
+
+
+def _one_frame(stack: str, size: int) -> _Stack:
+    switch = [Instruction("lui", SP, symbol=stack), Instruction("addi", SP, SP, symbol=stack)]
+    return _Stack(switch, [], [], [DataObject(bytes(size), (Symbol(stack, 0, size),), align=16)])
+
+
+def _many_frames(stack: str, pointer: str, frame: int, frames: int, scratch: int) -> _Stack:
+    """Figure 3. The highest frame only catches an underflow.
+
+    A load may take each byte of the private stack pointer from another store. So the frame's size
+    and `frames` are powers of two and the stack is aligned to both: any such mixture is a frame.
+    """
+    shift = (frame - 1).bit_length()
+    size, end = frames << shift, frames - 1 << shift
 
     def moved(op: str, limit: int, lower: int, higher: int) -> list[Instruction]:
         """By one frame, unless sp is at the limit."""
@@ -68,12 +97,8 @@ def on_private_stack(
         ]
 
     switch = [Instruction("lui", SP, symbol=pointer), Instruction("lw", SP, SP, symbol=pointer)]
-    first, last = [*switch, *moved("sub", 0, scratch, SP)], moved("add", end, SP, scratch)
-    if is_entry:
-        first = [move(outside, SP), *first, Instruction("sw", 0, SP, outside, spilled.slot)]
-        last = [Instruction("lw", outside, SP, imm=spilled.slot), *last, move(SP, outside)]
-    after = {at: switch for at in procedure.exits if is_call(procedure.code[at])}
-    return procedure.edited(before=_epilogues(procedure, last), after=after, first=first), [
+    data = [
         DataObject(bytes(4), (Symbol(pointer, 0, 4),), (Relocation(0, stack, end),)),
         DataObject(bytes(size), (Symbol(stack, 0, size),), align=size),
     ]
+    return _Stack(switch, moved("sub", 0, scratch, SP), moved("add", end, SP, scratch), data)

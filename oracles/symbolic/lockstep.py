@@ -17,7 +17,13 @@ from revizor_rtl.oracles.symbolic.solver import Solver
 from revizor_rtl.oracles.symbolic.terms import Word
 from revizor_rtl.oracles.symbolic.valuation import Valuation
 from revizor_rtl.oracles.symbolic.witness import Violation, narrowed
-from revizor_rtl.oracles.symbolic.wrong_paths import Obligation, WrongPaths, directives
+from revizor_rtl.oracles.symbolic.wrong_paths import (
+    EVERYWHERE,
+    Focus,
+    Obligation,
+    WrongPaths,
+    directives,
+)
 
 _FORKS_AT_A_LEAK = 8  # a loop over a secret's bits would otherwise fork for each of its values
 _MAX_EXAMPLES = 16
@@ -34,14 +40,19 @@ class Enough(Exception):
 
 class Lockstep(Executor):
     def __init__(
-        self, semantics: Semantics, solver: Solver, coverage: Coverage, first_only: bool = False
+        self,
+        semantics: Semantics,
+        solver: Solver,
+        coverage: Coverage,
+        first_only: bool = False,
+        focus: Focus = EVERYWHERE,
     ) -> None:
         super().__init__(semantics, solver, coverage)
         self.violations: dict[int, list[Violation]] = {}  # by transmitter
         self.examples: list[Valuation] = []  # inputs that take different paths
         self._first_only = first_only
         self._twin = t.Twins()
-        self._wrong_paths = WrongPaths(self)
+        self._wrong_paths = WrongPaths(self, focus)
         self._forks_at_leaks: Counter[int] = Counter()
         self._news = 0.0, 0.0, 0  # the time, the solver's time and the path of the latest leak
         self._given_up: set[int] = set()  # transmitters on which Z3 has timed out

@@ -16,6 +16,7 @@ from revizor_rtl.oracles.symbolic.start import Start
 from revizor_rtl.oracles.symbolic.traces import Traces
 from revizor_rtl.oracles.symbolic.valuation import Valuation
 from revizor_rtl.oracles.symbolic.witness import Violation
+from revizor_rtl.oracles.symbolic.wrong_paths import EVERYWHERE, Focus
 
 
 @dataclass
@@ -34,6 +35,7 @@ def search(
     limits: Limits,
     first_only: bool = False,
     placement: Placement | None = None,
+    focus: Focus = EVERYWHERE,
 ) -> Search:
     """Ctrl-C ends it with what it has found, and sets `interrupted`.
 
@@ -42,7 +44,7 @@ def search(
     result, solver = Search(), Solver(limits)
     engine = Levels if contract.classes and not contract.execution else Lockstep
     lockstep = engine(
-        Semantics(image, contract, placement=placement), solver, result.coverage, first_only
+        Semantics(image, contract, placement=placement), solver, result.coverage, first_only, focus
     )
     pairs = PathPairs(solver, result.coverage)
     try:

@@ -17,7 +17,7 @@ from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Executor, Thread
-from revizor_rtl.oracles.symbolic.memory import Access, Store, Transient
+from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Store, Transient
 from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Step, extend
 from revizor_rtl.oracles.symbolic.terms import Origin, Word
 
@@ -55,6 +55,16 @@ def directives(history: History, evaluate: Evaluate) -> list[Directive]:
     return found[::-1]
 
 
+class Focus(NamedTuple):
+    """The wrong paths that a search keeps to, by their first guess."""
+
+    clocks: range = range(NEVER)
+    clauses: frozenset[Clause] = frozenset(Clause)
+
+
+EVERYWHERE = Focus()
+
+
 class Obligation(NamedTuple):
     """A value that must be the same in both executions, if both satisfy `guard`."""
 
@@ -84,8 +94,8 @@ class _Strand:
 
 
 class WrongPaths:
-    def __init__(self, executor: Executor) -> None:
-        self._executor, self._semantics = executor, executor.semantics
+    def __init__(self, executor: Executor, focus: Focus) -> None:
+        self._executor, self._semantics, self._focus = executor, executor.semantics, focus
         self._contract = contract = executor.contract
         self._counts_depth = contract.nesting < contract.window
         self._tracks_calls = contract.shadow_stack or contract.rsb_targets == "caller"
@@ -95,6 +105,8 @@ class WrongPaths:
 
     def after(self, thread: Thread, step: Step, traps: bool) -> Iterator[list[Obligation]]:
         """The obligations of the wrong paths that leave the architectural one here, by clause."""
+        if thread.clock not in self._focus.clocks:
+            return
         op, self._clock = step.op, thread.clock + 1
         origin = _Strand(op.pc, thread.registers, thread.calls if self._tracks_calls else ())
         if traps:
@@ -105,9 +117,9 @@ class WrongPaths:
         for strand in guesses:
             if strand.guard != 0 and isinstance(strand.history, _Guessed):
                 by_clause.setdefault(strand.history.directive.clause, []).append(strand)
-        for clause, strands in by_clause.items():
+        for clause in (clause for clause in by_clause if clause in self._focus.clauses):
             self._clock, self._obligations = thread.clock + 1, []
-            self._explore(strands)
+            self._explore(by_clause[clause])
             yield [obligation._replace(clause=clause) for obligation in self._obligations]
 
     def _explore(self, strands: list[_Strand]) -> None:
