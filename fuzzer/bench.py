@@ -108,11 +108,12 @@ class Bench:
         return Diagnosis("architectural", "; ".join(details[:3])) if details else None
 
     def examine(
-        self, setting: Setting, a: bytes, b: bytes, quick: bool = False
+        self, setting: Setting, a: bytes, b: bytes, quick: bool = False, hasty: bool = False
     ) -> Examination | None:
         """Replay two inputs. If they differ, find out why and whose fault it is.
 
         With `quick` they start from snapshots, and are known to be equal under the contract.
+        `hasty` is as for `judge`.
         """
         first, second = self._replay(setting, a, quick), self._replay(setting, b, quick)
         divergence = find_divergence(first, second, self.target.machine.probe)
@@ -121,7 +122,14 @@ class Bench:
         core, judgement = self.manifest.speculation, Judgement("hardware")
         if not quick:
             judgement = judge(
-                self.model, self.image, self.contract, core, a, b, _sighting(first, divergence)
+                self.model,
+                self.image,
+                self.contract,
+                core,
+                a,
+                b,
+                _sighting(first, divergence),
+                hasty,
             )
         if separation := judgement.separation:
             why = Attribution(separation.cause, (), separation.pc, separation.exposes)
@@ -135,9 +143,9 @@ class Bench:
         return Examination((first, second), divergence, judgement, why)
 
     def diagnose_pair(
-        self, setting: Setting, a: bytes, b: bytes, quick: bool = False
+        self, setting: Setting, a: bytes, b: bytes, quick: bool = False, hasty: bool = False
     ) -> Diagnosis | None:
-        if (examination := self.examine(setting, a, b, quick)) is None:
+        if (examination := self.examine(setting, a, b, quick, hasty)) is None:
             return None
         image, (_, divergence, (blame, separation, doubt), why) = self.image, examination
         parts = [

@@ -26,6 +26,7 @@ class Witness:
     training: tuple[Input, ...]
     secrets: tuple[str, ...] = ()  # the policy's, if the inputs differ only in these
     domain: Domain = field(default_factory=dict)  # what is declared of all inputs, not just these
+    generated: bool = False  # the program is not the user's own
 
     @property
     def instructions(self) -> int:

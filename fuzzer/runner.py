@@ -178,7 +178,7 @@ class CaseRunner:
 
         secrets = () if is_equal and not self._recipe.subject else self._secrets
         shared = setting.environment, unpack(setting.training), secrets, self._domain
-        return Witness(case.program, unpack(inputs), *shared)
+        return Witness(case.program, unpack(inputs), *shared, not self._recipe.subject)
 
     def _run_class(
         self, case: Case, members: Class, tally: Tally

@@ -61,7 +61,7 @@ def glance(bench: Bench, witness: Witness, staged: Staged) -> Diagnosis | None:
         return None
     if witness.secrets:
         alike = expected[0].released == expected[1].released
-        return bench.diagnose_pair(setting, inputs[0], inputs[1]) if alike else None
+        return bench.diagnose_pair(setting, inputs[0], inputs[1], hasty=True) if alike else None
     if bench.relation(*inputs) is not Relation.EQUAL:
         return None
     return bench.diagnose_pair(setting, inputs[0], inputs[1], quick=True)

@@ -93,6 +93,7 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
         "parameters": target.design.overrides,
         "observers": target.requested,
         "entry": entry,
+        "generated": witness.generated,
         "secrets": witness.secrets,
         "domain": {REGISTERS[n]: format_bound(bound) for n, bound in witness.domain.items()},
         "inputs": list(inputs),
@@ -203,6 +204,7 @@ class Summary(Schema):
     observers: Names
     entry: str
     inputs: Annotated[_FileNames, Field(min_length=1, max_length=2)]
+    generated: bool = False
     secrets: tuple[str, ...] = ()
     domain: dict[
         _Register, Annotated[Bound, PlainValidator(lambda bound: parse_bound(str(bound)))]
@@ -269,5 +271,6 @@ def load_finding(path: Path) -> StoredFinding:
     named = {value.symbol for value in values if isinstance(value, Pointer)}
     program = load_program(folder / file, summary.entry or None, named=named)
     environment = Environment(*(getattr(shared, name) for name in Environment._fields))
-    witness = Witness(program, inputs, environment, training, summary.secrets, summary.domain)
+    policy = summary.secrets, summary.domain
+    witness = Witness(program, inputs, environment, training, *policy, summary.generated)
     return StoredFinding(folder, summary, witness)

@@ -72,7 +72,9 @@ def judge(
     a: bytes,
     b: bytes,
     sighting: Sighting | None = None,
+    hasty: bool = False,
 ) -> Judgement:
+    """With `hasty`, only the wrong paths near the sighting may clear the hardware."""
     relation, settled = Relation.UNDECIDED, contract
     if not contract.needs_policy:
         relation, settled = compare(model, contract, core, a, b)
@@ -81,10 +83,10 @@ def judge(
             if relation is Relation.UNDECIDED:
                 window, nesting = max(contract.window, core.window), core.nesting
                 deep = replace(contract, window=window, nesting=max(contract.nesting, nesting))
-                attempts = [
-                    *(_likely(deep, core, sighting) if sighting else ()),
-                    (deep, EVERYWHERE),
-                ]
+                # A sequential leak explains any other.
+                attempts = [(replace(deep, execution=frozenset()), EVERYWHERE)]
+                attempts += _likely(deep, core, sighting) if sighting else ()
+                attempts += [] if sighting and hasty else [(deep, EVERYWHERE)]
                 found = (by_any_directives(image, rules, a, b, focus) for rules, focus in attempts)
                 separation = next(filter(None, found), None)
             else:

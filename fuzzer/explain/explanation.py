@@ -7,7 +7,7 @@ from typing import Any
 from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer.bench import Bench, Examination
-from revizor_rtl.fuzzer.explain.flow import Flow, find_flow
+from revizor_rtl.fuzzer.explain.flow import Flow, find_flow, flow_along
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.data import differences
 from revizor_rtl.fuzzer.minimiser.listing import places, with_lines
@@ -48,8 +48,10 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
     if examination is None:
         return None
     image, why, flow = bench.image, examination.why, None
-    if why.transmitter is not None:
-        pair = inputs[0], inputs[1]
+    pair, known = (inputs[0], inputs[-1]), examination.judgement.separation
+    if known and known.clock:
+        flow = flow_along(bench.model, image, contract, pair, known.scripts, known.clock)
+    elif why.transmitter is not None:
         flow = find_flow(bench.model, image, why.contract or contract, pair, why.transmitter)
 
     exposes = why.exposes and why.transmitter and exposed(image, why.transmitter, why.exposes)
@@ -172,7 +174,9 @@ def _closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
     first = opener.clock + (opener.clause not in (Clause.BPAS, Clause.PSF))
     lines = witness.program.lines()
     addresses = dict.fromkeys(
-        step.pc for step in flow.path if step.clock >= first and step.pc >= start
+        step.pc
+        for step in flow.path
+        if step.clock >= first and step.pc >= start and step.pc not in image.landing_pads
     )
     for address in islice(addresses, _FENCE_PLACES):
         for at in places(lines)[(address - start) // 4 :][:1]:

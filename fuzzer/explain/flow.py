@@ -55,9 +55,19 @@ def find_flow(
     if violation is None or violation.clock is None:
         return None
     scripts = violation.scripts[:: -1 if violation.valuation.values[SIDE, 0] else 1]
+    return flow_along(model, image, contract, pair, scripts, violation.clock)
 
+
+def flow_along(
+    model: Model,
+    image: Image,
+    contract: Contract,
+    pair: tuple[bytes, bytes],
+    scripts: Sequence[Sequence[Directive]],
+    last: int,
+) -> Flow:
     path, everything = [], replace(contract, observation=_VALUES)
-    for clock in range(max(1, violation.clock - _MAX_STEPS), violation.clock + 1):
+    for clock in range(max(1, last - _MAX_STEPS), last + 1):
         first, second = (
             model.follow(everything, packed, [d for d in script if d.clock < clock], clock)[1]
             for packed, script in zip(pair, scripts, strict=True)

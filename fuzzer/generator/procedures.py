@@ -334,7 +334,7 @@ def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
     random, (start, listing) = Random(seed), image.listing
     code = range(start, start + 4 * len(listing), 4)
     gadgets = [  # each reads the frame, whose it may be, and uses that at once
-        at
+        at - 4 * random.getrandbits(1)
         for at, (one, following) in zip(code, pairwise(listing), strict=False)
         if one.op in GROUPS["load"] and one.rs1 == SP and reads(following) >> one.rd & 1
     ]

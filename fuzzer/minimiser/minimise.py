@@ -20,17 +20,18 @@ _MAX_CONFIRMATIONS = 50
 def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     """Return a smaller finding, confirmed from reset, or else this one. It belongs in a worker.
 
-    A program with a policy is the user's own, and stays as it is.
+    A program with a policy stays as it is if it is the user's own, or if any cut unbalances it.
     """
-    started, witness, signature = time.monotonic(), finding.witness, finding.diagnosis.signature
+    started, witness = time.monotonic(), finding.witness
     bench = bench_for(witness, target, contract)
     if not witness.secrets and not contract.execution:
         length = max(result.instructions for result in stage(bench, witness).expected)
         bench = Bench(target, contract, _MODEL_STEPS + 4 * length)
-    search = Search(bench, witness, signature)
+    search = Search(bench, witness, finding.diagnosis)
     data.calm_environment(search, latencies=False)
     data.narrow_difference(search)
-    if isinstance(witness.program, Program) and not witness.secrets:
+    may_cut = not witness.secrets or (witness.generated and contract.needs_policy)
+    if isinstance(witness.program, Program) and may_cut:
         _shorten(search)
         data.narrow_difference(search)
         code.simplify_operands(search)
@@ -43,7 +44,7 @@ def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     # The search judges with a shorter model, so its last few results may not stand.
     for smaller in [search.best, *search.history[::-1]][:_MAX_CONFIRMATIONS]:
         diagnosis = replay(smaller, target, contract).diagnosis
-        if diagnosis and diagnosis.signature == signature:
+        if diagnosis and search.is_alike(diagnosis):
             finding = replace(finding, witness=smaller, diagnosis=diagnosis)
             break
     return replace(finding, minimised_in=time.monotonic() - started)

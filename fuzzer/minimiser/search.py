@@ -5,7 +5,7 @@ from itertools import islice
 from typing import TypeVar
 
 from revizor_rtl.fuzzer.bench import Bench
-from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.native import NO_TRAP
@@ -20,8 +20,8 @@ _OTHER_ENVIRONMENTS = (4, 12, 20)  # of `nearby`: slow memory, with the secret's
 
 
 class Search:
-    def __init__(self, bench: Bench, witness: Witness, signature: str) -> None:
-        self.bench, self.best, self.signature = bench, witness, signature
+    def __init__(self, bench: Bench, witness: Witness, diagnosis: Diagnosis) -> None:
+        self.bench, self.best, self._diagnosis = bench, witness, diagnosis
         expected = stage(bench, witness).expected
         self._traps = any(result.outcome.trap != NO_TRAP for result in expected)
         self._brief = Model(2 * max(result.instructions for result in expected) + 100)
@@ -38,6 +38,10 @@ class Search:
     @property
     def is_spent(self) -> bool:
         return self.trials >= _MAX_TRIALS or self._cycles >= _MAX_CYCLES
+
+    def is_alike(self, found: Diagnosis | None) -> bool:
+        own = self._diagnosis
+        return found is not None and (found.signature, found.cause) == (own.signature, own.cause)
 
     def attempt(self, witness: Witness, adapt: bool = False) -> bool:
         """Keep `witness` if it fails alike. With `adapt`, it may do so in another environment."""
@@ -58,7 +62,7 @@ class Search:
             except RevizorError:
                 return False
             self._cycles += self.bench.simulator.take_counters().cycles
-            if diagnosis and diagnosis.signature == self.signature:
+            if self.is_alike(diagnosis):
                 self.history.append(self.best)
                 self.best = candidate
                 return True

@@ -35,7 +35,7 @@ class Parted(Exception):
 
 
 class Enough(Exception):
-    """One leak was asked for, and has been found."""
+    """One leak was asked for and has been found, or the focus is past."""
 
 
 class Lockstep(Executor):
@@ -50,7 +50,7 @@ class Lockstep(Executor):
         super().__init__(semantics, solver, coverage)
         self.violations: dict[int, list[Violation]] = {}  # by transmitter
         self.examples: list[Valuation] = []  # inputs that take different paths
-        self._first_only = first_only
+        self._first_only, self._last_clock = first_only, focus.clocks.stop
         self._twin = t.Twins()
         self._wrong_paths = WrongPaths(self, focus)
         self._forks_at_leaks: Counter[int] = Counter()
@@ -65,6 +65,8 @@ class Lockstep(Executor):
                 self._judge(Obligation(step.op.pc, thread.clock + 1, source, value))
 
     def speculate(self, thread: Thread, step: Step, traps: bool) -> None:
+        if thread.clock >= self._last_clock:
+            raise Enough
         for obligations in self._wrong_paths.after(thread, step, traps):
             pending = [one for one in obligations if self._question(one)]
             if len(pending) > 1:  # mostly none of them fails, and one question shows it

@@ -29,9 +29,14 @@ class Store:
     def covers(self, address: Word) -> Word:
         return t.ult(t.sub(address, self.address), self.size)
 
-    def may_meet(self, lo: int, hi: int) -> bool:
-        first, last, _ = t.bounds(self.address)
-        return first <= hi and lo < last + self.size
+    def may_meet(self, address: Word, size: int) -> bool:
+        """Their ranges may keep them apart, or their offsets from bases that are aligned."""
+        (first, last, _), (lo, hi, _) = t.bounds(self.address), t.bounds(address)
+        if hi + size <= first or last + self.size <= lo:
+            return False
+        (own, offset), (base, other) = t.split(self.address), t.split(address)
+        step = min(t.stride(own), t.stride(base))
+        return (other - offset) % step < self.size or (offset - other) % step < size
 
     @property
     def data(self) -> Word:
@@ -97,10 +102,10 @@ class Memory:
         for at in range(offset, offset + size):
             floor = min(floor, _collect(own.get(at & MASK), horizon, found))
         for history in self._others(base, lo, hi):
-            if history[0].clock > floor and history[0].may_meet(lo, hi):
+            if history[0].clock > floor and history[0].may_meet(address, size):
                 _collect(history, horizon, found)
         for store, present in transient.items():
-            if store.may_meet(lo, hi):
+            if store.may_meet(address, size):
                 found[store] = present
         stores = list(found.items())
         if len(stores) > 1:

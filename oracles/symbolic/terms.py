@@ -9,6 +9,7 @@ Every constructor keeps the exact value. Ranges and known bits hold for all inpu
 import gc
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 MASK, SIGN = 0xFFFF_FFFF, 0x8000_0000
@@ -16,6 +17,7 @@ SMALL = 24
 """Terms up to this depth are interned, so that equal addresses and conditions are one object."""
 
 _MAX_INTERNED = 1 << 20
+_FEW, _MAX_STEPS = 64, 4
 
 
 class Origin(NamedTuple):
@@ -194,7 +196,9 @@ def or_(x: Word, y: Word) -> Word:
         return x | y if isinstance(y, int) else or_(y, x)
     if x is y or y == 0:
         return x
-    lo, _, bits = bounds(y)
+    lo, hi, bits = bounds(y)
+    if not x.bits & bits:
+        return make("or", (x, y), x.lo + lo, x.hi + hi, x.bits | bits)
     return make("or", (x, y), max(x.lo, lo), MASK, x.bits | bits)
 
 
@@ -442,6 +446,24 @@ def substitute(x: Word, values: dict[Term, Word]) -> Word:
         else:
             values[term] = make(term.op, args, term.lo, term.hi, term.bits)
     return x if isinstance(x, int) else values[x]
+
+
+def stride(x: Term | None) -> int:
+    """A power of two that divides it."""
+    return x.bits & -x.bits if x else 1 << 32
+
+
+def tightened(x: Word, source: Word) -> Word:
+    """`x` with its exact range, if it is a function of `source` and that has few values."""
+    if isinstance(x, int) or isinstance(source, int) or x.depth > source.depth + _MAX_STEPS:
+        return x
+    step = stride(source)
+    given = range(source.lo & -step, source.hi + 1, step)
+    results = [substitute(x, {source: value}) for value in given[: _FEW + 1]]
+    values = [value for value in results if isinstance(value, int)]
+    if len(values) < len(given):
+        return x
+    return make(x.op, x.args, min(values), max(values), reduce(int.__or__, values))
 
 
 def cases(x: Word, limit: int) -> list[tuple[Word, Word]]:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Clause, Source
 from revizor_rtl.models.isa.directives import Directive
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.instructions import SP, Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Executor, Thread
 from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Store, Transient
@@ -145,7 +145,10 @@ class WrongPaths:
         strand.needs_pad, registers = False, strand.registers
         if op.is_plain:
             second = registers[op.rs2] if op.second is None else op.second
-            registers[op.rd] = op.function(registers[op.rs1], second)
+            result = op.function(first := registers[op.rs1], second)
+            # A clamp keeps sp in its stack, which the ranges of its operands do not show.
+            is_clamp = op.rd == SP and op.second is None
+            registers[op.rd] = t.tightened(result, first) if is_clamp else result
             strand.pc += 4
             return [strand]
 
