@@ -27,6 +27,7 @@ class Source(StrEnum):
     CLASS = "class"
     SLICE = "slice"
     LEVEL = "level"
+    MEMORY = "memory"  # all of it. No atom names this: see `object_bounds`.
 
 
 class Property(StrEnum):

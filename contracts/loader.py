@@ -37,7 +37,10 @@ MAX_WINDOW, MAX_NESTING = 4096, 64
 _UNSAFE = ["rs1", "rs2", "address", "outcome", "target", "result"]
 _BUILTIN = Path(__file__).parent / "builtin"
 _CLAUSES = ["seq", *Clause]
-_SOURCES = [*(source for source in Source if source is not Source.CLASS), "operands"]
+_SOURCES = [
+    *(source for source in Source if source not in (Source.CLASS, Source.MEMORY)),
+    "operands",
+]
 
 
 def builtin_contracts() -> list[str]:

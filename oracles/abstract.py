@@ -17,6 +17,7 @@ _ENDINGS = (
     "",
     "the jump at {} may go anywhere, as it does after a store through an unbounded pointer",
     "it ran out of steps at {}",
+    "",  # it is unsafe
 )
 
 
@@ -57,13 +58,21 @@ class Secrecy(NamedTuple):
             )
 
 
+class Safety(NamedTuple):
+    offence: int  # 0 for none
+    pc: int
+    returns: int  # whether some path ends
+    steps: int
+    gave_up: str
+
+
 def replayable(
     model: Model, image: Image, domain: Domain, traces: Mapping[int, bytes]
 ) -> Replayable:
     """Return the branches that go where their traces, repeated, say. `image` is on the model."""
     rows = [_Proposal(runs, pc, len(runs) // RUN.size) for pc, runs in traces.items()]
     proposals = (_Proposal * len(rows))(*rows)
-    if gave_up := _interpret(model, image, domain, proposals, (), ()).gave_up:
+    if gave_up := _interpret(model, image, domain, proposals, (), ())[0].gave_up:
         return Replayable(frozenset(), gave_up)
     return Replayable(frozenset(one.pc for one in proposals if not one.refuted))
 
@@ -72,8 +81,20 @@ def secrecy(
     model: Model, image: Image, domain: Domain, registers: Iterable[int], symbols: Iterable[str]
 ) -> Secrecy:
     """Where these secret registers and data reach, also through the branches that they decide."""
-    spans = [(image.symbols[name], image.sizes[name]) for name in symbols]
-    return _interpret(model, image, domain, (_Proposal * 0)(), registers, spans)
+    return _interpret(model, image, domain, (_Proposal * 0)(), registers, symbols)[0]
+
+
+def safety(
+    model: Model,
+    image: Image,
+    domain: Domain,
+    registers: Iterable[int],
+    symbols: Iterable[str],
+    bounds: Sequence[tuple[int, int, int]],
+) -> Safety:
+    """`bounds` are an access's address, or 0 for any other, with an object's start and size."""
+    nothing = (_Proposal * 0)()
+    return _interpret(model, image, domain, nothing, registers, symbols, pack_list(bounds))[1]
 
 
 def _interpret(
@@ -82,16 +103,17 @@ def _interpret(
     domain: Domain,
     proposals: "ctypes.Array[_Proposal]",
     secret_registers: Iterable[int],
-    secret_spans: Sequence[tuple[int, int]],
-) -> Secrecy:
+    secret_symbols: Iterable[str],
+    bounds: bytes | None = None,
+) -> tuple[Secrecy, Safety]:
     known: dict[int, Bound] = {SP: image.stack_top, GP: image.global_pointer}
     known |= {**domain, ZERO: 0, RA: image.exit}
     start = [sum(1 << register for register in secret_registers)]
     for bound in (known.get(register, ANY) for register in range(32)):
         start += [0, bound.most] if isinstance(bound, UpTo) else [image.resolve(bound)] * 2
 
-    verdict, found, packed = (c_uint32 * 2)(), NativeList(), pack_words(*start)
-    packed += pack_list(secret_spans)
+    verdict, found, packed = (c_uint32 * 6)(), NativeList(), pack_words(*start)
+    packed += pack_list([(image.symbols[name], image.sizes[name]) for name in secret_symbols])
     calls, stored = NativeList(), NativeList()
     rest = (
         proposals,
@@ -100,12 +122,9 @@ def _interpret(
         verdict,
         *map(byref, (found, calls, stored)),
     )
-    check(library().rvz_interpret(model.handle, packed, *rest))
+    check(library().rvz_interpret(model.handle, packed, bounds, *rest))
     depends = {pc: Depends(flags) for pc, flags in found.words().items()}
     ending = _ENDINGS[verdict[0]]
-    return Secrecy(
-        depends,
-        calls.unpack("<2I"),
-        stored.unpack("<3I"),
-        ending and ending.format(image.locate(verdict[1])),
-    )
+    gave_up = ending and ending.format(image.locate(verdict[1]))
+    secrets = Secrecy(depends, calls.unpack("<2I"), stored.unpack("<3I"), gave_up)
+    return secrets, Safety(verdict[2], verdict[3], verdict[4], verdict[5], gave_up)

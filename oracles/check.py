@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.oracles.leaks import Leak, replay
+from revizor_rtl.oracles.leaks import Leak, replay, replay_unsafe
+from revizor_rtl.oracles.objects import objects_of
 from revizor_rtl.oracles.symbolic.caveats import of_secrets
 from revizor_rtl.oracles.symbolic.executor import Coverage
 from revizor_rtl.oracles.symbolic.limits import Limits
@@ -45,6 +46,11 @@ def leaks_readily(subject: Subject, image: Image, contract: Contract, limits: Li
     return bool(found.violations)
 
 
+def length_bounds(subject: Subject) -> list[str]:
+    lengths = (buffer.length for buffer in subject.policy.buffers if buffer.length is not None)
+    return [f"{REGISTERS[n]} is at most {subject.max_length:,} (--max-length)" for n in lengths]
+
+
 def check(subject: Subject, image: Image, contract: Contract, limits: Limits) -> Checked:
     """`image` is the subject linked without stubs."""
     with workspace():
@@ -52,7 +58,9 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
         placement = Placement(
             [unknowns.start.registers[b.register] for b in subject.policy.buffers]
         )
-        found = search(image, contract, unknowns.start, limits, placement=placement)
+        objects = objects_of(subject, image) if contract.object_bounds else None
+        start = unknowns.start._replace(objects=objects)
+        found = search(image, contract, start, limits, placement=placement)
         checked = Checked(found.coverage, queries=found.queries, interrupted=found.interrupted)
         coverage = checked.coverage
 
@@ -61,8 +69,12 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
         for violation in found.violations:
             first = unknowns.input(violation.valuation)
             inputs = first, unknowns.input(violation.valuation, second=True)
-            secrets = unknowns.describe(violation.secrets)
-            if leak := replay(model, image, contract, violation, inputs, secrets):
+            if objects and violation.source is Source.MEMORY:
+                leak = replay_unsafe(model, image, contract, violation, inputs, objects)
+            else:
+                secrets = unknowns.describe(violation.secrets)
+                leak = replay(model, image, contract, violation, inputs, secrets)
+            if leak:
                 checked.leaks.append(leak)
             else:
                 where = image.locate(violation.pc)
@@ -72,10 +84,7 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
     if not coverage.returned and not coverage.doubts:
         cut = "is cut off by a bound" if coverage.bounds and not coverage.notes else "traps"
         coverage.unmodelled[f"no path reaches the end of the program: each {cut}"] = None
-    for buffer in subject.policy.buffers:
-        if buffer.length is not None:
-            bound = f"{REGISTERS[buffer.length]} is at most {subject.max_length:,} (--max-length)"
-            coverage.bounds[bound] = None
+    coverage.bounds |= dict.fromkeys(length_bounds(subject))
     if placement.matters_at is not None:
         checked.depends_on_placement, where = True, image.locate(placement.matters_at)
         coverage.bounds[f"{where} depends on where the buffers lie, and few places are tried"] = (

@@ -1,14 +1,15 @@
 """`Leak`: two inputs that a program's contract trace tells apart, replayed and put into words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
+from revizor_rtl.contracts.contract import CAUSES, Atom, Clause, Contract, Source
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Model, Status
+from revizor_rtl.oracles.objects import Objects, describe, meant_for
 from revizor_rtl.oracles.symbolic.witness import Violation
 
 
@@ -21,6 +22,10 @@ class Leak:
     inputs: tuple[Input, Input]
     observed: tuple[int, int] | None  # None if the two executions follow different paths
     secrets: Sequence[str]
+    outside: str = ""  # the objects that an access has left
+    clock: int | None = None  # the transmitter's number on the path, and each input's directives
+    scripts: Sequence[Sequence[Directive]] = ()
+    primitive: str = ""
 
 
 def cause_of(clause: Clause | None) -> str:
@@ -62,8 +67,32 @@ def replay(
         if not ended or a.released != b.released or violation.source not in differing:
             return None
         observed = differing.get(source, differing[violation.source])
-    cause = cause_of(violation.clause)
-    return Leak(violation.pc, source, cause, violation.scripts[0], inputs, observed, secrets)
+    cause, scripts = cause_of(violation.clause), violation.scripts
+    leak = Leak(violation.pc, source, cause, scripts[0], inputs, observed, secrets)
+    return replace(leak, clock=violation.clock, scripts=scripts)
+
+
+def replay_unsafe(
+    model: Model,
+    image: Image,
+    contract: Contract,
+    violation: Violation,
+    inputs: tuple[Input, Input],
+    objects: Objects,
+) -> Leak | None:
+    """Return the leak if, on Unicorn, the access of either input leaves its objects."""
+    pc, watching = violation.pc, replace(contract, observation=(Atom(Source.ADDRESS),))
+    for one, script in zip(inputs, violation.scripts, strict=True):
+        result, seen = model.follow(watching, image.pack_input(one), script, violation.clock or 0)
+        if result.status != Status.ENDED or [event.pc for event in seen] != [pc]:
+            continue
+        registers = {n: image.resolve(value) for n, value in one.registers.items()}
+        address, width = seen[0].value, OPERATIONS[image.instruction_at(pc).op].detail
+        extents = (each.extent(registers) for each in meant_for(objects, pc))
+        if not any(first <= address <= first + size - width for first, size in extents):
+            cause, left = cause_of(violation.clause), describe(objects, pc)
+            return Leak(pc, Source.MEMORY, cause, script, (one, one), (address, address), (), left)
+    return None
 
 
 def in_words(image: Image, directive: Directive, transmitter: int) -> str:

@@ -31,6 +31,7 @@ def of_check(
         "entry": image.describe(image.entry),
         "secrets": list(subject.policy.secrets),
         "design": None,
+        "fast": False,
         "paths": coverage.paths,
         "instructions": coverage.instructions,
         "queries": checked.queries,
@@ -61,6 +62,8 @@ def _leak(leak: Leak, subject: Subject, image: Image) -> Report:
         "address": leak.pc,
         "instruction": format_instruction(instruction),
         "exposes": str(leak.exposes),
+        "outside": leak.outside,
+        "primitive": leak.primitive,
         "observed": leak.observed and list(leak.observed),
         "secrets": list(leak.secrets),
         "directives": [

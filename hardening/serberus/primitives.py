@@ -11,11 +11,14 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, is_call
 from revizor_rtl.hardening.serberus.procedures import transmitted
+from revizor_rtl.hardening.serberus.security_types import is_static_constant_time
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, SP, ZERO
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.oracles.leaks import Leak
 
 _SEEN = tuple(map(Atom, (Source.PC, Source.RS1, Source.RS2, Source.ADDRESS, Source.TARGET)))
 
@@ -31,6 +34,22 @@ class _Step(NamedTuple):
         operands = (self.one.rs1, Source.RS1), (self.one.rs2, Source.RS2)
         bits = ((r, self.first.get(s, 0) ^ self.second.get(s, 0)) for r, s in operands)
         return [(register, changed) for register, changed in bits if changed]
+
+
+def classified(leaks: list[Leak], subject: Subject, image: Image, contract: Contract) -> list[Leak]:
+    """With their primitives, if the program is static constant-time."""
+    if not is_static_constant_time(subject):
+        return leaks
+    model = Model(2 * max(leak.clock or 0 for leak in leaks) + contract.window)
+    model.load(image)
+
+    def primitive(leak: Leak) -> str:
+        pair = [image.pack_input(one) for one in leak.inputs]
+        return (
+            classify(model, image, contract, pair, leak.scripts, leak.clock) if leak.clock else ""
+        )
+
+    return [replace(leak, primitive=primitive(leak)) for leak in leaks]
 
 
 def classify(

@@ -102,7 +102,7 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
     declare(lib, "rvz_model_follow", error_text, p, p, p, u32, u32, p, p)
     declare(lib, "rvz_model_branches", error_text, p, p, p, p)
-    declare(lib, "rvz_interpret", error_text, p, p, p, u32, u64, p, p, p, p)
+    declare(lib, "rvz_interpret", error_text, p, p, p, p, u32, u64, p, p, p, p)
     declare(lib, "rvz_period", u32, p, u32)
     declare(lib, "rvz_compress", error_text, p, u32, u32, p, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)

@@ -1,4 +1,4 @@
-// Abstract interpretation of a program over all of its inputs, for two questions.
+// Abstract interpretation of a program over all of its inputs, for three questions.
 //
 // What is constant is executed, so loops with fixed counts are followed to their ends. Where an
 // input decides, every way is followed to where they meet, and the states are merged there.
@@ -8,22 +8,26 @@
 //
 // What may a secret decide? Where the ways of a secret branch meet, whatever differs is secret.
 // Before that, a value is public if the other way could compute it too.
+//
+// Is it safe under speculation? safety.h answers that, beside each step.
 #include <functional>
 #include <limits>
 #include <ranges>
 
 #include "joins.h"
 #include "model.h"
-#include "store.h"
+#include "safety.h"
 
 namespace rvz {
 
 // These follow their namesakes in abstract.py.
-enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps };
+enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps, kUnsafe };
 enum Depends : u32 { kOutcome = 1, kAddress = 2, kTarget = 4, kRs1 = 8, kRs2 = 16, kResult = 32 };
 struct Verdict {
   Ending ending;
   u32 pc;
+  Offence offence = Offence::kNone;
+  u32 offender = 0, returns = 0, steps = 0;
 };
 
 struct Proposal {
@@ -50,12 +54,14 @@ struct State {
   AbstractMemory memory;
   std::vector<Position> positions;  // by proposal
   std::vector<Frame> frames = {};   // of the open calls
+  std::optional<Speculative> speculative = {};
 
   size_t size() const { return registers.size() + memory.size() + positions.size() / 8; }
 
   bool join(const State& other, Join how) {
     bool grew = memory.join(other.memory, how);
     for (u32 reg = 1; reg < 32; ++reg) grew |= registers[reg].join(other.registers[reg], how);
+    if (speculative) grew |= speculative->join(*other.speculative, how);
     for (size_t i = 0; i < positions.size(); ++i) {
       if (positions[i] != other.positions[i]) grew |= std::exchange(positions[i], kLost) != kLost;
     }
@@ -99,7 +105,8 @@ class Analysis {
   std::set<std::array<u32, 3>> stored;
 
   // `in` has a mask of the secret registers, each register's least and most, and the secret memory.
-  Verdict run(Reader in) {
+  // With `bounds`, as Safety reads them, the run is checked for that too.
+  Verdict run(Reader in, const u8* bounds) {
     const u32 secrets = in.word();
     std::array<Values, 32> registers;
     for (u32 reg = 0; reg < 32; ++reg) {
@@ -108,6 +115,10 @@ class Analysis {
     const AbstractMemory memory(image_, linked_, in.list<Span>());
     State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
     start.frames.push_back({image_.entry, registers[kSp].lo});
+    if (bounds) {
+      safety_.emplace(image_, linked_, decoder_, max_steps_, Reader(bounds));
+      start.speculative = {registers};
+    }
     forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
     split_lengths(forks_[0].pending);
 
@@ -124,6 +135,9 @@ class Analysis {
       forks_.back().pending.pop_back();
       while (step(state)) continue;
     }
+    if (safety_)
+      std::tie(verdict_.offence, verdict_.offender) = std::tie(safety_->offence, safety_->offender);
+    verdict_.steps = std::min<u64>(steps_ + (safety_ ? safety_->steps : 0), ~u32{0});
     return verdict_;
   }
 
@@ -154,6 +168,7 @@ class Analysis {
   // Returns whether `state` goes on.
   bool step(State& state) {
     const u32 pc = state.pc;
+    verdict_.returns |= pc == image_.exit;
     if (pc == image_.exit || !linked_.find(pc, 4, kExecute)) return false;
     if (++steps_ + joins_.work > max_steps_) return give_up(kOutOfSteps, pc);
     for (const Fork& fork : forks_) {
@@ -163,6 +178,7 @@ class Analysis {
     }
 
     const Instruction instruction = decode(pc);
+    if (safety_ && !speculate(state, instruction)) return give_up(kUnsafe, pc);
     const Values &a = state.registers[instruction.rs1], imm = Values::of(instruction.imm);
     const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
     switch (instruction.effect) {
@@ -193,15 +209,68 @@ class Analysis {
     return true;
   }
 
+  // Where the sequential state is about to go.
+  std::vector<u32> successors(const State& state, const Instruction& instruction) {
+    const Values &a = state.registers[instruction.rs1], &b = state.registers[instruction.rs2];
+    std::vector<u32> found{state.pc + 4};
+    if (instruction.effect == Effect::kJalr) return targets_of(state, instruction);
+    if (instruction.effect == Effect::kJal) found = {state.pc + instruction.imm};
+    if (instruction.effect == Effect::kTrap ||
+        traps(instruction, add(a, Values::of(instruction.imm))))
+      found.clear();
+    if (instruction.effect == Effect::kBranch) {
+      found.clear();
+      for (bool taken : {false, true}) {
+        Values x = a, y = b;
+        if (assume(instruction, taken, x, y))
+          found.push_back(state.pc + (taken ? instruction.imm : 4));
+      }
+    }
+    std::erase_if(found, [](u32 target) { return target & 3; });
+    return found;
+  }
+
+  // Takes the speculative state across an instruction, and down the ways that only it can go.
+  bool speculate(State& state, const Instruction& instruction) {
+    Speculative& loose = *state.speculative;
+    if (instruction.effect == Effect::kFence)
+      return loose = {state.registers, {}, loose.calls}, true;
+    if (instruction.effect == Effect::kCompute)
+      return safety_->step(loose, state.memory, instruction, state.pc);
+
+    const std::vector<u32> right = successors(state, instruction),
+                           ways = safety_->ways(loose, instruction, state.pc);
+    if (ways.empty() || (instruction.is_return() && right != ways))
+      return safety_->fail(Offence::kUnfollowed, state.pc);
+    if (!safety_->step(loose, state.memory, instruction, state.pc)) return false;
+    const bool guesses = instruction.effect == Effect::kBranch;
+    for (u32 way : ways) {
+      const bool is_wrong = std::ranges::find(right, way) == right.end();
+      if (is_wrong && (guesses || loose.astray) && !safety_->stray(way, loose, state.memory))
+        return false;
+    }
+    loose.astray |= guesses && right.size() > 1;
+    if (instruction.effect == Effect::kStore) {
+      const Values address = add(state.registers[instruction.rs1], Values::of(instruction.imm));
+      const Values word = Values::of(address.lo & ~3u);  // any other store forgets what was there
+      if (address.is_constant()) loose.buffer.add(word, 4, state.memory.load(word, 4, true));
+    }
+    return true;
+  }
+
+  bool traps(const Instruction& instruction, const Values& address) const {
+    const bool is_store = instruction.effect == Effect::kStore;
+    if (!address.is_constant() || (!is_store && instruction.effect != Effect::kLoad)) return false;
+    const bool allowed = linked_.find(address.lo, instruction.detail, is_store ? kWrite : kRead);
+    return (image_.misaligned_traps && address.lo % instruction.detail) ||
+           (image_.access_faults && !allowed);
+  }
+
   bool access(State& state, const Instruction& instruction, const Values& address,
               const Values& data) {
     const u32 size = instruction.detail;
     const bool is_store = instruction.effect == Effect::kStore;
-    if (address.is_constant()) {
-      const bool allowed = linked_.find(address.lo, size, is_store ? kWrite : kRead);
-      if (image_.misaligned_traps && address.lo % size) return false;
-      if (image_.access_faults && !allowed) return false;
-    }
+    if (traps(instruction, address)) return false;
     if (address.secret) depends[state.pc] |= kAddress;
     if (is_store) {
       Values stored = data;
@@ -212,7 +281,8 @@ class Analysis {
       return state.memory.store(address, size, stored), true;
     }
 
-    const Values loaded = state.memory.load(instruction, address, image_.misaligned_traps);
+    const Values loaded =
+        extended(instruction, state.memory.load(address, size, image_.misaligned_traps));
     if (loaded.secret) depends[state.pc] |= kResult;
     if (instruction.rd) state.registers[instruction.rd] = loaded;
     return true;
@@ -360,6 +430,7 @@ class Analysis {
   const u64 max_steps_;
   std::unordered_map<u32, u32> by_pc_;
   std::vector<Fork> forks_;  // open ones, outermost first, under one that stands for the whole run
+  std::optional<Safety> safety_;
   u64 steps_ = 0;
   u32 names_ = 0;
   Verdict verdict_{kFinished, 0};
@@ -367,15 +438,15 @@ class Analysis {
 
 }  // namespace
 
-RVZ_EXPORT const char* rvz_interpret(Model* model, const u8* start, Proposal* proposals, u32 count,
-                                     u64 max_steps, Verdict* verdict, List* depends, List* calls,
-                                     List* stored) {
+RVZ_EXPORT const char* rvz_interpret(Model* model, const u8* start, const u8* bounds,
+                                     Proposal* proposals, u32 count, u64 max_steps,
+                                     Verdict* verdict, List* depends, List* calls, List* stored) {
   static thread_local std::vector<Memory::Word> listed;
   static thread_local std::vector<std::array<u32, 2>> edges;
   static thread_local std::vector<std::array<u32, 3>> spans;
   return guarded([&] {
     Analysis analysis(*model, proposals, count, max_steps);
-    *verdict = analysis.run(Reader(start));
+    *verdict = analysis.run(Reader(start), bounds);
     listed.clear();
     for (const auto& [pc, flags] : analysis.depends) listed.push_back({pc, flags});
     edges.assign(analysis.calls.begin(), analysis.calls.end());

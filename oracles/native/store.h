@@ -66,17 +66,6 @@ class AbstractMemory {
     return loaded;
   }
 
-  // What a load instruction gives.
-  Values load(const Instruction& instruction, const Values& address, bool aligned) const {
-    Values loaded = load(address, instruction.detail, aligned);
-    if (loaded.is_constant()) {
-      loaded.narrow_to(Values::of(instruction.extend(loaded.lo)));
-    } else if (instruction.extend(loaded.hi) != loaded.hi) {
-      loaded.narrow_to({});
-    }
-    return loaded;
-  }
-
   void store(const Values& address, u32 size, Values value) {
     value.secret |= address.secret;
     if (!address.is_constant() || address.lo % size) {

@@ -150,6 +150,21 @@ Values compute(const Instruction& instruction, u32 pc, const Values& a, const Va
   return apply(function_of(instruction), a, b);
 }
 
+Values extended(const Instruction& instruction, Values loaded) {
+  if (loaded.is_constant()) {
+    loaded.narrow_to(Values::of(instruction.extend(loaded.lo)));
+  } else if (instruction.extend(loaded.hi) != loaded.hi) {
+    loaded.narrow_to({});
+  }
+  return loaded;
+}
+
+bool divides(const Instruction& instruction) {
+  constexpr u32 kRegisterForm = 0x33;
+  const Function function = function_of(instruction);
+  return (instruction.word & 0x7f) == kRegisterForm && kDiv <= function && function <= kRemu;
+}
+
 Values add(const Values& a, const Values& b) { return apply(kAdd, a, b); }
 
 bool assume(const Instruction& branch, bool taken, Values& a, Values& b) {

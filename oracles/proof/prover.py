@@ -45,6 +45,9 @@ class Prover:
                 f"{', '.join(others)}",
                 "Check it without --prove, or prove ct-cond-bpas.",
             )
+        if contract.object_bounds:
+            problem = f"--prove does not know the objects that {contract.name} bounds accesses by"
+            raise UsageError(problem, "Use --fast, or prove ct-cond-bpas.")
         if contract.hides_branches:
             raise UsageError(
                 f"--prove needs every branch to be public, which {contract.name} does not ask",

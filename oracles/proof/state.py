@@ -74,7 +74,7 @@ class World:
         # With no buffers in the policy, their registers are arbitrary, as is their place.
         policy = subject.policy
         unknowns = Unknowns(replace(subject, policy=replace(policy, buffers=())), image)
-        self.registers, self._memory, _ = unknowns.start
+        self.registers, self._memory, *_ = unknowns.start
         self.read = unknowns.read_secrets  # the inputs that some load may have reached
         self.buffers: dict[int, Extent] = {}
         for register, secret, size, length in policy.buffers:

@@ -44,7 +44,11 @@ def search(
     result, solver = Search(), Solver(limits)
     engine = Levels if contract.classes and not contract.execution else Lockstep
     lockstep = engine(
-        Semantics(image, contract, placement=placement), solver, result.coverage, first_only, focus
+        Semantics(image, contract, placement=placement, start=start),
+        solver,
+        result.coverage,
+        first_only,
+        focus,
     )
     pairs = PathPairs(solver, result.coverage)
     try:

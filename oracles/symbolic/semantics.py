@@ -15,9 +15,11 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import Effect, Format
 from revizor_rtl.models.isa.machine import EXECUTE, MAX_CALLS, READ, WRITE
 from revizor_rtl.models.isa.program import WORD, Instruction
+from revizor_rtl.oracles.objects import meant_for
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.placement import Placement
+from revizor_rtl.oracles.symbolic.start import Start
 from revizor_rtl.oracles.symbolic.terms import MASK, Binary, Word
 
 Calls = tuple[int, ...]
@@ -56,6 +58,7 @@ _FUNCTIONS: dict[str, Binary] = {
     "bgeu": lambda x, y: t.not_(t.ult(x, y)),
 }
 _FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
+_ALL_MEMORY = t.Origin("all memory", secret=True)  # it stands for whatever differs there
 _INDEX = {operation.mnemonic: index for index, operation in enumerate(isa.TABLE)}
 _UNKNOWN = isa.Operation("", "", Format.NONE, Effect.TRAP, 0, 0, 2)
 
@@ -118,8 +121,11 @@ class Semantics:
         whole_traces: bool = False,
         placement: Placement | None = None,
         extensions: bool = True,
+        start: Start | None = None,
     ) -> None:
         self.image = image
+        self._objects = start and start.objects
+        self._first_registers = dict(enumerate(start.registers)) if start else {}
         self.contract = replace(contract, shadow_stack=True) if image.machine.cfi else contract
         self._placement = placement
         self.initial, self._rows, _, _ = exposure(contract)
@@ -259,7 +265,22 @@ class Semantics:
         return t.ne(step.target, self.image.exit) if step.op.is_return else 1
 
     def observations(self, step: Step, atoms: Sequence[Atom]) -> list[tuple[Source, Word]]:
-        return [(atom.source, self.seen(atom, _source(step, atom.source))) for atom in atoms]
+        return [
+            (Source.MEMORY, t.and_(self._is_outside(step), t.variable(_ALL_MEMORY, 0, 1)))
+            if atom.source is Source.MEMORY
+            else (atom.source, self.seen(atom, _source(step, atom.source)))
+            for atom in atoms
+        ]
+
+    def _is_outside(self, step: Step) -> Word:
+        outside: Word = 1
+        for one in meant_for(self._objects, step.op.pc) if self._objects else ():
+            first, size = one.extent(self._first_registers)
+            offset = t.sub(step.address, first)
+            is_short = t.ult(t.sub(size, offset), step.op.size)
+            if (outside := t.and_(outside, t.or_(t.ult(size, offset), is_short))) == 0:
+                break
+        return outside
 
     def seen(self, atom: Atom, value: Word) -> Word:
         if atom.mask != MASK:
@@ -323,6 +344,8 @@ class Semantics:
             Role.SECRET if pc in self._secret_sites else role_of(instruction), mnemonic
         ]
         atoms = [atom for atom in row if atom.source not in self._left_out]
+        if self._objects and operation.effect in (Effect.LOAD, Effect.STORE):
+            atoms.append(Atom(Source.MEMORY))
         function, effect = _FUNCTIONS.get(mnemonic.rpartition(".")[2], t.add), operation.effect
         is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
         if operation.format is Format.U:

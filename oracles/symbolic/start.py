@@ -11,6 +11,7 @@ from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, RA, REGISTERS
 from revizor_rtl.models.isa.policy import Buffer
 from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
+from revizor_rtl.oracles.objects import Objects
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.memory import Initial
@@ -27,6 +28,7 @@ class Start(NamedTuple):
     registers: list[Word]
     memory: Initial
     is_aligned: Word = 1  # each of the policy's buffers starts at a word
+    objects: Objects | None = None  # for a contract with `object_bounds`
 
 
 def given(image: Image, packed: bytes) -> Start:

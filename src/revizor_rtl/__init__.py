@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from revizor_rtl.api.reporting import report
     from revizor_rtl.api.testing import fuzz, run
     from revizor_rtl.api.tracing import traces
+    from revizor_rtl.api.typechecking import typecheck
     from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "reproduce",
     "run",
     "traces",
+    "typecheck",
 ]
 
 _HOMES = {
@@ -39,6 +41,7 @@ _HOMES = {
     "api.reporting": ("report",),
     "api.testing": ("fuzz", "run"),
     "api.tracing": ("traces",),
+    "api.typechecking": ("typecheck",),
     "support.errors": ("RevizorError", "ToolError", "UsageError"),
 }
 

@@ -21,9 +21,11 @@ from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import Policy, parse_policy
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles import check as bounded
+from revizor_rtl.oracles import safety
 from revizor_rtl.oracles.report import of_check
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError
 
 _MAX_SECONDS = 2_000_000.0  # what fits in the milliseconds that system calls take
 
@@ -37,6 +39,7 @@ def check(
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
     prove: bool = False,
+    fast: bool = False,
     design: str | Path | None = None,
     parameters: Parameters | None = None,
     working_dir: str | Path = "revizor-findings",
@@ -65,6 +68,12 @@ def check(
     rules = checked_contract(contract)
     rules = replace(rules, window=window or rules.window, nesting=nesting or rules.nesting)
 
+    if fast:
+        safety.require_jasmin(rules)
+        if prove or design:
+            raise UsageError(
+                "--fast finds no leaks and needs no proof", "Drop --prove and --design."
+            )
     prover = demonstrator = None
     if prove:
         from revizor_rtl.oracles.proof.prover import Prover
@@ -96,7 +105,9 @@ def check(
     if prover:  # its trial runs need room for some blocks, whatever the search's bound is
         placed = (subject, image) if max_length is None else place(policy, None)
         proof = prover.prove(*placed, limits, progress)
-    if proof and proof.holds:
+    if fast:
+        checked = safety.analyse(subject, image, limits)
+    elif proof and proof.holds:
         checked = bounded.Checked(proof.coverage)
     else:
         if proof:
@@ -108,7 +119,11 @@ def check(
         if proof and not checked.leaks:
             checked.coverage.undecided[f"not proved: {proof.failure}"] = None
 
-    report = of_check(checked, proof, subject, image, rules)
+    if rules.btb_targets == "landing-pads" and any(leak.directives for leak in checked.leaks):
+        from revizor_rtl.hardening.serberus.primitives import classified
+
+        checked.leaks = classified(checked.leaks, subject, image, rules)
+    report = of_check(checked, proof, subject, image, rules) | {"fast": fast}
     if demonstrator and not checked.interrupted:
         demonstrator.add_to(report, checked, subject, rules)
     return report | {"seconds": round(time.monotonic() - limits.started, 3)}

@@ -38,7 +38,7 @@ class Demonstrator:
         attempts: dict[str, reports.Report] = {}
         for number, (leak, entry) in enumerate(zip(checked.leaks, report["leaks"], strict=True)):
             pair = str(entry["inputs"])
-            if pair not in attempts and len(attempts) < _MAX_PAIRS:
+            if not leak.outside and pair not in attempts and len(attempts) < _MAX_PAIRS:
                 self._progress(f"Trying the leak at {entry['location']} on {report['design']}")
                 arguments = subject, self.target, contract, checked.examples, leak
                 shown, path = isolated(partial(exhibit, *arguments)), None

@@ -11,6 +11,8 @@ from revizor_rtl.cli.options import (
     BtuTraces,
     Crypto,
     Entry,
+    Expect,
+    Expectation,
     File,
     Json,
     MaxLength,
@@ -19,7 +21,7 @@ from revizor_rtl.cli.options import (
     Registers,
     Secrets,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, finish, pairs
+from revizor_rtl.cli.results import INCONCLUSIVE, exit_code, finish, pairs
 
 
 def harden(
@@ -82,6 +84,39 @@ def harden(
     if not report["fences"]:
         del rows["fences"]
     finish(report, table(rows), as_json, INCONCLUSIVE * (report["verdict"] == "unknown"))
+
+
+def typecheck(
+    file: File,
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    max_length: MaxLength = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Decide whether a program is static constant-time, as Serberus needs."""
+    from revizor_rtl.api import typechecking
+    from revizor_rtl.cli.display import table
+
+    report = typechecking.typecheck(
+        file,
+        entry=entry,
+        secret=secret or (),
+        public=public or (),
+        registers=pairs(registers, "--set"),
+        max_length=max_length,
+    )
+    lines = {
+        "none": [f"STATIC CONSTANT-TIME: {report['entry']} keeps every rule"],
+        "violation": [f"NOT STATIC CONSTANT-TIME: {report['entry']} breaks these rules"],
+        "inconclusive": [f"UNKNOWN: {report['reason']}"],
+    }[report["verdict"]]
+    for one in report["broken"]:
+        text = f"{one['location']}: `{one['instruction']}` {one['problem']}\n{one['hint']}"
+        lines += ["", *table({one["rule"]: text}, "  ")]
+    finish(report, lines, as_json, exit_code(report["verdict"], expect))
 
 
 def traces(

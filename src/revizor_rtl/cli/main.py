@@ -184,6 +184,9 @@ def check(
     prove: Annotated[
         bool, Option("--prove", help="Prove it with Boogie, for every length and loop count.")
     ] = False,
+    fast: Annotated[
+        bool, Option("--fast", help="Under sct-jasmin, run its two analyses and no search.")
+    ] = False,
     design: Annotated[
         str | None, Option(metavar="D", help="Try to make each leak show on this design.")
     ] = None,
@@ -219,6 +222,7 @@ def check(
         public=public or (),
         registers=pairs(registers, "--set"),
         prove=prove,
+        fast=fast,
         design=design,
         parameters=pairs(parameters, "-G"),
         working_dir=working_dir,
@@ -239,6 +243,7 @@ def check(
 for _command in (findings.reproduce, findings.minimize, findings.report, findings.regress):
     app.command()(_command)
 app.command()(defences.harden)
+app.command()(defences.typecheck)
 app.command()(defences.traces)
 app.add_typer(findings.corpus_app, name="corpus")
 

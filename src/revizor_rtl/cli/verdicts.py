@@ -30,6 +30,12 @@ def check(report: Report) -> list[str]:
             f"{proof['invariants']} of {count(proof, 'candidates')} as invariants, "
             f"in {report['seconds']:.1f} s"
         )
+    elif report["fast"]:
+        rows["analysed"] = (
+            f"{count({'steps': report['instructions']}, 'steps')}, in {report['seconds']:.1f} s"
+        )
+        if report["verdict"] == "unknown":
+            rows["analysed"] += "\nThat need not be a leak: without --fast, Z3 looks for one."
     else:
         rows["explored"] = (
             f"{count(report, 'paths')} and {count(report, 'instructions')}, with "
@@ -56,6 +62,9 @@ def _few(items: list[str]) -> list[str]:
 def _leak(leak: Report, others: int, design: str | None) -> list[str]:
     seen = ": {:#x} or {:#x}".format(*leak["observed"]) if leak["observed"] else ""
     rows = {"transmitter": f"`{leak['instruction']}` exposes its {leak['exposes']}{seen}"}
+    if leak["outside"]:
+        where = f"reaches {leak['observed'][0]:#x}, outside {leak['outside']}"
+        rows["transmitter"] = f"`{leak['instruction']}` {where}, which exposes all memory"
     if others:
         rows["transmitter"] += f"\nand {others} more on this line"
     if leak["directives"]:
@@ -78,4 +87,6 @@ def _leak(leak: Report, others: int, design: str | None) -> list[str]:
             if found
             else f"not shown: {attempt['reason']}"
         )
-    return ["", f"  {leak['location']}, cause {leak['cause']}", *table(rows, "    ")]
+    heading = f"  {leak['location']}, cause {leak['cause']}"
+    heading += f" ({leak['primitive']})" * bool(leak["primitive"])
+    return ["", heading, *table({name: text for name, text in rows.items() if text}, "    ")]

@@ -1,0 +1,58 @@
+"""`typecheck`: whether a program is static constant-time, and else which rules it breaks."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range, relocatable
+from revizor_rtl.hardening.serberus.procedures import BrokenRule
+from revizor_rtl.hardening.serberus.security_types import broken_rules
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.models.isa.printer import format_instruction
+from revizor_rtl.models.isa.subject import Subject
+from revizor_rtl.models.isa.toolchain import STATIC_FLAGS
+from revizor_rtl.support.errors import UsageError
+
+
+def typecheck(
+    file: str | Path,
+    *,
+    entry: str | None = None,
+    secret: Iterable[str] = (),
+    public: Iterable[str] = (),
+    registers: Mapping[str, int | str] | None = None,
+    max_length: int | None = None,
+) -> dict[str, Any]:
+    """C is compiled as for `harden --pass serberus`."""
+    check_range("--max-length", max_length, 1, 1 << 20)
+    policy = parse_policy(secret, public, registers or {})
+    policy.require_secret()
+    program = relocatable(Path(file), entry, STATIC_FLAGS, policy.symbols)
+    try:
+        subject = Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
+    except UsageError as error:
+        raise error.within(file) from None
+    try:
+        broken, reason = broken_rules(program, subject), ""
+    except UsageError as error:
+        broken, reason = [], str(error)
+    return {
+        "verdict": "inconclusive" if reason else "violation" if broken else "none",
+        "reason": reason,
+        "entry": program.entry,
+        "secrets": list(policy.secrets),
+        "broken": list(map(_rule, broken)),
+    }
+
+
+def _rule(broken: BrokenRule) -> dict[str, Any]:
+    source = broken.instruction.source
+    return {
+        "rule": broken.rule,
+        "location": f"{source.file}:{source.line}" if source else "no known line",
+        "line": source.line if source else None,
+        "instruction": format_instruction(broken.instruction),
+        "problem": broken.problem,
+        "hint": broken.hint,
+    }
