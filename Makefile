@@ -32,6 +32,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/cassandra.py
 	$(BIN)/python benchmarks/libra.py
 	$(BIN)/python benchmarks/sempe.py
+	$(BIN)/python benchmarks/serberus.py
 	$(BIN)/python benchmarks/mutants.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)
