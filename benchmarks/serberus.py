@@ -1,4 +1,4 @@
-"""What each pass against Spectre costs on corpora/crypto, and how long Z3 takes to clear the result."""
+"""What each pass against Spectre costs on corpora/crypto, and how long Z3 takes over the result."""
 
 import sys
 import tempfile
@@ -54,7 +54,9 @@ def main():
     print(f"| Geometric mean | | {' | '.join(means)} |")
     for program, report in checks.items():
         print(f"{program}: {report['verdict']} under sct in {report['seconds']:.1f} s")
-    return int(any(r["verdict"] != "secure" or r["seconds"] > MOST_SECONDS for r in checks.values()))
+    return int(
+        any(r["verdict"] != "secure" or r["seconds"] > MOST_SECONDS for r in checks.values())
+    )
 
 
 if __name__ == "__main__":

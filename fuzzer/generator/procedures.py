@@ -7,7 +7,6 @@ steers. `gp` points to the public sandbox. Below it lie the secrets, and below t
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
 from random import Random
 
 from revizor_rtl.contracts.contract import ALL_BITS, Clause
@@ -20,9 +19,9 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
 )
 from revizor_rtl.fuzzer.generator.statements import CALLS, INDIRECT, Kind
-from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads
+from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads, writes
 from revizor_rtl.hardening.serberus.harden import PARTS, Settings, serberus
-from revizor_rtl.hardening.serberus.procedures import PAD
+from revizor_rtl.hardening.serberus.procedures import PAD, transmitted
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import (
     GP,
@@ -84,9 +83,8 @@ def _own(b: Builder) -> _Procedure:
 def compose(b: Builder) -> None:
     b.scratch, b.spare, b.divisor = _registers("t3 t4 t5")
     b.counters, b.pointers, b.variables = _registers("s3 s4"), [], tuple(_ARGUMENTS)
-    with _defining(b, b.take(), _Procedure("main", arity=2)) as main:
+    with _defining(b, b.take(), _Procedure("main", arity=2, has_result=True)) as main:
         b.whole()
-        b.emit("addi", _A0, main.secret[0])
     b.routine, b.public = Routine("main", main.lines[:-1]), ()
 
 
@@ -105,8 +103,10 @@ def _defining(b: Builder, c: Choices, own: _Procedure) -> Iterator[_Procedure]:
         b.emit("addi", _KEPT_POINTER, _POINTER)
     _open(b, b.take(), drawn[own.arity :])
     yield own
-    if own.has_result:
-        b.emit("addi", _A0, b.steering(c))
+    if not (c := b.take()).below(3):  # it writes its output
+        _element(b, c, is_checked=False, name=SECRET)
+    if own.has_result:  # only the entry's may be secret
+        b.emit("addi", _A0, own.secret[0] if own.name == "main" else b.steering(c))
 
     # The frame has the slots, and above them the registers that the standard convention saves.
     written = {line.rd for line in own.lines if isinstance(line, Instruction)}
@@ -202,8 +202,8 @@ def stack_access(b: Builder, c: Choices) -> None:
     own.ready.add(slot)
 
 
-def _element(b: Builder, c: Choices, is_checked: bool) -> None:
-    name = c.pick((_ARRAY, SECRET))
+def _element(b: Builder, c: Choices, is_checked: bool, name: str = "") -> None:
+    name = name or c.pick((_ARRAY, SECRET))
     is_store, end = c.below(4) < (3 if name == SECRET else 1), b.label()
     reach = c.pick((0x7C, 0x4C, 0x44, 0x24)) if is_checked else _SIZES[name] - 4
     b.emit("andi", b.scratch, b.steering(c), imm=reach)
@@ -215,8 +215,13 @@ def _element(b: Builder, c: Choices, is_checked: bool) -> None:
         b.maybe_delay(b.scratch, c)
     b.emit("add", b.scratch, b.scratch, GP)
     _transfer(b, c, name == SECRET, is_store, b.scratch, _FROM_GP[name])
+    if is_checked and not c.below(3):  # what it does in place of that
+        otherwise, end = end, b.label()
+        b.emit("jal", to=end)
+        b.place(otherwise)
+        look_up(b, c)
     b.place(end)
-    if is_store and c.below(2):  # what lies behind the arrays
+    if is_checked and is_store and c.below(2):  # what lies behind the arrays
         _transfer(b, c, False, False, GP, 4 * c.below(2))
 
 
@@ -329,16 +334,26 @@ def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
     b.emit("jalr", RA, b.scratch)
 
 
+def _is_gadget(code: Sequence[Instruction]) -> bool:
+    """It reads the frame, whose ever that is, and exposes what it gets."""
+    carrying = writes(code[0]) * (code[0].op in GROUPS["load"] and code[0].rs1 == SP)
+    for one in code[1:] if carrying else ():
+        if carrying & transmitted(one):
+            return True
+        carrying |= writes(one) * bool(carrying & reads(one))
+    return False
+
+
 def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
     """Each sends an indirect call elsewhere, or is zero. `callees` are theirs, in order."""
     random, (start, listing) = Random(seed), image.listing
     code = range(start, start + 4 * len(listing), 4)
-    gadgets = [  # each reads the frame, whose it may be, and uses that at once
+    gadgets = [
         at - 4 * random.getrandbits(1)
-        for at, (one, following) in zip(code, pairwise(listing), strict=False)
-        if one.op in GROUPS["load"] and one.rs1 == SP and reads(following) >> one.rd & 1
+        for n, at in enumerate(code)
+        if _is_gadget(listing[n : n + 4])
     ]
-    places = image.landing_pads, code, gadgets or code
+    places = image.landing_pads, code, *[gadgets or code] * 2
     distances = [
         (random.choice(random.choice(places)) - image.symbols[name]) * bool(random.randrange(4))
         for name in callees

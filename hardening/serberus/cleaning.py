@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
-from revizor_rtl.hardening.regions.code import is_call, members, writes
+from revizor_rtl.hardening.regions.code import is_call, members, reads, writes
 from revizor_rtl.hardening.serberus.convention import SPARED
 from revizor_rtl.hardening.serberus.procedures import Procedure
+from revizor_rtl.models.isa.instructions import TRANSFERS
 from revizor_rtl.models.isa.program import Instruction
+
+_LEAD = 12
 
 
 def clean(
@@ -19,10 +22,26 @@ def clean(
         {0: crossing | (outside or 0)},
         lambda at, before: crossing if at in exits else before | writes(code[at]),
     )
-    return procedure.edited(
-        before={
-            at: [Instruction("addi", r) for r in members(dirty[at] & ~kept & ~SPARED)]
-            for at, kept in exits.items()
-            if outside is None or is_call(code[at])
-        }
-    )
+    zeroes: dict[int, list[Instruction]] = {}
+    for at, kept in exits.items():
+        for register in members(dirty[at] & ~kept & ~SPARED) * (
+            outside is None or is_call(code[at])
+        ):
+            place = _dead_from(procedure, at, register)
+            zeroes.setdefault(place, []).append(Instruction("addi", register))
+    return procedure.edited(before=zeroes)
+
+
+def _dead_from(procedure: Procedure, end: int, register: int) -> int:
+    """A little before the exit, in its block, so that zeroing overlaps with what that waits for."""
+    code, at = procedure.code, end
+    while at > max(end - _LEAD, 0) and at not in procedure.entered:
+        one = code[at - 1]
+        if one.op in TRANSFERS or (reads(one) | writes(one)) >> register & 1:
+            break
+        at -= 1
+    while (
+        0 < at < end and code[at - 1].op == "lui"
+    ):  # it stays just before the access that it is for
+        at += 1
+    return at

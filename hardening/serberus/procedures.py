@@ -70,12 +70,12 @@ class Procedure:
         return [at for at, one in enumerate(self.code) if one.op == "jalr" or is_call(one)]
 
     @cached_property
-    def _entered(self) -> set[int]:
+    def entered(self) -> set[int]:
         return set(self.jumps.values())
 
     def has_constant_address(self, at: int) -> bool:
         one, before = self.code[at], self.code[at - 1]
-        is_adjacent = at > 0 and at not in self._entered
+        is_adjacent = at > 0 and at not in self.entered
         return one.rs1 in (ZERO, SP, GP) or (is_adjacent and before[:2] == ("lui", one.rs1))
 
     def forward(self, start: Mapping[int, int], step: Callable[[int, int], int]) -> list[int]:
@@ -109,7 +109,7 @@ class Procedure:
         return replace(self, code=code, jumps=jumps, origins=[])
 
     def function(self, fresh: Callable[[], str], aliases: Iterable[str]) -> Function:
-        labels = {target: fresh() for target in sorted(self._entered)}
+        labels = {target: fresh() for target in sorted(self.entered)}
         lines: list[Line] = [*aliases, *[PAD] * self.has_pad]
         for at, one in enumerate(self.code):
             lines += [labels[at]] if at in labels else []

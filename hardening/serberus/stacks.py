@@ -23,7 +23,7 @@ def check_frame(procedure: Procedure) -> None:
 def _epilogues(procedure: Procedure, lines: list[Instruction]) -> dict[int, list[Instruction]]:
     """A fence before a return stays the last thing before it."""
     returns = (at for at in procedure.exits if not is_call(procedure.code[at]))
-    entered = set(procedure.jumps.values())
+    entered = procedure.entered
     return {at - (procedure.code[at - 1] == FENCE and at not in entered): lines for at in returns}
 
 
