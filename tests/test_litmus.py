@@ -26,4 +26,4 @@ def test_verdict(case):
         mechanism = case.path.name.partition("-")[0]
         cause = "psf" if "psf" in case.contract else CAUSES.get(mechanism, mechanism)
         assert cause in {leak["cause"] for leak in report["leaks"]}
-        assert all(leak["secrets"] and leak["differences"] for leak in report["leaks"])
+        assert all(x["outside"] or (x["secrets"] and x["differences"]) for x in report["leaks"])

@@ -89,9 +89,14 @@ class _Walk:
         self._transient = min(self._guesses)
         strays = (at for at, d in self._guesses.items() if d.clause in (Clause.BTB, Clause.RSB))
         self._astray = min(strays, default=len(path))  # from here, a callee may be the wrong one
+        self._has_crossed = False
         self._code = Code(_as_program(image))
 
     def primitive(self) -> str:
+        """A register that only looks like an argument is none, if nothing else has gone wrong."""
+        return self._first_found() or "NARG" * self._has_crossed
+
+    def _first_found(self) -> str:
         at = len(self._path) - 1
         exposed = transmitted(self._path[at].one)
         register = next((r for r, _ in self._path[at].differing() if exposed >> r & 1), 0)
@@ -123,6 +128,7 @@ class _Walk:
             return "LINE"
         if at < self._astray or not (step.one.op == "jalr" or is_call(step.one)):
             return ""
+        self._has_crossed = True
         meant = step.first[Source.TARGET] if is_call(step.one) else step.pc
         number = (meant - self._image.listing[0]) // 4
         live = self._code.live[number] if 0 <= number < len(self._code.instructions) else 0

@@ -11,7 +11,12 @@ from typing import NamedTuple
 from revizor_rtl.hardening.regions.code import Code, mask, members, reads, writes
 from revizor_rtl.hardening.regions.secrets import addresses_of, policy_secrecy
 from revizor_rtl.hardening.serberus.convention import SPARED, Convention, Targets
-from revizor_rtl.hardening.serberus.procedures import BrokenRule, Procedure, transmitted
+from revizor_rtl.hardening.serberus.procedures import (
+    BrokenRule,
+    Procedure,
+    procedures_of,
+    transmitted,
+)
 from revizor_rtl.models.isa.encoding import signed
 from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, REGISTERS, SP, ZERO
 from revizor_rtl.models.isa.program import Program, declassifies
@@ -27,7 +32,8 @@ class Sequential(NamedTuple):
 
     depends: Mapping[int, Depends]
     targets: Targets
-    secret_data: list[tuple[int, int]]  # first and last address
+    secret_inputs: list[tuple[int, int]]  # first and last address
+    secret_data: list[tuple[int, int]]  # where a store through a pointer may put a secret
     secret_frames: Mapping[int, list[tuple[int, int]]]  # from sp at the procedure's entry
     secret_registers: int
     symbols: Mapping[str, int]
@@ -35,14 +41,16 @@ class Sequential(NamedTuple):
 
 
 def sequential_facts(program: Program, subject: Subject) -> Sequential:
-    """Raises `UsageError` if the analysis gives up."""
-    image, found, spans = policy_secrecy(subject)
+    """Raises `BrokenRule` if it is not well-formed, and `UsageError` if the analysis gives up."""
+    procedures_of(Code(program))
+    image, found, inputs = policy_secrecy(subject)
     found.require_finished()
     places = {address: at for at, address in enumerate(addresses_of(program, image))}
     targets: dict[int, list[int]] = {}
     for call, target in found.calls:
         targets.setdefault(places.get(call, -1), []).append(places.get(target, -1))
     frames: dict[int, list[tuple[int, int]]] = {}
+    spans = []
     for owner, first, last in found.stored:
         if owner:
             frames.setdefault(places[owner], []).append((signed(first, 32), signed(last, 32)))
@@ -51,7 +59,7 @@ def sequential_facts(program: Program, subject: Subject) -> Sequential:
     depends = {places[pc]: flags for pc, flags in found.depends.items() if pc in places}
     gp = image.resolve(subject.policy.fixed.get(GP, image.global_pointer))
     registers = mask(subject.policy.secret_registers)
-    return Sequential(depends, targets, spans, frames, registers, image.symbols, gp)
+    return Sequential(depends, targets, inputs, spans, frames, registers, image.symbols, gp)
 
 
 class Types:
@@ -113,7 +121,8 @@ class Types:
         (owner, address), facts = byte, self._facts
         spans = facts.secret_data if owner is None else facts.secret_frames.get(owner, ())
         is_stored_to = self._stores and any(first <= address <= last for first, last in spans)
-        return is_stored_to or byte in self._secret_bytes
+        is_input = owner is None and any(a <= address <= b for a, b in facts.secret_inputs)
+        return is_input or is_stored_to or byte in self._secret_bytes
 
     def unsafe_transmitters(self) -> Iterator[BrokenRule]:
         unshared = None
@@ -152,13 +161,11 @@ def _names(registers: int) -> str:
 
 def broken_rules(program: Program, subject: Subject) -> list[BrokenRule]:
     """Empty if it is static constant-time. Raises `UsageError` if that cannot be told."""
-    code = Code(program)
     try:
-        Convention(code, {}, 0)
+        facts = sequential_facts(program, subject)
     except BrokenRule as broken:
         return [broken]
-    facts = sequential_facts(program, subject)
-    types = Types(Convention(code, facts.targets, 0), facts)
+    types = Types(Convention(Code(program), facts.targets, 0), facts)
     return [*types.unsafe_transmitters(), *types.secret_arguments()]
 
 

@@ -35,6 +35,8 @@ LANDING_PAD_FLAGS = [
 # For static constant time, no slot may hold two variables and no procedure have two entries.
 STATIC_FLAGS = [*LANDING_PAD_FLAGS, "-fno-optimize-sibling-calls"]
 STATIC_FLAGS += ["-mllvm", "-no-stack-slot-sharing", "-mllvm", "-no-stack-coloring"]
+# An access must name the variable that it is for, and not reach it from a neighbour.
+OBJECT_FLAGS = ["-mllvm", "-enable-global-merge=false"]
 # Stubs need the CSR instructions. In a program they are illegal instructions to the model.
 _ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-Wa,-L"]
 _RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32+m"]

@@ -37,10 +37,11 @@ def load_file(
     pads: bool = False,
 ) -> Program | Executable:
     from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
-    from revizor_rtl.models.isa.toolchain import LANDING_PAD_FLAGS
+    from revizor_rtl.models.isa.toolchain import LANDING_PAD_FLAGS, OBJECT_FLAGS
 
     pads |= contract is not None and contract.btb_targets == "landing-pads"
-    return load_program(Path(file), entry, LANDING_PAD_FLAGS * pads, named)
+    flags = LANDING_PAD_FLAGS * pads + OBJECT_FLAGS * bool(contract and contract.object_bounds)
+    return load_program(Path(file), entry, flags, named)
 
 
 def relocatable(file: Path, entry: str | None, flags: list[str], named: Iterable[str]) -> Program:

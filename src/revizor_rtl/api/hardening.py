@@ -32,7 +32,7 @@ from revizor_rtl.models.isa.printer import format_instruction, format_program
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.isa.toolchain import STATIC_FLAGS
+from revizor_rtl.models.isa.toolchain import OBJECT_FLAGS, STATIC_FLAGS
 from revizor_rtl.oracles.check import Checked, check
 from revizor_rtl.oracles.results import first_difference
 from revizor_rtl.oracles.symbolic.limits import Limits
@@ -94,7 +94,9 @@ def harden(
         return Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
 
     is_c, by_procedures = file.suffix.lower() == ".c", chosen.family == "procedures"
-    own_flags = {"regions": _REGION_FLAGS, "procedures": STATIC_FLAGS}.get(chosen.family, [])
+    own_flags = {"regions": _REGION_FLAGS, "procedures": STATIC_FLAGS}.get(
+        chosen.family, OBJECT_FLAGS
+    )
     for reserved in (0, *[2] * (chosen.family == "branches"), len(_RESERVED) // 2, len(_RESERVED)):
         flags = [*own_flags, *(f"-ffixed-x{register}" for register in _RESERVED[:reserved])]
         marked = program = relocatable(file, entry, flags, policy.symbols)
