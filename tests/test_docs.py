@@ -78,6 +78,8 @@ def test_every_json_key_is_documented():
     keys += [*traces, *traces["table"], *traces["table"]["kmers_size"], *traces["branches"][0]]
     fork = ROOT / "corpora/branches/fork.c"
     keys += revizor_rtl.harden(fork, "libra", output="fork.s", secret=["secret"])
+    typed = revizor_rtl.typecheck(fork, secret=["secret"])
+    keys += [*typed, *typed["broken"][0]]
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
 
 

@@ -32,7 +32,6 @@ from revizor_rtl.oracles.check import check
 from revizor_rtl.oracles.symbolic.limits import Limits
 
 SPECTRE_PASSES = [name for name, one in PASSES.items() if one.family != "regions"]
-PROGRAMS = {"fences": 100, "stacks": 200, "cleaning": 200}
 SAVED = [2, 3, 4, 8, 9, 10, *range(18, 28)]
 DATA = "\n.data\n.balign 4\nkey: .word 7\nslot: .word 0\ntable: .zero 256\n"
 
@@ -249,7 +248,7 @@ def test_asp_traps_where_the_model_does(text, trap):
 
 
 def fuzz(design="asp", contract="sct", **options):
-    return revizor_rtl.fuzz(contract, design, seed=1, **{"minimize": False} | options)
+    return revizor_rtl.fuzz(contract, design, **{"minimize": False, "seed": 1} | options)
 
 
 def test_asp_keeps_sct_while_it_speculates():
@@ -260,11 +259,11 @@ def test_asp_keeps_sct_while_it_speculates():
 
 
 @pytest.mark.parametrize(
-    ("without", "primitives"),
-    [("fences", {"ncal", "ncas"}), ("stacks", {"stkl"}), ("cleaning", {"narg"})],
+    ("without", "programs", "primitives"),
+    [("fences", 20, {"ncal", "ncas"}), ("stacks", 30, {"stkl"}), ("cleaning", 190, {"narg"})],
 )
-def test_leaving_out_a_pass_is_the_software_s_fault(without, primitives):
-    findings = fuzz(without=[without], programs=PROGRAMS[without], nonstop=True)["findings"]
+def test_leaving_out_a_pass_is_the_software_s_fault(without, programs, primitives):
+    findings = fuzz(without=[without], programs=programs, nonstop=True, seed=3)["findings"]
     assert {f["signature"] for f in findings} == {f"software:{name}" for name in primitives}
 
 

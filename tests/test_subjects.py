@@ -94,7 +94,7 @@ def test_a_finding_on_a_linked_file_replays():
 @pytest.mark.parametrize(
     ("contract", "options", "message"),
     [
-        ("sct", {}, "needs a policy"),
+        ("sct", {"profile": "general"}, "needs a policy"),
         ("ct-seq", {"secret": ["a0"]}, "Name it with -t"),
         ("ct-seq", {"file": "p.s", "exclude": ["div"]}, "-t replaces it"),
     ],
