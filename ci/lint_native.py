@@ -5,8 +5,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from revizor_rtl.models.rtl.build import parameter_arguments, source_arguments, write_ports_header
 from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.elaboration import design_arguments
 from revizor_rtl.models.rtl.verilator import find_verilator
 from revizor_rtl.support.programs import require_package
 
@@ -23,7 +23,9 @@ DESIGNS = (
     ("sempe", {}),
     ("asp", {}),
     ("picorv32", {}),
+    ("baseline-axi", {}),
 )
+COMPILED = ("cassandra-stl", "picorv32", "baseline-axi")  # between them, every port
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]
 
 
@@ -45,19 +47,19 @@ def main():
     for name, parameters in DESIGNS:
         design = load_design(name, parameters)
         command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]
-        command += [*parameter_arguments(design), *source_arguments(design)]
-        check([*command, "--lint-only"], env=verilator.environment())
-        if parameters:
-            continue
         with tempfile.TemporaryDirectory() as folder:
-            check(
-                [*command, "--cc", "--prefix", "Vdut", "--Mdir", folder],
-                env=verilator.environment(),
-            )
-            write_ports_header(design, Path(folder))
+            command += design_arguments(design, verilator, Path(folder))
+            there = {"cwd": folder, "env": verilator.environment()}
+            check([*command, "--lint-only"], **there)
+            if name not in COMPILED:
+                continue
+            check([*command, "--cc", "--prefix", "Vdut", "--Mdir", folder], **there)
             paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
             paths.append(f"-I{ROOT / 'models/isa/native'}")
             check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
+    for adapter in (ROOT / "models/rtl/adapters").iterdir():
+        command = [verilator.path, "--lint-only", "-Wall", f"-I{adapter.parent}", adapter]
+        check(command, env=verilator.environment())
     print("The RTL and the C++ are clean.")
 
 

@@ -78,6 +78,24 @@ class Atom:
     property: Property = Property.VALUE
     mask: int = ALL_BITS
 
+    def of_value(self, value: int, line_bytes: int) -> int:
+        value &= self.mask
+        match self.property:
+            case Property.VALUE:
+                return value
+            case Property.ZERO:
+                return int(not value)
+            case Property.SIGN:
+                return value >> 31
+            case Property.ALIGNMENT:
+                return value & 3
+            case Property.BIT_LENGTH:
+                return value.bit_length()
+            case Property.WEIGHT:
+                return value.bit_count()
+            case Property.LINE:
+                return value & -line_bytes
+
 
 @dataclass(frozen=True)
 class LeakageClass:

@@ -27,6 +27,9 @@ _MAX_STEPS = 12
 _SIGNATURES = [
     "architectural",
     "hang",
+    "stop:crash",
+    "stop:stuck",
+    *(f"software:{name}" for name in ("ncal", "ncas", "stkl", "narg", "load", "line")),
     *(
         f"{blame}{cause}:{what}"
         for blame in ("", "software:", "unknown:")
@@ -34,7 +37,7 @@ _SIGNATURES = [
         for what in (
             {*GROUPS} if cause == "sequential" else {TRANSMITTERS.get(g, g) for g in GROUPS}
         )
-        | {"unknown"}
+        | {"unknown", "path"}
     ),
 ]
 
@@ -51,7 +54,7 @@ def read_accepted(path: Path) -> frozenset[str]:
                     f"{path}: format version {version[1]} is newer than this release",
                     "Upgrade revizor-rtl.",
                 )
-        elif name in _SIGNATURES:
+        elif name in _SIGNATURES or re.fullmatch(r"stop:.+:\d+", name):
             found.add(name)
         elif name:
             problem = f"{path}:{number}: '{line.strip()[:60]}' is not a signature"

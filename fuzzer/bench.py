@@ -90,6 +90,18 @@ class Bench:
     def run(self, setting: Setting, inputs: Sequence[bytes]) -> Sequence[RtlResult]:
         return self.simulator.run(setting.environment, setting.training, inputs, setting.max_cycles)
 
+    def runs_alike_from_reset(
+        self, setting: Setting, inputs: Sequence[bytes], results: Sequence[RtlResult]
+    ) -> bool:
+        self._cold.load(self.image)
+        cold = self._cold.run(setting.environment, setting.training, inputs, setting.max_cycles)
+        return list(map(bytes, cold)) == list(map(bytes, results))
+
+    def drop_snapshots(self) -> None:
+        """From now on, each run starts from reset."""
+        self.simulator = Simulator(self.target.build, self.target.observers, snapshots=False)
+        self.simulator.load(self.image)
+
     def is_wrong(self, model: ModelResult, rtl: RtlResult) -> bool:
         parts = architecture.mismatches(model.outcome, rtl.outcome, self.image, self.manifest)
         return bool(rtl.hung) or any(parts)
@@ -100,6 +112,8 @@ class Bench:
     def diagnose_result(self, setting: Setting, packed: bytes) -> Diagnosis | None:
         """Replay one input from reset, and say what is wrong with its result, if anything."""
         rtl = self._replay(setting, packed)
+        if rtl.stop:
+            return Diagnosis("stop", rtl.stop.text, place=rtl.stop.place)
         if rtl.result.hung:
             return Diagnosis("hang", "the run ends on the model, and not on the design")
         model = self.model.inspect(SEQUENTIAL, packed, trace=False)
@@ -181,7 +195,7 @@ class Bench:
             blame,
             stage,
             primitive,
-            why.transmitter,
+            address=why.transmitter,
         )
 
     def _replay(self, setting: Setting, packed: bytes, quick: bool = False) -> Recording:

@@ -21,7 +21,7 @@ from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, TaskResult
 from revizor_rtl.fuzzer.storage import finding_files, save_finding
 from revizor_rtl.fuzzer.subject_runner import SubjectRunner
 from revizor_rtl.fuzzer.tally import Tally
-from revizor_rtl.fuzzer.workers import Workers, run_all
+from revizor_rtl.fuzzer.workers import Died, Workers, run_all
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError
@@ -30,6 +30,7 @@ from revizor_rtl.support.folders import write_folder
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
 _GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2
+_MOST_LOST = 4  # cases, beyond half of all
 
 
 class Moment(NamedTuple):
@@ -62,6 +63,7 @@ class Campaign:
     timeline: list[Moment] = field(default_factory=list)
     interrupted: bool = False
     error: RevizorError | None = None  # what ended it early
+    lost: dict[int, str] = field(default_factory=dict)  # the cases that killed their workers
     _merged: int = 0  # tasks
 
     @property
@@ -78,6 +80,8 @@ class Campaign:
         """Why finding nothing would mean nothing, if that is so."""
         if self.error or self.interrupted:
             return "the campaign did not run to its end"
+        if self.lost:
+            return f"the simulator died on {len(self.lost):,} of the programs"
         if not self.tally.compared:
             return "no two executions were compared"
         if self.recipe.subject and self.tally.faults == self.tally.executions:
@@ -182,8 +186,10 @@ class Campaign:
 
     def _merge(self, result: TaskResult | RevizorError) -> None:
         try:
+            case = self._merged // self.recipe.tasks_per_case
+            if isinstance(result, Died) and len(self.lost) < _MOST_LOST + self._merged // 2:
+                self.lost[case], result = result.message, TaskResult()
             if isinstance(result, RevizorError):
-                case = self._merged // self.recipe.tasks_per_case
                 raise result.within(f"case {case}")
             for finding in result.findings:
                 if known := self.findings.get(finding.diagnosis.signature):

@@ -88,7 +88,9 @@ def execute(
         simulator.load(target.with_tables(image, values.registers, model))
         limit = cycle_limit(expected.result.instructions, Environment())
         found = simulator.record(Environment(), [], packed, limit, events=False)
-        if found.result.hung:
+        if found.stop:
+            wrong = [f"the design stopped the simulation: {found.stop.text}"]
+        elif found.result.hung:
             wrong = [f"the model's run ends, and the design's does not within {limit:,} cycles"]
         else:
             sides = (outcome, changes), (found.result.outcome, found.changes)

@@ -9,7 +9,7 @@ from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.rtl.environment import Environment
 
-Kind = Literal["leak", "architectural", "hang"]
+Kind = Literal["leak", "architectural", "hang", "stop"]
 Verdict = Literal["violation", "none", "inconclusive"]
 
 TRANSMITTERS = {"load": "access", "store": "access", "branch": "control", "jump": "control"}
@@ -47,13 +47,14 @@ class Diagnosis:
     blame: str = "hardware"
     stage: str = ""  # of software under leakage classes: its balancing, or its folding
     primitive: str = ""  # of software under sct: the taint primitive, in Serberus's terms
+    place: str = ""  # of a stop: its file and line in the RTL, `crash` or `stuck`
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property
     def signature(self) -> str:
         """The same for findings of one root cause, whichever observer sees them first, and when."""
         if self.kind != "leak":
-            return self.kind
+            return f"{self.kind}:{self.place.lower()}" if self.place else self.kind
         if self.primitive:
             return f"{self.blame}:{self.primitive.lower()}"
         prefix = "" if self.blame == "hardware" else f"{self.blame}:"

@@ -56,6 +56,8 @@ def of_campaign(campaign: Campaign) -> Report:
         "profile": None if recipe.subject else recipe.profile.name,
         "secrets": list(recipe.subject.policy.secrets) if recipe.subject else [],
         "seed": recipe.seed,
+        "snapshots": not tally.from_reset,
+        "lost": [f"case {case}: {why}" for case, why in campaign.lost.items()],
         "programs": tally.programs,
         "executions": tally.executions,
         "compared": tally.compared,

@@ -30,6 +30,7 @@ CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
+_FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
 _SEED_MASK = (1 << 64) - 1
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
@@ -81,6 +82,10 @@ class Pair(NamedTuple):
     is_equal: bool = True  # under the contract
 
 
+class _Unrepeatable(Exception):
+    """A run from reset does not bear out an earlier one."""
+
+
 class CaseRunner:
     def __init__(self, recipe: Recipe, max_steps: int = MODEL_STEPS) -> None:
         self._recipe = recipe
@@ -90,6 +95,7 @@ class CaseRunner:
         self._free = self._varying = b""  # in any input, and in a class
         self._brief = Model(_SKEWED_STEPS)
         self._reported: set[str] = set()  # signatures
+        self._trusted = 0  # classes
 
     def __call__(self, task: int) -> TaskResult:
         recipe, result = self._recipe, TaskResult()
@@ -99,7 +105,7 @@ class CaseRunner:
         for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
             members = self._class(case, case.plan(number), size, result.tally)
-            if members and (failure := self._run_class(case, members, result.tally)):
+            if members and (failure := self._run_surely(case, members, result.tally)):
                 witness, diagnosis = failure
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
@@ -107,10 +113,14 @@ class CaseRunner:
         self._take_counters(result.tally)
         return result
 
+    def _generate(self, index: int) -> Case:
+        recipe = self._recipe
+        return generate(stream(recipe.seed, index), recipe.features, recipe.profile)
+
     def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
         """Return the case, loaded on the bench."""
         recipe = self._recipe
-        case = generate(stream(recipe.seed, index), recipe.features, recipe.profile)
+        case = self._generate(index)
         wipes = recipe.contract.needs_policy  # as a stored finding is run
         image = self._bench.load(
             case.program, case.inputs, wipes, domain=domain_of([case.template])
@@ -180,12 +190,33 @@ class CaseRunner:
         shared = setting.environment, unpack(setting.training), secrets, self._domain
         return Witness(case.program, unpack(inputs), *shared, not self._recipe.subject)
 
+    def _run_surely(
+        self, case: Case, members: Class, tally: Tally
+    ) -> tuple[Witness, Diagnosis] | None:
+        """Snapshots miss what a design keeps outside its RTL. Then it does without them."""
+        try:
+            return self._run_class(case, members, tally)
+        except _Unrepeatable:
+            if not self._bench.simulator.snapshots:
+                raise ToolError(
+                    "two runs of one input from reset disagree",
+                    "The design is not deterministic: look for DPI code that keeps state.",
+                ) from None
+            self._bench.drop_snapshots()
+            self._trusted = 0
+            return self._run_surely(case, members, tally)
+
     def _run_class(
         self, case: Case, members: Class, tally: Tally
     ) -> tuple[Witness, Diagnosis] | None:
         bench, (setting, inputs, expected) = self._bench, members
         accepted = self._recipe.accepted
         results = bench.run(setting, inputs)
+        is_due = self._trusted < _FIRST_CHECKS or not self._trusted % _CHECK_PERIOD
+        if is_due and not bench.runs_alike_from_reset(setting, inputs, results):
+            raise _Unrepeatable
+        self._trusted += 1
+        tally.from_reset += not bench.simulator.snapshots
         tally.classes += 1
         tally.executions += len(inputs)
         tally.training_runs += len(setting.training)
@@ -205,6 +236,12 @@ class CaseRunner:
         if bench.image.machine.sempe:
             columns = enumerate(zip(*(result.outcomes[:] for result in expected), strict=True), 1)
             tally.depths.update(depth for depth, seen in columns if len(set(seen) - {0}) > 1)
+        return self._compare(case, members, results, tally)
+
+    def _compare(
+        self, case: Case, members: Class, results: Sequence[RtlResult], tally: Tally
+    ) -> tuple[Witness, Diagnosis] | None:
+        bench, (setting, inputs, _), accepted = self._bench, members, self._recipe.accepted
         pair = self._find_pair(inputs, results, tally)
         if pair is None:
             return None
@@ -289,8 +326,5 @@ class CaseRunner:
 
 def _confirmed(diagnosis: Diagnosis | None) -> Diagnosis:
     if diagnosis is None:
-        raise ToolError(
-            "a run from a snapshot and the same run from reset disagree",
-            "The design is not deterministic: look for $random, or state kept outside the RTL.",
-        )
+        raise _Unrepeatable
     return diagnosis

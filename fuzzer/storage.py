@@ -220,6 +220,7 @@ class Summary(Schema):
     blame: str = ""
     stage: str = ""
     primitive: str = ""
+    place: str = ""
     signature: str = ""
     instructions: int | None = None
     minimized: bool = False

@@ -10,6 +10,7 @@ class Tally:
     executions: int = 0  # RTL runs, without training and without those that examine a finding
     compared: int = 0  # those in a class of two or more
     classes: int = 0
+    from_reset: int = 0  # the classes that did without snapshots
     training_runs: int = 0
     cycles: int = 0  # simulated for the executions and their training
     traps: int = 0

@@ -27,6 +27,10 @@ _QUEUE_DEPTH = 3  # so that a worker never waits for the parent
 _STANDARD_ERROR = 2
 
 
+class Died(ToolError):
+    """A task has killed two workers."""
+
+
 class _Worker(Generic[Task]):
     def __init__(self, factory: object) -> None:
         ours, theirs = socket.socketpair()
@@ -113,9 +117,9 @@ class Workers(Generic[Task, Result]):
         return finished
 
 
-def _crash(status: int) -> ToolError:
+def _crash(status: int) -> Died:
     how = f"signal {-status}" if status < 0 else f"exit code {status}"
-    return ToolError(
+    return Died(
         f"a worker process died twice on the same test case ({how})",
         "The simulator crashes on it, or memory ran out.",
     )

@@ -65,7 +65,7 @@ def _hex(region: Region, segments: Iterable[tuple[int, bytes]]) -> str:
 
 def _runs(image: Image, packed: bytes) -> list[tuple[int, bytes, bool]]:
     """The used part of each region: its address, its bytes, and whether it is code."""
-    loaded = image.with_input(packed)
+    loaded = image.with_barriers().with_input(packed)
     runs = []
     for region in image.regions:
         spans = [

@@ -1,5 +1,6 @@
 """What a finding means, as plain data. The keys are interface: docs/reference.md lists them."""
 
+from collections.abc import Container
 from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any
@@ -74,7 +75,7 @@ def explain(witness: Witness, target: Target, contract: Contract) -> Explanation
     )
     allowing = _allowing(image, contract, examination)
     return {
-        "divergence": _divergence(image, examination),
+        "divergence": _divergence(image, examination, target.build.ports),
         "transmitter": why.transmitter
         and _place(image, why.transmitter)
         | {"exposes": str(exposes), "operand": _operand(image, why.transmitter, why.exposes)},
@@ -121,7 +122,7 @@ def _secret(witness: Witness) -> list[str]:
     return [f"{byte(*place)}, bits {mask:#04x}" for place, mask in differences(witness).items()]
 
 
-def _divergence(image: Image, examination: Examination) -> dict[str, Any]:
+def _divergence(image: Image, examination: Examination, ports: Container[str]) -> dict[str, Any]:
     cycle, observer, observers = examination.divergence
     sides = ([e for e in run.events if e.observer is observer] for run in examination.recordings)
     pair = next((x, y) for x, y in zip_longest(*sides) if x != y)
@@ -130,7 +131,8 @@ def _divergence(image: Image, examination: Examination) -> dict[str, Any]:
     is_request = observer is Observer.BUS or (observer is Observer.CACHE and image.machine.probe)
     signal = OBSERVER_PORTS[observer]
     if is_request:
-        bus = "ibus" if any(event and event.access == "fetch" for event in events) else "dbus"
+        fetches = any(event and event.access == "fetch" for event in events)
+        bus = "ibus" if fetches and "ibus_valid_o" in ports else "dbus"
         signal = f"{bus}_addr_o" if all(events) else f"{bus}_valid_o"
 
     def words(event: Event | None) -> str:

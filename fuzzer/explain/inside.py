@@ -69,7 +69,7 @@ def look_inside(traced: Build, witness: Witness, target: Target, contract: Contr
             )
             simulator.run(environment, training, [packed], limit)
             vcds.append(file.read_text(errors="replace") if file.exists() else "")
-    waves = [read_vcd(text, target.design.manifest.top) for text in vcds]
+    waves = [read_vcd(text, traced.top) for text in vcds]
 
     hops = []
     if divergence and divergence.cycle <= end:
@@ -130,7 +130,7 @@ def _cache(runs: list[Recording], image: Image, witness: Witness) -> list[dict[s
     warm = {image.resolve(pointer) // size * size for pointer in witness.environment.warm}
     fills: list[dict[int, str]] = [dict.fromkeys(warm, "warm") for _ in runs]
     for run, lines in zip(runs, fills, strict=True):
-        for event in (e for e in run.events if e.observer is Observer.BUS and not e.detail >> 4):
+        for event in (e for e in run.events if e.observer is Observer.BUS and e.access == "read"):
             if 0 <= (offset := event.value - data.bus_address) < data.size:
                 lines.setdefault((data.address + offset) // size * size, f"filled at {event.cycle}")
     return [

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import get_args
 
 from revizor_rtl.models.isa.instructions import BASE, GROUPS, MNEMONICS_BY_NAME
+from revizor_rtl.models.rtl.manifest import Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
@@ -11,19 +13,22 @@ _BASE = frozenset(operation.mnemonic for operation in BASE)  # a profile brings 
 _NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _BASE.issuperset(these)}
 _NAMES |= {feature: (feature,) for feature in FEATURES}
 _NAMES["faults"] += GROUPS["system"]
+_NAMES["misaligned"] = ("misaligned",)
+_TRAPS = get_args(Trap)  # that `faults` may cause
 _OFF_BY_DEFAULT = frozenset(_NAMES["faults"])
 
 
 @dataclass(frozen=True)
 class Features:
     allowed: frozenset[str]  # mnemonics and features
+    unsupported: frozenset[str] = frozenset()
 
     @classmethod
     def select(
         cls,
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
-        unsupported: frozenset[str] = frozenset(),
+        unsupported: frozenset[str] = frozenset({"misaligned"}),
     ) -> "Features":
         """Names may be joined by commas. A single instruction overrides its class."""
         includes = known_names(include, _NAMES, "--include: unknown instruction, class or feature")
@@ -33,17 +38,18 @@ class Features:
         if lacking := includes & unsupported:
             raise UsageError(f"--include: the design does not support '{min(lacking)}'")
 
-        allowed = {*_BASE, *FEATURES} - _OFF_BY_DEFAULT
+        allowed = {*_BASE, *FEATURES, *_TRAPS, "misaligned"} - _OFF_BY_DEFAULT
         for name in sorted(includes | excludes, key=lambda name: (-len(_NAMES[name]), name)):
             if name in includes:
                 allowed.update(_NAMES[name])
             else:
                 allowed.difference_update(_NAMES[name])
-        return cls(frozenset(allowed - unsupported))
+        return cls(frozenset(allowed - unsupported), unsupported)
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
+        names += {"misaligned"} - self.allowed - self.unsupported
         for group, mnemonics in (item for item in GROUPS.items() if item[0] in _NAMES):
             missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
             if len(missing) < len(mnemonics):

@@ -1,7 +1,7 @@
 """A profile says what kind of program the generator makes."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
 from revizor_rtl.hardening.serberus.harden import PARTS
 from revizor_rtl.models.isa.instructions import GROUPS
-from revizor_rtl.models.isa.program import DataObject, Program, Symbol
+from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Line, Program, Symbol
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, known_names, suggest
 
@@ -60,6 +60,26 @@ PROFILES = {
     profile.name: profile
     for profile in (GENERAL, LOOPS, MIXED, BALANCED, FOLDED, NESTED, MULTIPATH, PROCEDURES)
 }
+
+
+def one_at_a_time(features: Features) -> dict[str, tuple[Features, Profile]]:
+    """For each instruction that computes, accesses or branches, programs of little else."""
+    shared = [name for name in ("andi", "add", "misaligned") if name in features.allowed]
+    return {
+        mnemonic: (
+            Features(frozenset({mnemonic, *shared * (kind.group in ("load", "store"))})),
+            Profile(mnemonic, (kind,)),
+        )
+        for kind in GENERAL_KINDS
+        if kind.group not in ("", "fence", "system")
+        for mnemonic in GROUPS[kind.group]
+        if mnemonic in features.allowed
+    }
+
+
+def program_of(lines: Sequence[Line]) -> Program:
+    """These lines, beside the sandbox of the general profile."""
+    return Program((Function.of("main", [*lines, RET, FENCE]),), (_SANDBOX,), "main")
 
 
 def profile_for(contract: Contract) -> str:

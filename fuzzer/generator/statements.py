@@ -4,7 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from revizor_rtl.fuzzer.generator.builder import SANDBOX_REACH, Builder, Choices, Routine, Statement
+from revizor_rtl.fuzzer.generator.builder import (
+    MAX_DISPLACEMENT,
+    SANDBOX_REACH,
+    Builder,
+    Choices,
+    Routine,
+    Statement,
+)
 from revizor_rtl.models.isa.instructions import GP, OPERATIONS, RA, SP, ZERO, Format
 from revizor_rtl.models.isa.program import (
     FENCE,
@@ -86,7 +93,11 @@ def _access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> No
 
 def _memory(b: Builder, c: Choices, group: str, delay_one_in: int) -> None:
     op = c.pick(b.ops[group])
-    base, displacement = _address(b, c, OPERATIONS[op].detail, group)
+    if "misaligned" in b.allowed and c.below(4) == 3:
+        base, displacement = _address(b, c, 1, group)
+        displacement -= 3 * (displacement > MAX_DISPLACEMENT - 4)
+    else:
+        base, displacement = _address(b, c, OPERATIONS[op].detail, group)
     if base != GP and c.below(delay_one_in) == delay_one_in - 1:
         b.maybe_delay(base, c)
     _access(b, c, op, base, displacement)
@@ -183,8 +194,18 @@ def jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int, value: 
 
 
 def switch(b: Builder, c: Choices, value: int = ZERO) -> None:
-    cases, end = [b.label() for _ in range(c.pick((2, 2, 4)))], b.label()
-    jump_to_one_of(b, c, cases, ZERO, value)
+    count, is_computed = c.pick(((2, False), (2, not value), (4, False)))
+    cases, end = [b.label() for _ in range(count)], b.label()
+    if is_computed:  # so that no address or outcome tells where it goes
+        b.emit("andi", b.spare, b.source(c), imm=4)
+        b.address_of(b.scratch, table := b.label())
+        b.emit("add", b.scratch, b.scratch, b.spare)
+        b.maybe_delay(b.scratch, c)
+        b.emit("jalr", ZERO, b.scratch)
+        b.place(table)
+        b.emit("jal", to=cases[1])
+    else:
+        jump_to_one_of(b, c, cases, ZERO, value)
     for case in cases:
         b.place(case)
         b.body(1 + c.below(3))
@@ -290,14 +311,14 @@ def fault(b: Builder, c: Choices) -> None:
             b.emit("add", b.scratch, b.scratch, b.spare)
         b.maybe_delay(b.scratch, c)
         _access(b, c, c.pick(accesses), b.scratch, b.displacement(c, 4))
-    elif kind == 6 and _may_jump_indirectly(b):
+    elif kind == 6 and _may_jump_indirectly(b) and "misaligned-jump" in b.allowed:
         after = b.label()
         b.emit("andi", b.spare, b.source(c), imm=2)
         b.address_of(b.scratch, after)
         b.emit("add", b.scratch, b.scratch, b.spare)
         b.emit("jalr", ZERO, b.scratch)
         b.place(after)
-    else:
+    elif "illegal" in b.allowed:
         b.emit(WORD, imm=c.pick((0, 0xFFFFFFFF)))
 
 

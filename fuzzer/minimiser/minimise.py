@@ -23,6 +23,8 @@ def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     A program with a policy stays as it is if it is the user's own, or if any cut unbalances it.
     """
     started, witness = time.monotonic(), finding.witness
+    if finding.diagnosis.place == "stuck":  # each trial would take seconds
+        return finding
     bench = bench_for(witness, target, contract)
     if not witness.secrets and not contract.execution:
         length = max(result.instructions for result in stage(bench, witness).expected)

@@ -1,13 +1,13 @@
 """`Image`: a program linked for one machine, as the model and the RTL testbench take it."""
 
 import struct
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
-from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, SP
+from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, OPERATIONS, SP
 from revizor_rtl.models.isa.machine import Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
 from revizor_rtl.models.isa.program import Instruction, SourceLine
@@ -15,6 +15,7 @@ from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
 from revizor_rtl.support.errors import UsageError, suggest
 
 _REGISTER_BLOCK = struct.Struct(f"<{REGISTER_BLOCK_BYTES // 4}I")
+_FENCE = OPERATIONS["fence"]
 
 
 def data_size(sizes: Mapping[str, int], name: str) -> int:
@@ -68,10 +69,7 @@ class Image:
     @cached_property
     def landing_pads(self) -> tuple[int, ...]:
         return tuple(
-            start + 4 * number
-            for start, size in self.code
-            for number, (word,) in enumerate(struct.iter_unpack("<I", self.read(start, size)))
-            if word & LANDING_PAD_MASK == LANDING_PAD
+            at for at, word in self._code_words() if word & LANDING_PAD_MASK == LANDING_PAD
         )
 
     @cached_property
@@ -162,6 +160,22 @@ class Image:
             segments.append((self.symbols[name], packed[offset : offset + self.sizes[name]]))
             offset += self.sizes[name]
         return replace(self, segments=tuple(segments))
+
+    def with_barriers(self) -> "Image":
+        """The image as the core runs it."""
+        if not self.machine.barrier:
+            return self
+        fences = [
+            (address, self.machine.barrier)
+            for address, word in self._code_words()
+            if word & _FENCE.mask == _FENCE.match
+        ]
+        return replace(self, segments=(*self.segments, *fences))
+
+    def _code_words(self) -> Iterator[tuple[int, int]]:
+        for start, size in self.code:
+            for number, (word,) in enumerate(struct.iter_unpack("<I", self.read(start, size))):
+                yield start + 4 * number, word
 
     def free_bytes(self, like: Input) -> bytes:
         """A packed mask of what may vary: the memory of an input, and its plain registers."""

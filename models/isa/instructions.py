@@ -138,3 +138,11 @@ TRAP_CAUSES = {
     24: "jbTable overflow",
     25: "eosjmp with no sjmp",
 }
+
+
+def by_class(mnemonics: Iterable[str]) -> tuple[str, ...]:
+    """In the table's order, with a class's name in place of all of its members."""
+    given = set(mnemonics)
+    chosen = (operation for operation in TABLE if operation.mnemonic in given)
+    names = (op.group if given.issuperset(GROUPS[op.group]) else op.mnemonic for op in chosen)
+    return tuple(dict.fromkeys(names))

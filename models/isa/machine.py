@@ -43,4 +43,5 @@ class Machine(NamedTuple):
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
     enter: tuple[Line, ...] = ()
+    barrier: bytes = b""  # the instruction that the core runs in place of each fence
     tables: Region | None = None  # for a defence in the core, and out of a program's reach

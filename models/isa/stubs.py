@@ -51,7 +51,7 @@ def program_address(machine: Machine) -> int:
     return _origin(machine) + _STUB_BYTES
 
 
-def _prologue_address(machine: Machine) -> int:
+def prologue_address(machine: Machine) -> int:
     return _origin(machine) + _BOOT_BYTES + _HANDLER_BYTES
 
 
@@ -106,16 +106,16 @@ def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int
         first += _write_csr(_MTVEC, _origin(machine) + _BOOT_BYTES)
     if machine.pmp:
         first += _protect([*regions, machine.io])
-    last = [FENCE, *_mark(machine, Marker.READY), FENCE, Instruction("jal", symbol="prologue")]
+    word = int.from_bytes(machine.barrier, "little")
+    barrier = Instruction(WORD, imm=word) if word else FENCE
+    last = [barrier, *_mark(machine, Marker.READY), barrier, Instruction("jal", symbol="prologue")]
 
     code = b""
     starts = []
     for lines in (first, machine.setup, machine.flush, last):
         starts.append(machine.reset_vector + len(code))
         instructions, labels = lay_out(lines, starts[-1])
-        code += assemble(
-            instructions, starts[-1], {"prologue": _prologue_address(machine)} | labels
-        )
+        code += assemble(instructions, starts[-1], {"prologue": prologue_address(machine)} | labels)
     if len(code) > _BOOT_BYTES:
         raise UsageError(
             f"the design's setup and flush stubs are {len(code) - _BOOT_BYTES} bytes too long",
@@ -136,7 +136,7 @@ def run_stubs(
 
     `registers` are those to load and report, `sp` first. `inputs` are address and size.
     """
-    first = _prologue_address(machine)
+    first = prologue_address(machine)
     instructions, labels = lay_out(machine.enter, first)
     if 4 * len(instructions) > _ENTER_BYTES:
         raise UsageError(f"the design's enter stub is longer than {_ENTER_BYTES} bytes")

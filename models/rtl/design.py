@@ -2,25 +2,28 @@
 
 import glob
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import tomli_w
 
+from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program import Line
-from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES, VERSION, Manifest, RegionSpec
+from revizor_rtl.models.rtl.file_list import Sources
+from revizor_rtl.models.rtl.manifest import MEMORY_REFERENCES, VERSION, Manifest, RegionSpec, Trap
 from revizor_rtl.support.documents import fold, fold_key, listed, read_document, validate
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.programs import package_folder
 
 _BUILTIN = Path(__file__).parent / "designs"
-_PACKAGE = "package:"
-_CASE_MATTERS = ("parameters", "defines")
-_PATH_KEYS = ("sources", "include_dirs")
+_PACKAGE, _CHECKOUT = "package:", "checkout:"
+_CASE_MATTERS = ("parameters", "defines", "tie_offs")
+_PATH_KEYS = ("sources", "include_dirs", "dpi_sources")
 
 BTU_TRACES = "btu-traces"
 """Among overrides, this is the manifest's `btu_traces`. No RTL parameter can have such a name."""
@@ -35,6 +38,8 @@ class Design:
     manifest: Manifest
     sources: tuple[Path, ...]
     include_dirs: tuple[Path, ...]
+    dpi_sources: tuple[Path, ...]
+    defines: dict[str, str | int]  # with those of the file lists
     own: Table  # what the user's files and overrides say, over the built-in design they extend
 
     def to_toml(self) -> str:
@@ -43,9 +48,14 @@ class Design:
 
     @property
     def unsupported(self) -> frozenset[str]:
+        """Mnemonics, and the generator's features."""
         isa = self.manifest.isa
         lacking = (op.mnemonic for op in TABLE if op.extension not in ("", *isa.extensions))
-        return frozenset([*lacking, *(m for n in isa.unsupported for m in MNEMONICS_BY_NAME[n])])
+        named = (mnemonic for name in isa.unsupported for mnemonic in MNEMONICS_BY_NAME[name])
+        features = set(get_args(Trap)) - set(isa.traps)
+        return frozenset(
+            [*lacking, *named, *features, *["misaligned"] * (isa.misaligned == "trap")]
+        )
 
     @property
     def overrides(self) -> dict[str, int | str]:
@@ -56,6 +66,10 @@ class Design:
         return {name: value for name, value in values.items() if value not in MEMORY_REFERENCES}
 
     def parameters(self) -> dict[str, int | str]:
+        return self.resolved(self.manifest.parameters)
+
+    def resolved(self, values: Mapping[str, int | str]) -> dict[str, int | str]:
+        """With addresses in place of the names for them."""
         memory = self.manifest.memory
         addresses: dict[int | str, int] = {
             "memory.reset_vector": memory.start,
@@ -65,9 +79,9 @@ class Design:
         }
         if memory.tables:
             addresses["memory.tables"] = memory.tables.base
-        elif "memory.tables" in self.manifest.parameters.values():
-            raise UsageError(f"{self.origin}: a parameter is memory.tables, and there is none")
-        return {name: addresses.get(v, v) for name, v in self.manifest.parameters.items()}
+        elif "memory.tables" in values.values():
+            raise UsageError(f"{self.origin}: a value is memory.tables, and there is none")
+        return {name: addresses.get(v, v) for name, v in values.items()}
 
     def machine(self, probe: bool = False) -> Machine:
         """This assembles the manifest's stubs, so call it once."""
@@ -91,19 +105,28 @@ class Design:
             libra="libra" in isa.extensions,
             cfi="cfi" in isa.extensions,
             sempe="sempe" in isa.extensions,
-            setup=self._stub("setup", self.manifest.stubs.setup),
+            setup=self._stub("stubs.setup", self.manifest.stubs.setup),
             tables=region(memory.tables, READ | WRITE) if memory.tables else None,
-            enter=self._stub("enter", self.manifest.stubs.enter),
-            flush=self._stub("flush", self.manifest.stubs.flush),
+            enter=self._stub("stubs.enter", self.manifest.stubs.enter),
+            flush=self._stub("stubs.flush", self.manifest.stubs.flush),
+            barrier=self._barrier(),
         )
+
+    def _barrier(self) -> bytes:
+        instructions, labels = lay_out(self._stub("isa.barrier", self.manifest.isa.barrier), 0)
+        if len(instructions) > 1:
+            raise UsageError(f"{self.origin}: isa.barrier: it must be one instruction")
+        return assemble(instructions, 0, labels)
 
     def _stub(self, name: str, text: str) -> tuple[Line, ...]:
         if not text.strip():
             return ()
         from revizor_rtl.models.isa.loader import load_fragment  # workers need no toolchain
 
+        values = self.parameters().items()
+        used = [(k, v) for k, v in values if isinstance(v, int) and re.search(rf"\b{k}\b", text)]
         try:
-            return load_fragment(text, Path(f"stubs.{name}"))
+            return load_fragment("".join(f".set {k}, {v}; " for k, v in used) + text, Path(name))
         except UsageError as error:
             raise error.within(self.origin) from None
 
@@ -115,7 +138,17 @@ def builtin_designs() -> list[str]:
 def load_design(design: str | Path, parameters: Mapping[str, int | str] | None = None) -> Design:
     """Return a built-in design, or the one in a manifest file, with RTL parameters overridden."""
     path = _locate(str(design), Path())
-    inherited, own = _read_chain(path, ())
+    return _design(path, *_read_chain(path, ()), parameters)
+
+
+def design_of(table: Table, path: Path) -> Design:
+    """The design that a manifest with this table would give, if it were at `path`."""
+    return _design(path, {}, _normalise(table, path), None)
+
+
+def _design(
+    path: Path, inherited: Table, own: Table, parameters: Mapping[str, int | str] | None
+) -> Design:
     values = dict(parameters or {})
     if BTU_TRACES in values:
         own = own | {"btu_traces": values.pop(BTU_TRACES)}
@@ -125,12 +158,17 @@ def load_design(design: str | Path, parameters: Mapping[str, int | str] | None =
     merged.pop("extends", None)
     manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
     is_namesake = path.parent != _BUILTIN and fold(path.stem) in builtin_designs()
+    sources = Sources(folders=dict.fromkeys(_expand(manifest, "include_dirs", path)))
+    for source in _expand(manifest, "sources", path):
+        sources.add(source, path.parent)
     return Design(
         name=path.name if is_namesake else path.stem,
         origin=path,
         manifest=manifest,
-        sources=_expand(manifest.sources, "sources", path),
-        include_dirs=_expand(manifest.include_dirs, "include_dirs", path),
+        sources=tuple(sources.files),
+        include_dirs=tuple(sources.folders),
+        dpi_sources=_expand(manifest, "dpi_sources", path),
+        defines=sources.defines | manifest.defines,
         own=own,
     )
 
@@ -179,14 +217,17 @@ def _normalise(table: Table, path: Path) -> Table:
         return result
 
     def anchor(pattern: Any) -> Any:
-        if not isinstance(pattern, str) or pattern.startswith(_PACKAGE):
+        if not isinstance(pattern, str) or pattern.startswith((_PACKAGE, _CHECKOUT)):
             return pattern
+        pattern = os.path.expanduser(pattern)  # noqa: PTH111
         return str(Path(glob.escape(str(path.parent.absolute())), pattern.replace("\\", "/")))
 
     table = folded(table)
     for key in _PATH_KEYS:
         if key in table:
             table[key] = [anchor(pattern) for pattern in listed(table[key])]
+    if "checkout" in table:
+        table["checkout"] = anchor(table["checkout"])
     return table
 
 
@@ -199,10 +240,14 @@ def _merge(under: Table, over: Table) -> Table:
     return merged
 
 
-def _expand(patterns: tuple[str, ...], key: str, origin: Path) -> tuple[Path, ...]:
+def _expand(manifest: Manifest, key: str, origin: Path) -> tuple[Path, ...]:
     found: dict[Path, None] = {}
-    for number, pattern in enumerate(patterns):
+    for number, pattern in enumerate(getattr(manifest, key)):
         where = f"{origin}: {key}[{number}]"
+        if pattern.startswith(_CHECKOUT):
+            if not manifest.checkout:
+                raise UsageError(f"{where}: it is in the checkout, and that key is missing")
+            pattern = f"{manifest.checkout}/{pattern.removeprefix(_CHECKOUT)}"
         if pattern.startswith(_PACKAGE):
             package, _, rest = pattern.removeprefix(_PACKAGE).partition("/")
             folder = package_folder(package)
@@ -212,11 +257,14 @@ def _expand(patterns: tuple[str, ...], key: str, origin: Path) -> tuple[Path, ..
             pattern = str(Path(glob.escape(str(folder)), rest))
         matches = sorted(glob.glob(pattern))  # noqa: PTH207
         if not matches:
-            nearby = glob.glob(str(Path(pattern).parent / "*"))  # noqa: PTH207
+            wrong = Path(pattern)
+            while not glob.glob(str(wrong.parent)):  # noqa: PTH207
+                wrong = wrong.parent
+            nearby = glob.glob(str(wrong.parent / "*"))  # noqa: PTH207
             raise UsageError(
                 f"{where}: no file matches '{os.path.relpath(pattern, origin.parent)}'",
                 "Paths are relative to the manifest. "
-                + suggest(Path(pattern).name, [Path(near).name for near in nearby]),
+                + suggest(wrong.name, [Path(near).name for near in nearby]),
             )
         found.update(dict.fromkeys(Path(match).resolve() for match in matches))
     return tuple(found)

@@ -29,19 +29,28 @@ SQUASH_CAUSES = ("", "pht", "btb", "rsb", "stl", "psf", "exception", "flush", "s
 
 MAX_EVENTS = 32
 
+MAX_OBSERVED_BITS = 1 << 16
+
 # Each port, with the least and the most bits that it may have.
-_BUS = {"valid_o": (1, 1), "addr_o": (1, 32), "ready_i": (1, 1), "rvalid_i": (1, 1)}
-_BUS |= {"rdata_i": (32, 512)}
-_BUS_OPTIONAL = {"size_o": (1, 3), "id_o": (1, 32), "rid_i": (1, 32)}
+_BUS = {"valid_o": (1, 1), "addr_o": (1, 32), "rdata_i": (32, 512)}
+_BUS_OPTIONAL = {"ready_i": (1, 1), "rvalid_i": (1, 1), "size_o": (1, 3), "id_o": (1, 32)}
+_BUS_OPTIONAL |= {
+    "rid_i": (1, 32),
+    "instant_o": (1, 1),
+    "attributes_o": (1, 12),
+    "stalls_i": (1, 4),
+}
 REQUIRED_PORTS = {
     "clk_i": (1, 1),
     "rst_ni": (1, 1),
-    **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS.items()},
-    "dbus_wstrb_o": (4, 4),
-    "dbus_wdata_o": (32, 32),
+    **{f"dbus_{port}": bits for port, bits in _BUS.items()},
+    "dbus_wstrb_o": (4, 64),
+    "dbus_wdata_o": (32, 512),
 }
 OPTIONAL_PORTS = {
+    **{f"ibus_{port}": bits for port, bits in _BUS.items()},
     **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS_OPTIONAL.items()},
+    "dbus_fetch_o": (1, 1),
     "flush_i": (1, 1),
     "switch_i": (1, 1),
     "events_o": (1, MAX_EVENTS),
@@ -49,7 +58,7 @@ OPTIONAL_PORTS = {
     "retire_o": (1, 64),
     "squash_cause_o": (1, 4),
     "squash_transient_o": (1, 1),
-    **dict.fromkeys(("cache_o", "predictor_o", "ports_o"), (1, 1 << 16)),
+    **dict.fromkeys(("cache_o", "predictor_o", "ports_o"), (1, MAX_OBSERVED_BITS)),
 }
 
 
@@ -61,7 +70,10 @@ def check_ports(header: str, where: str) -> list[str]:
     for direction, name, high, low in ports:
         if name not in allowed:
             problem = f"{where}: the port '{name}' is not in the wrapper interface"
-            raise UsageError(problem, suggest(name, [n for n in allowed if n not in names]))
+            hint = suggest(name, [other for other in allowed if other not in names])
+            if "dbus_valid_o" not in names:
+                hint = "For a core's own top module, name its buses: see `revizor designs init`."
+            raise UsageError(problem, hint)
         wanted = "OUT" if name.endswith("_o") else "IN"
         least, most = allowed[name]
         if direction != wanted or not least <= int(high) - int(low) + 1 <= most:
@@ -69,7 +81,12 @@ def check_ports(header: str, where: str) -> list[str]:
             raise UsageError(
                 f"{where}: the port '{name}' must be an {wanted.lower()}put of {bits} bits"
             )
-    if missing := [name for name in REQUIRED_PORTS if name not in names]:
+    needed = [*REQUIRED_PORTS]
+    if any(name.startswith("ibus_") for name in names):
+        needed += [f"ibus_{port}" for port in _BUS]
+    for pair in ({f"{bus}_ready_i", f"{bus}_rvalid_i"} for bus in ("ibus", "dbus")):
+        needed += sorted(pair) * bool(pair.intersection(names))
+    if missing := [name for name in needed if name not in names]:
         raise UsageError(
             f"{where}: it lacks the ports {', '.join(missing)}",
             "The top module is a wrapper around the core: see docs/designs.md.",

@@ -2,11 +2,12 @@
 
 import re
 from itertools import pairwise
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
+from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS
 from revizor_rtl.models.rtl.interface import MAX_EVENTS
 from revizor_rtl.support.documents import Folded, Listed, Names, Schema
 from revizor_rtl.support.errors import suggest
@@ -16,6 +17,7 @@ MEMORY_REFERENCES = tuple(
     f"memory.{name}" for name in ("reset_vector", "code", "data", "io", "tables")
 )
 BtuTraces = Literal["analysis", "two-inputs"]
+Trap = Literal["illegal", "misaligned-jump"]
 _PAGE = 4096
 _LITERAL = re.compile(r"-?\d+(\.\d+)?|\d*'s?[bodh][\da-f_]+|\"[^\"\\]*\"", re.I)
 
@@ -26,7 +28,7 @@ def _identifier(name: str) -> str:
     return name
 
 
-def _parameter_value(value: Any) -> Any:
+def _value(value: Any) -> Any:
     if isinstance(value, int):
         return int(value)
     text = str(value).strip()
@@ -34,19 +36,15 @@ def _parameter_value(value: Any) -> Any:
         return int(text.lower() == "true")
     if re.fullmatch(r"-?\d{1,40}|0x[\da-f_]+|0b[01_]+", text, re.I):
         return int(text, 10 if text.lstrip("-").isdecimal() else 0)
-    if text.lower() in MEMORY_REFERENCES:
-        return text.lower()
-    if not _LITERAL.fullmatch(text):
-        raise ValueError(
-            f"'{text}' is not a parameter value\n"
-            f"Give a number, a Verilog literal, a quoted string, or {', '.join(MEMORY_REFERENCES)}."
-        )
-    return text
+    if text.lower().startswith("memory.") and text.lower() not in MEMORY_REFERENCES:
+        raise ValueError(f"there is no '{text}'\n{suggest(text, MEMORY_REFERENCES)}")
+    return text.lower() if text.lower() in MEMORY_REFERENCES else text
 
 
 Identifier = Annotated[str, AfterValidator(_identifier)]
 Address = Annotated[int, Field(ge=0, lt=1 << 32)]
 Paths = Annotated[tuple[str, ...], Listed]
+Value = Annotated[int | str, BeforeValidator(_value)]
 
 
 class RegionSpec(Schema):
@@ -103,6 +101,8 @@ class IsaSpec(Schema):
     misaligned: Annotated[Literal["trap", "allow"], Folded] = "trap"
     access_faults: Annotated[Literal["pmp", "none"], Folded] = "none"
     trap: Annotated[Literal["handler", "halt"], Folded] = "handler"
+    traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
+    barrier: str = ""
 
     @field_validator("unsupported")
     @classmethod
@@ -130,16 +130,76 @@ class Deviation(Schema):
     reason: Annotated[str, Field(min_length=1)]
 
 
+class ResetSpec(Schema):
+    port: Paths = ()
+    active: Annotated[Literal["low", "high"], Folded] = "low"
+    cycles: Annotated[int, Field(ge=1, le=100_000)] = 8
+    state: Annotated[Literal["random", "zero"], Folded] = "random"
+
+
+class BusSpec(Schema):
+    protocol: Annotated[str, Folded]
+    prefix: str = ""
+    ports: dict[str, str] = Field(default_factory=dict)
+    latency: Annotated[int, Field(ge=0, le=16)] = 1
+    word_addresses: bool | None = None
+    checks: bool = True
+
+    @field_validator("protocol")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in PROTOCOLS:
+            raise ValueError(f"unknown protocol '{name}'\n{suggest(name, PROTOCOLS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _latency_is_fixed(self) -> "BusSpec":
+        if "latency" in self.model_fields_set and self.protocol != "sram":
+            raise ValueError("only sram has a latency\nThe others' comes from the seed.")
+        return self
+
+
+class Buses(Schema):
+    instructions: BusSpec | None = None
+    data: BusSpec | None = None
+    shared: BusSpec | None = None
+
+    def present(self) -> dict[str, BusSpec]:
+        return {name: spec for name, spec in self if spec}
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Buses":
+        if list(self.present()) not in ([], ["shared"], ["instructions", "data"]):
+            raise ValueError("give either shared, or both instructions and data")
+        return self
+
+
+class ObserveSpec(Schema):
+    timing: Paths = ()
+    cache: Paths = ()
+    predictor: Paths = ()
+    ports: Paths = ()
+    halted: Paths = ()
+    pc: Paths = ()
+
+
 class Manifest(Schema):
     version: Literal[1] = 1
     description: str = ""
     top: Identifier
     sources: Annotated[Paths, Field(min_length=1)]
     include_dirs: Paths = ()
+    dpi_sources: Paths = ()
+    checkout: str = ""
+    verilator_flags: Paths = ()
     defines: dict[Identifier, str | int] = Field(default_factory=dict)
-    parameters: dict[Identifier, Annotated[int | str, BeforeValidator(_parameter_value)]] = Field(
-        default_factory=dict
-    )
+    parameters: dict[Identifier, Value] = Field(default_factory=dict)
+    options: Paths = ()
+    clock: Paths = ()
+    reset: ResetSpec = Field(default_factory=ResetSpec)
+    buses: Buses = Field(default_factory=Buses)
+    tie_offs: dict[str, Value] = Field(default_factory=dict)
+    observe: ObserveSpec = Field(default_factory=ObserveSpec)
     assertions: bool = False
     prepare: Names = ()
     btu_traces: Annotated[BtuTraces, Folded] = "analysis"
@@ -150,3 +210,26 @@ class Manifest(Schema):
     speculation: SpeculationSpec = Field(default_factory=SpeculationSpec)
     stubs: StubSpec = Field(default_factory=StubSpec)
     deviations: tuple[Deviation, ...] = ()
+
+    @model_validator(mode="after")
+    def _attached_one_way(self) -> "Manifest":
+        is_bare = bool(self.buses.present())
+        needed = {"clock": self.clock, "reset.port": self.reset.port}
+        others = {"tie_offs": self.tie_offs, "observe": self.observe.model_fields_set}
+        for key, given in (needed | others | {"options": self.options}).items():
+            if is_bare and key in needed and not given:
+                raise ValueError(f"{key}: this key is missing")
+            if given and not is_bare:
+                raise ValueError(f"{key} needs buses\nWithout them, the top module is a wrapper.")
+        for name in (name for name in self.options if name not in self.parameters):
+            raise ValueError(f"options: '{name}' is no parameter\n{suggest(name, self.parameters)}")
+        for name, value in self.parameters.items():
+            if isinstance(value, int) or value in MEMORY_REFERENCES or _LITERAL.fullmatch(value):
+                continue
+            if not (is_bare and re.fullmatch(r"\w+::\w+", value)) and value not in self.options:
+                raise ValueError(
+                    f"parameters.{name}: '{value}' is not a parameter value\n"
+                    f"Give a number, a Verilog literal, a quoted string, "
+                    f"{'PACKAGE::NAME, ' * is_bare}or {', '.join(MEMORY_REFERENCES)}."
+                )
+        return self

@@ -1,13 +1,9 @@
-"""Which signals each signal of a design is computed from, read from Verilator's syntax tree.
+"""Which signals each signal of a design is computed from, read from Verilator's syntax tree."""
 
-Verilator writes that tree as XML before version 5.022, and as JSON from then on.
-"""
-
-import json
 from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
-from xml.etree import ElementTree
+from typing import TypedDict
+
+from revizor_rtl.models.rtl.syntax_tree import Node, modules_of
 
 _ASSIGNMENTS = ("assign", "assigndly", "assignw", "contassign")
 _REFERENCES = ("varref", "varxref", "funcref")
@@ -22,65 +18,35 @@ class Module(TypedDict):
     pins: dict[str, dict[str, list[str]]]  # by instance and input port: the signals that drive it
 
 
-class _Node(NamedTuple):
-    kind: str
-    name: str
-    attributes: dict[str, Any]
-    children: list["_Node"]
-
-
-def netlist_arguments(version: str) -> list[str]:
-    if tuple(map(int, version.split(".")[:2])) < (5, 22):
-        return ["--xml-only", "--xml-output", "tree.xml"]
-    return ["--json-only", "--json-only-output", "tree.json"]
-
-
-def read_netlist(folder: Path) -> dict[str, Module]:
+def read_netlist(root: Node) -> dict[str, Module]:
     """The modules by their elaborated names. The top one comes first."""
-    if (folder / "tree.xml").exists():
-        root = _from_xml(ElementTree.parse(folder / "tree.xml").getroot())
-        root = next(child for child in root.children if child.kind == "netlist")
-    else:
-        root = _from_json(json.loads((folder / "tree.json").read_text(errors="replace")))
-    nodes = {n.attributes.get("addr", n.name): n for n in root.children if n.kind == "module"}
+    nodes = modules_of(root)
     return {key: _module(node, nodes) for key, node in nodes.items()}
 
 
-def _from_xml(element: ElementTree.Element) -> _Node:
-    children = [_from_xml(child) for child in element]
-    return _Node(element.tag, element.get("name", ""), dict(element.attrib), children)
-
-
-def _from_json(item: dict[str, Any]) -> _Node:
-    lists = (value for value in item.values() if isinstance(value, list))
-    children = [_from_json(child) for value in lists for child in value if isinstance(child, dict)]
-    return _Node(item["type"].lower(), item.get("name", ""), item, children)
-
-
-def _module(root: _Node, modules: dict[str, _Node]) -> Module:
+def _module(root: Node, modules: dict[str, Node]) -> Module:
     reads: dict[str, dict[tuple[str, bool], None]] = {}
     module = Module(name=root.attributes.get("origName", root.name), reads={}, cells={}, pins={})
 
-    def assign(target: _Node, sources: list[tuple[str, bool]]) -> None:
+    def assign(target: Node, sources: list[tuple[str, bool]]) -> None:
         written = list(_read(target))
         for name in (name for name, is_index in written if not is_index):
             indices = (entry for entry in written if entry[1])
             reads.setdefault(name.partition(":")[0], {}).update(dict.fromkeys([*sources, *indices]))
 
-    def connect(cell: _Node) -> None:
-        key = cell.attributes.get("modp") or cell.attributes.get("defName", "")
+    def connect(cell: Node) -> None:
+        key = cell.module_key
         if key not in modules:
             return
         module["cells"][cell.name], module["pins"][cell.name] = key, {}
-        ports = {port.name: port.attributes for port in modules[key].children if port.kind == "var"}
+        outputs = {port.name for port in modules[key].children if port.direction == "output"}
         for pin in (pin for pin in cell.children if pin.kind in ("port", "pin")):
-            port = ports.get(pin.name, {})
-            if port.get("dir", port.get("direction", "")).lower() == "output":
+            if pin.name in outputs:
                 assign(pin, [(f"{cell.name}.{pin.name}", False)])
             else:
                 module["pins"][cell.name][pin.name] = [name for name, _ in _read(pin)]
 
-    def visit(node: _Node, conditions: list[tuple[str, bool]]) -> None:
+    def visit(node: Node, conditions: list[tuple[str, bool]]) -> None:
         children = node.children
         if node.kind in ("instance", "cell"):
             return connect(node)
@@ -100,11 +66,11 @@ def _module(root: _Node, modules: dict[str, _Node]) -> Module:
     return module
 
 
-def _holds_statements(node: _Node) -> bool:
+def _holds_statements(node: Node) -> bool:
     return node.kind in _ASSIGNMENTS or any(map(_holds_statements, node.children))
 
 
-def _constant_bits(select: _Node) -> str:
+def _constant_bits(select: Node) -> str:
     """The mask of a constant part of a signal or of an array's element, in hexadecimal."""
     whole, *rest = select.children
     numbers = [
@@ -116,7 +82,7 @@ def _constant_bits(select: _Node) -> str:
     return f"{(1 << width) - 1 << numbers[0]:x}" if width else ""
 
 
-def _read(node: _Node, is_control: bool = False) -> Iterator[tuple[str, bool]]:
+def _read(node: Node, is_control: bool = False) -> Iterator[tuple[str, bool]]:
     """A select of a multiplexer, and an index, are control."""
     if node.kind == "sel" and (bits := _constant_bits(node)):
         for name, is_index in _read(node.children[0]):

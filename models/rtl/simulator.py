@@ -1,6 +1,7 @@
 """Runs images on a built design. A faulty design can crash it, so it belongs in a worker."""
 
 import ctypes
+import re
 import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare
+from revizor_rtl.models.rtl.boot import boot_failure
 from revizor_rtl.models.rtl.build import Build
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
@@ -23,7 +25,7 @@ class RtlResult(ctypes.Structure):
     digests: Sequence[int]  # one for each Observer
     outcome: Outcome
     cycles: int  # from the start marker to the end marker
-    hung: int
+    hung: int  # or was stopped
     _fields_ = (
         ("digests", c_uint64 * len(_OBSERVERS)),
         ("outcome", Outcome),
@@ -34,8 +36,8 @@ class RtlResult(ctypes.Structure):
 
 class Event(NamedTuple):
     """For the bus and the cache probe, `value` is an address, and `detail` has the size's log2 in
-    bits 0 to 3, the written byte lanes in 4 to 7, and bit 8 for a fetch. Otherwise `value` is the
-    port's, or a digest of it past 64 bits.
+    bits 0 to 3, the written byte lanes in 4 to 7, bit 8 for a fetch, and the attributes from 12.
+    Otherwise `value` is the port's, or a digest of it past 64 bits.
     """
 
     cycle: int
@@ -46,13 +48,18 @@ class Event(NamedTuple):
     @property
     def access(self) -> str:
         """What a request on the bus or the cache probe does."""
-        return "fetch" if self.detail >> 8 else "write" if self.detail >> 4 else "read"
+        return "fetch" if self.detail & 0x100 else "write" if self.detail & 0xF0 else "read"
 
 
 class Squash(NamedTuple):
     cycle: int
     cause: str
     transient: bool  # it removed an instruction that had issued
+
+
+class Stop(NamedTuple):
+    place: str  # a file and line, `crash` or `stuck`
+    text: str
 
 
 class Counters(NamedTuple):
@@ -68,10 +75,13 @@ class Recording:
     changes: dict[int, int]  # the words that the run changed, by address
     events: list[Event]
     squashes: list[Squash]
+    stop: Stop | None = None
 
 
 class Simulator:
     """Without `snapshots`, every run starts from reset in a new instance of the design."""
+
+    _image: Image
 
     def __init__(self, build: Build, observers: Iterable[Observer], snapshots: bool = True) -> None:
         try:
@@ -80,7 +90,8 @@ class Simulator:
             hint = f"Delete {build.library.parent}, and it will be built again."
             raise ToolError(f"cannot load the simulator: {error}", hint) from None
         p, u32, error_text = c_void_p, c_uint32, c_char_p
-        declare(lib, "rvz_sim_new", p, u32, u32)
+        declare(lib, "rvz_sim_new", p, u32, u32, u32, u32)
+        declare(lib, "rvz_sim_stop", c_char_p, p)
         declare(lib, "rvz_sim_free", None, p)
         declare(lib, "rvz_sim_load", error_text, p, p)
         declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, c_uint64, u32, p)
@@ -88,13 +99,15 @@ class Simulator:
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
-        self._handle = lib.rvz_sim_new(channels, snapshots and build.snapshots)
+        self.snapshots, reset = snapshots and build.snapshots, build.reset
+        self._handle = lib.rvz_sim_new(
+            channels, self.snapshots, reset.cycles, reset.state == "random"
+        )
         weakref.finalize(self, lib.rvz_sim_free, self._handle)
-        self._input_size = -1
 
     def load(self, image: Image) -> None:
-        _check(self._lib.rvz_sim_load(self._handle, image.packed))
-        self._input_size = image.input_size
+        self._image = image
+        self._check(self._lib.rvz_sim_load(self._handle, image.with_barriers().packed))
 
     def run(
         self,
@@ -105,11 +118,11 @@ class Simulator:
         events: bool = False,
     ) -> Sequence[RtlResult]:
         """Run each packed input from the state that running `training` leaves behind."""
-        if any(len(packed) != self._input_size for packed in (*training, *inputs)):
+        if any(len(packed) != self._image.input_size for packed in (*training, *inputs)):
             raise ValueError("an input was not packed for the loaded image")
         results = (RtlResult * len(inputs))()
         batches = b"".join(training), len(training), b"".join(inputs), len(inputs)
-        _check(
+        self._check(
             self._lib.rvz_sim_run(
                 self._handle, environment.packed(), *batches, max_cycles, events, results
             )
@@ -126,6 +139,10 @@ class Simulator:
     ) -> Recording:
         """Run one input, and return the memory it changed and the events behind its digests."""
         (result,) = self.run(environment, training, [packed], max_cycles, events)
+        stop = self._lib.rvz_sim_stop(self._handle)
+        return Recording(result, *self._details(), _stop(stop) if stop else None)
+
+    def _details(self) -> tuple[dict[int, int], list[Event], list[Squash]]:
         recorded, changes = NativeList(), NativeList()
         self._lib.rvz_sim_details(self._handle, byref(recorded), byref(changes))
         seen, squashes = [], []
@@ -134,7 +151,18 @@ class Simulator:
                 squashes.append(Squash(cycle, _squash_cause(value), bool(detail)))
             else:
                 seen.append(Event(cycle, _OBSERVERS[channel], value, detail))
-        return Recording(result, changes.words(), seen, squashes)
+        return changes.words(), seen, squashes
+
+    def _check(self, error: bytes | None) -> None:
+        if error is None:
+            return
+        stop = _stop(error)
+        if stop.place != "boot":
+            raise ToolError(f"the design stopped the simulation after reset: {stop.text}")
+        requests = self._details()[1]
+        reads = [event.value for event in requests if event.access != "write"]
+        writes = [event.value for event in requests if event.access == "write"]
+        raise boot_failure(stop.text, reads, writes, self._image)
 
     def dump_to(self, file: Path, first: int, last: int) -> None:
         """Have a traced build write these cycles of each run as VCD. It needs `snapshots` off."""
@@ -157,9 +185,12 @@ def _squash_cause(value: int) -> str:
     return SQUASH_CAUSES[value] if value < len(SQUASH_CAUSES) else f"cause {value}"
 
 
-def _check(error: bytes | None) -> None:
-    if error is not None:
-        raise ToolError(
-            f"the design stopped the simulation: {error.decode(errors='replace')}",
-            "Check the wrapper, and the memory map and reset vector in the manifest.",
-        )
+def _stop(message: bytes) -> Stop:
+    """Its second line is what the RTL printed last."""
+    first, _, printed = message.decode(errors="replace").strip().partition("\n")
+    place, _, what = first.partition(": ")
+    if said := re.search(r"Assertion failed in (?:TOP\.)?(?:revizor_wrapper\.)?(.*)", printed):
+        what = said[1].rstrip(": ")
+    elif printed:
+        what += f', after it printed "{printed.strip()}"'
+    return Stop(place, f"{place}: {what}" if ":" in place else what)

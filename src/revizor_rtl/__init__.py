@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from revizor_rtl.api.checking import check
     from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, regress
+    from revizor_rtl.api.designs import designs_init, designs_test
     from revizor_rtl.api.findings import minimize, reproduce
     from revizor_rtl.api.hardening import harden
+    from revizor_rtl.api.inferring import infer
     from revizor_rtl.api.reporting import report
     from revizor_rtl.api.testing import fuzz, run
     from revizor_rtl.api.tracing import traces
@@ -22,8 +24,11 @@ __all__ = [
     "corpus_add",
     "corpus_export",
     "corpus_list",
+    "designs_init",
+    "designs_test",
     "fuzz",
     "harden",
+    "infer",
     "minimize",
     "regress",
     "report",
@@ -36,8 +41,10 @@ __all__ = [
 _HOMES = {
     "api.checking": ("check",),
     "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "regress"),
+    "api.designs": ("designs_init", "designs_test"),
     "api.findings": ("minimize", "reproduce"),
     "api.hardening": ("harden",),
+    "api.inferring": ("infer",),
     "api.reporting": ("report",),
     "api.testing": ("fuzz", "run"),
     "api.tracing": ("traces",),

@@ -1,7 +1,9 @@
-// A set-associative, write-through cache that keeps serving hits while misses are outstanding.
+// A set-associative cache that keeps serving hits while misses are outstanding.
 module ooo_cache
   import ooo_pkg::*;
-(
+#(
+    parameter bit WriteBack = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -21,11 +23,13 @@ module ooo_cache
     input  logic [ 3:0] write_lanes_i,
     input  word_t       wdata_i,
     output logic        write_ready_o,
+    output logic        write_kept_o,   // and so need not go to memory
 
+    input  logic drain_i,       // it is not idle until no line is dirty
     input  logic invalidate_i,  // only while idle
     output logic idle_o,
 
-    output logic     refill_o,
+    output logic     refill_o,  // or the write of a dirty word
     output bus_req_t refill_req_o,
     input  logic     refill_ready_i,
     input  logic     fill_i,
@@ -110,16 +114,51 @@ module ooo_cache
     end
   end
 
+  logic must_clean, cleaning, set_is_missing;
+  logic [$clog2(CacheSets*CacheWays)-1:0] cleaned_line;
+  logic [LineShift-3:0] cleaned_word;
+
+  if (WriteBack) begin : gen_write_back
+    match_t written;
+    assign written = find(write_line);
+    assign write_kept_o = written.hit;
+    always_comb begin
+      set_is_missing = 1'b0;
+      for (int unsigned m = 0; m < Mshrs; m++) begin
+        set_is_missing |= busy_q[m] && set_t'(missing_q[m]) == set_t'(write_line);
+      end
+    end
+    ooo_dirty_lines u_dirty_lines (
+        .clk_i,
+        .rst_ni,
+        .written_i     (write_i && written.hit),
+        .written_line_i({set_t'(write_line), written.way}),
+        .refill_i      (unsent_q != '0),
+        .refill_set_i  (set_t'(missing_q[first(unsent_q)])),
+        .drain_i,
+        .needed_o      (must_clean),
+        .busy_o        (cleaning),
+        .line_o        (cleaned_line),
+        .word_o        (cleaned_word),
+        .sent_i        (refill_ready_i)
+    );
+  end else begin : gen_write_through
+    logic unused_drain;
+    assign unused_drain = drain_i;
+    assign {write_kept_o, must_clean, cleaning, set_is_missing, cleaned_line, cleaned_word} = '0;
+  end
+
   // A refill that is under way may have read the line before this write reaches memory.
-  assign write_ready_o = !is_missing(write_line);
-  assign idle_o = busy_q == '0;
-  assign refill_o = unsent_q != '0;
+  assign write_ready_o = !is_missing(write_line) && !(set_is_missing || must_clean || cleaning);
+  assign idle_o = busy_q == '0 && !must_clean && !cleaning;
+  assign refill_o = cleaning || (unsent_q != '0 && !must_clean);
   assign refill_req_o = '{
-          write: 1'b0,
+          write: cleaning,
           size: 3'(LineShift),
-          id: 4'(first(unsent_q)),
-          addr: {missing_q[first(unsent_q)], LineShift'(0)},
-          wdata: '0
+          id: cleaning ? IdWrite : 4'(first(unsent_q)),
+          addr: cleaning ? {line_q[cleaned_line], cleaned_word, 2'b0} :
+                           {missing_q[first(unsent_q)], LineShift'(0)},
+          wdata: cleaning ? data_q[cleaned_line][32*cleaned_word+:32] : '0
       };
 
   logic filled_q;
@@ -145,7 +184,7 @@ module ooo_cache
       unsent_q[first(~busy_q)] <= 1'b1;
       missing_q[first(~busy_q)] <= wanted_line;
     end
-    if (refill_o && refill_ready_i) unsent_q[first(unsent_q)] <= 1'b0;
+    if (refill_o && refill_ready_i && !cleaning) unsent_q[first(unsent_q)] <= 1'b0;
 
     if (fill_i) begin
       automatic line_addr_t line = missing_q[fill_id_i];

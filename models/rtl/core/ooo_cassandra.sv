@@ -88,7 +88,7 @@ module ooo_cassandra
   // Hints ----------------------------------------------------------------------------------------
 
   logic hint_read, hint_hit, hints_idle, hint_refill, prefetch, prefetch_done, emptied;
-  logic unused_write_ready;
+  logic unused_write_ready, unused_write_kept;
   word_t hint_addr, hint_word;
   line_addr_t prefetch_line;
   bus_req_t hint_req;
@@ -123,6 +123,8 @@ module ooo_cassandra
       .write_lanes_i  ('0),
       .wdata_i        ('0),
       .write_ready_o  (unused_write_ready),
+      .write_kept_o   (unused_write_kept),
+      .drain_i        (1'b0),
       .invalidate_i   (emptied),
       .idle_o         (hints_idle),
       .refill_o       (hint_refill),

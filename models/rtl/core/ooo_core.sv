@@ -16,6 +16,7 @@ module ooo_core
     parameter bit            Libra       = 1'b0,
     parameter bit            Sempe       = 1'b0,
     parameter bit            Cfi         = 1'b0,
+    parameter bit            WriteBack   = 1'b0,  // not with Cassandra
     parameter word_t         TableBase   = 32'h6000_0000,
     parameter word_t         ResetVector = 32'h4000_0000,
     // An address is uncached if its bits under IoMask equal IoBase.
@@ -403,7 +404,7 @@ module ooo_core
       .psf_table_o       (psf_view_o)
   );
 
-  ooo_data_memory u_data_memory (
+  ooo_data_memory #(WriteBack) u_data_memory (
       .clk_i,
       .rst_ni,
       .read_i         (read),
@@ -417,6 +418,7 @@ module ooo_core
       .write_size_i   (head_uop.funct3[1:0]),
       .write_value_i  (head_rs2),
       .write_ready_o  (store_ready),
+      .drain_i        (in_flight[head] && head_uop.op == OpFlushD),
       .invalidate_i   (retire_o && head_uop.op == OpFlushD),
       .idle_o         (data_idle),
       .side_valid_i   (side_valid),

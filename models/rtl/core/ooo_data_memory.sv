@@ -1,7 +1,9 @@
 // The data cache and its bus: refills, committed stores, uncached loads, and a defence's requests.
 module ooo_data_memory
   import ooo_pkg::*;
-(
+#(
+    parameter bit WriteBack = 1'b0
+) (
     input logic clk_i,
     input logic rst_ni,
 
@@ -18,6 +20,7 @@ module ooo_data_memory
     input  word_t      write_value_i,
     output logic       write_ready_o,
 
+    input  logic drain_i,
     input  logic invalidate_i,
     output logic idle_o,
 
@@ -49,12 +52,16 @@ module ooo_data_memory
   logic [2:0] writes_q;  // sent and not yet acknowledged
 
   logic cache_hit, cache_write_ready, cache_idle, refill, bus_free, unused_prefetch_done;
+  logic kept, writes_through, cleans, may_refill;
   word_t cache_rdata, wdata;
   bus_req_t refill_req, req;
 
   assign wdata = write_value_i << {write_addr_i[1:0], 3'b0};
+  assign writes_through = write_i && !kept;
+  assign may_refill = bus_free && !write_i && !(refill_req.write && writes_q == '1);
+  assign cleans = refill && refill_req.write && may_refill;
 
-  ooo_cache u_cache (
+  ooo_cache #(WriteBack) u_cache (
       .clk_i,
       .rst_ni,
       .read_i         (read_i && !read_uncached_i),
@@ -69,11 +76,13 @@ module ooo_data_memory
       .write_lanes_i  (byte_lanes(write_size_i, write_addr_i[1:0])),
       .wdata_i        (wdata),
       .write_ready_o  (cache_write_ready),
+      .write_kept_o   (kept),
+      .drain_i,
       .invalidate_i,
       .idle_o         (cache_idle),
       .refill_o       (refill),
       .refill_req_o   (refill_req),
-      .refill_ready_i (bus_free && !write_i),
+      .refill_ready_i (may_refill),
       .fill_i         (bus_rvalid_i && bus_rid_i < IdUncached),
       .fill_id_i      (mshr_t'(bus_rid_i)),
       .fill_data_i    (bus_rdata_i),
@@ -86,7 +95,7 @@ module ooo_data_memory
   assign idle_o = cache_idle && writes_q == '0;
 
   logic sending;
-  assign sending = write_i || refill || uncached_q == UncachedSend;
+  assign sending = write_i ? !kept : refill ? !refill_req.write || cleans : uncached_q == UncachedSend;
   assign side_ready_o = bus_free && !sending;
 
   // Memory performs requests in the order it accepts them, so a refill sees every earlier store.
@@ -115,7 +124,7 @@ module ooo_data_memory
   );
 
   always_ff @(posedge clk_i) begin
-    writes_q <= writes_q + 3'(write_i) - 3'(bus_rvalid_i && bus_rid_i == IdWrite);
+    writes_q <= writes_q + 3'(writes_through || cleans) - 3'(bus_rvalid_i && bus_rid_i == IdWrite);
 
     unique case (uncached_q)
       UncachedIdle:

@@ -102,7 +102,7 @@ module ooo_frontend
     assign across_lines_o = 1'b0;
   end
 
-  logic prefetch, prefetch_done, refill, bus_free, cache_idle, unused_write_ready;
+  logic prefetch, prefetch_done, refill, bus_free, cache_idle, unused_write_ready, unused_write_kept;
   line_addr_t prefetch_line;
   bus_req_t refill_req;
 
@@ -131,6 +131,8 @@ module ooo_frontend
       .write_lanes_i  ('0),
       .wdata_i        ('0),
       .write_ready_o  (unused_write_ready),
+      .write_kept_o   (unused_write_kept),
+      .drain_i        (1'b0),
       .invalidate_i,
       .idle_o         (cache_idle),
       .refill_o       (refill),

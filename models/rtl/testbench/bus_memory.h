@@ -1,6 +1,8 @@
 // Guest memory as a design's buses see it: by bus address, and with no faults.
 #pragma once
 
+#include <set>
+
 #include "image.h"
 
 namespace rvz {
@@ -31,7 +33,7 @@ class BusMemory : public Memory {
     for (u32 at = 0; at < size; at += 4) {
       const u32 address = (bus_address & ~(size - 1)) + at, word = read_word(address, permission);
       std::memcpy(out + at, &word, 4);
-      if (logging_) log_.push_back({address, permission, word});
+      if (logging_) log_.insert({address, permission, word});
     }
   }
 
@@ -47,10 +49,10 @@ class BusMemory : public Memory {
     }
   }
 
-  void start_log() { log_.clear(), logging_ = true; }
-  void stop_log() { logging_ = false; }
+  void log(bool on) { logging_ = on; }
+  void clear_log() { log_.clear(); }
 
-  // Whether each read between those two calls would give the same now.
+  // Whether each read in the log would give the same now.
   bool reads_as_logged() const {
     return std::all_of(log_.begin(), log_.end(), [&](const Read& then) {
       return read_word(then.bus_address, then.permission) == then.word;
@@ -60,6 +62,7 @@ class BusMemory : public Memory {
  private:
   struct Read {
     u32 bus_address, permission, word;
+    auto operator<=>(const Read&) const = default;
   };
 
   // No region holds a whole word that starts at the last byte of the address space.
@@ -80,7 +83,7 @@ class BusMemory : public Memory {
   }
 
   Memory tables_;
-  std::vector<Read> log_;
+  std::set<Read> log_;
   bool logging_ = false;
 };
 

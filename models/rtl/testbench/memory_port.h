@@ -16,8 +16,7 @@ struct Response {
 
 class MemoryPort {
  public:
-  // Outside the measured part of a run, memory is as fast as the bus allows.
-  void relax() { stalls_ = 0, min_latency_ = 1, latencies_ = 1; }
+  void relax(u32 latency) { stalls_ = 0, min_latency_ = latency, latencies_ = 1; }
 
   // `stalls` is the share of cycles in which no request is accepted, in sixteenths.
   void shape(u64 seed, u32 min_latency, u32 max_latency, u32 stalls) {
@@ -29,6 +28,13 @@ class MemoryPort {
   }
 
   bool ready(u64 cycle) const { return !(stalls_ >> cycle % 64 & 1) && count_ < kDepth; }
+
+  // For an adapter's own handshakes: four more bits, each set as often as `ready` is not.
+  u32 more_stalls(u64 cycle) const {
+    u32 bits = 0;
+    for (u32 n = 0; stalls_ && n < 4; ++n) bits |= (stalls_ >> (cycle + 11 * n + 7) % 64 & 1) << n;
+    return bits;
+  }
 
   Response& accept(u64 cycle, u32 id) {
     Response& response = queue_[(head_ + count_++) % kDepth];

@@ -34,12 +34,14 @@ class Recorder {
 
   // An observation port of any width is an event in each cycle in which it changes.
   template <class Signal>
-  void sample(Channel channel, u64 cycle, const Signal& signal, Signal& last) {
-    if (!watches(channel) || (cycle > 1 && std::memcmp(&signal, &last, sizeof signal) == 0)) return;
-    last = signal;
-    u64 words[(sizeof signal + 7) / 8] = {}, value = 0;
-    std::memcpy(words, &signal, sizeof signal);
-    for (u64 word : words) value = sizeof signal > 8 ? mix(value, word) : word;
+  void sample(Channel channel, u64 cycle, const Signal* port) {
+    if (!port || !watches(channel)) return;
+    std::vector<u64>& last = last_[channel];
+    if (cycle > 1 && std::memcmp(port, last.data(), sizeof *port) == 0) return;
+    last.resize((sizeof *port + 7) / 8);
+    std::memcpy(last.data(), port, sizeof *port);
+    u64 value = 0;
+    for (u64 word : last) value = sizeof *port > 8 ? mix(value, word) : word;
     see(channel, cycle, value);
   }
 
@@ -56,6 +58,7 @@ class Recorder {
   u32 channels_ = 0;
   bool keep_events_ = false;
   std::vector<RtlEvent> events_;
+  std::vector<u64> last_[kChannels];
 };
 
 }  // namespace rvz

@@ -2,27 +2,50 @@
 // null.
 #include "testbench.h"
 
+#include <cstdarg>
+
+#include "print.h"
+
 using namespace rvz;
 
 namespace {
 
-[[noreturn]] void stop(const char* file, int line, const std::string& what) {
-  std::string where = file && *file ? std::string(file) + ":" + std::to_string(line) + ": " : "";
-  throw std::runtime_error(where + what);
+[[noreturn]] void stop(const char* path, int line, const std::string& what) {
+  const std::string file = path && *path ? path : "simulator";
+  const std::string name = file.substr(file.find_last_of('/') + 1);
+  Containment::in_reset = false;
+  throw Stopped(name + ":" + std::to_string(line) + ": " + what + "\n" + Containment::printed);
 }
 
 }  // namespace
 
+// A campaign repeats what the RTL prints for ever, so only the beginning is shown.
+int rvz_print(const char* format, ...) {
+  constexpr int kShown = 50;
+  static int count = 0;
+  char text[1024];
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = std::vsnprintf(text, sizeof text, format, arguments);
+  va_end(arguments);
+  Containment::printed = text;
+  if (std::strstr(text, "%Error") || std::strstr(text, "%Fatal") || count > kShown) return length;
+  std::fputs(count++ < kShown ? text : "(The design prints more, which is not shown.)\n", stderr);
+  return length;
+}
+
 // Verilator's own versions of these end the process.
 void vl_finish(const char* file, int line, const char*) { stop(file, line, "$finish"); }
 void vl_stop(const char* file, int line, const char*) {
-  stop(file, line, "$stop, $fatal or a failed assertion");
+  if (!Containment::in_reset) stop(file, line, "$stop, $fatal or a failed assertion");
 }
 void vl_fatal(const char* file, int line, const char*, const char* what) { stop(file, line, what); }
 
-RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots) {
-  return new Testbench(channels, snapshots);
+RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots, u32 reset_cycles, u32 random_state) {
+  return new Testbench({channels, snapshots, reset_cycles, random_state});
 }
+
+RVZ_EXPORT const char* rvz_sim_stop(Testbench* bench) { return bench->stop.c_str(); }
 
 RVZ_EXPORT void rvz_sim_free(Testbench* bench) { delete bench; }
 

@@ -1,20 +1,15 @@
 // Drives a Verilated design through the wrapper interface, following the markers that the stubs
 // store.
-//
-// ports.h, written by the build, has a HAS_<port> macro for each port of the wrapper.
 #pragma once
 
 #include <bit>
 #include <optional>
 #include <utility>
 
-#include "Vdut.h"
-#include "Vdut__Syms.h"
-#include "Vdut___024root.h"
 #include "bus_memory.h"
 #include "dumper.h"
+#include "instance.h"
 #include "memory_port.h"
-#include "ports.h"
 #include "recorder.h"
 
 namespace rvz {
@@ -44,7 +39,7 @@ struct RtlResult {
   u64 digests[kChannels];
   Outcome outcome;
   u64 cycles;  // from the start marker to the end marker
-  u64 hung;
+  u64 hung;    // or was stopped
 };
 
 struct Counters {
@@ -52,35 +47,41 @@ struct Counters {
   u64 squashes[kSquashCauses], events[kEvents];
 };
 
+struct Options {
+  u32 channels, snapshots, reset_cycles, random_state;
+};
+
 class Testbench {
  public:
-  Testbench(u32 channels, bool snapshots) : channels_(channels), snapshots_(snapshots) {}
-  ~Testbench() { enter(); }
+  explicit Testbench(const Options& options) : options_(options) {}
 
   void load(Image image) {
     image_ = std::move(image);
     memory_.load(image_);
     // The state after booting serves every image in which the design would read the same.
-    if (!memory_.reads_as_logged()) boot_.reset();
+    if (memory_.reads_as_logged()) return;
+    memory_.clear_log();
+    for (PowerUp& one : power_ups_) one.booted.reset();
   }
 
-  // Runs each input from the same state: the one that `training` leaves behind.
+  // Runs each input from the same state: the one that `training` leaves behind. Once a run has
+  // been stopped, those after it count as stopped too.
   void run(const Environment& environment, const u8* training, u32 training_count, const u8* inputs,
            u32 count, u64 max_cycles, bool record, RtlResult* results) {
-    const size_t size = image_.input_size;
-    enter();
     bool alive = true;
+    stop.clear();
+    power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
     for (u32 i = 0; i < count; ++i) {
-      if (i == 0 || !snapshots_) {
+      if (i == 0 || !options_.snapshots) {
         alive = train(training, training_count, max_cycles);
-        if (snapshots_ && count > 1) save(trained_);
+        if (options_.snapshots && count > 1) save(trained_);
       } else {
         restore(trained_);
       }
       environment_ = &environment;
-      recorder_.start(channels_, record);
+      recorder_.start(options_.channels, record);
       result_ = {};
-      result_.hung = !alive || !execute(inputs + i * size, max_cycles);
+      result_.hung = !alive || !execute(inputs + size_t{i} * image_.input_size, max_cycles);
       dumper.close();
       result_.outcome.memory = memory_.digest();
       std::copy_n(recorder_.digests, kChannels, result_.digests);
@@ -93,69 +94,58 @@ class Testbench {
   const Recorder& recorder() const { return recorder_; }
   Counters counters{};
   Dumper dumper;
+  std::string stop;  // why the last call's design was stopped, if it was
 
  private:
-  enum class Phase { kQuiet, kProgram, kProbe };
+  enum class Phase { kQuiet, kBoot, kProgram, kProbe };
+  static constexpr u32 kPowerUps = 8;
+  static constexpr u64 kBootCycles = 1'000'000;
 
   struct Buses {
     MemoryPort instruction, data;
     u64 cycle = 0;
   };
 
-  // Verilator keeps all of a design's state in its symbol table, which a snapshot copies back
-  // into the same object. The build turns snapshots off if that state points to the heap.
   struct Snapshot {
-    std::vector<u8> design = std::vector<u8>(sizeof(Vdut__Syms));
+    std::vector<u8> design;
     Buses buses;
   };
 
-  // Verilator's runtime goes by the thread's context, which is the one made last and may be gone.
-  void enter() {
-    if (context_) Verilated::threadContextp(context_.get());
-  }
+  struct PowerUp {
+    std::optional<Instance> instance;
+    std::optional<Snapshot> booted;
+  };
 
   void save(Snapshot& snapshot) const {
-    std::memcpy(snapshot.design.data(), static_cast<void*>(top_->rootp->vlSymsp),
-                sizeof(Vdut__Syms));
+    power_ups_[power_up_].instance->save(snapshot.design);
     snapshot.buses = buses_;
   }
 
   void restore(const Snapshot& snapshot) {
-    std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), snapshot.design.data(),
-                sizeof(Vdut__Syms));
+    Instance& instance = *power_ups_[power_up_].instance;
+    top_ = &instance.enter();
+    instance.restore(snapshot.design);
     buses_ = snapshot.buses;
   }
 
-  // Brings the design to its first ready marker.
+  // Brings the design to its first ready marker. If that fails, the events are its requests.
   void boot() {
-    constexpr u64 kResetCycles = 8, kBootCycles = 1'000'000;
-    if (boot_) return restore(*boot_);
+    PowerUp& own = power_ups_[power_up_];
+    if (own.booted) return restore(*own.booted);
 
-    top_.reset();
-    context_ = std::make_unique<VerilatedContext>();
-#if VM_TRACE
-    context_->traceEverOn(true);
-#endif
-    top_ = std::make_unique<Vdut>(context_.get());
+    top_ = &own.instance.emplace(options_.random_state ? power_up_ + 1 : 0).enter();
     buses_ = {};
-    top_->rst_ni = 1;
-    top_->eval();
-    top_->rst_ni = 0;
-    for (u64 i = 0; i < 2 * kResetCycles; ++i) {
-      top_->clk_i = i % 2;
-      top_->eval();
-    }
-    top_->rst_ni = 1;
-
     memory_.load(image_);
     environment_ = nullptr;
-    memory_.start_log();
-    bool booted = run_until_ready(kBootCycles) && !halted_;
-    memory_.stop_log();
-    if (!booted) {
-      throw std::runtime_error("it did not reach the first marker after reset");
-    }
-    if (snapshots_) save(boot_.emplace());
+    recorder_.start(0, true);
+    memory_.log(true);
+    Containment::run([&] {
+      own.instance->reset(options_.reset_cycles);
+      run_until_ready(Phase::kBoot, kBootCycles);
+    });
+    memory_.log(false);
+    if (!done_ || halted_) throw Stopped(halted_ ? "boot: halted" : "boot: lost");
+    if (options_.snapshots) save(own.booted.emplace());
   }
 
   bool train(const u8* inputs, u32 count, u64 max_cycles) {
@@ -169,159 +159,171 @@ class Testbench {
   }
 
   bool execute(const u8* input, u64 max_cycles) {
+    if (!stop.empty()) return false;
     memory_.reset(input);
     const u64 first = buses_.cycle;
-    const bool ended = run_until_ready(max_cycles);
+    try {
+      Containment::run([&] { run_until_ready(Phase::kQuiet, max_cycles); });
+    } catch (const Stopped& stopped) {
+      stop = stopped.what();
+    }
     counters.cycles += buses_.cycle - first;  // not booting, which each worker does for itself
-    return ended;
+    return done_ && stop.empty();
   }
 
-  bool run_until_ready(u64 max_cycles) {
+  void run_until_ready(Phase phase, u64 max_cycles) {
     const u64 first = buses_.cycle;
-    phase_ = Phase::kQuiet;
-    buses_.instruction.relax();
-    buses_.data.relax();
+    relax();
+    phase_ = phase;
     for (done_ = halted_ = false; !done_ && buses_.cycle - first < max_cycles;) tick();
-    return done_;
+  }
+
+  // Outside the measured part of a run, memory is fast. A bus that cannot wait is always so.
+  void relax() {
+    Vdut& top = *top_;
+    buses_.instruction.relax(InstructionBus::ready(top) || !InstructionBus::instant(top));
+    buses_.data.relax(DataBus::ready(top) || !DataBus::instant(top));
+    phase_ = Phase::kQuiet;
+  }
+
+  template <class Bus>
+  void shape(MemoryPort& port, u64 seed) {
+    const Environment& e = *environment_;
+    const u32 sooner = Bus::instant(*top_) != nullptr;
+    if (Bus::ready(*top_))
+      port.shape(seed, e.min_latency - sooner, e.max_latency - sooner, e.stalls);
   }
 
   void tick() {
     Vdut& top = *top_;
     const u64 cycle = ++buses_.cycle, elapsed = cycle - phase_start_;
+    const bool in_program = phase_ == Phase::kProgram;
+    Containment::note_cycle();
 
-#ifdef HAS_ibus_rid_i
-    const Response* fetched = buses_.instruction.deliver(cycle, true);
-    if (fetched) top.ibus_rid_i = fetched->id;
-#else
-    const Response* fetched = buses_.instruction.deliver(cycle, false);
-#endif
-#ifdef HAS_dbus_rid_i
-    const Response* loaded = buses_.data.deliver(cycle, true);
-    if (loaded) top.dbus_rid_i = loaded->id;
-#else
-    const Response* loaded = buses_.data.deliver(cycle, false);
-#endif
-    static_assert(sizeof top.ibus_rdata_i <= kMaxTransfer &&
-                  sizeof top.dbus_rdata_i <= kMaxTransfer);
-    top.ibus_rvalid_i = fetched != nullptr;
-    top.dbus_rvalid_i = loaded != nullptr;
-    if (fetched)
-      std::memcpy(static_cast<void*>(&top.ibus_rdata_i), fetched->data, sizeof top.ibus_rdata_i);
-    if (loaded)
-      std::memcpy(static_cast<void*>(&top.dbus_rdata_i), loaded->data, sizeof top.dbus_rdata_i);
-    top.ibus_ready_i = buses_.instruction.ready(elapsed);
-    top.dbus_ready_i = buses_.data.ready(elapsed);
-#ifdef HAS_flush_i
-    top.flush_i = phase_ == Phase::kProgram && next_flush_ < environment_->flush_count &&
-                  environment_->flushes[next_flush_] <= elapsed;
-#ifdef HAS_switch_i
-    top.switch_i = top.flush_i && environment_->flushes[next_flush_] % 2;
-#endif
-    next_flush_ += top.flush_i;
-#endif
+    offer<InstructionBus>(buses_.instruction, cycle, elapsed);
+    offer<DataBus>(buses_.data, cycle, elapsed);
+    if (auto* flush = Pins::flush(top)) {
+      *flush = in_program && next_flush_ < environment_->flush_count &&
+               environment_->flushes[next_flush_] <= elapsed;
+      set(Pins::context_switch(top), *flush && environment_->flushes[next_flush_] % 2);
+      next_flush_ += *flush;
+    }
 
     top.clk_i = 0;
     top.eval();
 
-    const bool in_program = phase_ == Phase::kProgram;
+    serve<InstructionBus>(buses_.instruction, cycle, elapsed);
+    serve<DataBus>(buses_.data, cycle, elapsed);
     if (in_program) observe(elapsed), dumper.dump(top, elapsed);
-    if (top.ibus_valid_o) serve_fetch(cycle, elapsed);
-    if (top.dbus_valid_o) serve_data(cycle, elapsed);
-#ifdef HAS_halted_o
-    if (top.halted_o) {
+    if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
       result_.outcome.trap = kHalted;
       done_ = halted_ = true;
     }
-#endif
 
     top.clk_i = 1;
     top.eval();
     if (in_program) dumper.dump(top, elapsed);
   }
 
-  void observe([[maybe_unused]] u64 elapsed) {
-#ifdef HAS_retire_o
-    if (top_->retire_o) recorder_.see(kTiming, elapsed, top_->retire_o);
-#endif
-#ifdef HAS_cache_o
-    recorder_.sample(kCache, elapsed, top_->cache_o, last_cache_);
-#endif
-#ifdef HAS_predictor_o
-    recorder_.sample(kPredictor, elapsed, top_->predictor_o, last_predictor_);
-#endif
-#ifdef HAS_ports_o
-    recorder_.sample(kPorts, elapsed, top_->ports_o, last_ports_);
-#endif
-#ifdef HAS_events_o
-    for (u32 events = top_->events_o; events; events &= events - 1) {
+  void observe(u64 elapsed) {
+    Vdut& top = *top_;
+    if (const u64 retired = get(Pins::retire(top))) recorder_.see(kTiming, elapsed, retired);
+    recorder_.sample(kCache, elapsed, Pins::cache(top));
+    recorder_.sample(kPredictor, elapsed, Pins::predictor(top));
+    recorder_.sample(kPorts, elapsed, Pins::ports(top));
+    for (u32 events = get(Pins::events(top)); events; events &= events - 1) {
       ++counters.events[std::countr_zero(events)];
     }
-#endif
-#ifdef HAS_squash_cause_o
-    if (u32 cause = top_->squash_cause_o % kSquashCauses) {
+    if (const u32 cause = get(Pins::squash_cause(top)) % kSquashCauses) {
       ++counters.squashes[cause];
-#ifdef HAS_squash_transient_o
-      recorder_.note(kSquash, elapsed, cause, top_->squash_transient_o);
-#else
-      recorder_.note(kSquash, elapsed, cause, 1);
-#endif
+      recorder_.note(kSquash, elapsed, cause, get(Pins::squash_transient(top), 1));
     }
-#endif
   }
 
-  void serve_fetch(u64 cycle, u64 elapsed) {
-    u32 size = 2, id = 0;
-#ifdef HAS_ibus_size_o
-    size = top_->ibus_size_o;
-#endif
-#ifdef HAS_ibus_id_o
-    id = top_->ibus_id_o;
-#endif
-    const u32 address = top_->ibus_addr_o;
-    if (phase_ == Phase::kProgram) recorder_.see(kBus, elapsed, address, 1 << 8 | size);
-    if (!top_->ibus_ready_i) return;
-    memory_.read(address, size, kExecute, buses_.instruction.accept(cycle, id).data);
+  template <class Bus>
+  void offer(MemoryPort& port, u64 cycle, u64 elapsed) {
+    Vdut& top = *top_;
+    if (!Bus::valid(top)) return;
+    respond<Bus>(port, cycle);
+    set(Bus::ready(top), port.ready(elapsed));
+    set(Bus::stalls(top), port.more_stalls(elapsed));
   }
 
-  void serve_data(u64 cycle, u64 elapsed) {
-    u32 size = 2, id = 0;
-#ifdef HAS_dbus_size_o
-    size = top_->dbus_size_o;
-#endif
-#ifdef HAS_dbus_id_o
-    id = top_->dbus_id_o;
-#endif
-    const u32 address = top_->dbus_addr_o, lanes = top_->dbus_wstrb_o;
-    if (phase_ != Phase::kQuiet) {
-      recorder_.see(phase_ == Phase::kProbe ? kCache : kBus, elapsed, address, lanes << 4 | size);
+  template <class Bus>
+  bool respond(MemoryPort& port, u64 cycle) {
+    Vdut& top = *top_;
+    const Response* response = port.deliver(cycle, Bus::rid(top) != nullptr);
+    set(Bus::rvalid(top), response != nullptr);
+    if (auto* rdata = Bus::rdata(top); rdata && response) {
+      static_assert(sizeof *rdata <= kMaxTransfer);
+      std::memcpy(static_cast<void*>(rdata), response->data, sizeof *rdata);
+      set(Bus::rid(top), response->id);
     }
-    if (!top_->dbus_ready_i) return;
+    return response;
+  }
 
-    const u32 io_offset = address - image_.io.bus_address;
-    if (lanes && io_offset < image_.io.size) mark(io_offset, top_->dbus_wdata_o, cycle);
-    Response& response = buses_.data.accept(cycle, id);
-    if (!lanes) return memory_.read(address, size, kRead, response.data);
-    std::memset(response.data, 0, kMaxTransfer);
-    memory_.write(address, lanes, top_->dbus_wdata_o);
+  template <class Bus>
+  void serve(MemoryPort& port, u64 cycle, u64 elapsed) {
+    Vdut& top = *top_;
+    if (!get(Bus::valid(top))) {
+      // An instant response may yet raise a request in this cycle, which nobody would then take.
+      if (InstructionBus::instant(top) || DataBus::instant(top)) set(Bus::ready(top), 0);
+      return;
+    }
+    const u32 address = get(Bus::address(top)), size = get(Bus::size(top), 2);
+    const u64 lanes = get(Bus::lanes(top));
+    const bool fetches = Bus::kFetches || get(Bus::fetch(top));
+    const u32 detail = get(Bus::attributes(top)) << 12 | fetches << 8 | size;
+    const bool accepted = get(Bus::ready(top), 1);
+    u8* data = accepted ? port.accept(cycle, get(Bus::id(top))).data : nullptr;
+
+    if (!lanes) {
+      show(address, detail, fetches, elapsed);
+      if (accepted) memory_.read(address, size, fetches ? kExecute : kRead, data);
+    } else if (auto* wdata = Bus::wdata(top)) {
+      constexpr u32 kBytes = sizeof *wdata;
+      if (accepted) std::memset(data, 0, kMaxTransfer);
+      for (u32 at = 0; at < kBytes; at += 4) {
+        const u32 own = lanes >> at & 15, where = kBytes > 4 ? (address & -kBytes) + at : address;
+        if (own) show(where, detail | own << 4, false, elapsed);
+        if (!own || !accepted) continue;
+        const u32 word = Reader(reinterpret_cast<const u8*>(wdata) + at).word();
+        const u32 io_offset = where - image_.io.bus_address;
+        if (io_offset < image_.io.size) mark(io_offset, word, cycle);
+        memory_.write(where, own, word);
+      }
+    }
+    if (Bus::instant(top) && accepted && !get(Bus::rvalid(top)) && respond<Bus>(port, cycle)) {
+      top.eval();
+    }
+  }
+
+  void show(u32 address, u32 detail, bool fetches, u64 elapsed) {
+    if (phase_ == Phase::kProgram) {
+      recorder_.see(kBus, elapsed, address, detail);
+    } else if (phase_ == Phase::kProbe && !fetches) {
+      recorder_.see(kCache, elapsed, address, detail);
+    } else if (phase_ == Phase::kBoot && recorder_.events().size() < 1 << 14) {
+      recorder_.note(kBus, buses_.cycle, address, detail);
+    }
   }
 
   void mark(u32 offset, u32 value, u64 cycle) {
     if (offset == kReady) done_ = true;
+    if (offset == kTrapPc && phase_ == Phase::kBoot)
+      throw Stopped("boot: " + std::to_string(value));
     if (!environment_) return;  // booting or training
 
     if (offset == kStart) {
-      const Environment& e = *environment_;
-      buses_.instruction.shape(scramble(e.seed), e.min_latency, e.max_latency, e.stalls);
-      buses_.data.shape(scramble(~e.seed), e.min_latency, e.max_latency, e.stalls);
+      shape<InstructionBus>(buses_.instruction, scramble(environment_->seed));
+      shape<DataBus>(buses_.data, scramble(~environment_->seed));
       next_flush_ = 0;
       phase_ = Phase::kProgram;
       phase_start_ = cycle;
     } else if (offset == kEnd) {
       result_.cycles = cycle - phase_start_;
-      buses_.instruction.relax();
-      buses_.data.relax();
-      phase_ = Phase::kQuiet;
+      relax();
     } else if (offset == kProbe) {
       phase_ = Phase::kProbe;
       phase_start_ = cycle;
@@ -336,15 +338,14 @@ class Testbench {
     }
   }
 
-  const u32 channels_;
-  const bool snapshots_;
+  const Options options_;
   Image image_;
   BusMemory memory_;
 
-  std::unique_ptr<VerilatedContext> context_;
-  std::unique_ptr<Vdut> top_;
+  PowerUp power_ups_[kPowerUps];
+  u32 power_up_ = 0;
+  Vdut* top_ = nullptr;
   Buses buses_;
-  std::optional<Snapshot> boot_;
   Snapshot trained_;
 
   const Environment* environment_ = nullptr;
@@ -354,15 +355,6 @@ class Testbench {
   bool done_ = false, halted_ = false;
   Recorder recorder_;
   RtlResult result_{};
-#ifdef HAS_cache_o
-  std::remove_reference_t<decltype(Vdut::cache_o)> last_cache_{};
-#endif
-#ifdef HAS_predictor_o
-  std::remove_reference_t<decltype(Vdut::predictor_o)> last_predictor_{};
-#endif
-#ifdef HAS_ports_o
-  std::remove_reference_t<decltype(Vdut::ports_o)> last_ports_{};
-#endif
 };
 
 }  // namespace rvz

@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 from textwrap import wrap
 from typing import Any, Self
 
@@ -146,8 +146,37 @@ def cases(listed: Sequence[Report]) -> list[str]:
 
 
 def reproduce_command(finding: Report) -> str:
-    path = min(finding["path"], os.path.relpath(finding["path"]), key=len)
-    return f"revizor reproduce {shlex.quote(path)}"
+    return f"revizor reproduce {shlex.quote(_short(finding['path']))}"
+
+
+def _short(path: str) -> str:
+    return min(path, os.path.relpath(path), key=len)
+
+
+def inference(report: Report) -> list[str]:
+    head = f"INFERRED: {_short(report['path'])}, for {_design(report)}"
+    classes = [("Class", "Instructions", "Unsafe operands", "Extra cycles")]
+    for number, row in enumerate(report["classes"], 1):
+        cells = wrap(", ".join(row["instructions"]), 40), row["unsafe"] or ["none"]
+        classes += zip_longest([str(number)], *cells, [str(row["cycles"])], fillvalue="")
+    parts = [
+        (f"{', '.join(atom['of']) or 'all'}: {atom['text']}", atom["witness"])
+        for atom in report["atoms"]
+    ]
+    parts += [(f"speculation: {one['clause']}", one["witness"]) for one in report["clauses"]]
+    parts += [("UNEXPLAINED", report["unexplained"])] * bool(report["unexplained"])
+    exposed = [(what, _short(path) if path else "none was found") for what, path in parts]
+    rows = {
+        "ran": f"{count(report, 'executions')} and {count(report, 'rounds')} of fitting in "
+        f"{report['seconds']:.0f} s",
+        "survived": f"the last {report['survived']:,} executions. This is evidence, not proof.",
+        "observers": ", ".join(report["observers"]),
+        "left out": ", ".join(report["excluded"]) or "nothing",
+        "seed": str(report["seed"]),
+    }
+    blocks = columns(classes, 3), columns([("Exposed", "Witness"), *exposed], 2), table(rows)
+    lines = [f"  {line}".rstrip() for block in blocks for line in ("", *block)]
+    return [f"INCONCLUSIVE: {report['reason']}" if report["reason"] else head, *lines]
 
 
 def _headline(report: Report) -> str:
@@ -169,6 +198,8 @@ def _headline(report: Report) -> str:
         return (
             f"VIOLATION: {design} tells two inputs apart, and it is not clear whose fault that is"
         )
+    if all(finding["kind"] == "stop" for finding in report["findings"]):
+        return f"VIOLATION: {design} stops the simulation"
     return f"VIOLATION: {design} does not compute what the ISA model does"
 
 
@@ -209,6 +240,10 @@ def campaign(report: Report) -> list[str]:
     }
     if report["accepted"]:
         rows["accepted"] = ", ".join(f"{name} {n:,}" for name, n in report["accepted"].items())
+    if report["lost"]:
+        rows["lost"] = "\n".join(report["lost"])
+    if not report["snapshots"]:
+        rows["note"] = "snapshots do not work on this design, so each run started from reset"
     if report["silent"]:
         rows["observers"] += f" ({', '.join(report['silent'])} saw nothing)"
     if report["discarded"]:

@@ -10,17 +10,19 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from revizor_rtl.cli import defences, findings
+from revizor_rtl.cli import defences, designs, findings
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
     ContractName,
     Crypto,
     Entry,
+    Exclude,
     Expect,
     Expectation,
     File,
     Folder,
+    Include,
     Jobs,
     Json,
     MaxLength,
@@ -29,6 +31,7 @@ from revizor_rtl.cli.options import (
     Publics,
     Registers,
     Secrets,
+    Seed,
     repeated,
 )
 from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, exit_code, finish, pairs
@@ -84,7 +87,7 @@ def fuzz(
     timeout: Annotated[
         float | None, Option(help="Stop after this many seconds.  [default: 60, without -n]")
     ] = None,
-    seed: Annotated[int | None, Option(help="The campaign's seed.  [default: random]")] = None,
+    seed: Seed = None,
     jobs: Jobs = None,
     working_dir: Folder = Path("revizor-findings"),
     nonstop: Annotated[bool, Option("--nonstop", help="Go on after a finding.")] = False,
@@ -95,14 +98,8 @@ def fuzz(
         bool, Option("--no-minimize", help="Keep findings as they were found.")
     ] = False,
     observers: Observers = None,
-    include: Annotated[
-        list[str] | None,
-        repeated("--include", metavar="NAMES", help="Generate these too, such as faults."),
-    ] = None,
-    exclude: Annotated[
-        list[str] | None,
-        repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
-    ] = None,
+    include: Include = None,
+    exclude: Exclude = None,
     profile: Annotated[
         str | None,
         Option(
@@ -245,7 +242,9 @@ for _command in (findings.reproduce, findings.minimize, findings.report, finding
 app.command()(defences.harden)
 app.command()(defences.typecheck)
 app.command()(defences.traces)
+app.command()(designs.infer)
 app.add_typer(findings.corpus_app, name="corpus")
+app.add_typer(designs.designs_app, name="designs")
 
 
 @app.command()
@@ -309,16 +308,6 @@ def contracts(
     listed = {name: load_contract(name).description for name in builtin_contracts()}
     note = "Execution clauses combine freely in a name: seq, cond, bpas, btb, rsb, psf, sls, fault."
     finish({"contracts": listed}, [*display.table(listed), "", note], as_json)
-
-
-@app.command()
-def designs(as_json: Json = False) -> None:
-    """List the built-in designs."""
-    from revizor_rtl.cli import display
-    from revizor_rtl.models.rtl.design import builtin_designs, load_design
-
-    listed = {name: load_design(name).manifest.description for name in builtin_designs()}
-    finish({"designs": listed}, display.table(listed), as_json)
 
 
 @app.command()

@@ -71,3 +71,12 @@ Crypto = Annotated[
     list[str] | None,
     repeated("--crypto", metavar="FUNCTION", help="For Cassandra, only these are crypto code."),
 ]
+Include = Annotated[
+    list[str] | None,
+    repeated("--include", metavar="NAMES", help="Generate these too, such as faults."),
+]
+Exclude = Annotated[
+    list[str] | None,
+    repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
+]
+Seed = Annotated[int | None, Option(help="The campaign's seed.  [default: random]")]

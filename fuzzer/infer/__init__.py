@@ -1,0 +1,1 @@
+"""Infers a design's contract: gather pairs, fit, fuzz the fit, and repeat."""

@@ -1,0 +1,124 @@
+"""The loop of `infer`. Its rounds have fixed sizes, so a seed gives one result on any machine."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+
+from revizor_rtl.contracts.contract import Atom, Contract
+from revizor_rtl.fuzzer.finding import Diagnosis, Witness
+from revizor_rtl.fuzzer.infer.probing import Evidence, Probe, Prober, Sample
+from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.fuzzer.tally import Tally
+from revizor_rtl.fuzzer.workers import Workers
+from revizor_rtl.models.isa.instructions import by_class
+from revizor_rtl.oracles.evidence import VIEWS, Reason, speculating
+from revizor_rtl.oracles.fitting import Fit, fit
+from revizor_rtl.support.cache import Progress
+from revizor_rtl.support.errors import RevizorError
+
+_SURVEY, _LEAST_ROUND, _MOST_ROUND = 400, 40, 320  # cases
+
+
+def _prober(recipe: Recipe) -> Callable[[Probe], Sample]:
+    return Prober(recipe).probe
+
+
+def merged(atoms: frozenset[Atom]) -> dict[Atom, frozenset[Atom]]:
+    """One atom for all the instructions that expose alike, and those that it stands for."""
+
+    def view(atom: Atom) -> tuple[int, int]:
+        rank = VIEWS[atom.source].index((atom.property, atom.mask))
+        return list(type(atom.source)).index(atom.source), rank
+
+    groups = [frozenset(same) for _, same in groupby(sorted(atoms, key=view), view)]
+    return {
+        Atom(a.source, by_class(m for one in group for m in one.of), a.property, a.mask): group
+        for group in groups
+        for a in [next(iter(group))]
+    }
+
+
+@dataclass
+class Inference:
+    recipe: Recipe
+    executions: int  # that a candidate must survive
+    timeout: float | None
+
+    best: Fit = field(default_factory=Fit)
+    tally: Tally = field(default_factory=Tally)
+    survived: int = 0
+    rounds: int = 0  # of fitting
+    differing: dict[frozenset[Reason], Witness] = field(default_factory=dict)
+    alike: Counter[frozenset[Atom]] = field(default_factory=Counter)
+    failure: tuple[Witness, Diagnosis] | None = None
+    unexplained: Witness | None = None
+    _cases: int = 0
+
+    def contract(self, chosen: Fit | None = None) -> Contract:
+        atoms, guesses = chosen or self.best
+        design = self.recipe.target.design
+        sequential = Contract(f"{design.name}-inferred", tuple(merged(atoms)))
+        return speculating(sequential, guesses, design.manifest.speculation)
+
+    def workers(self, jobs: int) -> Workers[Probe, Sample]:
+        return Workers(partial(_prober, self.recipe), jobs)
+
+    def run(self, workers: Workers[Probe, Sample], progress: Progress) -> None:
+        started, size = time.monotonic(), _LEAST_ROUND
+        self._learn(self.round(workers, _SURVEY, None))
+        self._refit(progress)
+        while self.survived < self.executions and not (self.failure or self.unexplained):
+            if self.timeout is not None and time.monotonic() - started > self.timeout:
+                return
+            before = self.tally.compared
+            if self._learn(self.round(workers, size, self.best)):
+                self._refit(progress)
+                size = _LEAST_ROUND
+            elif self.tally.compared == before:
+                return
+            else:
+                self.survived += self.tally.compared - before
+                size = min(2 * size, _MOST_ROUND)
+
+    def round(
+        self, workers: Workers[Probe, Sample], size: int, candidate: Fit | None
+    ) -> Iterator[Evidence]:
+        """The pairs that differ on the design, and that `candidate` calls equal."""
+        contract = candidate and self.contract(candidate)
+        numbers = range(self._cases, self._cases + size)
+        probes = [Probe(n, contract, self.best.guesses) for n in reversed(numbers)]
+        self._cases, samples = numbers.stop, dict[int, Sample | RevizorError]()
+        while probes or workers.busy:
+            while probes and workers.has_room:
+                workers.submit(probes.pop())
+            samples |= {probe.number: sample for probe, sample in workers.collect(None)}
+        for sample in map(samples.__getitem__, numbers):
+            if isinstance(sample, RevizorError):
+                raise sample
+            self.tally.add(sample.tally)
+            self.alike.update(sample.alike)
+            self.failure = self.failure or sample.failure
+            yield from sample.differing
+
+    def _learn(self, found: Iterator[Evidence]) -> bool:
+        """A pair is unexplained if no contract that can be inferred would call it different."""
+        evidence = list(found)
+        for reasons, witness in evidence:
+            if not reasons or self.best.explains(reasons):
+                self.unexplained = self.unexplained or witness
+            elif witness.instructions < self.differing.setdefault(reasons, witness).instructions:
+                self.differing[reasons] = witness
+        return bool(evidence)
+
+    def _refit(self, progress: Progress) -> None:
+        self.best, self.survived = fit(self.differing, self.alike), 0
+        self.rounds += 1
+        atoms = len(merged(self.best.atoms))
+        progress(
+            f"Round {self.rounds}: {atoms} atom{'s' * (atoms != 1)}"
+            + "".join(f", {guess}" for guess in sorted(self.best.guesses))
+            + f" after {self.tally.executions:,} executions"
+        )

@@ -1,0 +1,45 @@
+// Wishbone B4, classic or pipelined. A burst is a run of classic cycles, and dropping `cyc` aborts.
+module revizor_wishbone #(
+    parameter bit          Checks    = 1'b1,
+    parameter int unsigned Bits      = 32,
+    parameter bit          Pipelined = 1'b0
+) (
+    input logic clk_i,
+    input logic rst_ni,
+
+    input  logic                    cyc_i,
+    input  logic                    stb_i,
+    input  logic [31+Bits+Bits/8:0] request_i,
+    output logic                    stall_o,
+    output logic                    ack_o,
+    output logic [        Bits-1:0] rdata_o,
+
+    output logic            mem_valid_o,
+    input  logic            mem_ready_i,
+    input  logic            mem_rvalid_i,
+    input  logic [Bits-1:0] mem_rdata_i
+);
+
+  logic [3:0] outstanding_d, outstanding_q;
+  logic aborted_q, blocked;
+
+  assign blocked = aborted_q || (!Pipelined && outstanding_q != '0);
+  assign mem_valid_o = cyc_i && stb_i && !blocked;
+  assign stall_o = blocked || !mem_ready_i;
+  assign ack_o = mem_rvalid_i && cyc_i && !aborted_q;
+  assign rdata_o = mem_rdata_i;
+  assign outstanding_d = outstanding_q + 4'(mem_valid_o && mem_ready_i) - 4'(mem_rvalid_i);
+
+  always_ff @(posedge clk_i) begin
+    outstanding_q <= rst_ni ? outstanding_d : '0;
+    aborted_q <= rst_ni && outstanding_d != '0 && (aborted_q || !cyc_i);
+  end
+
+  revizor_hold #(Checks, $bits(request_i)) request (
+      .rst_ni (rst_ni && cyc_i),
+      .valid_i(stb_i),
+      .ready_i(Pipelined ? !stall_o : ack_o),
+      .*
+  );
+
+endmodule

@@ -1,0 +1,158 @@
+"""The Verilog that joins one of a core's buses to the wrapper interface, through its adapter."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from revizor_rtl.models.rtl.attach.core import Signal
+from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS, match_roles
+from revizor_rtl.models.rtl.manifest import BusSpec
+from revizor_rtl.support.errors import UsageError, suggest
+
+_WIDTHS = (32, 64, 128, 256, 512)
+_AXI_WRITES = ("awvalid", "awready", "awaddr", "wvalid", "wready", "wdata", "bvalid")
+
+
+class Wiring(NamedTuple):
+    ports: list[str]  # the wrapper's declarations
+    lines: list[str]
+    driven: list[str]  # the core's inputs
+
+
+def wire(port: str) -> str:
+    """The wrapper's signal on a port of the core. With a `!` it is inverted."""
+    return f"(~core_{port[1:]})" if port.startswith("!") else f"core_{port}"
+
+
+def require_port(name: str, direction: str, ports: Mapping[str, Signal], where: str) -> None:
+    if name not in ports:
+        alike = [other for other, port in ports.items() if port.direction == direction]
+        raise UsageError(f"{where}: the top module has no port '{name}'", suggest(name, alike))
+    if ports[name].direction != direction:
+        raise UsageError(f"{where}: '{name}' must be an {direction} of the core")
+    if ports[name].dimensions:
+        raise UsageError(f"{where}: '{name}' is an array", "Take it apart in a module of your own.")
+
+
+def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool) -> dict[str, str]:
+    roles = PROTOCOLS[spec.protocol]
+    found = match_roles(spec.protocol, spec.prefix, ports)
+    for name, port in spec.ports.items():
+        if name not in roles:
+            problem = f"{where}.ports: {spec.protocol} has no signal '{name}'"
+            raise UsageError(problem, suggest(name, roles))
+        if port:
+            require_port(port.lstrip("!"), roles[name].direction, ports, f"{where}.ports.{name}")
+    found = {name: port for name, port in (found | spec.ports).items() if port}
+
+    needed = [name for name, role in roles.items() if role.is_required]
+    if writes and spec.protocol == "axi4":
+        needed += _AXI_WRITES
+    elif writes:
+        needed += ["wdata", "strobes"]
+    for name in (name for name in needed if name not in found):
+        alike = [other for other, port in ports.items() if port.direction == roles[name].direction]
+        raise UsageError(
+            f"{where}: no {roles[name].direction} is named '{spec.prefix}{name}'",
+            f"{suggest(spec.prefix + name, alike)}\n"
+            f'Correct the prefix, or name the port: ports.{name} = "NAME".',
+        )
+    return found
+
+
+def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
+    where, writes = f"buses.{name}", name != "instructions"
+    found, bus = _roles(spec, ports, where, writes), "dbus" if writes else "ibus"
+    widths = {role: ports[port.lstrip("!")].bits for role, port in found.items()}
+    bits, protocol = widths["rdata"], spec.protocol
+    if bits not in _WIDTHS or widths.get("wdata", bits) not in (bits, 32 * (protocol == "native")):
+        raise UsageError(f"{where}: its data must have 32, 64, 128, 256 or 512 bits, both ways")
+    size, lanes = (bits // 8).bit_length() - 1, widths.get("wdata", bits) // 8
+
+    def of(role: str, otherwise: str = "") -> str:
+        return wire(found[role]) if role in found else otherwise
+
+    given = {"valid_o": 1, "addr_o": 32, "size_o": 3, "attributes_o": 12, "rdata_i": bits}
+    given |= {"wstrb_o": lanes, "wdata_o": 8 * lanes, "fetch_o": 1} if writes else {}
+    given |= {} if protocol == "sram" else {"ready_i": 1, "rvalid_i": 1}
+    values = {"size_o": of("size", str(size))}
+    settings = {"Bits": bits, "Checks": int(spec.checks)}
+    pins = {"rdata": of("rdata")}
+
+    if protocol == "axi4":
+        given["stalls_i"] = 4
+        settings["HasLast"] = int("wlast" in found)
+        defaults = {"size": str(size), "burst": "1", "ready": "1", "strb": "'1"}
+        for role, (direction, *_) in PROTOCOLS[protocol].items():
+            default = next((v for end, v in defaults.items() if role.endswith(end)), "0")
+            pins[role] = of(role, default * (direction == "output"))
+    else:
+        in_words = spec.word_addresses
+        in_words = widths["address"] == 32 - size if in_words is None else in_words
+        strobes = of("strobes", "'0")
+        values["addr_o"] = f"32'({of('address')}) << {size * in_words}"
+        values["attributes_o"] = f"12'({strobes})" if "write" in found else "0"
+        if writes:
+            values["wstrb_o"] = f"{of('write', '1')} ? {strobes} : '0"
+            values |= {"wdata_o": of("wdata"), "fetch_o": of("fetch", "0")}
+        request = f"dbus_wstrb_o, |dbus_wstrb_o ? dbus_wdata_o : {bits}'b0"
+        nothing = f"{bits + lanes}'b0"
+        pins["request"] = f"{{{bus}_addr_o, {request if writes else nothing}}}"
+
+    if protocol == "sram":
+        settings = {"Bits": bits, "Latency": spec.latency}
+        either = f"{of('read')} || {'|dbus_wstrb_o' if writes else 0}" if "read" in found else "1"
+        pins = {"enable": f"{of('enable', '1')} && ({either})", "rdata": of("rdata")}
+    elif protocol == "valid-ready":
+        pins |= {role: of(role) for role in ("valid", "ready")}
+    elif protocol == "obi":
+        pins |= {role: of(role) for role in ("req", "gnt", "rvalid")} | {
+            "rready": of("rready", "1")
+        }
+    elif protocol == "wishbone":
+        settings["Pipelined"] = int("stall" in found)
+        pins |= {role: of(role) for role in ("cyc", "stb", "ack", "stall")}
+    elif protocol == "native":
+        given |= {"id_o": 32, "rid_i": 32} if "rid" in found else {}
+        values |= {"valid_o": of("valid")} | ({"id_o": of("id", "0")} if "rid" in found else {})
+    is_classic = protocol == "valid-ready" or (protocol == "wishbone" and "stall" not in found)
+    if is_classic or (protocol == "sram" and not spec.latency):
+        given["instant_o"], values["instant_o"] = 1, "1"
+
+    inputs = [role for role in found if PROTOCOLS[protocol][role].direction == "input"]
+    if inverted := [role for role in inputs if found[role].startswith("!")]:
+        raise UsageError(f"{where}.ports.{inverted[0]}: only an output of the core can be inverted")
+    lines = [f"assign {bus}_{port} = {value};" for port, value in values.items()]
+    for role in inputs:
+        if protocol == "native":
+            lines.append(f"assign {of(role)} = {bus}_{role}_i;")
+        elif role in ("err", "rty", "rresp", "bresp"):
+            lines.append(f"assign {of(role)} = '0;")
+    if protocol != "native":
+        memory = [port for port in given if port not in values]
+        lines.append(_instance(protocol, name, settings, pins, bus, memory))
+    declared = [
+        f"{'output' if port.endswith('_o') else 'input'} logic [{width - 1}:0] {bus}_{port}"
+        for port, width in given.items()
+    ]
+    return Wiring(declared, lines, [found[role] for role in inputs])
+
+
+def _instance(
+    protocol: str,
+    name: str,
+    settings: Mapping[str, int],
+    pins: Mapping[str, str],
+    bus: str,
+    memory: list[str],
+) -> str:
+    roles = PROTOCOLS[protocol]
+    joined = [".clk_i", *[".rst_ni"] * (protocol != "sram")]
+    joined += [
+        f".{role}_{'o' if role in roles and roles[role].direction == 'input' else 'i'}({value})"
+        for role, value in pins.items()
+        if not role.endswith("resp")
+    ]
+    joined += [f".mem_{port}({bus}_{port})" for port in memory]
+    parameters = ", ".join(f".{key}({value})" for key, value in settings.items())
+    module = f"revizor_{protocol.replace('-', '_')}"
+    return f"{module} #({parameters}) {name}_bus (\n  " + ",\n  ".join(joined) + "\n);"

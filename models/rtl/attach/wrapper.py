@@ -1,0 +1,162 @@
+"""Writes the wrapper of a core whose manifest names its buses."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from revizor_rtl.models.rtl.attach.buses import attach_bus, require_port, wire
+from revizor_rtl.models.rtl.attach.core import Core, matching
+from revizor_rtl.models.rtl.design import Design
+from revizor_rtl.models.rtl.interface import MAX_OBSERVED_BITS
+from revizor_rtl.support.errors import UsageError, suggest
+
+WRAPPER = "revizor_wrapper"
+ADAPTERS = tuple(sorted((Path(__file__).parent.parent / "adapters").glob("*.sv")))
+
+# Numbers stand for enums' values here, and widths are left to Verilog's own rules.
+_WAIVERS = ("ENUMVALUE", "WIDTH", "PINMISSING", "PINCONNECTEMPTY", "UNUSED")
+
+
+def literal(value: int | str) -> str:
+    if isinstance(value, int) and value >= 1 << 31:
+        return f"{max(32, value.bit_length())}'h{value:x}"
+    return str(value)
+
+
+def bare_wrapper(top: str, parameters: Mapping[str, int | str], options: Sequence[str] = ()) -> str:
+    """One that connects nothing, to learn the core's ports from."""
+    return _module([], [*_instance(top, parameters, options, [])])
+
+
+def _module(ports: Sequence[str], lines: Iterable[str]) -> str:
+    header = [f"/* verilator lint_off {name} */" for name in _WAIVERS]
+    header.append(f"module {WRAPPER} (\n  " + ",\n  ".join(ports) + "\n);")
+    body = "\n".join(lines).replace("\n", "\n  ")
+    return "\n".join([*header, f"  {body}", "endmodule\n"])
+
+
+def _instance(
+    top: str, parameters: Mapping[str, int | str], options: Sequence[str], pins: Sequence[str]
+) -> Iterator[str]:
+    yield from (f"localparam {name} = {literal(parameters[name])};" for name in options)
+    given = [f".{k}({literal(v)})" for k, v in sorted(parameters.items()) if k not in options]
+    yield f"{top} #({', '.join(given)}) core (\n  " + ",\n  ".join(pins) + "\n);"
+
+
+def write_wrapper(design: Design, core: Core) -> str:
+    manifest, ports = design.manifest, core.ports
+    for name in (name for name, port in ports.items() if port.direction == "interface"):
+        hint = "Put a module of your own around the core, with plain ports."
+        raise UsageError(f"top: the port '{name}' is an interface", hint)
+    declared = ["input logic clk_i", "input logic rst_ni"]
+    wired = [name for name, port in ports.items() if port.bits and not port.dimensions]
+    lines = [f"logic [{ports[name].bits - 1}:0] {wire(name)};" for name in wired]
+
+    pins = {name: wire(name) for name in wired if ports[name].direction != "inout"}
+    reset = "rst_ni" if manifest.reset.active == "low" else "!rst_ni"
+    drivers: dict[str, str] = {}
+
+    def drive(name: str, key: str) -> None:
+        require_port(name, "input", ports, key)
+        if drivers.setdefault(name, key) != key:
+            raise UsageError(f"{key}: the input '{name}' is driven by {drivers[name]} too")
+
+    for key, names, signal in (
+        ("clock", manifest.clock, "clk_i"),
+        ("reset.port", manifest.reset.port, reset),
+    ):
+        for name in names:
+            drive(name, key)
+            pins[name] = signal
+    for name, spec in manifest.buses.present().items():
+        wiring = attach_bus(name, spec, ports)
+        declared += wiring.ports
+        lines += wiring.lines
+        for port in wiring.driven:
+            drive(port, f"buses.{name}")
+    free = [n for n, port in ports.items() if port.direction == "input" and n not in drivers]
+    for name, value in _tie_offs(design, core, free, drivers).items():
+        if name in wired:
+            lines.append(f"assign {wire(name)} = {value};")
+        else:
+            pins[name] = f"'{{default: {value}}}"
+
+    for port, bits, assignments in _observations(design, core):
+        declared += [f"output logic [{bits - 1}:0] {port}"] * port.endswith("_o")
+        lines += [f"logic [{bits - 1}:0] {port};"] * (not port.endswith("_o")) + assignments
+    connections = [f".{name}({signal})" for name, signal in pins.items()]
+    own = _instance(manifest.top, design.parameters(), manifest.options, connections)
+    *options, instance = own
+    return _module(declared, [*options, *lines, instance])
+
+
+def _tie_offs(
+    design: Design, core: Core, free: Sequence[str], drivers: Mapping[str, str]
+) -> dict[str, str]:
+    """A port's own name goes before a pattern."""
+    ports, tied = core.ports, dict[str, str]()
+    given = design.resolved(design.manifest.tie_offs)
+    for pattern in sorted(given, key=lambda pattern: pattern in ports):
+        if pattern in drivers:
+            raise UsageError(f"tie_offs: the input '{pattern}' is driven by {drivers[pattern]} too")
+        if not (names := matching(pattern, free)):
+            problem = f"tie_offs: the top module has no free input '{pattern}'"
+            raise UsageError(problem, suggest(pattern, free))
+        value = re.sub(
+            r"(?<![\w'$:.])[A-Za-z_]\w*",
+            lambda word: wire(word[0]) if word[0] in ports else word[0],
+            literal(given[pattern]),
+        )
+        tied |= dict.fromkeys(names, value)
+    if loose := [name for name in free if name not in tied]:
+        raise UsageError(
+            f"nothing drives the input{'s' * (len(loose) > 1)} {', '.join(loose)}",
+            f"Give each a value under [tie_offs], as in {loose[0]} = 0.",
+        )
+    return tied
+
+
+def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[str]]]:
+    """Each signal of the wrapper that watches the core: its name, its bits and what drives it."""
+    given = design.manifest.observe.model_dump()
+    if "rvfi_valid" in core.ports and not given["timing"]:
+        given["timing"] = ["rvfi_valid"]
+        given["pc"] = given["pc"] or ["rvfi_pc_rdata"] * ("rvfi_pc_rdata" in core.ports)
+    found = {key: list(_signals(key, patterns, core)) for key, patterns in given.items()}
+
+    def joined(key: str) -> str:
+        return "{" + ", ".join(name for name, _ in found[key]) + "}"
+
+    if found["timing"]:
+        yield "retire_o", 8, [f"assign retire_o = $countones({joined('timing')});"]
+    if found["halted"]:
+        yield "halted_o", 1, [f"assign halted_o = |{joined('halted')};"]
+    if found["timing"] and found["pc"]:
+        view = f"{{|retire_o ? 4'd4 : 4'd2, 32'({joined('pc')})}}"
+        yield "pipeline_view", 36, [f"assign pipeline_view = {view};"]
+    for key in (key for key in ("cache", "predictor", "ports") if found[key]):
+        lines, at = [], 0
+        for name, bits in found[key]:
+            lines.append(f"assign {key}_o[{at}+:{bits}] = {name};")
+            at += bits
+        yield f"{key}_o", at, lines
+
+
+def _signals(key: str, patterns: Iterable[str], core: Core) -> Iterator[tuple[str, int]]:
+    vectors, total = {name: one for name, one in core.signals.items() if one.bits}, 0
+    for pattern in patterns:
+        part = re.fullmatch(r"(.+)(\[(\d+)(?::(\d+))?\])", pattern)
+        if part and part[1] in vectors and not vectors[part[1]].dimensions:
+            yield f"core.{pattern}", abs(int(part[3]) - int(part[4] or part[3])) + 1
+            continue
+        if not (names := matching(pattern, vectors)):
+            leaf = pattern.rpartition(".")[2]
+            alike = [name for name in vectors if name.rpartition(".")[2] == leaf]
+            hint = f"Did you mean '{min(alike, key=len)}'?" if alike else suggest(pattern, vectors)
+            raise UsageError(f"observe.{key}: the core has no signal '{pattern}'", hint)
+        total += sum(vectors[name].total_bits for name in names)
+        if total > MAX_OBSERVED_BITS:
+            problem = f"observe.{key}: '{pattern}' takes it past {MAX_OBSERVED_BITS:,} bits"
+            raise UsageError(problem, "Watch what is written to an array, and not all of it.")
+        for name in names:
+            yield from ((f"core.{one}", vectors[name].bits) for one in vectors[name].elements(name))

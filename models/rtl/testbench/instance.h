@@ -1,0 +1,78 @@
+// One instance of the design, as it powers up, and snapshots of it.
+#pragma once
+
+#include "Vdut.h"
+#include "Vdut__Syms.h"
+#include "Vdut___024root.h"
+#include "containment.h"
+#include "pins.h"
+
+namespace rvz {
+
+class Instance {
+ public:
+  // What no reset reaches starts as zero if `seed` is.
+  explicit Instance(int seed) {
+    context_.randReset(seed ? 2 : 0);
+    context_.randSeed(seed + 1);
+#if VM_TRACE
+    context_.traceEverOn(true);
+#endif
+    top_ = std::make_unique<Vdut>(&context_);
+  }
+
+  ~Instance() { enter(); }
+
+  // Verilator's runtime goes by the thread's context, which is the one made last and may be gone.
+  Vdut& enter() {
+    Verilated::threadContextp(&context_);
+    return *top_;
+  }
+
+  // Until the reset has taken hold, the state may break the design's own assertions.
+  void reset(u32 cycles) {
+    Vdut& top = enter();
+    quieten<InstructionBus>();
+    quieten<DataBus>();
+    set(Pins::flush(top), 0);
+    set(Pins::context_switch(top), 0);
+    context_.assertOn(false);
+    top.clk_i = 0;
+    top.rst_ni = 1;
+    top.eval();
+    Containment::in_reset = true;
+    top.rst_ni = 0;
+    for (u32 i = 0; i < 2 * cycles; ++i) {
+      top.clk_i = i % 2;
+      top.eval();
+      Containment::note_cycle();
+    }
+    Containment::in_reset = false;
+    top.rst_ni = 1;
+    context_.assertOn(true);
+  }
+
+  // Verilator keeps all of a design's state in its symbol table, which a snapshot copies back
+  // into the same object. The build turns snapshots off if that state points to the heap.
+  void save(std::vector<u8>& state) const {
+    const u8* bytes = reinterpret_cast<const u8*>(top_->rootp->vlSymsp);
+    state.assign(bytes, bytes + sizeof(Vdut__Syms));
+  }
+
+  void restore(const std::vector<u8>& state) {
+    std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), state.data(), sizeof(Vdut__Syms));
+  }
+
+ private:
+  template <class Bus>
+  void quieten() {
+    set(Bus::ready(*top_), 0);
+    set(Bus::rvalid(*top_), 0);
+    set(Bus::stalls(*top_), 0);
+  }
+
+  VerilatedContext context_;
+  std::unique_ptr<Vdut> top_;
+};
+
+}  // namespace rvz

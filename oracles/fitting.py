@@ -1,0 +1,80 @@
+"""Z3's optimiser chooses the most precise contract that explains every pair seen to differ."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from itertools import groupby
+from typing import NamedTuple
+
+import z3
+
+from revizor_rtl.contracts.contract import Atom
+from revizor_rtl.oracles.evidence import VIEWS, Guesses, Reason
+from revizor_rtl.support.errors import ToolError
+
+
+class Fit(NamedTuple):
+    atoms: frozenset[Atom] = frozenset()  # each for one instruction
+    guesses: Guesses = frozenset()
+
+    def explains(self, reasons: Iterable[Reason]) -> bool:
+        return any(atom in self.atoms and guesses <= self.guesses for atom, guesses in reasons)
+
+
+def _place(atom: Atom) -> tuple[str, tuple[str, ...]]:
+    return atom.source, atom.of
+
+
+def _rank(atom: Atom) -> int:
+    return VIEWS[atom.source].index((atom.property, atom.mask))
+
+
+def _order(atom: Atom) -> tuple[object, ...]:
+    return *_place(atom), _rank(atom)
+
+
+def _strongest(demands: Iterable[frozenset[Reason]]) -> list[frozenset[Reason]]:
+    """Whatever explains a pair also explains one that has the same reasons and more."""
+    kept: list[frozenset[Reason]] = []
+    for demand in sorted(dict.fromkeys(demands), key=len):
+        if not any(other <= demand for other in kept):
+            kept.append(demand)
+    return kept
+
+
+def fit(differing: Collection[frozenset[Reason]], alike: Mapping[frozenset[Atom], int]) -> Fit:
+    """It tells apart the fewest of the pairs that looked `alike`, and after that is the smallest.
+
+    An operand gets one atom at most: several weak ones could fit any sample, and describe nothing.
+    A guess needs a pair that nothing sequential explains.
+    """
+    transient = [demand for demand in differing if all(reason.guesses for reason in demand)]
+    earned = frozenset[str]().union(*(reason.guesses for one in transient for reason in one))
+    demands = _strongest(frozenset(r for r in one if r.guesses <= earned) for one in differing)
+    context = z3.Context()
+    optimiser = z3.Optimize(ctx=context)
+    atoms = sorted({reason.atom for demand in demands for reason in demand}, key=_order)
+    has = {key: z3.Bool(str(n), context) for n, key in enumerate([*atoms, *sorted(earned)])}
+
+    for demand in demands:
+        ways = sorted(demand, key=lambda reason: (_order(reason.atom), sorted(reason.guesses)))
+        optimiser.add(z3.Or([z3.And([has[k] for k in (a, *sorted(g))]) for a, g in ways]))
+    for _, rivals in groupby(atoms, _place):
+        optimiser.add(z3.AtMost(*(has[atom] for atom in rivals), 1))
+
+    costs: Counter[frozenset[Atom]] = Counter()
+    for separating, count in alike.items():
+        costs[separating.intersection(atoms)] += count
+    for separating, count in costs.items():
+        if separating:
+            chosen = [has[atom] for atom in sorted(separating, key=_order)]
+            optimiser.add_soft(z3.Not(z3.Or(chosen)), count, "precision")
+    for key, variable in has.items():
+        optimiser.add_soft(
+            z3.Not(variable), 8 + (_rank(key) if isinstance(key, Atom) else 8), "size"
+        )
+
+    if optimiser.check() != z3.sat:
+        raise ToolError(f"Z3 could not fit a contract: {optimiser.reason_unknown()}")
+    model = optimiser.model()
+    kept = {key for key, variable in has.items() if z3.is_true(model.eval(variable, True))}
+    return Fit(frozenset(atoms).intersection(kept), earned.intersection(kept))

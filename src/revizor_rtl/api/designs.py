@@ -1,0 +1,83 @@
+"""`designs init` and `designs test`: attaching a core."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.api.arguments import Parameters
+from revizor_rtl.fuzzer.acceptance import examine_design
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.storage import check_writable
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.models.rtl import elaboration
+from revizor_rtl.models.rtl.attach.draft import draft
+from revizor_rtl.models.rtl.design import design_of, load_design
+from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.folders import write_file
+
+_REGIONS = {
+    name: {"base": n << 20, "size": 1 << 20} for n, name in enumerate(("code", "data", "io"))
+}
+
+
+def designs_init(
+    sources: Iterable[str | Path],
+    *,
+    top: str | None = None,
+    output: str | Path | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    defines: Mapping[str, str] | None = None,
+) -> Report:
+    """Draft a manifest from the ports of the module `top`. No file is overwritten."""
+    folder = Path(output or "core").absolute().parent
+
+    def relative(path: str | Path) -> str:
+        if str(path).startswith("package:"):
+            return str(path)
+        return glob.escape(str(path) if Path(path).is_absolute() else os.path.relpath(path, folder))
+
+    check_writable(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    files = {"sources": [*map(relative, sources)], "include_dirs": [*map(relative, include_dirs)]}
+    table = {**files, "defines": dict(defines or {}), "memory": _REGIONS}
+    origin, verilator = Path(output or "designs init"), find_verilator()
+    if top is None:
+        unnamed = design_of(table | {"top": "unknown"}, origin)
+        top = _only_top(elaboration.preprocessed(unnamed, verilator))
+    path = Path(output or f"{top}.toml")
+    if os.path.lexists(path):
+        raise UsageError(f"{path}: it exists already", "Name another file with -o.")
+    with elaboration.scratch_folder() as scratch:
+        core = elaboration.elaborate(design_of(table | {"top": top}, origin), verilator, scratch)
+    text, notes = draft(core, top, files, defines or {})
+    write_file(path, text)
+    return {"path": str(path), "top": top, "notes": notes}
+
+
+def _only_top(text: str) -> str:
+    text = re.sub(r"\bendmodule\s*:\s*\w+", "", text)
+    modules = re.findall(r"\bmodule\s+(\w+)", text)
+    tops = [name for name in modules if len(re.findall(rf"\b{name}\b", text)) == 1]
+    if len(tops) != 1:
+        raise UsageError("name the core's module with --top", suggest("", tops or modules))
+    return str(tops[0])
+
+
+def designs_test(
+    design: str | Path, *, parameters: Parameters | None = None, progress: Progress = quiet
+) -> Report:
+    """Check that a design boots, computes what the model does, and shows each observer a leak."""
+    target = Target.of(load_design(design, parameters), progress=progress)
+    checks = isolated(partial(examine_design, target))
+    return {
+        "verdict": "violation" if any(check.status == "failed" for check in checks) else "none",
+        "design": target.design.name,
+        "parameters": target.design.overrides,
+        "checks": [check._asdict() for check in checks],
+    }
