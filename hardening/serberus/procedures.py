@@ -28,7 +28,8 @@ from revizor_rtl.support.errors import UsageError
 
 PAD = Instruction("auipc")
 ACCESSES = frozenset(GROUPS["load"] + GROUPS["store"])
-_FP = REGISTER_NUMBERS["fp"]
+_FP, _A7 = REGISTER_NUMBERS["fp"], REGISTER_NUMBERS["a7"]
+_ARGUMENTS_HINT = "Pass at most eight arguments."
 _ENDS = (Effect.JAL, Effect.JALR, Effect.TRAP)
 
 Edits = Mapping[int, Sequence[Instruction]]
@@ -138,7 +139,33 @@ def procedures_of(code: Code) -> dict[int, Procedure]:
             calls = (procedure.code[at] for at in procedure.exits)
             pending += [code.places[one.symbol] for one in calls if one.symbol in code.places]
             pending += code.taken * (start == entry)
+    reaching = {place for place, procedure in found.items() if _points_above(procedure)}
+    for procedure in found.values():
+        calls = (one for at in procedure.exits if is_call(one := procedure.code[at]))
+        callees = {
+            n
+            for one in calls
+            for n in ([code.places[one.symbol]] if one.symbol in code.places else code.taken)
+        }
+        if callees & reaching and (store := _outgoing(procedure)):
+            raise BrokenRule("WF.1", store, "passes an argument on the stack", _ARGUMENTS_HINT)
     return found
+
+
+def _points_above(procedure: Procedure) -> bool:
+    """It has a pointer to the end of its frame, or its variable arguments run up to there."""
+    code = procedure.code
+    bases = {(SP, 0), *((one.rd, one.imm) for one in code if (one.op, one.rs1) == ("addi", SP))}
+    saves = {
+        (one.rs1, procedure.frame - 4 - one.imm) for one in code if (one.op, one.rs2) == ("sw", _A7)
+    }
+    return bool(bases & saves) or any(n == procedure.frame and r != SP for r, n in bases)
+
+
+def _outgoing(procedure: Procedure) -> Instruction | None:
+    """A store to the bottom of the frame, if the procedure has no other use for that."""
+    uses = [one for one in procedure.code if one.rs1 == SP and not one.imm]
+    return uses[0] if uses and all(one.op in GROUPS["store"] for one in uses) else None
 
 
 def _read(code: Code, start: int, starts: set[int]) -> Procedure:
@@ -155,7 +182,7 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
     while pending:
         if (at := pending.pop()) not in members:
             members.add(at)
-            _check_transfer(code.instructions[at])
+            _check(code.instructions[at], code.instructions[at - 1])
             if not (is_return(code.instructions[at]) or is_tail_call(at) or never_returns(at)):
                 pending += code.successors[at]
 
@@ -184,13 +211,21 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
     )
 
 
-def _check_transfer(one: Instruction) -> None:
+def require_known(one: Instruction) -> None:
+    """The model takes any other for a trap, which hides its registers and all that follows."""
+    if one.op == WORD and one.imm not in (0, UNIMP):
+        raise refusal(one, "is not in RV32IM, so what it does is unknown", "Leave it out.")
+
+
+def _check(one: Instruction, before: Instruction) -> None:
+    require_known(one)
     if one.op == "jalr" and not one.rd and one._replace(source=None) != RET:
         hint = "Use branches in place of a jump table, and a call in place of a tail call."
         raise BrokenRule("WF.1", one, "is an indirect jump, and neither call nor return", hint)
     if one.op in GROUPS["jump"] and one.rd not in (ZERO, RA):
         raise BrokenRule("WF.1", one, "links to another register than ra", "Use `call`.")
-    if one.rd == GP and one.op not in ("lui", "addi"):
+    completes = one[:3] == ("addi", GP, GP) and before[:2] == ("lui", GP)
+    if one.rd == GP and not (one.op == "lui" or one[:3] == ("addi", GP, ZERO) or completes):
         raise BrokenRule("WF.3", one, "computes gp, which must be constant", "Use another one.")
 
 
@@ -231,8 +266,8 @@ def _with_fixed_frame(procedure: Procedure) -> Procedure:
         one = code[at]
         offset = one.imm if has_pointer and one.rs1 == _FP else relative.get(at, -1)
         if offset >= 0 if one.op in ACCESSES else one.rd != SP and relative.get(at, 0) > 0:
-            hint = "Pass at most eight arguments, and a fixed number."
-            raise BrokenRule("WF.1", one, "reaches outside its frame, as to an argument", hint)
+            problem = "reaches outside its frame, as to an argument"
+            raise BrokenRule("WF.1", one, problem, _ARGUMENTS_HINT)
         if at in relative:
             instead[at] = [one._replace(imm=relative[at] + frame)] * (one.rd != SP)
         if reads(one._replace(rs1=0) if at in relative else one) >> SP & 1 and level != -frame:

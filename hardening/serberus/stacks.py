@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from revizor_rtl.hardening.regions.code import TEMPORARIES, is_call, refusal
 from revizor_rtl.hardening.regions.spares import Spares, move
-from revizor_rtl.hardening.serberus.procedures import ACCESSES, Procedure
+from revizor_rtl.hardening.serberus.procedures import Procedure
 from revizor_rtl.hardening.serberus.spills import Spilled
 from revizor_rtl.models.isa.instructions import SP
 from revizor_rtl.models.isa.program import FENCE, DataObject, Instruction, Relocation, Symbol
@@ -15,7 +15,7 @@ _MAX_FRAME = 2032  # what an immediate reaches
 
 def check_frame(procedure: Procedure) -> None:
     if procedure.frame > _MAX_FRAME:
-        one = next(one for one in procedure.code if one.op in ACCESSES and one.source)
+        one = next((one for one in procedure.code if one.source), procedure.code[0])
         problem = f"is in {procedure.name}, whose frame would have over {_MAX_FRAME} bytes"
         raise refusal(one, problem, "Make its large arrays static.")
 
