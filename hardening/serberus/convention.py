@@ -16,10 +16,12 @@ from revizor_rtl.hardening.regions.code import (
     writes,
 )
 from revizor_rtl.hardening.serberus.procedures import ACCESSES, Procedure, procedures_of
-from revizor_rtl.models.isa.instructions import GP, RA, SP
+from revizor_rtl.models.isa.instructions import GP, RA, REGISTER_NUMBERS, SP
 
 SPARED = mask([RA, SP, GP])
 """These are public, and never cleaned."""
+
+RESULTS = mask(REGISTER_NUMBERS[name] for name in ("a0", "a1"))
 
 Targets = Mapping[int, Sequence[int]]
 """By places in the code: those of an indirect call. One that is not listed may have any."""
@@ -80,7 +82,8 @@ class Convention:
         return found
 
     def clobbered(self, place: int, call: int) -> int:
-        return self.union(self.written, place, call)
+        """A call that cannot run has no callee, and the standard convention's results."""
+        return self.union(self.written, place, call) if self.callees[place][call] else RESULTS
 
     def passed(self, place: int, at: int) -> int:
         """At a call or a return."""
@@ -137,8 +140,20 @@ def _without_saves(procedure: Procedure) -> tuple[Procedure, int]:
         )
         register = mask(registers) & CALLEE_SAVED if len(registers) == 1 else 0
         spoilt = (touched[at] if code[at].op == "sw" else live[at + 1] for at in accesses)
-        is_save = ops <= {"sw", "lw"} and "sw" in ops and not any(x & register for x in spoilt)
-        return register * is_save
+        is_save = (
+            register
+            and ops <= {"sw", "lw"}
+            and "sw" in ops
+            and not any(x & register for x in spoilt)
+        )
+        return register if is_save and is_restored(register, accesses) else 0
+
+    def is_restored(register: int, accesses: list[int]) -> bool:
+        loads = {at for at in accesses if code[at].op == "lw"}
+        changed = procedure.forward(
+            {}, lambda at, before: 0 if at in loads else before | writes(code[at]) & register
+        )
+        return all(loads and not changed[at] for at in procedure.exits if not is_call(code[at]))
 
     saves = {slot: register for slot, accesses in slots.items() if (register := saved_in(accesses))}
     dropped: dict[int, tuple[()]] = {at: () for slot in saves for at in slots[slot]}

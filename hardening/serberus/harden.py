@@ -9,17 +9,15 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Clause
 from revizor_rtl.hardening.regions.code import Code, mask, refusal
 from revizor_rtl.hardening.serberus.cleaning import clean
-from revizor_rtl.hardening.serberus.convention import Convention, Targets
+from revizor_rtl.hardening.serberus.convention import RESULTS, Convention, Targets
 from revizor_rtl.hardening.serberus.fences import insert_fences
 from revizor_rtl.hardening.serberus.security_types import Sequential, Types
 from revizor_rtl.hardening.serberus.spills import by_memory, spill
 from revizor_rtl.hardening.serberus.stacks import check_frame, on_private_stack, on_shared_stack
-from revizor_rtl.models.isa.instructions import REGISTER_NUMBERS
 from revizor_rtl.models.isa.machine import MAX_CALLS
 from revizor_rtl.models.isa.program import DataObject, Program, Symbol
 
 PARTS = ("fences", "stacks", "cleaning")
-RESULTS = mask(REGISTER_NUMBERS[name] for name in ("a0", "a1"))
 
 
 class Settings(NamedTuple):

@@ -18,7 +18,7 @@ from revizor_rtl.hardening.serberus.procedures import (
     transmitted,
 )
 from revizor_rtl.models.isa.encoding import signed
-from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, REGISTERS, SP, ZERO
+from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, RA, REGISTERS, SP, ZERO
 from revizor_rtl.models.isa.program import Program, declassifies
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.abstract import Depends
@@ -42,11 +42,13 @@ class Sequential(NamedTuple):
 
 def sequential_facts(program: Program, subject: Subject) -> Sequential:
     """Raises `BrokenRule` if it is not well-formed, and `UsageError` if the analysis gives up."""
-    procedures_of(Code(program))
+    code = Code(program)
+    procedures_of(code)
     image, found, inputs = policy_secrecy(subject)
     found.require_finished()
     places = {address: at for at, address in enumerate(addresses_of(program, image))}
-    targets: dict[int, list[int]] = {}
+    indirect = (at for at, one in enumerate(code.instructions) if one[:2] == ("jalr", RA))
+    targets: dict[int, list[int]] = {at: [] for at in indirect}
     for call, target in found.calls:
         targets.setdefault(places.get(call, -1), []).append(places.get(target, -1))
     frames: dict[int, list[tuple[int, int]]] = {}
@@ -128,7 +130,8 @@ class Types:
         unshared = None
         for place, procedure in self._convention.procedures.items():
             for at, one in enumerate(procedure.code):
-                if not (secret := self.registers[place][at] & transmitted(one)):
+                exposed = reads(one) if one.op == "jalr" else transmitted(one)  # a return's too
+                if not (secret := self.registers[place][at] & exposed):
                     continue
                 unshared = unshared or Types(self._convention, self._facts, stores=False)
                 flags = self._facts.depends.get(procedure.origins[at])
