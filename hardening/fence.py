@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.instructions import GROUPS, ZERO
 from revizor_rtl.models.isa.program import FENCE, Function, Line, Program
 
 
@@ -15,11 +15,10 @@ def fence_branches(program: Program) -> Program:
         for line in function.lines():
             if isinstance(line, str):
                 owed |= line in targets
-            elif owed:
-                yield FENCE
-            yield line
-            if not isinstance(line, str):
+            elif line[:2] != ("auipc", ZERO):  # a landing pad stays first
+                yield from [FENCE] * owed
                 owed = line.op in GROUPS["branch"]
+            yield line
         if owed:
             yield FENCE
 

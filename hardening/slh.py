@@ -10,17 +10,26 @@ from dataclasses import replace
 from revizor_rtl.hardening.regions.code import BRANCHES, Code, members, refusal
 from revizor_rtl.hardening.regions.masks import mask_of
 from revizor_rtl.hardening.regions.spares import Spares
-from revizor_rtl.hardening.serberus.procedures import transmitted
+from revizor_rtl.hardening.serberus.procedures import PAD, require_known, transmitted
 from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GP, SP
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GP, SP, ZERO
 from revizor_rtl.models.isa.program import FENCE, NOP, Function, Instruction, Line, Program
+
+
+def _keeps_constant(one: Instruction) -> bool:
+    """No data gets into the register that it writes."""
+    return one.op == "lui" or (one.op == "addi" and one.rs1 in (ZERO, one.rd))
 
 
 def harden_loads(code: Code, spare: int) -> Program:
     """Only the entry sets the mask up, so no other function may be called from outside."""
     program, entry = code.program, code.places[code.program.entry]
+    for at in sorted(code.reach(code.roots(), calls=True)):
+        require_known(code.instructions[at])
     spares = Spares(spare & ~code.named, code.named, code.instructions[entry])
     wrong, scratch = spares.take(), spares.take()
+
+    constant = {SP, GP} - {one.rd for one in code.instructions if not _keeps_constant(one)}
 
     def noting(branch: Instruction) -> list[Instruction]:
         """On the edge where `branch` is not taken."""
@@ -31,7 +40,7 @@ def harden_loads(code: Code, spare: int) -> Program:
             raise refusal(one, "jumps by a distance, and the code has to move", "Use a label.")
         exposed = transmitted(one) | (one.op == "jalr") << one.rs1
         for register in members(exposed):
-            if register not in (SP, GP) and before[:2] != ("lui", register):
+            if register not in constant and before[:2] != ("lui", register):
                 yield Instruction("or", register, register, wrong)
         if one.op not in BRANCHES:
             yield one
@@ -44,9 +53,12 @@ def harden_loads(code: Code, spare: int) -> Program:
 
     def lines(function: Function) -> Iterator[Line]:
         before = NOP
+        body = list(function.lines())
         if function.name == program.entry:  # a wrong path must not get to clear the mask
-            yield from (FENCE, Instruction("addi", wrong))
-        for line in function.lines():
+            first = code.instructions[entry]
+            start = body.index(first) + 1 if first[:2] == PAD[:2] and first in body else 0
+            body[start:start] = FENCE, Instruction("addi", wrong)
+        for line in body:
             yield from (line,) if isinstance(line, str) else hardened(line, before)
             before = NOP if isinstance(line, str) else line
 
