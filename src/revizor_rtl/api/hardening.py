@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -54,6 +55,8 @@ _RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
 _FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
 _MAX_STEPS = 20_000_000
 _WAYS_SECONDS = 10.0
+_TARGETS_BOUND = "each indirect call works only for the targets that it has under this policy"
+_LAYOUT_HINT = "The pass moves code and frames, so the program must not rely on where they lie."
 _BOTH_WAYS_HINT = (
     "Each way of a secret branch must be safe to run when it is not chosen. "
     "Declare each pointer as a buffer, as in --public 'a1[32]'."
@@ -93,6 +96,28 @@ def harden(
     def subject(program: Program) -> Subject:
         return Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
 
+    def attempt(
+        program: Program, marked: Program, options: Options
+    ) -> tuple[Program, Checked | None]:
+        hardened = (chosen.apply if by_procedures else chosen.borrowing)(marked, options)
+        original = subject(replace(program, data=hardened.data))  # so that the data lies alike
+        added = [s.name for data in hardened.data[len(program.data) :] for s in data.symbols]
+        return hardened, _validate(
+            original, subject(hardened), promised, options.outputs, added, timeout
+        )
+
+    def with_facts(program: Program, options: Options) -> tuple[Program, Checked | None]:
+        """Data that the policy fixes may change later, so a call keeps every target if it can."""
+        facts = sequential_facts(program, subject(program))
+        if facts.targets:
+            with suppress(UsageError):
+                general = options._replace(sequential=facts._replace(targets={}))
+                return attempt(program, program, general)
+        hardened, checked = attempt(program, program, options._replace(sequential=facts))
+        if checked and facts.targets:
+            checked.coverage.bounds[_TARGETS_BOUND] = None
+        return hardened, checked
+
     is_c, by_procedures = file.suffix.lower() == ".c", chosen.family == "procedures"
     own_flags = {"regions": _REGION_FLAGS, "procedures": STATIC_FLAGS}.get(
         chosen.family, OBJECT_FLAGS
@@ -106,12 +131,10 @@ def harden(
             _check_plain(program)
             if chosen.family == "regions":
                 marked = _marked(program, subject(program), rules)
-            elif by_procedures and policy.secrets:
-                options = options._replace(sequential=sequential_facts(program, subject(program)))
-            hardened = (chosen.apply if by_procedures else chosen.borrowing)(marked, options)
-            original = subject(replace(program, data=hardened.data))  # so that the data lies alike
-            added = [s.name for data in hardened.data[len(program.data) :] for s in data.symbols]
-            checked = _validate(original, subject(hardened), promised, outputs, added, timeout)
+            if by_procedures and policy.secrets:
+                hardened, checked = with_facts(program, options)
+            else:
+                hardened, checked = attempt(program, marked, options)
             break
         except UsageError as error:
             if not isinstance(error, OutOfRegisters) or not is_c or reserved == len(_RESERVED):
@@ -188,7 +211,8 @@ def _validate(
         image = replace(after, machine=Machine(sempe=sempe, cfi=contract.needs_policy))
         registers = members(outputs & ~2)
         if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS, added):
-            raise UsageError(f"cannot be hardened, since then {wrong}", _BOTH_WAYS_HINT)
+            hint = _LAYOUT_HINT if contract.execution else _BOTH_WAYS_HINT
+            raise UsageError(f"cannot be hardened, since then {wrong}", hint)
     for leak in checked.leaks if checked else ():
         hint = "One way of a secret branch may change what steers the other."
         if contract.execution and not leak.directives:
