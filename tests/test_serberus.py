@@ -117,6 +117,9 @@ CALLER = "main: addi sp, sp, -16; sw ra, 12(sp); {}; lw ra, 12(sp); addi sp, sp,
         ("main: sub sp, sp, a1; add sp, sp, a1; ret", ["WF.1"]),
         (CALLER.format("call f") + "f: lw a0, 0(sp); ret", ["WF.1"]),
         ("main: add gp, gp, a1; ret", ["WF.3"]),
+        ("main: lw a1, key; andi a1, a1, 4; add ra, ra, a1; ret", ["TYP.2"]),
+        ("main: mv gp, a1; ret", ["WF.3"]),
+        ("main: la gp, table; ret", []),
     ],
 )
 def test_the_checker_names_the_rule(text, broken):
@@ -218,7 +221,7 @@ def test_c_with_recursion_secret_arguments_and_pointers_to_functions():
         ("char t[256]; int main(void) { return t[key]; }", "p.c:1: .* breaks TYP.2"),
         (
             "void main(void) { volatile char a[3000]; a[choice & 2047] = key; }",
-            "p.c:1: .* breaks WF.1",
+            "p.c:1: .* over 2032 bytes",
         ),
     ],
 )
@@ -231,6 +234,96 @@ def test_what_cannot_be_hardened_is_refused_with_its_line(text, problem):
             secret=["key"],
         )
     assert not Path("o.s").exists()
+
+
+@pytest.mark.parametrize("first", ["rdcycle a1", "fence.i", ".word 0x60059593"])
+def test_an_instruction_that_the_model_lacks_does_not_hide_what_follows(first):
+    file = write("p.s", f"main: {first}; lw a0, key; beqz a0, 1f; 1: ret" + DATA)
+    report = revizor_rtl.typecheck(file, secret=["key"])
+    assert (report["verdict"], "is not in RV32IM" in report["reason"]) == ("inconclusive", True)
+    for name in ("serberus", "slh"):
+        with pytest.raises(UsageError, match=r"p\.s:.* is not in RV32IM"):
+            revizor_rtl.harden(file, name, output="out.s")
+
+
+@pytest.mark.parametrize(
+    "callee",
+    [
+        "int f(int n, ...) { va_list v; va_start(v, n); while (--n) va_arg(v, int);"
+        " return va_arg(v, int); }",
+        "int f(int a, int b, int c, int d, int e, int f, int g, int h, int i) {"
+        " int *volatile p = &i; return *p; }",
+    ],
+)
+def test_an_argument_on_the_stack_is_refused_when_a_pointer_reaches_it(callee):
+    text = f"#include <stdarg.h>\nint key, rare;\n__attribute__((noinline)) {callee}\n"
+    text += "int main(void) { return rare ? f(8, 1, 2, 3, 4, 5, 6, 7, 8) : 0; }"
+    assert rules(text, name="p.c") == ["WF.1"]
+    with pytest.raises(UsageError, match=r"p\.c:4: .* an argument on the stack"):
+        revizor_rtl.harden("p.c", "serberus", output="out.s")
+
+
+@pytest.mark.parametrize(
+    ("body", "result"),
+    [("lw a0, 0(a1); mv s0, a0", 5), ("lw s0, 0(a1); addi s0, s0, 4; j 1f; lw s0, 0(sp); 1:", 9)],
+)
+def test_a_register_that_is_stored_and_not_restored_is_not_saved(body, result):
+    text = CALLER.format("sw s0, 8(sp); li s0, 5; call f; mv a0, s0; lw s0, 8(sp)")
+    text += f"f: addi sp, sp, -16; sw s0, 0(sp); mv a1, sp; {body}; addi sp, sp, 16; ret"
+    file = write("p.s", text.replace("j 1f", "bnez s0, 1f"))
+    revizor_rtl.harden(file, "serberus", output="out.s")
+    assert revizor_rtl.run("out.s", "isa")["registers"]["a0"] == result
+
+
+POINTERS = """
+unsigned key = 5, choice = 0;
+static unsigned first(unsigned x, unsigned y) { return x + 1; }
+static unsigned second(unsigned x, unsigned y) { return %s; }
+unsigned (*steps[2])(unsigned, unsigned) = {first, second};
+unsigned main(void) { return steps[choice & 1](key, 7); }"""
+
+
+def test_a_target_that_the_policy_never_calls_still_works():
+    file = write("p.c", POINTERS % "x * y")
+    report = revizor_rtl.harden(file, "serberus", output="out.s", secret=["key"])
+    assert (report["verdict"], report["bounds"]) == ("secure", [])
+    text = Path("out.s").read_text(encoding="utf-8") + "\n.text\nother: li t1, 1"
+    write("other.s", text + "; sw t1, choice, t2; j main")
+    assert revizor_rtl.run("other.s", "isa", entry="other")["registers"]["a0"] == 35
+
+
+def test_the_report_says_when_only_the_policy_s_targets_are_kept():
+    file = write("p.c", POINTERS % "y / x")
+    report = revizor_rtl.harden(file, "serberus", output="out.s", secret=["key"])
+    assert report["verdict"] == "secure"
+    assert "indirect call" in report["bounds"][0]
+
+
+def test_an_indirect_call_that_cannot_run_has_no_target():
+    text = CALLER.format("beqz zero, 1f; lw a0, key; la t1, f; jalr t1; divu a0, a0, a0; 1:")
+    assert rules(text + "f: lpad; divu a0, a0, a0; ret") == []
+
+
+@pytest.mark.parametrize("base", ["sp", "gp"])
+def test_slh_masks_a_stack_or_global_pointer_that_is_computed(base):
+    text = "main: li a1, 16; bnez a1, 1f; lw a1, key; 1: andi a1, a1, 48; mv t2, {0}; "
+    text += "sub {0}, sp, a1; sw zero, -4({0}); mv {0}, t2; ret"
+    file = write("p.s", text.format(base) + DATA)
+    assert revizor_rtl.harden(file, "slh", output="out.s", secret=["key"])["verdict"] == "secure"
+
+
+@pytest.mark.parametrize("name", ["fence", "slh"])
+def test_a_landing_pad_stays_first(name):
+    text = "main: lpad; addi a0, a0, -1; bgtz a0, main; ret\n"
+    text += CALLER.replace("main", "outer").format("li a0, 2; la t1, main; jalr t1")
+    revizor_rtl.harden(write("p.s", text), name, output="out.s")
+    assert revizor_rtl.run("out.s", "asp", entry="outer")["trap"] is None
+
+
+def test_a_large_frame_with_no_access_is_refused():
+    file = write("p.s", "main: addi sp, sp, -2048; addi sp, sp, 1024; addi sp, sp, 1024; ret")
+    with pytest.raises(UsageError, match="over 2032 bytes"):
+        revizor_rtl.harden(file, "serberus", output="out.s")
 
 
 @pytest.mark.parametrize(
