@@ -1,6 +1,5 @@
 """Z3's optimiser chooses the most precise contract that explains every pair seen to differ."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from itertools import groupby
 from typing import NamedTuple
@@ -10,6 +9,8 @@ import z3
 from revizor_rtl.contracts.contract import Atom
 from revizor_rtl.oracles.evidence import VIEWS, Guesses, Reason
 from revizor_rtl.support.errors import ToolError
+
+_PAIR = 16
 
 
 class Fit(NamedTuple):
@@ -41,8 +42,8 @@ def _strongest(demands: Iterable[frozenset[Reason]]) -> list[frozenset[Reason]]:
     return kept
 
 
-def fit(differing: Collection[frozenset[Reason]], alike: Mapping[frozenset[Atom], int]) -> Fit:
-    """It tells apart the fewest of the pairs that looked `alike`, and after that is the smallest.
+def fit(differing: Collection[frozenset[Reason]], alike: Mapping[Atom, int]) -> Fit:
+    """An atom costs the pairs that it tells apart though they looked `alike`, and a little more.
 
     An operand gets one atom at most: several weak ones could fit any sample, and describe nothing.
     A guess needs a pair that nothing sequential explains.
@@ -61,17 +62,9 @@ def fit(differing: Collection[frozenset[Reason]], alike: Mapping[frozenset[Atom]
     for _, rivals in groupby(atoms, _place):
         optimiser.add(z3.AtMost(*(has[atom] for atom in rivals), 1))
 
-    costs: Counter[frozenset[Atom]] = Counter()
-    for separating, count in alike.items():
-        costs[separating.intersection(atoms)] += count
-    for separating, count in costs.items():
-        if separating:
-            chosen = [has[atom] for atom in sorted(separating, key=_order)]
-            optimiser.add_soft(z3.Not(z3.Or(chosen)), count, "precision")
     for key, variable in has.items():
-        optimiser.add_soft(
-            z3.Not(variable), 8 + (_rank(key) if isinstance(key, Atom) else 8), "size"
-        )
+        cost = _PAIR * alike.get(key, 0) + 1 + _rank(key) if isinstance(key, Atom) else _PAIR
+        optimiser.add_soft(z3.Not(variable), cost)
 
     if optimiser.check() != z3.sat:
         raise ToolError(f"Z3 could not fit a contract: {optimiser.reason_unknown()}")

@@ -52,7 +52,7 @@ class Inference:
     survived: int = 0
     rounds: int = 0  # of fitting
     differing: dict[frozenset[Reason], Witness] = field(default_factory=dict)
-    alike: Counter[frozenset[Atom]] = field(default_factory=Counter)
+    alike: Counter[Atom] = field(default_factory=Counter)
     failure: tuple[Witness, Diagnosis] | None = None
     unexplained: Witness | None = None
     _cases: int = 0

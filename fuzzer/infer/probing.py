@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
 class Sample:
     tally: Tally = field(default_factory=Tally)
     differing: list[Evidence] = field(default_factory=list)
-    alike: Counter[frozenset[Atom]] = field(default_factory=Counter)
+    alike: Counter[Atom] = field(default_factory=Counter)  # the pairs that each would tell apart
     failure: tuple[Witness, Diagnosis] | None = None  # a wrong result, a hang or a stop
 
 
@@ -127,7 +127,7 @@ class Prober(CaseRunner):
             if result.digests[:] != results[0].digests[:]:
                 self._note(case, members, inputs[0], other)
             else:
-                self._sample.alike[frozenset(self._separating(inputs[0], other))] += 1
+                self._sample.alike.update(self._separating(inputs[0], other))
 
     def _separating(self, *pair: bytes) -> set[Atom]:
         traces = (self._bench.model.inspect(FINEST, packed).trace for packed in pair)

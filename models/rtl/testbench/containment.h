@@ -8,6 +8,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 #include "image.h"
 
@@ -27,7 +28,7 @@ class Containment {
 
   template <class Body>
   static void run(Body body) {
-    [[maybe_unused]] static const bool installed = install();
+    if (!std::exchange(installed_, true)) install();
     struct Disarm {
       ~Disarm() { escape_ = nullptr; }
     } disarm;
@@ -46,7 +47,7 @@ class Containment {
  private:
   static constexpr int kPatienceSeconds = 5;  // of the processor's time
 
-  static bool install() {
+  static void install() {
     struct sigaction action = {};
     action.sa_sigaction = handle;
     action.sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART;
@@ -54,7 +55,7 @@ class Containment {
       sigaction(number, &action, &before_[number]);
     }
     const itimerval timer = {{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
-    return setitimer(ITIMER_VIRTUAL, &timer, nullptr) == 0;
+    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
   }
 
   // Each design that a process has loaded has such a handler, and passes on what is not its own.
@@ -72,6 +73,7 @@ class Containment {
 
   static inline thread_local sigjmp_buf* volatile escape_ = nullptr;
   static inline volatile sig_atomic_t progress_ = 0;
+  static inline bool installed_ = false;
   static inline struct sigaction before_[NSIG];
 };
 
