@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Model, Observation
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.oracles.equivalence import Relation, compare
@@ -35,12 +35,8 @@ _OF_VALUES = (
     *((one, ALL_BITS) for one in (Property.BIT_LENGTH, Property.WEIGHT)),
     _WHOLE,
 )
-_OF_ADDRESSES = (
-    (Property.ZERO, 3),
-    *((one, ALL_BITS) for one in (Property.ALIGNMENT, Property.LINE)),
-    (Property.VALUE, ALL_BITS - 3),
-    _WHOLE,
-)
+_LINE, _WORD = (Property.LINE, ALL_BITS), (Property.VALUE, ALL_BITS - 3)
+_OF_ADDRESSES = (Property.ZERO, 3), (Property.ALIGNMENT, ALL_BITS), _LINE, _WORD, _WHOLE
 VIEWS = dict.fromkeys((Source.RS1, Source.RS2, Source.RESULT), _OF_VALUES)
 VIEWS |= {Source.ADDRESS: _OF_ADDRESSES, Source.OUTCOME: (_WHOLE,), Source.PC: (_WHOLE,)}
 """The property and the mask of each atom that a source may have. The least telling come first."""
@@ -54,7 +50,7 @@ _FAR.append(frozenset(["rsb", "rsb call-sites", "rsb any"]))
 
 
 class Reason(NamedTuple):
-    """An atom for one instruction, and the guesses that a contract needs to get to it."""
+    """An atom, and the guesses that a contract needs to get to it."""
 
     atom: Atom
     guesses: Guesses = frozenset()
@@ -78,7 +74,15 @@ def speculating(contract: Contract, guesses: Guesses, core: SpeculationSpec) -> 
 
 @cache
 def _atoms(mnemonic: str, source: Source) -> list[Atom]:
-    return [Atom(source, (mnemonic,), *view) for view in VIEWS[source]]
+    """Branches share a predictor, loads a cache, and an overlap takes two accesses of any kind.
+
+    So those atoms go for whole classes: a pair that shows each member to need one is too rare.
+    """
+    own = GROUPS[OPERATIONS[mnemonic].group]
+    scopes = {_WHOLE: own} if source is Source.OUTCOME else {}
+    if source is Source.ADDRESS:
+        scopes = {_LINE: own} | dict.fromkeys((_WORD, _WHOLE), GROUPS["load"] + GROUPS["store"])
+    return [Atom(source, scopes.get(view, (mnemonic,)), *view) for view in VIEWS[source]]
 
 
 def separating(image: Image, a: Sequence[Observation], b: Sequence[Observation]) -> set[Atom]:

@@ -1,36 +1,32 @@
 """Z3's optimiser chooses the most precise contract that explains every pair seen to differ."""
 
 from collections.abc import Collection, Iterable, Mapping
-from itertools import groupby
 from typing import NamedTuple
 
 import z3
 
-from revizor_rtl.contracts.contract import Atom
+from revizor_rtl.contracts.contract import Atom, Source
 from revizor_rtl.oracles.evidence import VIEWS, Guesses, Reason
 from revizor_rtl.support.errors import ToolError
 
 _PAIR = 16
+_DATA = (Source.RS1, Source.RS2, Source.RESULT)
 
 
 class Fit(NamedTuple):
-    atoms: frozenset[Atom] = frozenset()  # each for one instruction
+    atoms: frozenset[Atom] = frozenset()  # as in reasons
     guesses: Guesses = frozenset()
 
     def explains(self, reasons: Iterable[Reason]) -> bool:
         return any(atom in self.atoms and guesses <= self.guesses for atom, guesses in reasons)
 
 
-def _place(atom: Atom) -> tuple[str, tuple[str, ...]]:
-    return atom.source, atom.of
-
-
-def _rank(atom: Atom) -> int:
+def rank(atom: Atom) -> int:
     return VIEWS[atom.source].index((atom.property, atom.mask))
 
 
 def _order(atom: Atom) -> tuple[object, ...]:
-    return *_place(atom), _rank(atom)
+    return atom.source, atom.of, rank(atom)
 
 
 def _strongest(demands: Iterable[frozenset[Reason]]) -> list[frozenset[Reason]]:
@@ -46,7 +42,8 @@ def fit(differing: Collection[frozenset[Reason]], alike: Mapping[Atom, int]) -> 
     """An atom costs the pairs that it tells apart though they looked `alike`, and a little more.
 
     An operand gets one atom at most: several weak ones could fit any sample, and describe nothing.
-    A guess needs a pair that nothing sequential explains.
+    A guess needs a pair that nothing sequential explains. A value that leaks passes through other
+    instructions on its way, so those that never leak by themselves are blamed last.
     """
     transient = [demand for demand in differing if all(reason.guesses for reason in demand)]
     earned = frozenset[str]().union(*(reason.guesses for one in transient for reason in one))
@@ -59,12 +56,19 @@ def fit(differing: Collection[frozenset[Reason]], alike: Mapping[Atom, int]) -> 
     for demand in demands:
         ways = sorted(demand, key=lambda reason: (_order(reason.atom), sorted(reason.guesses)))
         optimiser.add(z3.Or([z3.And([has[k] for k in (a, *sorted(g))]) for a, g in ways]))
-    for _, rivals in groupby(atoms, _place):
-        optimiser.add(z3.AtMost(*(has[atom] for atom in rivals), 1))
+    for source, mnemonic in dict.fromkeys((atom.source, m) for atom in atoms for m in atom.of):
+        rivals = (has[atom] for atom in atoms if atom.source is source and mnemonic in atom.of)
+        optimiser.add(z3.AtMost(*rivals, 1))
 
-    for key, variable in has.items():
-        cost = _PAIR * alike.get(key, 0) + 1 + _rank(key) if isinstance(key, Atom) else _PAIR
-        optimiser.add_soft(z3.Not(variable), cost)
+    blamed = [{reason.atom.of for reason in demand if not reason.guesses} for demand in differing]
+    alone = {places.pop() for places in blamed if len(places) == 1}
+    costs = {atom: _PAIR * alike.get(atom, 0) + 1 + rank(atom) for atom in atoms}
+    last_resort = sum(costs.values())
+    for atom, cost in costs.items():
+        may_only_feed = atom.source in _DATA and atom.of not in alone
+        optimiser.add_soft(z3.Not(has[atom]), cost + last_resort * may_only_feed)
+    for guess in sorted(earned):
+        optimiser.add_soft(z3.Not(has[guess]), _PAIR)
 
     if optimiser.check() != z3.sat:
         raise ToolError(f"Z3 could not fit a contract: {optimiser.reason_unknown()}")

@@ -77,6 +77,11 @@ def one_at_a_time(features: Features) -> dict[str, tuple[Features, Profile]]:
     }
 
 
+def only(*groups: str) -> Profile:
+    """The general statements of these classes."""
+    return Profile("", tuple(kind for kind in GENERAL_KINDS if kind.group in groups))
+
+
 def program_of(lines: Sequence[Line]) -> Program:
     """These lines, beside the sandbox of the general profile."""
     return Program((Function.of("main", [*lines, RET, FENCE]),), (_SANDBOX,), "main")

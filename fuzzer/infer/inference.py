@@ -7,19 +7,19 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 
-from revizor_rtl.contracts.contract import Atom, Contract
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.infer.probing import Evidence, Probe, Prober, Sample
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.workers import Workers
 from revizor_rtl.models.isa.instructions import by_class
-from revizor_rtl.oracles.evidence import VIEWS, Reason, speculating
-from revizor_rtl.oracles.fitting import Fit, fit
+from revizor_rtl.oracles.evidence import Reason, speculating
+from revizor_rtl.oracles.fitting import Fit, fit, rank
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError
 
-_SURVEY, _LEAST_ROUND, _MOST_ROUND = 400, 40, 320  # cases
+_SURVEY, _LEAST_ROUND, _MOST_ROUND = 520, 40, 320  # cases
 
 
 def _prober(recipe: Recipe) -> Callable[[Probe], Sample]:
@@ -30,8 +30,7 @@ def merged(atoms: frozenset[Atom]) -> dict[Atom, frozenset[Atom]]:
     """One atom for all the instructions that expose alike, and those that it stands for."""
 
     def view(atom: Atom) -> tuple[int, int]:
-        rank = VIEWS[atom.source].index((atom.property, atom.mask))
-        return list(type(atom.source)).index(atom.source), rank
+        return list(Source).index(atom.source), rank(atom)
 
     groups = [frozenset(same) for _, same in groupby(sorted(atoms, key=view), view)]
     return {
@@ -89,7 +88,8 @@ class Inference:
         """The pairs that differ on the design, and that `candidate` calls equal."""
         contract = candidate and self.contract(candidate)
         numbers = range(self._cases, self._cases + size)
-        probes = [Probe(n, contract, self.best.guesses) for n in reversed(numbers)]
+        explores = candidate is self.best
+        probes = [Probe(n, contract, self.best.guesses, explores) for n in reversed(numbers)]
         self._cases, samples = numbers.stop, dict[int, Sample | RevizorError]()
         while probes or workers.busy:
             while probes and workers.has_room:
@@ -106,8 +106,8 @@ class Inference:
     def _learn(self, found: Iterator[Evidence]) -> bool:
         """A pair is unexplained if no contract that can be inferred would call it different."""
         evidence = list(found)
-        for reasons, witness in evidence:
-            if not reasons or self.best.explains(reasons):
+        for reasons, witness, refutes in evidence:
+            if not reasons or (refutes and self.best.explains(reasons)):
                 self.unexplained = self.unexplained or witness
             elif witness.instructions < self.differing.setdefault(reasons, witness).instructions:
                 self.differing[reasons] = witness

@@ -1,0 +1,72 @@
+"""How long `infer` takes, and whether its contracts are sound and have nothing to spare.
+
+Each contract is fuzzed afresh with another seed, and then once more without each of its atoms.
+"""
+
+import argparse
+import sys
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import revizor_rtl
+from revizor_rtl.contracts.loader import dump_contract, load_contract
+
+DESIGNS = {
+    "picorv32": ("picorv32", {}),
+    "barrel": ("picorv32", {"BARREL_SHIFTER": 1}),
+    "ibex": ("ibex", {}),
+    "slow": ("ibex", {"RV32M": 1}),
+    "independent": ("ibex", {"RV32M": 1, "DataIndTiming": 1}),
+    "no-spec": ("no-spec", {}),
+    "vexriscv": ("vexriscv", {}),
+}
+INPUTS, MOST_SECONDS = 32, 300
+
+
+def measure(design, parameters, options, folder):
+    """Print the design's row, and return whether it meets the targets."""
+    shared = {"parameters": parameters, "observers": ["timing"], "working_dir": folder}
+    file = folder / "inferred.yaml"
+    report = revizor_rtl.infer(design, output=file, seed=options.seed, **shared)
+    shared |= {"programs": -(-options.executions // INPUTS), "seed": options.seed + 1}
+
+    def fuzz(contract):
+        file.write_text(dump_contract(contract))
+        return revizor_rtl.fuzz(file, design, minimize=False, **shared)
+
+    whole = load_contract(file)
+    kept, caught = fuzz(whole), []
+    for atom in whole.observation:
+        others = tuple(other for other in whole.observation if other != atom)
+        findings = fuzz(replace(whole, observation=others))["findings"]
+        caught.append(findings[0]["found_at"] if findings else None)
+    exposed = "; ".join(
+        f"{', '.join(atom['of']) or 'all'}: {atom['text']} ({f'{at:,}' if at else 'missed'})"
+        for atom, at in zip(report["atoms"], caught, strict=True)
+    )
+    name = " ".join([design, *(f"{key}={value}" for key, value in parameters.items())])
+    fresh = (
+        f"{kept['compared']:,}"
+        if kept["verdict"] == "none"
+        else f"broken at {kept['executions']:,}"
+    )
+    print(f"| `{name}` | {exposed} | {report['seconds']:.0f} s | {fresh} |", flush=True)
+    is_quick = report["verdict"] == "survived" and report["seconds"] < MOST_SECONDS
+    return is_quick and kept["verdict"] == "none" and all(caught)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help=f"some of {', '.join(DESIGNS)}")
+    parser.add_argument("--executions", type=int, default=1_000_000)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    print("| Design | Exposed | Inferred in | Fresh executions |")
+    with tempfile.TemporaryDirectory() as folder:
+        met = [measure(*DESIGNS[name], options, Path(folder)) for name in options.names or DESIGNS]
+    return int(not all(met))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
