@@ -34,6 +34,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/sempe.py
 	$(BIN)/python benchmarks/serberus.py
 	$(BIN)/python benchmarks/mutants.py
+	$(BIN)/python benchmarks/infer.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

@@ -126,7 +126,7 @@ class _Examiner:
         if wrong:
             first, names = next(iter(wrong)), list(by_class(wrong))
             hint = f"If the core lacks them, say so: isa.unsupported = {names}".replace("'", '"')
-            if any(mnemonic in GROUPS["load"] + GROUPS["store"] for mnemonic in wrong):
+            if all(mnemonic in GROUPS["load"] + GROUPS["store"] for mnemonic in wrong):
                 hint = f"Check the byte strobes and isa.misaligned.\n{_STALE}"
             problem = f"{', '.join(wrong)} went wrong. With {first}, {wrong[first]}"
             yield Check("instructions", "failed", problem, hint)

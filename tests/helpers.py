@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from functools import cache
@@ -140,3 +141,10 @@ class Drawn:
         assert all(run.result.status == Status.ENDED for run in runs)
         results = [self.results(image, run.result.outcome, run.changes) for run in runs]
         return {run.result.trace for run in runs}, results
+
+
+def undocumented(page, names):
+    text = (ROOT / "docs" / page).read_text()
+    return [
+        name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){name}(?![\w-])[^`\n]*`", text)
+    ]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 import typer
-from helpers import LITMUS, ROOT, revizor, write
+from helpers import LITMUS, ROOT, revizor, undocumented, write
 
 import revizor_rtl
 from revizor_rtl.cli.main import app
@@ -32,22 +32,15 @@ def test_a_page_works_as_printed(page):
         subprocess.run([sys.executable, write("example.py", script)], check=True)
     for line in re.findall(r"^\$ revizor (.*)", text, re.M):
         words = shlex.split(line)
-        if words[0] == "fuzz" and "--seed" not in words:
+        if words[0] in ("fuzz", "infer") and "--seed" not in words:
             words += ["--seed", "1"]
         done = revizor(*words)
         assert done.returncode == 0, (line, done.stdout, done.stderr)
 
 
-def undocumented(page, names):
-    text = (ROOT / "docs" / page).read_text()
-    return [
-        name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){name}(?![\w-])[^`\n]*`", text)
-    ]
-
-
 def test_every_command_and_flag_is_documented():
     commands = typer.main.get_command(app).commands
-    commands = commands | commands["corpus"].commands
+    commands = commands | commands["corpus"].commands | commands["designs"].commands
     flags = [flag for c in commands.values() for p in c.params for flag in p.opts if flag[0] == "-"]
     assert len(flags) > 30
     assert undocumented("reference.md", [*commands, *flags]) == []

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, revizor, revizor_json, write
+from helpers import ROOT, mutant, revizor, revizor_json, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
@@ -54,14 +54,9 @@ def test_a_stored_finding_replays_under_two_memory_maps(finding):
 
 
 def test_a_core_whose_bus_shows_other_addresses():
-    wrapper = (ROOT / "models/rtl/designs/picorv32_wrapper.sv").read_text()
-    wrapper = wrapper.replace(".mem_addr  (dbus_addr_o)", ".mem_addr  ({high, dbus_addr_o[28:0]})")
-    write(
-        "narrow.sv",
-        wrapper.replace("  logic mem_valid,", "  logic [2:0] high;\n  logic mem_valid,"),
-    )
-    manifest = """extends = "picorv32"
-    sources = ["package:pythondata_cpu_picorv32/verilog/picorv32.v", "narrow.sv"]
+    line = "mem_addr <= mem_la_addr"
+    narrow = mutant("picorv32", "picorv32.v", line, f"{line} & 32'h1fff_ffff")
+    manifest = f"""extends = "{narrow}"
     parameters.BARREL_SHIFTER = 1
     isa.unsupported = ["multiply"]
     stubs.setup = "li t0, 3; 1: addi t0, t0, -1; bnez t0, 1b"
@@ -69,7 +64,7 @@ def test_a_core_whose_bus_shows_other_addresses():
     reset_vector = 0x4000_0080
     code.bus = 0
     data.bus = 0x1000_0000
-    io = { base = 0xe800_0000, bus = 0x0800_0000 }
+    io = {{ base = 0xe800_0000, bus = 0x0800_0000 }}
     """
     report = revizor_rtl.fuzz("ct-seq", write("narrow.toml", manifest), programs=30, seed=1)
     assert (report["verdict"], report["compared"]) == ("none", 960)

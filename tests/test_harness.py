@@ -65,11 +65,10 @@ def test_an_empty_program_never_differs_between_inputs(design):
 
 
 def test_a_design_with_state_on_the_heap_runs_without_snapshots():
-    queue = "int log_q[$];\nalways @(posedge clk_i) if (mem_ready) log_q.push_back(1);\n"
-    queue += (
-        "always @(posedge clk_i) if (log_q.size() > 1000000) $stop;\n"  # or it is optimised out
-    )
-    manifest = mutant("picorv32", "picorv32_wrapper.sv", "endmodule", queue + "endmodule")
+    queue = "int log_q[$];\nalways @(posedge clk) if (mem_ready) log_q.push_back(1);\n"
+    queue += "always @(posedge clk) if (log_q.size() > 1000000) $stop;\n"  # or it is optimised out
+    line = "assign pcpi_rs1 = reg_op1;"
+    manifest = mutant("picorv32", "picorv32.v", line, queue + line)
     assert not build(load_design(manifest)).snapshots
     ours, plain = (
         revizor_rtl.fuzz("ct-seq", d, seed=1, programs=50) for d in (manifest, "picorv32")

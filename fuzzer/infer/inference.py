@@ -9,6 +9,7 @@ from itertools import groupby
 
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
+from revizor_rtl.fuzzer.generator.profiles import one_at_a_time
 from revizor_rtl.fuzzer.infer.probing import Evidence, Probe, Prober, Sample
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.tally import Tally
@@ -19,7 +20,7 @@ from revizor_rtl.oracles.fitting import Fit, fit, rank
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError
 
-_SURVEY, _LEAST_ROUND, _MOST_ROUND = 520, 40, 320  # cases
+_SURVEY, _LEAST_ROUND, _MOST_ROUND = 12, 40, 320  # cases; the first for each instruction
 
 
 def _prober(recipe: Recipe) -> Callable[[Probe], Sample]:
@@ -67,7 +68,8 @@ class Inference:
 
     def run(self, workers: Workers[Probe, Sample], progress: Progress) -> None:
         started, size = time.monotonic(), _LEAST_ROUND
-        self._learn(self.round(workers, _SURVEY, None))
+        survey = _SURVEY * (len(one_at_a_time(self.recipe.features)) or 1)
+        self._learn(self.round(workers, survey, None))
         self._refit(progress)
         while self.survived < self.executions and not (self.failure or self.unexplained):
             if self.timeout is not None and time.monotonic() - started > self.timeout:

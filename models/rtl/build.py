@@ -5,6 +5,7 @@ import os
 import platform
 import re
 import shutil
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from revizor_rtl.models.rtl.interface import check_ports
 from revizor_rtl.models.rtl.manifest import ResetSpec
 from revizor_rtl.models.rtl.netlist import Module, read_netlist
 from revizor_rtl.models.rtl.verilator import Verilator, find_verilator
-from revizor_rtl.support.cache import Progress, cached, content_key, quiet
+from revizor_rtl.support.cache import Progress, cache_root, cached, content_key, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt
 
@@ -147,11 +148,15 @@ def _dpi_arguments(design: Design, folder: Path) -> list[str]:
     return units
 
 
+def _copy(paths: Iterable[Path], folder: Path) -> None:
+    for path in paths:
+        shutil.copy(path, folder)
+
+
 def _compile(
     design: Design, verilator: Verilator, arguments: list[str], folder: Path, progress: Progress
 ) -> dict[str, object]:
-    for path in TESTBENCH:
-        shutil.copy(path, folder)
+    _copy(TESTBENCH, folder)
     elaboration.run(design, verilator, [*arguments, *_dpi_arguments(design, folder)], folder)
     ports = check_ports((folder / "Vdut.h").read_text(), f"{design.origin}: {design.manifest.top}")
 
@@ -162,6 +167,13 @@ def _compile(
     jobs = f"-j{len(os.sched_getaffinity(0))}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
     levels = _TRACE_MAKE_FLAGS if "--trace" in arguments else MAKE_FLAGS
+    # Verilator's runtime takes as long to compile as a small core, and is the same for most.
+    flags = re.sub(r"(?m)^#.*", "", (folder / "Vdut.mk").read_text())
+    switches = re.findall(
+        r"(?m)^VM_\w+ = .*|^\tverilated.*", (folder / "Vdut_classes.mk").read_text()
+    )
+    runtime = content_key([str(verilator.path), verilator.version, *levels, flags, *switches])
+    _copy((cache_root() / "runtimes" / runtime).glob("*.o"), folder)
     done = capture(["make", jobs, "-f", "Vdut.mk", cache, *levels], folder, environment)
     if missing := re.search(r"undefined reference to [`'](\w+)'", done.stderr):
         hint = "Give its C or C++ file in dpi_sources."
@@ -173,5 +185,6 @@ def _compile(
             f"{design.name}: the C++ compiler failed on the simulator",
             f"{excerpt(done.stderr)}\nRun `revizor doctor`.",
         )
+    cached("runtimes", runtime, lambda entry: _copy(folder.glob("verilated*.o"), entry))
     state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut*.h"))
     return {"ports": ports, "snapshots": not _HEAP_STATE.search(state)}

@@ -1,0 +1,15 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "Vunruly__Dpi.h"
+
+int count(svBit restart) {
+  static int cycles;
+  return cycles = restart ? 0 : cycles + 1;
+}
+
+void misbehave(int how) {
+  if (how == 6) exit(7);
+  if (how == 7) raise(SIGSEGV);
+  for (volatile int spins = 0;;) spins = 1;
+}
