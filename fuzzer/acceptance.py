@@ -81,8 +81,9 @@ class _Examiner:
         return {observer for side in sides for observer, a, b in side if a != b}
 
     def reset(self) -> Check:
-        setting, inputs = next(self._staged([Instruction("addi", _A1, _A0, imm=1)]))
-        wrong = self._bench.diagnose_result(setting, inputs[1])
+        staged = self._staged([Instruction("addi", _A1, _A0, imm=1)])
+        results = (self._bench.diagnose_result(setting, inputs[1]) for setting, inputs in staged)
+        wrong = next(filter(None, results), None)
         problem = f"it boots, but after one addition {wrong.detail}" if wrong else ""
         hint = f"Check the data bus's ports and memory.data.\n{_STALE}"
         start = self._target.machine.reset_vector

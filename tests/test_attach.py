@@ -134,7 +134,7 @@ def test_misaligned_accesses_are_generated_where_a_core_has_them():
         ("picorv32", 'isa.trap = "handler"', "reset", "halts at or shortly before"),
         ("picorv32", "memory.io.bus = 0xe000_0000", "reset", "and it stores to 0xf0000000"),
         ("vexriscv", 'stubs.setup = "nop; .word 0"', "reset", "it traps on `.word 0x00000000`"),
-        ("vexriscv", 'stubs.flush = ""', "instructions", "stubs.flush"),
+        ("vexriscv", 'stubs.flush = ""', "reset", "stubs.flush"),
         ("vexriscv", "isa.unsupported = []", "traps", "the design with illegal instruction"),
         ("picorv32", 'isa.misaligned = "allow"', "instructions", "lw, lh, lhu, sw, sh went wrong"),
     ],
