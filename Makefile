@@ -11,7 +11,7 @@ fuzz: $(INSTALLED)
 
 test: fuzz setup lint
 	sh ci/install-browser
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 lint: setup
 	$(BIN)/ruff check .

@@ -119,7 +119,9 @@ def _candidates(
     # These come last: a right trace looks wrong to a branch that got a stale value.
     suspects += _REPLAYED * any(squash.cause == BTU for squash in transient)
     # One squash can remove an instruction that was about to cause another.
-    others = _speculative(base, window, [clause for clause in CAUSES if clause not in suspects])
+    seen = {squash.cause for squash in squashes or ()}
+    rest = sorted((c for c in CAUSES if c not in suspects), key=lambda c: CAUSES[c] not in seen)
+    others = _speculative(base, window, rest)
 
     yield from _speculative(base, window, suspects)
     nothing_was_transient = squashes is not None and not transient

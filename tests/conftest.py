@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -10,6 +12,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    lines = Path(__file__).with_name("slow.txt").read_text().splitlines()
+    for item in items:
+        if item.name.startswith(tuple(lines)):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

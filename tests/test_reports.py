@@ -81,7 +81,7 @@ def test_on_picorv32_it_names_the_shift_its_operand_and_the_shift_counter():
     why = report("shift-amount")["explanation"]
     mnemonic, *_, amount = why["transmitter"]["instruction"].split()
     assert (mnemonic in ("sll", "srl", "sra"), why["transmitter"]["operand"]) == (True, amount)
-    assert (why["control"]["module"], why["control"]["signal"]) == ("picorv32", "u_cpu.reg_sh")
+    assert (why["control"]["module"], why["control"]["signal"]) == ("picorv32", "core.reg_sh")
     assert why["allow"] == "observation: {expose: rs2, of: [shift], mask: 0x1f}"
     assert "reg_sh" in Page(Path("shift-amount.html").absolute()).text
 

@@ -117,7 +117,9 @@ def wrong_traces(index, profile, method):
 
 
 @pytest.mark.parametrize(
-    "profile", [one for one in PROFILES.values() if not one.extension], ids=lambda one: one.name
+    "profile",  # a skew, as an input, lets a call go anywhere
+    [one for one in PROFILES.values() if not one.extension and not one.skew],
+    ids=lambda one: one.name,
 )
 def test_no_input_departs_from_a_trace_that_the_analysis_gave(profile):
     wrong, traced = map(

@@ -96,7 +96,9 @@ def draft(
     halted = _like(r"^(o_)?(trap|halt(ed)?)(_o)?$", (n for n in ports if n in flags))[:1]
     parts.append(["[observe]", *_entries({"halted": halted} if halted else {})])
     if "rvfi_valid" not in ports:
-        likely = _like(r"(retire|instr?_?ret(?![a-z])|commit|next_insn|laststageisfiring)[^.]*$", flags)
+        likely = _like(
+            r"(retire|instr?_?ret(?![a-z])|commit|next_insn|laststageisfiring)[^.]*$", flags
+        )
         guess = min(likely, key=len, default="")
         parts[-1].append(f"{'# ' * (not guess)}timing = {json.dumps(guess)}")
         notes.append(

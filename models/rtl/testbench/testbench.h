@@ -276,14 +276,13 @@ class Testbench {
     const bool fetches = Bus::kFetches || get(Bus::fetch(top));
     const u32 detail = get(Bus::attributes(top)) << 12 | fetches << 8 | size;
     const bool accepted = get(Bus::ready(top), 1);
-    u8* data = accepted ? port.accept(cycle, get(Bus::id(top))).data : nullptr;
+    auto response = [&] { return port.accept(cycle, get(Bus::id(top))).data; };
 
     if (!lanes) {
       show(address, detail, fetches, elapsed);
-      if (accepted) memory_.read(address, size, fetches ? kExecute : kRead, data);
+      if (accepted) memory_.read(address, size, fetches ? kExecute : kRead, response());
     } else if (auto* wdata = Bus::wdata(top)) {
       constexpr u32 kBytes = sizeof *wdata;
-      if (accepted) std::memset(data, 0, kMaxTransfer);
       for (u32 at = 0; at < kBytes; at += 4) {
         const u32 own = lanes >> at & 15, where = kBytes > 4 ? (address & -kBytes) + at : address;
         if (own) show(where, detail | own << 4, false, elapsed);
@@ -293,6 +292,8 @@ class Testbench {
         if (io_offset < image_.io.size) mark(io_offset, word, cycle);
         memory_.write(where, own, word);
       }
+      if (accepted)
+        std::memset(response(), 0, kMaxTransfer);  // with the latency that it has marked
     }
     if (Bus::instant(top) && accepted && !get(Bus::rvalid(top)) && respond<Bus>(port, cycle)) {
       top.eval();
