@@ -19,7 +19,7 @@ module unruly (
       .mem_wdata, .mem_wstrb, .mem_rdata
   );
 
-  assign never = 1'b0;
+  assign never = $test$plusargs("always");
   assign mem_valid = valid && open_q;
 
   always_ff @(posedge clk) begin

@@ -22,7 +22,7 @@ struct Stopped : std::runtime_error {
 class Containment {
  public:
   static inline thread_local std::string printed;  // by the RTL, last
-  static inline thread_local bool in_reset = false;
+  static inline thread_local bool is_running = false, ignores_stops = false;
 
   static void note_cycle() { progress_ = 1; }
 
@@ -33,6 +33,7 @@ class Containment {
       ~Disarm() { escape_ = nullptr; }
     } disarm;
     printed.clear();
+    is_running = true, ignores_stops = false;
     sigjmp_buf here;
     if (const int number = sigsetjmp(here, 0)) {
       throw Stopped(number == SIGVTALRM

@@ -13,6 +13,8 @@ class Instance {
  public:
   // What no reset reaches starts as zero if `seed` is.
   explicit Instance(int seed) {
+    const char* name = "revizor";
+    context_.commandArgs(1, &name);  // or $test$plusargs would stop the design
     context_.randReset(seed ? 2 : 0);
     context_.randSeed(seed + 1);
 #if VM_TRACE
@@ -37,17 +39,18 @@ class Instance {
     set(Pins::flush(top), 0);
     set(Pins::context_switch(top), 0);
     context_.assertOn(false);
+    Containment::is_running = false;
     top.clk_i = 0;
     top.rst_ni = 1;
     top.eval();
-    Containment::in_reset = true;
+    Containment::ignores_stops = true;
     top.rst_ni = 0;
     for (u32 i = 0; i < 2 * cycles; ++i) {
       top.clk_i = i % 2;
       top.eval();
       Containment::note_cycle();
     }
-    Containment::in_reset = false;
+    Containment::is_running = true, Containment::ignores_stops = false;
     top.rst_ni = 1;
     context_.assertOn(true);
   }

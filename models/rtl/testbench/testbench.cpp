@@ -13,13 +13,12 @@ namespace {
 [[noreturn]] void stop(const char* path, int line, const std::string& what) {
   const std::string file = path && *path ? path : "simulator";
   const std::string name = file.substr(file.find_last_of('/') + 1);
-  Containment::in_reset = false;
   throw Stopped(name + ":" + std::to_string(line) + ": " + what + "\n" + Containment::printed);
 }
 
 }  // namespace
 
-// A campaign repeats what the RTL prints for ever, so only the beginning is shown.
+// A campaign repeats what the RTL prints for ever, so only some is shown, from after reset.
 int rvz_print(const char* format, ...) {
   constexpr int kShown = 50;
   static int count = 0;
@@ -29,7 +28,8 @@ int rvz_print(const char* format, ...) {
   const int length = std::vsnprintf(text, sizeof text, format, arguments);
   va_end(arguments);
   Containment::printed = text;
-  if (std::strstr(text, "%Error") || std::strstr(text, "%Fatal") || count > kShown) return length;
+  const bool is_reported = std::strstr(text, "%Error") || std::strstr(text, "%Fatal");
+  if (is_reported || !Containment::is_running || count > kShown) return length;
   std::fputs(count++ < kShown ? text : "(The design prints more, which is not shown.)\n", stderr);
   return length;
 }
@@ -37,7 +37,7 @@ int rvz_print(const char* format, ...) {
 // Verilator's own versions of these end the process.
 void vl_finish(const char* file, int line, const char*) { stop(file, line, "$finish"); }
 void vl_stop(const char* file, int line, const char*) {
-  if (!Containment::in_reset) stop(file, line, "$stop, $fatal or a failed assertion");
+  if (!Containment::ignores_stops) stop(file, line, "$stop, $fatal or a failed assertion");
 }
 void vl_fatal(const char* file, int line, const char*, const char* what) { stop(file, line, what); }
 
