@@ -1,5 +1,6 @@
 """Replays one case on one design, in many environments: a leak must not pass because it moved."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
@@ -8,6 +9,7 @@ from revizor_rtl.fuzzer.replay import bench_for, replay
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.oracles.equivalence import Relation
 from revizor_rtl.support.errors import RevizorError
 
@@ -18,8 +20,13 @@ class Outcome(NamedTuple):
     skipped: str = ""  # why the design cannot run it
 
 
-def regress(witness: Witness, target: Target, contract: Contract) -> Outcome:
+def regress(
+    witness: Witness, target: Target, contract: Contract, observers: tuple[Observer, ...] = ()
+) -> Outcome:
     """Runs RTL, so it belongs in a worker."""
+    if absent := [observer for observer in observers if observer not in target.observers]:
+        return Outcome(skipped=f"the design has no {absent[0]} observer")
+    target = replace(target, observers=observers or target.observers)
     code = witness.program.instructions() if isinstance(witness.program, Program) else ()
     if lacking := sorted(target.design.unsupported.intersection(i.op for i in code)):
         return Outcome(skipped=f"the design does not support {', '.join(lacking)}")

@@ -12,7 +12,8 @@ from pydantic import Field
 
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.models.rtl.design import Design
-from revizor_rtl.support.documents import Folded, Schema, read_document, validate
+from revizor_rtl.models.rtl.interface import Observer
+from revizor_rtl.support.documents import Folded, Listed, Schema, read_document, validate
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.folders import Files, write_file, write_folder
 from revizor_rtl.support.programs import require_package
@@ -27,6 +28,7 @@ Expected = Literal["leak", "clean"]
 class _CaseFile(Schema):
     version: Literal[1] = 1
     description: str = ""
+    observers: Annotated[tuple[Annotated[Observer, Folded], ...], Listed] = ()
     expected: dict[str, Annotated[Expected, Folded]] = Field(default_factory=dict)
 
 
@@ -35,6 +37,7 @@ class Case:
     folder: Path
     description: str
     expected: Mapping[str, Expected]  # by the label of a design
+    observers: tuple[Observer, ...] = ()  # if not all
 
     @property
     def name(self) -> str:
@@ -61,7 +64,7 @@ def load_corpus(path: Path) -> list[Case]:
     for folder in folders:
         document = read_document(folder / CASE, "yaml", VERSION) if (folder / CASE).exists() else {}
         file = validate(_CaseFile, document, folder / CASE)
-        cases.append(Case(folder, file.description, file.expected))
+        cases.append(Case(folder, file.description, file.expected, file.observers))
     return cases
 
 
@@ -86,5 +89,7 @@ def check_name(name: str) -> str:
 
 def _text(case: Case) -> str:
     expected = dict(sorted(case.expected.items()))
-    document = {"version": VERSION, "description": case.description, "expected": expected}
+    document: dict[str, object] = {"version": VERSION, "description": case.description}
+    document |= {"observers": list(map(str, case.observers))} if case.observers else {}
+    document["expected"] = expected
     return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)

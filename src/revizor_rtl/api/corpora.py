@@ -22,7 +22,7 @@ from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
 from revizor_rtl.fuzzer.corpus.regress import Outcome
 from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
 from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated, run_all
 from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
@@ -48,16 +48,20 @@ def corpus_add(
     opened = Opened.of(finding, None, None, progress)
     name = store.check_name(opened.stored.folder.resolve().name if name is None else name)
     smaller = opened.minimised()
+    observers = () if STRONG in opened.target.requested else opened.target.observers
     expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
     for design in designs:
         target = Target.of(load_design(design), progress=progress)
-        outcome = isolated(partial(regress_case, smaller.witness, target, opened.contract))
+        outcome = isolated(
+            partial(regress_case, smaller.witness, target, opened.contract, observers)
+        )
         if outcome.skipped:
             progress(f"No verdict for {target.design.name}: {outcome.skipped}")
         else:
             expected[store.label(target.design)] = "leak" if outcome.diagnosis else "clean"
     folder = Path(corpus) / name
-    case = store.Case(folder, description or smaller.diagnosis.detail.partition("; ")[0], expected)
+    description = description or smaller.diagnosis.detail.partition("; ")[0]
+    case = store.Case(folder, description, expected, observers)
     store.add_case(case, opened.files(smaller))
     return _listed(case)
 
@@ -152,7 +156,9 @@ def regress(
     for case, (stored, contract) in zip(cases, loaded, strict=True):
         for label in [store.label(chosen.design)] if chosen else case.expected or ["(none)"]:
             if target := chosen or named(label):
-                tasks.append(partial(regress_case, stored.witness, target, contract))
+                tasks.append(
+                    partial(regress_case, stored.witness, target, contract, case.observers)
+                )
             rows.append((case, label, target is not None))
     outcomes = iter(run_all(tasks, jobs or len(os.sched_getaffinity(0))))
 
