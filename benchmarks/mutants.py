@@ -14,7 +14,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="mutants or designs; all by default")
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--programs", type=int, default=10_000)
+    parser.add_argument("--programs", type=int, default=100_000)
     options = parser.parse_args()
 
     survivors = 0
