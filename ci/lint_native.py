@@ -1,10 +1,13 @@
 """Lints the RTL and the C++, with every warning an error."""
 
+import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from revizor_rtl.models.rtl.attach.wrapper import ADAPTERS
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.elaboration import design_arguments
 from revizor_rtl.models.rtl.verilator import find_verilator
@@ -27,6 +30,7 @@ DESIGNS = (
 )
 COMPILED = ("cassandra-stl", "picorv32", "baseline-axi")  # between them, every port
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]
+COMPILE.append(f"-I{ROOT / 'models/isa/native'}")
 
 
 def check(command, **options):
@@ -34,32 +38,38 @@ def check(command, **options):
         sys.exit(f"failed: {' '.join(map(str, command))}")
 
 
+def lint_design(name, parameters):
+    verilator = find_verilator()
+    command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]
+    with tempfile.TemporaryDirectory() as folder:
+        command += design_arguments(load_design(name, parameters), verilator, Path(folder))
+        there = {"cwd": folder, "env": verilator.environment()}
+        check([*command, "--lint-only"], **there)
+        if name in COMPILED:
+            check([*command, "--cc", "--prefix", "Vdut", "--Mdir", folder], **there)
+            include = verilator.include_folder()
+            paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
+            check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
+
+
+def lint_adapter(path):
+    verilator = find_verilator()
+    command = [verilator.path, "--lint-only", "-Wall", f"-I{path.parent}", path]
+    check(command, env=verilator.environment())
+
+
 def main():
     folders = ("models", "oracles", "hardening", "benchmarks", "corpora")
     files = [p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".cpp", ".h")]
     check([Path(sys.executable).parent / "clang-format", "--dry-run", "--Werror", *files])
-    paths = [f"-I{ROOT / 'models/isa/native'}", f"-isystem{require_package('unicorn')}/include"]
-    for source in (path for path in files if path.match("native/*.cpp")):
-        check([*COMPILE, *paths, source])
-
-    verilator = find_verilator()
-    include = verilator.include_folder()
-    for name, parameters in DESIGNS:
-        design = load_design(name, parameters)
-        command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]
-        with tempfile.TemporaryDirectory() as folder:
-            command += design_arguments(design, verilator, Path(folder))
-            there = {"cwd": folder, "env": verilator.environment()}
-            check([*command, "--lint-only"], **there)
-            if name not in COMPILED:
-                continue
-            check([*command, "--cc", "--prefix", "Vdut", "--Mdir", folder], **there)
-            paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
-            paths.append(f"-I{ROOT / 'models/isa/native'}")
-            check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
-    for adapter in (ROOT / "models/rtl/adapters").iterdir():
-        command = [verilator.path, "--lint-only", "-Wall", f"-I{adapter.parent}", adapter]
-        check(command, env=verilator.environment())
+    unicorn = f"-isystem{require_package('unicorn')}/include"
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        sources = (path for path in files if path.match("native/*.cpp"))
+        jobs = [pool.submit(check, [*COMPILE, unicorn, source]) for source in sources]
+        jobs += [pool.submit(lint_design, *design) for design in DESIGNS]
+        jobs += [pool.submit(lint_adapter, path) for path in ADAPTERS]
+    for job in jobs:
+        job.result()
     print("The RTL and the C++ are clean.")
 
 

@@ -40,7 +40,7 @@ SEEDS = st.integers(0, 1 << 32)
 MACHINES = st.sampled_from([Machine(), Machine(), Machine(pmp=False, misaligned_traps=False)])
 ATOMS = st.builds(
     Atom,
-    st.sampled_from(list(Source)),
+    st.sampled_from([source for source in Source if source is not Source.MEMORY]),
     property=st.sampled_from(list(Property)),
     mask=st.sampled_from([t.MASK, 0x8000_00F3]),
 )

@@ -221,6 +221,15 @@ def test_taint_follows_bytes_through_memory_and_wrong_paths():
     assert exposed("ct-cond") == [*gp, *a1, memory + 5, *range(memory + 8, memory + 12)]
 
 
+def test_a_branch_to_the_next_instruction_shows_only_in_its_outcome():
+    model, image = loaded_model("beqz a0, 1f\n1:")
+    masks = (
+        model.inspect(load_contract(name), image.pack_input(values())).exposed
+        for name in ("pc-seq", "ct-seq")
+    )
+    assert [mask[40] for mask in masks] == [0, 0xFF]
+
+
 def test_siblings_vary_all_that_the_trace_does_not_show():
     model, image = loaded_model("andi t0, a0, 0x7c\nadd t0, t0, gp\nlw t0, 0(t0)")
     like, contract = values(a0=0, a1=0), load_contract("ct-seq")

@@ -229,6 +229,7 @@ void Model::begin_transfer(bool shadowed) {
   if (!step_.secure) step_.target.label = step_.condition;
   switch (instruction.effect) {
     case Effect::kBranch:
+      if (target == next.pc) step_.target.label = 0;  // either way, it goes on there
       if (step_.taken && !step_.secure) next = here.jump(target);
       break;
     case Effect::kLevelBranch:
