@@ -91,10 +91,11 @@ class Case:
         return ClassPlan(seed, training, environment)
 
 
-def stream(seed: int, index: int) -> bytes:
+def stream(seed: int, index: int, statements: int = 0) -> bytes:
     """The bytes of a campaign's case number `index`."""
     random = Random(f"{seed}/{index}")
-    return random.randbytes(STATEMENTS_AT + STATEMENT_BYTES * random.choice(_STATEMENT_COUNTS))
+    statements = statements or random.choice(_STATEMENT_COUNTS)
+    return random.randbytes(STATEMENTS_AT + STATEMENT_BYTES * statements)
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Contract
 from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
-from revizor_rtl.fuzzer.generator.case import STATEMENT_BYTES, STATEMENTS_AT, Case, generate
+from revizor_rtl.fuzzer.generator.case import Case, generate, stream
 from revizor_rtl.fuzzer.generator.profiles import one_at_a_time, only
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.runner import CLASS_SIZE, CaseRunner, Class, Recipe
@@ -115,10 +115,7 @@ class Prober(CaseRunner):
         elif kind == 2:
             groups, statements = _CROWDS[turn % len(_CROWDS)]
             profile = only(*groups) if features.allowed >= {*GROUPS[groups[0]]} else profile
-        data = Random(f"{recipe.seed}/{index}").randbytes(
-            STATEMENTS_AT + statements * STATEMENT_BYTES
-        )
-        return generate(data, features, profile)
+        return generate(stream(recipe.seed, index, statements), features, profile)
 
     def _neighbours(self, members: Class, random: Random) -> Class:
         """The first input, and others that differ from it in one word that something depends on."""

@@ -1,7 +1,6 @@
 """Builds a design and the testbench into a shared library, once for each content."""
 
 import json
-import os
 import platform
 import re
 import shutil
@@ -19,7 +18,7 @@ from revizor_rtl.models.rtl.netlist import Module, read_netlist
 from revizor_rtl.models.rtl.verilator import Verilator, find_verilator
 from revizor_rtl.support.cache import Progress, cache_root, cached, content_key, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
-from revizor_rtl.support.programs import capture, excerpt
+from revizor_rtl.support.programs import capture, excerpt, usable_cores
 
 _HERE = Path(__file__).parent
 TESTBENCH = (*sorted((_HERE / "testbench").iterdir()), _HERE.parent / "isa" / "native" / "image.h")
@@ -164,7 +163,7 @@ def _compile(
     environment = verilator.environment()
     if not shutil.which("make", path=environment["PATH"]):
         raise ToolError("make is not installed", "Run `revizor setup`.")
-    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    jobs = f"-j{usable_cores()}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
     levels = _TRACE_MAKE_FLAGS if "--trace" in arguments else MAKE_FLAGS
     # Verilator's runtime takes as long to compile as a small core, and is the same for most.

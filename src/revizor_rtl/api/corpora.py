@@ -28,6 +28,7 @@ from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 from revizor_rtl.support.folders import write_file, write_folder
+from revizor_rtl.support.programs import usable_cores
 
 STATUSES = ("newly leaking", "still leaking", "fixed", "clean", "skipped")
 
@@ -160,7 +161,7 @@ def regress(
                     partial(regress_case, stored.witness, target, contract, case.observers)
                 )
             rows.append((case, label, target is not None))
-    outcomes = iter(run_all(tasks, jobs or len(os.sched_getaffinity(0))))
+    outcomes = iter(run_all(tasks, jobs or usable_cores()))
 
     results = []
     for case, label, runs in rows:

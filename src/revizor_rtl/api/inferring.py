@@ -1,6 +1,5 @@
 """`infer`: the most precise contract that the evidence supports."""
 
-import os
 import secrets
 import time
 from collections.abc import Iterable
@@ -26,6 +25,7 @@ from revizor_rtl.oracles.evidence import FINEST
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.programs import usable_cores
 
 _EXECUTIONS, _SECONDS = 100_000, 1800.0
 
@@ -59,7 +59,7 @@ def infer(
 
     started = time.monotonic()
     inference = Inference(recipe, executions or _EXECUTIONS, timeout or _SECONDS)
-    with inference.workers(jobs or len(os.sched_getaffinity(0))) as workers:
+    with inference.workers(jobs or usable_cores()) as workers:
         inference.run(workers, progress)
         if inference.failure:
             witness, diagnosis = inference.failure

@@ -1,6 +1,5 @@
 """`fuzz` and `run`: the functions that execute programs."""
 
-import os
 import secrets
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
@@ -35,6 +34,7 @@ from revizor_rtl.models.isa.policy import parse_assignments, parse_policy
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
+from revizor_rtl.support.programs import usable_cores
 
 _DEFAULT_SECONDS = 60.0
 _ISA = Machine(sempe=True)
@@ -128,7 +128,7 @@ def fuzz(
     )
 
     campaign = Campaign(recipe, Path(working_dir), programs, timeout, minimize)
-    cores = len(os.sched_getaffinity(0))
+    cores = usable_cores()
     campaign.run(
         jobs or cores, lambda: watch(reports.of_campaign(campaign)) if watch else None, progress
     )

@@ -11,6 +11,10 @@ from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import ToolError
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
 def conda_prefix() -> Path:
     """Where `revizor setup` installs programs when it cannot use the system's packages."""
     return cache_root() / "conda"
