@@ -6,7 +6,7 @@ INSTALLED := .venv/installed
 .NOTPARALLEL:
 
 fuzz: $(INSTALLED)
-	$(BIN)/revizor setup --without-boogie
+	$(BIN)/revizor setup --without-boogie --without-afl
 	$(BIN)/revizor fuzz --contract ct-seq --expect violation
 
 test: fuzz setup lint

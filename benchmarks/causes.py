@@ -9,7 +9,7 @@ from collections import Counter
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.replay import replay
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.rtl.design import load_design
 
@@ -24,7 +24,7 @@ def main():
     runner = CaseRunner(Recipe(full, contract, Features.select(), seed=1, nonstop=True))
     named = {}
     for case in range(programs):
-        for finding in runner(case).findings:
+        for finding in runner(Task(case)).findings:
             blind = replay(finding.witness, buses, contract).diagnosis
             named.setdefault(finding.diagnosis.cause, Counter())[blind and blind.cause] += 1
 

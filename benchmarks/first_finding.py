@@ -12,7 +12,7 @@ from functools import partial
 
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.rtl.design import load_design
 
@@ -31,7 +31,7 @@ def first_findings(target, include, causes, seed):
     recipe = Recipe(target, load_contract("ct-seq"), Features.select(include), seed, nonstop=True)
     runner, first, executions, case = CaseRunner(recipe), {}, 0, 0
     while executions < MAX_EXECUTIONS and not first.keys() >= set(causes):
-        result = runner(case)
+        result = runner(Task(case))
         for finding in result.findings:
             for cause in ("any", finding.diagnosis.cause):
                 first.setdefault(cause, executions + finding.found_at)

@@ -7,9 +7,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from revizor_rtl.fuzzer.engines.afl.tools import compile_shim, find_afl
 from revizor_rtl.models.rtl.attach.wrapper import ADAPTERS
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.elaboration import design_arguments
+from revizor_rtl.models.rtl.signals import write_signals
 from revizor_rtl.models.rtl.verilator import find_verilator
 from revizor_rtl.support.programs import require_package
 
@@ -47,6 +49,7 @@ def lint_design(name, parameters):
         check([*command, "--lint-only"], **there)
         if name in COMPILED:
             check([*command, "--cc", "--prefix", "Vdut", "--Mdir", folder], **there)
+            write_signals(Path(folder))
             include = verilator.include_folder()
             paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
             check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
@@ -58,8 +61,13 @@ def lint_adapter(path):
     check(command, env=verilator.environment())
 
 
+def lint_shim():
+    with tempfile.TemporaryDirectory() as folder:
+        compile_shim(find_afl(), Path(folder), "-Wall", "-Wextra", "-Werror")
+
+
 def main():
-    folders = ("models", "oracles", "hardening", "benchmarks", "corpora")
+    folders = ("models", "oracles", "hardening", "fuzzer", "benchmarks", "corpora")
     files = [p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".cpp", ".h")]
     check([Path(sys.executable).parent / "clang-format", "--dry-run", "--Werror", *files])
     unicorn = f"-isystem{require_package('unicorn')}/include"
@@ -67,6 +75,7 @@ def main():
         sources = (path for path in files if path.match("native/*.cpp"))
         jobs = [pool.submit(check, [*COMPILE, unicorn, source]) for source in sources]
         jobs += [pool.submit(lint_design, *design) for design in DESIGNS]
+        jobs.append(pool.submit(lint_shim))
         jobs += [pool.submit(lint_adapter, path) for path in ADAPTERS]
     for job in jobs:
         job.result()

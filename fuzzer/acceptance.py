@@ -9,7 +9,7 @@ from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, GROUPS, REGISTER_NUMBERS, by_class
@@ -111,7 +111,7 @@ class _Examiner:
         runner = CaseRunner(Recipe(self._target, SEQUENTIAL, features, 1, 1, profile=profile))
         for number in range(count):
             self._programs += 1
-            for finding in runner(number).findings:
+            for finding in runner(Task(number)).findings:
                 if not finding.diagnosis.place.startswith("revizor_"):
                     return finding.diagnosis
                 self._breaches.append(finding.diagnosis.detail.partition(": ")[2])

@@ -1,7 +1,7 @@
 """A campaign: tasks run in any order on the workers, and merge in the order of their numbers.
 
-A task is a case, or part of one. It depends only on the recipe and its number, so a campaign's
-findings and counts depend only on how many it merged.
+Under every engine but AFL++, a task depends only on the recipe, its number and earlier results. So
+a campaign's findings and counts depend only on how many it merged.
 """
 
 import signal
@@ -14,10 +14,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.explain.explanation import Explanation, explain
 from revizor_rtl.fuzzer.finding import Finding, Verdict
 from revizor_rtl.fuzzer.minimiser.minimise import minimise
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, TaskResult
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task, TaskResult
 from revizor_rtl.fuzzer.storage import finding_files, save_finding
 from revizor_rtl.fuzzer.subject_runner import SubjectRunner
 from revizor_rtl.fuzzer.tally import Tally
@@ -36,7 +37,7 @@ _MOST_LOST = 4  # cases, beyond half of all
 class Moment(NamedTuple):
     seconds: float
     executions: int
-    coverage: int  # the kinds of instruction, squash and event, and the observers, seen so far
+    coverage: int  # the features, observers and kinds of instruction, squash and event seen so far
     signatures: int
 
 
@@ -52,6 +53,7 @@ class SavedFinding:
 @dataclass
 class Campaign:
     recipe: Recipe
+    engine: Engine
     folder: Path
     programs: int | None = None
     timeout: float | None = None
@@ -64,6 +66,7 @@ class Campaign:
     interrupted: bool = False
     error: RevizorError | None = None  # what ended it early
     lost: dict[int, str] = field(default_factory=dict)  # the cases that killed their workers
+    features: int = 0  # a bit for each that the engine has had measured
     _merged: int = 0  # tasks
 
     @property
@@ -110,14 +113,16 @@ class Campaign:
         runner: Callable[[], CaseRunner] = partial(CaseRunner, self.recipe)
         if self.recipe.subject:
             runner = partial(SubjectRunner, self.recipe, self.recipe.subject)
-        with self._catching_signals(), Workers(runner, jobs) as workers:
+        with self._catching_signals(), Workers(runner, jobs) as workers, self._driving(jobs):
             watch()
             while not self._is_over() and not self.interrupted:
                 limit = self._merged + jobs * _LOOKAHEAD
                 while workers.has_room and submitted not in (limit, self._tasks):
-                    workers.submit(submitted)
+                    if (task := self._next(submitted)) is None:
+                        break
+                    workers.submit(task)
                     submitted += 1
-                waiting.update(workers.collect(_TICK_SECONDS))
+                waiting.update(self._collect(workers, submitted not in (limit, self._tasks)))
                 while self._merged in waiting and not self._has_stopped():
                     self._merge(waiting.pop(self._merged))
                 before, self.seconds = self.seconds, time.monotonic() - start
@@ -128,7 +133,7 @@ class Campaign:
             if self.interrupted:
                 deadline = time.monotonic() + _GRACE_SECONDS
                 while workers.busy and time.monotonic() < deadline:
-                    waiting.update(workers.collect(_TICK_SECONDS))
+                    waiting.update(self._collect(workers, False))
                 for index in sorted(waiting):
                     if not self._has_stopped():
                         self._merge(waiting[index])
@@ -138,10 +143,36 @@ class Campaign:
             watch()
             self._minimise(jobs, progress)
 
+    @contextmanager
+    def _driving(self, jobs: int) -> Iterator[None]:
+        try:
+            self.engine.start(jobs)
+            yield
+        finally:
+            self.engine.stop()
+
+    def _next(self, number: int) -> Task | None:
+        try:
+            return self.engine.task(number)
+        except RevizorError as error:
+            self.error = error
+            return None
+
+    def _collect(
+        self, workers: Workers[Task, TaskResult], wants_more: bool
+    ) -> Iterator[tuple[int, TaskResult | RevizorError]]:
+        sockets = self.engine.sockets if wants_more and workers.has_room else ()
+        for task, result in workers.collect(_TICK_SECONDS, sockets):
+            try:
+                self.engine.finish(task, 0 if isinstance(result, RevizorError) else result.features)
+            except RevizorError as error:
+                self.error = error
+            yield task.number, result
+
     def _moment(self) -> Moment:
         tally = self.tally
         coverage = len(tally.instructions) + len(tally.squashes) + len(tally.active)
-        coverage += len(+tally.events)
+        coverage += len(+tally.events) + self.features.bit_count()
         return Moment(round(self.seconds, 3), tally.executions, coverage, len(self.findings))
 
     def _note_moment(self) -> None:
@@ -204,6 +235,7 @@ class Campaign:
                 path = save_finding(finding, self.recipe, self.folder)
                 self.findings[finding.diagnosis.signature] = SavedFinding(finding, path)
             self.tally.add(result.tally)
+            self.features |= result.features
             self._merged += 1
         except RevizorError as error:
             self.error = error

@@ -3,16 +3,17 @@
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.accepted import unmask
 from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
-from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate, stream
+from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.procedures import skews
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
@@ -26,9 +27,13 @@ from revizor_rtl.models.rtl.simulator import RtlResult
 from revizor_rtl.oracles.equivalence import Relation
 from revizor_rtl.support.errors import ToolError
 
+if TYPE_CHECKING:
+    from revizor_rtl.oracles.synthesis.synthesis import Synthesis
+
 CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
+_MEASURED_CLASSES = 1
 _FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
@@ -38,7 +43,7 @@ _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]
 
 @dataclass(frozen=True)
 class Recipe:
-    """Together with its number, all that a task's result depends on."""
+    """Together with the task itself, all that its result depends on."""
 
     target: Target
     contract: Contract
@@ -49,6 +54,7 @@ class Recipe:
     subject: Subject | None = None  # a program to run in place of generated ones
     accepted: frozenset[str] = frozenset()  # signatures that are only counted
     profile: Profile = GENERAL
+    statements: int = 0  # in each program, or 0 for several sizes
 
     @property
     def classes(self) -> int:
@@ -60,12 +66,23 @@ class Recipe:
         return -(-self.classes // _CLASSES_PER_TASK)
 
 
+class Task(NamedTuple):
+    """A case, or part of one."""
+
+    number: int
+    data: bytes | None = None  # the case's, if it is not that of the seed's stream
+    measures: bool = False  # its coverage is wanted
+    solves: bool = False  # some of its inputs are synthesised
+    questions: int = 0  # the most that Z3 gets for that
+
+
 @dataclass
 class TaskResult:
     """A finding's `found_at` counts from the start of the task."""
 
     tally: Tally = field(default_factory=Tally)
     findings: list[Finding] = field(default_factory=list)
+    features: int = 0  # a bit for each
 
 
 class Class(NamedTuple):
@@ -96,26 +113,33 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: set[str] = set()  # signatures
         self._trusted = 0  # classes
+        self._task = Task(0)
+        self._synthesis: Synthesis | None = None
 
-    def __call__(self, task: int) -> TaskResult:
-        recipe, result = self._recipe, TaskResult()
-        index, part = divmod(task, recipe.tasks_per_case)
+    def __call__(self, task: Task) -> TaskResult:
+        self._task, recipe, result = task, self._recipe, TaskResult()
+        index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
         inputs, classes = recipe.inputs, recipe.classes
         for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
             members = self._class(case, case.plan(number), size, result.tally)
+            if members and task.measures and number < _MEASURED_CLASSES:
+                self._bench.simulator.measure()
             if members and (failure := self._run_surely(case, members, result.tally)):
                 witness, diagnosis = failure
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
                     break
         self._take_counters(result.tally)
+        if task.measures:
+            result.features = self._bench.simulator.take_coverage()
         return result
 
     def _generate(self, index: int) -> Case:
-        recipe = self._recipe
-        return generate(stream(recipe.seed, index), recipe.features, recipe.profile)
+        recipe, data = self._recipe, self._task.data
+        data = stream(recipe.seed, index, recipe.statements) if data is None else data
+        return generate(data, recipe.features, recipe.profile)
 
     def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
         """Return the case, loaded on the bench."""
@@ -141,6 +165,12 @@ class CaseRunner:
             names = (case.profile.secret,) if case.profile.secret else case.inputs
             self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *names)
             self._varying = masked(case.secret_registers, names)
+        self._synthesis = None
+        if self._task.solves:
+            from revizor_rtl.oracles.synthesis.synthesis import Synthesis  # a short run needs none
+
+            means = recipe.target.build.constants, self._task.questions
+            self._synthesis = Synthesis(self._bench.model, image, recipe.contract, *means)
         if first_part:
             tally.programs = 1
             tally.instructions.update([instruction.op for instruction in image.listing[1]])
@@ -150,6 +180,9 @@ class CaseRunner:
         bench, free = self._bench, self._free
         template = bench.image.pack_input(case.template, plan.environment.warm)
         base = randomise(template, free, plan.seed)
+        if (synthesis := self._synthesis) and plan.seed & 6 == 6:
+            base, drawn = synthesis.reach(base, free, plan.seed), base
+            tally.solved += base != drawn
         if self._secrets:  # whatever their traces, so that a fault of the passes shows too
             seeds = (plan.seed + number & _SEED_MASK for number in range(1, size))
             inputs = [base, *(randomise(base, self._varying, seed) for seed in seeds)]
@@ -158,6 +191,11 @@ class CaseRunner:
             inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
             if bench.contract.both_paths and not bench.image.machine.sempe:
                 expected = bench.model.run(SEQUENTIAL, inputs)  # the design runs only one
+        if synthesis and expected[0].status == Status.ENDED:
+            solved = self._equal(base, synthesis.siblings(base, self._varying, size - 1, plan.seed))
+            inputs = [*inputs[: size - len(solved)], *solved]
+            expected = bench.model.run(SEQUENTIAL, inputs)
+            tally.solved += len(solved)
         if expected[0].status != Status.ENDED:
             tally.undecided += 1
             return None
@@ -169,6 +207,16 @@ class CaseRunner:
         length = max(result.instructions for result in (*expected, *rehearsed))
         setting = Setting(plan.environment, training, cycle_limit(length, plan.environment))
         return Class(setting, inputs, expected)
+
+    def _equal(self, base: bytes, others: Sequence[bytes]) -> list[bytes]:
+        """Those that belong in the class of `base`."""
+        contract = SEQUENTIAL if self._secrets else self._bench.contract
+        first, *results = self._bench.model.run(contract, [base, *others])
+        return [
+            packed
+            for packed, result in zip(others, results, strict=True)
+            if result.status == Status.ENDED and result.trace == first.trace
+        ]
 
     def _skewed(self, case: Case, plan: ClassPlan, packed: bytes) -> bytes:
         """A training run whose indirect calls go where an attacker likes, if it still ends."""

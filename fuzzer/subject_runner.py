@@ -7,7 +7,8 @@ from random import Random
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import POLICY_STEPS, Setting, cycle_limit
 from revizor_rtl.fuzzer.execution import check_ended
-from revizor_rtl.fuzzer.generator.case import HEADER_AT, Case, ClassPlan, stream
+from revizor_rtl.fuzzer.generator.case import Case, ClassPlan
+from revizor_rtl.fuzzer.generator.records import HEADER_AT, stream
 from revizor_rtl.fuzzer.runner import CaseRunner, Class, Recipe
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.models.isa.inputs import Input, Pointer

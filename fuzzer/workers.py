@@ -95,9 +95,14 @@ class Workers(Generic[Task, Result]):
     def submit(self, task: Task) -> None:
         min(self._workers, key=lambda worker: len(worker.tasks)).give(task)
 
-    def collect(self, timeout: float | None) -> list[tuple[Task, Result | RevizorError]]:
-        """Return the tasks that have finished, waiting up to `timeout` seconds for the first."""
-        ready = wait([worker.connection for worker in self._workers if worker.tasks], timeout)
+    def collect(
+        self, timeout: float | None, others: Sequence[socket.socket] = ()
+    ) -> list[tuple[Task, Result | RevizorError]]:
+        """Return the tasks that have finished, waiting up to `timeout` seconds for the first, or
+        until one of `others` can be read.
+        """
+        busy = [worker.connection for worker in self._workers if worker.tasks]
+        ready = wait([*busy, *others], timeout)
         finished: list[tuple[Task, Result | RevizorError]] = []
         for number, worker in enumerate(self._workers):
             if worker.connection not in ready:

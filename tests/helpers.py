@@ -13,9 +13,10 @@ from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.bench import Bench, Setting
 from revizor_rtl.fuzzer.generator import regions
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import FOLDED
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.inputs import Input, Pointer, parse_register

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Clause, Contract, Property, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
-from revizor_rtl.fuzzer.generator.case import STATEMENT_BYTES, STATEMENTS_AT, generate
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.records import STATEMENT_BYTES, STATEMENTS_AT
 from revizor_rtl.models.isa.inputs import Pointer
 from revizor_rtl.models.isa.instructions import GP, REGISTERS
 from revizor_rtl.models.isa.linker import link

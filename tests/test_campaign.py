@@ -14,7 +14,7 @@ from helpers import COMMAND, mutant, revizor, target, write
 import revizor_rtl
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.workers import Workers, caller
 
 FOUR = {"pht", "btb", "rsb", "stl"}
@@ -160,7 +160,7 @@ def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
     recipe = Recipe(
         target("baseline"), load_contract("ct-seq"), Features.select(), 1, 100_000, True
     )
-    first = CaseRunner(recipe)(0)
+    first = CaseRunner(recipe)(Task(0))
     assert (first.tally.executions, bool(first.findings)) == (64, True)
 
 

@@ -21,9 +21,10 @@ import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import LOOPS
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.hardening.btu.encoding import HINTS_AT
 from revizor_rtl.models.isa.domain import domain_of
 from revizor_rtl.models.isa.model import randomise

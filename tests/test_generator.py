@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.generator import case as layout
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator import records as layout
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.models.isa.instructions import BASE, GROUPS, RA
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program

@@ -11,8 +11,9 @@ import revizor_rtl
 from revizor_rtl import ToolError, UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench, Setting
-from revizor_rtl.fuzzer.generator.case import STATEMENTS_AT, generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.records import STATEMENTS_AT, stream
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import randomise

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import BALANCED, FOLDED
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.models.isa.encoding import decode, encode
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program

@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import dump_contract, load_contract
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import MULTIPATH, NESTED
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.model import Model, randomise
 from revizor_rtl.models.isa.printer import format_program

@@ -15,9 +15,10 @@ from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator import procedures
-from revizor_rtl.fuzzer.generator.case import STATEMENT_BYTES, STATEMENTS_AT, generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import PROCEDURES
+from revizor_rtl.fuzzer.generator.records import STATEMENT_BYTES, STATEMENTS_AT, stream
 from revizor_rtl.hardening.passes import PASSES, Options
 from revizor_rtl.hardening.serberus.security_types import broken_rules, sequential_facts
 from revizor_rtl.models.isa.inputs import Pointer

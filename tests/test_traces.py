@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 
 import revizor_rtl
 from revizor_rtl import ToolError, UsageError
-from revizor_rtl.fuzzer.generator.case import generate, stream
+from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import PROFILES
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.hardening.btu.compiler import TraceCompiler, Treatment
 from revizor_rtl.hardening.btu.compression import compress, overlap, period
 from revizor_rtl.hardening.btu.encoding import HINTS_AT, decompress, record

@@ -1,17 +1,7 @@
-"""From bytes to a test case.
-
-The inputs, the environments and the program read separate sections, made of records of a fixed
-size, so that a small edit changes one class or one statement. Missing bytes read as zero.
-
-    16 records of 8 bytes    the inputs of a class
-    16 records of 16 bytes   the environment of a class
-    16 bytes                 the program's registers, and the kinds of statement that it favours
-    records of 12 bytes      one statement each
-"""
+"""From bytes, as records.py lays them out, to a test case."""
 
 from dataclasses import dataclass
 from functools import lru_cache
-from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import (
@@ -23,6 +13,16 @@ from revizor_rtl.fuzzer.generator.builder import (
 )
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, usable_kinds
+from revizor_rtl.fuzzer.generator.records import (
+    CLASS_RECORDS,
+    ENVIRONMENT_BYTES,
+    ENVIRONMENTS_AT,
+    HEADER_AT,
+    INPUT_BYTES,
+    STATEMENT_BYTES,
+    STATEMENTS_AT,
+    statement_records,
+)
 from revizor_rtl.fuzzer.generator.statements import Kind, framed
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.instructions import GP
@@ -32,14 +32,6 @@ from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.support.errors import UsageError
 
-CLASS_RECORDS = 16
-INPUT_BYTES, ENVIRONMENT_BYTES, HEADER_BYTES, STATEMENT_BYTES = 8, 16, 16, 12
-ENVIRONMENTS_AT = CLASS_RECORDS * INPUT_BYTES
-HEADER_AT = ENVIRONMENTS_AT + CLASS_RECORDS * ENVIRONMENT_BYTES
-STATEMENTS_AT = HEADER_AT + HEADER_BYTES
-MAX_STATEMENTS = 1024
-
-_STATEMENT_COUNTS = (16, 32, 48, 64)
 _MASK64 = (1 << 64) - 1
 
 
@@ -91,13 +83,6 @@ class Case:
         return ClassPlan(seed, training, environment)
 
 
-def stream(seed: int, index: int, statements: int = 0) -> bytes:
-    """The bytes of a campaign's case number `index`."""
-    random = Random(f"{seed}/{index}")
-    statements = statements or random.choice(_STATEMENT_COUNTS)
-    return random.randbytes(STATEMENTS_AT + STATEMENT_BYTES * statements)
-
-
 @lru_cache(maxsize=1024)
 def _statement_table(
     features: Features, offered: tuple[Kind, ...], favoured: tuple[int, int]
@@ -114,10 +99,8 @@ def _statement_table(
 
 
 def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Case:
-    data = data[: STATEMENTS_AT + MAX_STATEMENTS * STATEMENT_BYTES].ljust(STATEMENTS_AT, b"\0")
-    records = [
-        data[at : at + STATEMENT_BYTES] for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES)
-    ]
+    data = data.ljust(STATEMENTS_AT, b"\0")
+    records = statement_records(data)
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
     favoured = header.below(len(profile.kinds)), header.below(len(profile.kinds))
     statements = _statement_table(features, profile.kinds, favoured)

@@ -12,8 +12,9 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Contract
 from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
-from revizor_rtl.fuzzer.generator.case import Case, generate, stream
+from revizor_rtl.fuzzer.generator.case import Case, generate
 from revizor_rtl.fuzzer.generator.profiles import one_at_a_time, only
+from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.runner import CLASS_SIZE, CaseRunner, Class, Recipe
 from revizor_rtl.fuzzer.staging import stage

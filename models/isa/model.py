@@ -183,6 +183,14 @@ class Model:
             ctypes.string_at(exposed.items, exposed.count) if trace else b"",
         )
 
+    def events(self, contract: Contract, packed: bytes, most: int) -> Sequence[int]:
+        """The start of the trace, quickly: each `Observation`'s fields in turn, as numbers."""
+        self._prepare(contract, [packed])
+        result, events, unused = ModelResult(), NativeList(), byref(NativeList())
+        outputs = byref(result), byref(events), unused, unused
+        check(self._lib.rvz_model_inspect(self.handle, packed, True, *outputs))
+        return memoryview(ctypes.string_at(events.items, 16 * min(events.count, most))).cast("I")
+
     def follow(
         self,
         contract: Contract,

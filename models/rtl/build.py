@@ -15,6 +15,7 @@ from revizor_rtl.models.rtl.elaboration import LENIENT
 from revizor_rtl.models.rtl.interface import check_ports
 from revizor_rtl.models.rtl.manifest import ResetSpec
 from revizor_rtl.models.rtl.netlist import Module, read_netlist
+from revizor_rtl.models.rtl.signals import constants, write_signals
 from revizor_rtl.models.rtl.verilator import Verilator, find_verilator
 from revizor_rtl.support.cache import Progress, cache_root, cached, content_key, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
@@ -58,6 +59,7 @@ class Build:
     snapshots: bool  # the design's state can be copied
     top: str  # the wrapper
     reset: ResetSpec
+    constants: tuple[int, ...]  # in the order of the sources
 
     @property
     def reports_squashes(self) -> bool:
@@ -81,7 +83,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     text = elaboration.preprocessed(design, verilator)
     rtl = [text, *_libraries(design, text)]
     tools = verilator.version, platform.machine(), *MAKE_FLAGS
-    own = [*TESTBENCH, *[_HERE / "netlist.py"] * traced, *design.dpi_sources]
+    own = [*TESTBENCH, _HERE / "signals.py", *[_HERE / "netlist.py"] * traced, *design.dpi_sources]
     own += [*ADAPTERS, *sorted(_HERE.glob("attach/*.py"))] if manifest.buses.present() else []
     wiring = manifest.model_dump_json(include=_WIRING), repr(design.resolved(manifest.tie_offs))
     settings = repr(sorted(design.parameters().items())), repr(design.defines), *wiring
@@ -98,7 +100,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
             if traced:
                 netlist = read_netlist(elaboration.tree(design, verilator, arguments, folder))
                 (entry / "netlist.json").write_text(json.dumps(netlist))
-        (entry / "build.json").write_text(json.dumps(facts))
+        (entry / "build.json").write_text(json.dumps(facts | {"constants": constants(text)}))
 
     entry = cached("designs", key, make, progress)
     facts = json.loads((entry / "build.json").read_text())
@@ -110,7 +112,8 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         )
     top = WRAPPER if manifest.buses.present() else manifest.top
     versions = content_key(rtl), verilator.version
-    return Build(entry / "libdesign.so", *versions, ports, facts["snapshots"], top, manifest.reset)
+    library, literals = entry / "libdesign.so", tuple(facts["constants"])
+    return Build(library, *versions, ports, facts["snapshots"], top, manifest.reset, literals)
 
 
 def _libraries(design: Design, text: str) -> list[str]:
@@ -158,6 +161,7 @@ def _compile(
     _copy(TESTBENCH, folder)
     elaboration.run(design, verilator, [*arguments, *_dpi_arguments(design, folder)], folder)
     ports = check_ports((folder / "Vdut.h").read_text(), f"{design.origin}: {design.manifest.top}")
+    write_signals(folder)
 
     progress(f"Building {design.name} (2/2): compiling the simulator, which is then cached")
     environment = verilator.environment()

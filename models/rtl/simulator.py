@@ -15,6 +15,7 @@ from revizor_rtl.models.rtl.boot import boot_failure
 from revizor_rtl.models.rtl.build import Build
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
+from revizor_rtl.models.rtl.signals import MAP_BYTES
 from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)
@@ -98,6 +99,8 @@ class Simulator:
         declare(lib, "rvz_sim_dump_to", None, p, c_char_p, c_uint64, c_uint64)
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
+        declare(lib, "rvz_sim_measure", None, p)
+        declare(lib, "rvz_sim_take_coverage", None, p, p)
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
         self.snapshots, reset = snapshots and build.snapshots, build.reset
         self._handle = lib.rvz_sim_new(
@@ -167,6 +170,16 @@ class Simulator:
     def dump_to(self, file: Path, first: int, last: int) -> None:
         """Have a traced build write these cycles of each run as VCD. It needs `snapshots` off."""
         self._lib.rvz_sim_dump_to(self._handle, bytes(file), first, last)
+
+    def measure(self) -> None:
+        """Add what the next call of `run` reaches to the coverage."""
+        self._lib.rvz_sim_measure(self._handle)
+
+    def take_coverage(self) -> int:
+        """A bit for each feature that has been measured since the last call."""
+        features = ctypes.create_string_buffer(MAP_BYTES)
+        self._lib.rvz_sim_take_coverage(self._handle, features)
+        return int.from_bytes(features.raw, "little")
 
     def take_counters(self) -> Counters:
         """Return what has happened since the last call."""

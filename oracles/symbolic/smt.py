@@ -34,8 +34,11 @@ def _name(origin: Origin) -> str:
 
 
 class Smt(Lowering[Any]):
-    def __init__(self) -> None:
+    """With an `effort`, Z3 counts its own steps and not seconds, and so answers alike anywhere."""
+
+    def __init__(self, effort: int = 0) -> None:
         super().__init__()
+        self._effort = effort
         z3.set_param("memory_max_size", _MAX_MEGABYTES)
         self._context = z3.Context()  # so that an answer does not depend on earlier checks
         self._word = z3.BitVecSort(32, self._context)
@@ -92,11 +95,15 @@ class Smt(Lowering[Any]):
             if term.op in ("variable", "element") and term not in opaque:
                 inputs.append(term)
 
-        solver = z3.SolverFor("QF_UFBV", self._context)
+        context = self._context
+        solver = z3.SimpleSolver(context) if self._effort else z3.SolverFor("QF_UFBV", context)
         for fact in (*facts, *map(self.truth, conditions)):
             z3.Z3_solver_assert(self._context.ref(), solver.solver, fact.ast)
         answer: str | list[tuple[int, int]]
-        if len(terms) <= _MAX_EASY_TERMS and not any(term.op in _NONLINEAR for term in terms):
+        if self._effort:
+            solver.set(rlimit=self._effort, ctrl_c=False)
+            answer = self._check(solver, inputs)
+        elif len(terms) <= _MAX_EASY_TERMS and not any(term.op in _NONLINEAR for term in terms):
             solver.set(timeout=ceil(1000 * seconds))
             answer = self._check(solver, inputs)
         else:  # Z3 looks at neither its clock nor Ctrl-C while it turns these into bits

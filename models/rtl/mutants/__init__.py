@@ -18,6 +18,7 @@ class Mutant:
     design: str
     edits: Sequence[Sequence[str]]  # a source's name, text that it has once, and the new text
     slip: str = ""
+    hard: bool = False  # it needs a rare state or value
     campaign: Mapping[str, Any] = field(default_factory=dict)  # which the design itself passes
 
     def write(self, folder: Path) -> Path:

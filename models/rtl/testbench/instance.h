@@ -57,10 +57,9 @@ class Instance {
 
   // Verilator keeps all of a design's state in its symbol table, which a snapshot copies back
   // into the same object. The build turns snapshots off if that state points to the heap.
-  void save(std::vector<u8>& state) const {
-    const u8* bytes = reinterpret_cast<const u8*>(top_->rootp->vlSymsp);
-    state.assign(bytes, bytes + sizeof(Vdut__Syms));
-  }
+  const u8* bytes() const { return reinterpret_cast<const u8*>(top_->rootp->vlSymsp); }
+
+  void save(std::vector<u8>& state) const { state.assign(bytes(), bytes() + sizeof(Vdut__Syms)); }
 
   void restore(const std::vector<u8>& state) {
     std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), state.data(), sizeof(Vdut__Syms));

@@ -77,6 +77,10 @@ RVZ_EXPORT void rvz_sim_details(Testbench* bench, List* events, List* changes) {
   *changes = List::of(words);
 }
 
+RVZ_EXPORT void rvz_sim_measure(Testbench* bench) { bench->measures = true; }
+
+RVZ_EXPORT void rvz_sim_take_coverage(Testbench* bench, u8* map) { bench->coverage.take(map); }
+
 RVZ_EXPORT void rvz_sim_take_counters(Testbench* bench, Counters* counters) {
   *counters = std::exchange(bench->counters, {});
 }

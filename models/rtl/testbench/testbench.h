@@ -3,10 +3,12 @@
 #pragma once
 
 #include <bit>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "bus_memory.h"
+#include "coverage.h"
 #include "dumper.h"
 #include "instance.h"
 #include "memory_port.h"
@@ -81,12 +83,15 @@ class Testbench {
       environment_ = &environment;
       recorder_.start(options_.channels, record);
       result_ = {};
+      if (measures) coverage.start(i);
       result_.hung = !alive || !execute(inputs + size_t{i} * image_.input_size, max_cycles);
+      if (measures) coverage.finish();
       dumper.close();
       result_.outcome.memory = memory_.digest();
       std::copy_n(recorder_.digests, kChannels, result_.digests);
       results[i] = result_;
     }
+    measures = false;
     counters.active_channels |= std::exchange(recorder_.active, 0);
   }
 
@@ -94,7 +99,9 @@ class Testbench {
   const Recorder& recorder() const { return recorder_; }
   Counters counters{};
   Dumper dumper;
-  std::string stop;  // why the last call's design was stopped, if it was
+  Coverage coverage;
+  bool measures = false;  // the next call's coverage
+  std::string stop;       // why the last call's design was stopped, if it was
 
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
@@ -238,6 +245,10 @@ class Testbench {
     if (const u32 cause = get(Pins::squash_cause(top)) % kSquashCauses) {
       ++counters.squashes[cause];
       recorder_.note(kSquash, elapsed, cause, get(Pins::squash_transient(top), 1));
+    }
+    if (coverage.is_watching) {
+      const u64 seen = std::accumulate(recorder_.digests, recorder_.digests + kChannels, u64{0});
+      coverage.sample(power_ups_[power_up_].instance->bytes(), seen);
     }
   }
 

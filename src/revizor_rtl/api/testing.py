@@ -17,9 +17,11 @@ from revizor_rtl.api.arguments import (
 from revizor_rtl.fuzzer import reports, storage
 from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign
+from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import hardening_for, profile_for, select_profile
+from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
@@ -68,6 +70,8 @@ def fuzz(
     btu_traces: str | None = None,
     crypto: Iterable[str] = (),
     without: Iterable[str] = (),
+    engine: str | None = None,
+    program_size: int | None = None,
     progress: Progress = quiet,
     watch: Callable[[Report], None] | None = None,
 ) -> Report:
@@ -80,6 +84,7 @@ def fuzz(
     check_range("-i", inputs, 1, 100_000)
     check_range("--seed", seed, 0, (1 << 64) - 1)
     check_range("--jobs", jobs, 1, 1024)
+    check_range("--program-size", program_size, 1, MAX_STATEMENTS)
     check_seconds("--timeout", timeout)
     if programs is None and timeout is None:
         timeout = _DEFAULT_SECONDS
@@ -94,6 +99,9 @@ def fuzz(
     if file is not None and (include or exclude or profile or scenarios or without):
         flags = "--include, --exclude, --profile, --scenario and --without"
         raise UsageError(f"{flags} steer the generator, and -t replaces it")
+    engine = engine_name(engine, has_subject=file is not None)
+    if file is not None and program_size:
+        raise UsageError("--program-size steers the generator, and -t replaces it")
     if checked.object_bounds:
         problem = f"{checked.name} needs to know a program's objects, so only `check` decides it"
         raise UsageError(problem, "Fuzz ct-cond-bpas.")
@@ -123,11 +131,11 @@ def fuzz(
     subject = None
     if file is not None:
         subject = load_subject(file, entry, checked, policy, target.machine, max_length, crypto)
-    recipe = Recipe(
-        target, checked, features, seed, inputs or DEFAULT_INPUTS, nonstop, subject, accepted, shape
-    )
+    settings = inputs or DEFAULT_INPUTS, nonstop, subject, accepted, shape, program_size or 0
+    recipe = Recipe(target, checked, features, seed, *settings)
 
-    campaign = Campaign(recipe, Path(working_dir), programs, timeout, minimize)
+    driver = make_engine(engine, recipe, Path(working_dir), progress)
+    campaign = Campaign(recipe, driver, Path(working_dir), programs, timeout, minimize)
     cores = usable_cores()
     campaign.run(
         jobs or cores, lambda: watch(reports.of_campaign(campaign)) if watch else None, progress

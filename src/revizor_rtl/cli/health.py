@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.fuzzer.engines.afl.tools import find_afl
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_fragment
@@ -94,6 +95,11 @@ def _boogie() -> str:
     return f"{boogie.version}, {boogie.path}"
 
 
+def _afl() -> str:
+    tools = find_afl()
+    return f"{tools.version}, {tools.fuzzer}"
+
+
 def _cache() -> str:
     try:
         cache_root().mkdir(parents=True, exist_ok=True)
@@ -106,8 +112,8 @@ def _cache() -> str:
 PROGRAMS: dict[str, Callable[[], str]] = {"verilator": _verilator, "make": _make, "g++": _compiler}
 """What `revizor setup` can install, by Debian's name for it."""
 
-OPTIONAL: dict[str, Callable[[], str]] = {"boogie": _boogie}
-"""What only `check --prove` needs."""
+OPTIONAL: dict[str, Callable[[], str]] = {"boogie": _boogie, "afl++": _afl}
+"""What only `check --prove` and `--engine afl` need."""
 
 _BUNDLED = {
     "toolchain": _toolchain,

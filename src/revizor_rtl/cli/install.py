@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
+from revizor_rtl.fuzzer.engines.afl.tools import PACKAGE as AFL
 from revizor_rtl.oracles.proof.boogie import boogie_prefix
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError
@@ -20,13 +21,20 @@ def _missing() -> list[str]:
     return [check.name for check in examine(PROGRAMS) if not check.ok]
 
 
-def install_missing(say: Progress, with_boogie: bool) -> None:
-    missing, lacks_boogie = _missing(), with_boogie and not examine(OPTIONAL)[0].ok
+def _lacks(name: str) -> bool:
+    return not examine({name: OPTIONAL[name]})[0].ok
+
+
+def install_missing(say: Progress, with_boogie: bool, with_afl: bool) -> None:
+    missing, lacks_boogie = _missing(), with_boogie and _lacks("boogie")
+    lacks_afl = with_afl and _lacks(AFL)
     if missing:
         _install_simulator(missing, say)
     if lacks_boogie:
         _install_boogie(say)
-    if not missing and not lacks_boogie:
+    if lacks_afl and not (_apt([AFL], say) and not _lacks(AFL)):
+        say(f"AFL++ is not installed. For --engine afl, run: sudo apt-get install {AFL}")
+    if not (missing or lacks_boogie or lacks_afl):
         say("Nothing is missing.")
 
 
@@ -48,20 +56,26 @@ def _install_boogie(say: Progress) -> None:
         _create(client, prefix, [package], say)
     else:
         _run([sys.executable, "-P", "-m", "revizor_rtl.cli.conda", str(prefix), package], say)
-    if not examine(OPTIONAL)[0].ok:
+    if _lacks("boogie"):
         raise ToolError(
             "cannot install Boogie from conda-forge",
             "Put Boogie 3 on the PATH, or do without --prove: revizor setup --without-boogie.",
         )
 
 
+def _apt(packages: list[str], say: Progress) -> bool:
+    """Return whether it could be tried."""
+    if os.geteuid() != 0 or not shutil.which("apt-get"):
+        return False
+    say(f"Installing {', '.join(packages)} from the system's packages.")
+    _run(["apt-get", "update", "-qq"], say)
+    _run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages], say)
+    return True
+
+
 def _install_simulator(missing: list[str], say: Progress) -> None:
-    if os.geteuid() == 0 and shutil.which("apt-get"):
-        say(f"Installing {', '.join(missing)} from the system's packages.")
-        _run(["apt-get", "update", "-qq"], say)
-        _run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *missing], say)
-        if not (missing := _missing()):
-            return
+    if _apt(missing, say) and not (missing := _missing()):
+        return
 
     if not (client := _client()):
         raise ToolError(

@@ -97,6 +97,12 @@ def fuzz(
     no_minimize: Annotated[
         bool, Option("--no-minimize", help="Keep findings as they were found.")
     ] = False,
+    engine: Annotated[
+        str | None, Option(metavar="NAME", help="guided, random, solver or afl.  [default: guided]")
+    ] = None,
+    program_size: Annotated[
+        int | None, Option(metavar="N", help="Statements per program.  [default: 16 to 64]")
+    ] = None,
     observers: Observers = None,
     include: Include = None,
     exclude: Exclude = None,
@@ -153,6 +159,8 @@ def fuzz(
             profile=profile,
             scenarios=scenarios or (),
             without=without or (),
+            engine=engine,
+            program_size=program_size,
             btu_traces=btu_traces,
             crypto=crypto or (),
             file=file,
@@ -326,12 +334,15 @@ def setup(
     without_boogie: Annotated[
         bool, Option("--without-boogie", help="Leave out what only `check --prove` needs.")
     ] = False,
+    without_afl: Annotated[
+        bool, Option("--without-afl", help="Leave out what only `--engine afl` needs.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Install missing programs: from Debian as root, and otherwise from conda-forge."""
     from revizor_rtl.cli import display, install
 
-    install.install_missing(display.say, not without_boogie)
+    install.install_missing(display.say, not without_boogie, not without_afl)
     doctor(as_json)
 
 

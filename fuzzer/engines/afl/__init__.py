@@ -1,0 +1,1 @@
+"""`--engine afl`: AFL++ chooses the bytes, and the ordinary workers run them."""

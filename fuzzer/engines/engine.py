@@ -1,0 +1,48 @@
+"""`Engine`: what a campaign asks of whatever chooses its cases."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from socket import socket
+
+from revizor_rtl.fuzzer.runner import Recipe, Task
+
+
+class Engine(ABC):
+    name: str
+
+    def __init__(self, recipe: Recipe) -> None:
+        self.recipe, self._latest = recipe, Task(0)
+
+    def task(self, number: int) -> Task | None:
+        """Tasks are asked for in order. None means not yet."""
+        index, part = divmod(number, self.recipe.tasks_per_case)
+        if part:
+            return self._latest._replace(number=number, measures=False)
+        if (task := self.case(index)) is None:
+            return None
+        self._latest = task._replace(number=number)
+        return self._latest
+
+    def finish(self, task: Task, features: int) -> None:
+        if task.measures and task.data is not None:
+            self.learn(task.number // self.recipe.tasks_per_case, task.data, features)
+
+    def start(self, jobs: int) -> None:
+        return
+
+    def stop(self) -> None:
+        """It is called even if `start` has failed."""
+        return
+
+    @property
+    def sockets(self) -> Sequence[socket]:
+        """When one can be read, a task may have become ready."""
+        return ()
+
+    @abstractmethod
+    def case(self, index: int) -> Task | None:
+        """The next case's task, whatever its number."""
+
+    @abstractmethod
+    def learn(self, index: int, data: bytes, features: int) -> None:
+        """Of the cases that were measured, in any order."""
