@@ -43,6 +43,14 @@ module revizor_axi4_burst #(
       {busy_o, beat_q, addr_o, id_o, fetch_o} <= {1'b1, 8'b0, addr_i, id_i, fetch_i};
       {len_q, size_q, burst_q} <= {len_i, size_i, burst_i};
       if (Checks && 8 << size_i > Bits) $fatal(1, "a transfer is wider than the bus");
+      if (Checks && burst_i > Wrap) $fatal(1, "a burst has the reserved type");
+      if (Checks && burst_i == Fixed && len_i > 15) $fatal(1, "a fixed burst has over 16 beats");
+      if (Checks && burst_i == Wrap && !(len_i inside {1, 3, 7, 15})) begin
+        $fatal(1, "a wrapping burst must have 2, 4, 8 or 16 beats");
+      end
+      if (Checks && burst_i == Wrap && addr_i >> size_i << size_i != addr_i) begin
+        $fatal(1, "a wrapping burst is not aligned to its size");
+      end
       if (Checks && burst_i == Incr && (32'(addr_i[11:0]) >> size_i) + 32'(len_i) << size_i >= 4096) begin
         $fatal(1, "a burst crosses a 4 KiB boundary");
       end
