@@ -61,6 +61,12 @@ def test_the_barrel_shifter_hides_shift_amounts():
     assert not infer("picorv32", 1000, parameters={"BARREL_SHIFTER": 1}, **only("sll,srl,sra"))[1]
 
 
+def test_a_timeout_ends_even_the_first_round():
+    report, _ = infer("picorv32", timeout=0.1, jobs=1)
+    assert (report["verdict"], report["executions"] < 1000) == ("inconclusive", True)
+    assert "time ran out" in load_contract("c.yaml").description
+
+
 def test_an_execution_clause_is_inferred():
     report, _ = infer("baseline", 2000, observers=["bus"], **only("lw,andi,add,addi,blt"))
     (clause,) = report["clauses"]

@@ -56,6 +56,11 @@ class Inference:
     failure: tuple[Witness, Diagnosis] | None = None
     unexplained: Witness | None = None
     _cases: int = 0
+    _started: float = field(default_factory=time.monotonic)
+
+    @property
+    def is_late(self) -> bool:
+        return self.timeout is not None and time.monotonic() - self._started > self.timeout
 
     def contract(self, chosen: Fit | None = None) -> Contract:
         atoms, guesses = chosen or self.best
@@ -67,12 +72,12 @@ class Inference:
         return Workers(partial(_prober, self.recipe), jobs)
 
     def run(self, workers: Workers[Probe, Sample], progress: Progress) -> None:
-        started, size = time.monotonic(), _LEAST_ROUND
+        size = _LEAST_ROUND
         survey = _SURVEY * (len(one_at_a_time(self.recipe.features)) or 1)
         self._learn(self.round(workers, survey, None))
         self._refit(progress)
         while self.survived < self.executions and not (self.failure or self.unexplained):
-            if self.timeout is not None and time.monotonic() - started > self.timeout:
+            if self.is_late:
                 return
             before = self.tally.compared
             if self._learn(self.round(workers, size, self.best)):
@@ -87,17 +92,22 @@ class Inference:
     def round(
         self, workers: Workers[Probe, Sample], size: int, candidate: Fit | None
     ) -> Iterator[Evidence]:
-        """The pairs that differ on the design, and that `candidate` calls equal."""
+        """The pairs that differ on the design, and that `candidate` calls equal.
+
+        Once time is up, no more cases start.
+        """
         contract = candidate and self.contract(candidate)
         numbers = range(self._cases, self._cases + size)
         explores = candidate is self.best
         probes = [Probe(n, contract, self.best.guesses, explores) for n in reversed(numbers)]
         self._cases, samples = numbers.stop, dict[int, Sample | RevizorError]()
-        while probes or workers.busy:
-            while probes and workers.has_room:
+        while True:
+            while probes and workers.has_room and not self.is_late:
                 workers.submit(probes.pop())
+            if not workers.busy:
+                break
             samples |= {probe.number: sample for probe, sample in workers.collect(None)}
-        for sample in map(samples.__getitem__, numbers):
+        for sample in map(samples.__getitem__, sorted(samples)):
             if isinstance(sample, RevizorError):
                 raise sample
             self.tally.add(sample.tally)

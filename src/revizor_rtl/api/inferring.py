@@ -82,8 +82,12 @@ def infer(
     mnemonics = [mnemonic for mnemonic in mnemonics if mnemonic not in ("ecall", "ebreak")]
     rows = isolated(partial(leakage_classes, target, mnemonics, inference.best.atoms))
     subject = " ".join([chosen.name, *(f"{k}={v}" for k, v in chosen.overrides.items())])
+    observing = (
+        f"{observer}{' (which saw nothing)' * (observer not in inference.tally.active)}"
+        for observer in target.observers
+    )
     description = (
-        f"Inferred for {subject}, observing {', '.join(target.observers)}, "
+        f"Inferred for {subject}, observing {', '.join(observing)}, "
         f"and leaving out {', '.join(features.left_out()) or 'nothing'}. "
         + (f"It is unfinished: {reason}. " if reason else "")
         + f"It survived {inference.survived:,} executions, which is evidence and not proof."
@@ -116,10 +120,13 @@ def infer(
 def _doubt(inference: Inference) -> str:
     if inference.unexplained:
         return "the design tells apart two inputs that no atom or clause does"
+    is_short = inference.survived < inference.executions
+    if is_short and inference.is_late:
+        return "time ran out before a candidate survived"
     if not inference.tally.active:
         return "no observer saw anything happen"
-    if inference.survived < inference.executions:
-        return "time ran out before a candidate survived"
+    if is_short:
+        return "a whole round compared no two executions"
     if inference.tally.undecided:
         return (
             f"{inference.tally.undecided:,} pairs had too many wrong paths for the model to trace"
