@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
-from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
 from revizor_rtl.fuzzer.runner import CaseRunner, Recipe
+from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, GROUPS, REGISTER_NUMBERS, by_class
@@ -28,6 +28,7 @@ _CONTROLS: dict[str, Sequence[Line]] = {
     "a secret address": [Instruction("add", _A1, _A0, GP), Instruction("lw", _A1, _A1), _LOAD],
 }
 _STALE = "A core with a data cache needs memory.data_cache, and stubs.flush to empty it."
+_BREACH = "a breach of the bus protocol stops every program"
 _TRAPS = (
     "Say how the core traps: isa.trap, isa.traps, isa.misaligned, isa.access_faults, and ecall or "
     "ebreak in isa.unsupported."
@@ -106,24 +107,35 @@ class _Examiner:
             "runs repeat from reset. Snapshots do not work on it, so campaigns are slower.",
         )
 
-    def _failure(self, features: Features, profile: Profile, count: int) -> Diagnosis | None:
-        """With one input each, no program can show a leak."""
+    def _run(self, features: Features, profile: Profile, count: int) -> tuple[str, Tally]:
+        """What went wrong first, and a tally of the programs that agreed with the model.
+
+        With one input each, no program can show a leak.
+        """
         runner = CaseRunner(Recipe(self._target, SEQUENTIAL, features, 1, 1, profile=profile))
-        for number in range(count):
+        agreed = Tally()
+        for result in map(runner, range(count)):
             self._programs += 1
-            for finding in runner(number).findings:
+            if not result.findings:
+                agreed.add(result.tally)
+            for finding in result.findings:
                 if not finding.diagnosis.place.startswith("revizor_"):
-                    return finding.diagnosis
+                    return finding.diagnosis.detail, agreed
                 self._breaches.append(finding.diagnosis.detail.partition(": ")[2])
-        return None
+        return "", agreed
 
     def agreement(self) -> Iterator[Check]:
         unsupported = self._target.design.unsupported
         features, wrong = Features.select(unsupported=unsupported), {}
-        singles = one_at_a_time(features)
+        singles, agreeing = one_at_a_time(features), 0
+        if not singles:
+            yield Check("instructions", "failed", "isa.unsupported leaves none to run")
+            return
         for mnemonic, (own, profile) in singles.items():
-            if diagnosis := self._failure(own, profile, _PROGRAMS_OF_ONE):
-                wrong[mnemonic] = diagnosis.detail.partition("; ")[0]
+            problem, agreed = self._run(own, profile, _PROGRAMS_OF_ONE)
+            agreeing += bool(agreed.executions)
+            if problem:
+                wrong[mnemonic] = problem.partition("; ")[0]
         if wrong:
             first, names = next(iter(wrong)), list(by_class(wrong))
             hint = f"If the core lacks them, say so: isa.unsupported = {names}".replace("'", '"')
@@ -133,7 +145,10 @@ class _Examiner:
             yield Check("instructions", "failed", problem, hint)
             yield Check("programs", "skipped", "they need those instructions")
             return
-        yield Check("instructions", "ok", f"{len(singles)} agree with the model, one at a time")
+        if agreeing < len(singles):
+            yield Check("instructions", "skipped", f"{_BREACH} for {len(singles) - agreeing}")
+        else:
+            yield Check("instructions", "ok", f"{agreeing} agree with the model, one at a time")
 
         faults = Features.select(["faults"], unsupported=unsupported)
         keep = "`revizor fuzz{}` saves such a program, and minimises it."
@@ -141,9 +156,14 @@ class _Examiner:
             ("programs", features, f"{_STALE}\n{keep.format('')}"),
             ("traps", faults, f"{_TRAPS}\n{keep.format(' --include faults')}"),
         ):
-            diagnosis = self._failure(own, GENERAL, _PROGRAMS)
-            problem = diagnosis.detail if diagnosis else ""
-            yield _judged(name, problem, hint, f"{_PROGRAMS} random programs agree with the model")
+            problem, agreed = self._run(own, GENERAL, _PROGRAMS)
+            count = agreed.traps if name == "traps" else agreed.executions
+            if problem or count:
+                which = "that trap " * (name == "traps")
+                agree = f"{count} random programs {which}agree with the model"
+                yield _judged(name, problem, hint, agree)
+            else:
+                yield Check(name, "skipped", "no program traps" if agreed.executions else _BREACH)
 
     def protocol(self) -> Check:
         buses = self._target.design.manifest.buses.present().values()
@@ -187,3 +207,6 @@ class _Examiner:
                 problem = "it sees neither a secret branch nor a secret address"
                 hint = f"Check the signals of observe.{observer}, or the wrapper's port."
             yield _judged(f"{observer} observer", problem, hint, f"it sees {sees}, and no data")
+        if Observer.TIMING not in self._target.observers:
+            detail = "there is none: give observe.timing, or the wrapper's retire_o"
+            yield Check("timing observer", "skipped", detail)

@@ -1,5 +1,6 @@
 """Attaching a core by its own ports: adapters, manifests, drafts, and `designs test`."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -10,9 +11,12 @@ import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.models.rtl.attach.wrapper import write_wrapper
 from revizor_rtl.models.rtl.build import build
 from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.elaboration import elaborate, scratch_folder
 from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.verilator import find_verilator
 
 DESIGNS, BUILTIN = ROOT / "tests" / "designs", ROOT / "models" / "rtl" / "designs"
 PICORV32 = "package:pythondata_cpu_picorv32/verilog/picorv32.v"
@@ -69,6 +73,17 @@ def test_a_core_that_breaks_its_protocol_is_told_so():
     assert failures(two_buses(1, "obi"), Fidgets=1)["bus protocol"].startswith(breach)
 
 
+def test_a_check_that_had_nothing_to_check_is_not_ok():
+    def statuses(text):
+        checks = revizor_rtl.designs_test(write("d.toml", f'extends = "picorv32"\n{text}'))
+        return {check["name"]: check["status"] for check in checks["checks"]}
+
+    none = ["alu", "shift", "multiply", "division", "load", "store", "branch", "jump"]
+    assert statuses(f"isa.unsupported = {none}")["instructions"] == "failed"
+    text = f"isa.unsupported = {[*none[1:], 'ecall', 'ebreak']}\nisa.traps = []"
+    assert statuses(text)["traps"] == "skipped"
+
+
 def test_a_custom_adapter_gets_tagged_replies_out_of_order():
     """The second load's line comes first in some environments, and the results are still right."""
     text = """extends = "no-spec-buses"
@@ -77,15 +92,16 @@ def test_a_custom_adapter_gets_tagged_replies_out_of_order():
     buses.instructions = { protocol = "native", prefix = "ibus_" }
     buses.data = { protocol = "native", prefix = "dbus_" }
     parameters.IssuePolicy = 0
-    observe.ports = "dbus_rid_i[0]"
+    observe.ports = ["dbus_rid_i", "dbus_rvalid_i"]
     """
     bench = loaded_bench("lw a0, 0(gp); lw a1, 64(gp)", target(write("native.toml", text)))
     packed, orders = bench.image.pack_input(values(bytes(range(128)))), set()
     for seed in range(16):
         run = bench.simulator.record(Environment(seed, 8, 40), [packed], packed, 9999)
         assert run.result.outcome.registers[10:12] == [0x03020100, 0x43424140]
-        orders.add(tuple(event.value for event in run.events if event.observer == "ports"))
-    assert orders == {(1, 0, 1), (1, 0)}  # after a store's odd id: 0 then 1, or 1 then 0
+        seen = (divmod(event.value, 16) for event in run.events if event.observer == "ports")
+        orders.add(tuple(rid for rvalid, rid in seen if rvalid)[-2:])
+    assert orders == {(0, 1), (1, 0)}
 
 
 def test_the_write_back_core_on_axi_has_the_verdicts_of_the_plain_one():
@@ -241,7 +257,21 @@ def test_rvfi_is_the_timing_observer_if_none_is_named():
         ("tie_offs.irk = 0", "no free input 'irk'\n.*'irq'"),
         ("tie_offs.mem_ready = 1", "'mem_ready' is driven by buses.shared too"),
         ('tie_offs.irq = "memory.cod"', "there is no 'memory.cod'\n.*'memory.code'"),
-        ('tie_offs.irq = "1 +"', "does not compile"),
+        ('tie_offs.irq = "1 +"', "tie_offs: the value of 'irq' does not compile"),
+        ('tie_offs.irq = "trap ? 0:eoy"', "'irq' does not compile: .*'eoy'\n.*'eoi'"),
+        ('tie_offs.irq = ""', "tie_offs.irq: expected a number"),
+        ("tie_offs.pcpi_wr = 2", "0x2 does not fit the input 'pcpi_wr'"),
+        ('clock = "irq"', "'irq' must have 1 bit, and has 32"),
+        ('buses.shared.ports.strobes = "trap"', "'trap' must have 4 bits, and has 1"),
+        ('buses.shared.ports.valid = ""', "valid-ready cannot do without it"),
+        ('observe.ports = "cpu_state[8]"', r"'cpu_state' has no part \[8\]\n.*\[7:0\]"),
+        ('options = "ENABLE_MUL"', "options: the core has a parameter 'ENABLE_MUL'"),
+        ("[speculation]\nassertions = true", "unknown key 'assertions'\n.*before the first"),
+        ('timing = "trap"', "unknown key 'timing'\n.*'observe.timing'"),
+        ('verilator_flags = "--x-assign 0"', "verilator_flags: Invalid option"),
+        ('sources = "."', r"sources\[0\]: '.' is not a file"),
+        ('include_dirs = "bad.toml"', "'bad.toml' is not a folder"),
+        ('checkout = "gone"', "checkout: no folder matches 'gone'"),
         ('buses.shared.ports = { ready = "pcpi_wr" }', "nothing drives the input mem_ready\n"),
         ('observe.cache = "cpu_stat"', "observe.cache: .* no signal 'cpu_stat'\n.*'cpu_state'"),
         ('observe.cache = "pcpi_mul.rs1"', r"no signal 'pcpi_mul.rs1'\n.*\.pcpi_mul.rs1'"),
@@ -256,6 +286,32 @@ def test_a_slip_in_a_manifest_is_named_with_its_nearest_match(text, message):
         build(load_design(write("bad.toml", f'extends = "picorv32"\n{text}')))
 
 
+def wrapper_of(ports, body, text):
+    write("c [1].sv", f"module c(input ck, rst, {ports}); {body} endmodule")
+    head = 'top = "c"\nsources = "c [1].sv"\nclock = "ck"\nreset.port = "rst"\n'
+    design = load_design(write("c.toml", head + text + REST))
+    with scratch_folder() as folder:
+        return write_wrapper(design, elaborate(design, find_verilator(), folder))
+
+
+def test_a_part_of_a_signal_is_observed_with_all_its_bits():
+    ports = "output [31:0] addr, wdata, output [3:0] wstrb, input [31:0] rdata"
+    body = "logic [1:0][7:0] ways; logic [11:4] tags[4][2];"
+    text = """buses.shared.protocol = "sram"
+    observe.cache = ["ways[1]", "way?[0][5:3]", "tags[3]", "tags[1:2][0][11:8]"]"""
+    found = re.findall(r"cache_o\[\d+\+:(\d+)\] = core.(.*);", wrapper_of(ports, body, text))
+    assert [f"{bits} {name}" for bits, name in found] == [
+        *("8 ways[1]", "3 ways[0][5:3]", "8 tags[3][0]", "8 tags[3][1]"),
+        *("4 tags[1][0][11:8]", "4 tags[2][0][11:8]"),
+    ]
+
+
+def test_a_bus_that_selects_bytes_for_reads_needs_its_write_port():
+    ports = "output cyc, stb, store, input ack, output [31:0] adr, dat_o, input [31:0] dat_i"
+    with pytest.raises(UsageError, match="no output is named 'write'"):
+        wrapper_of(f"{ports}, output [3:0] sel", "", 'buses.shared.protocol = "wishbone"')
+
+
 def test_file_lists_as_simulators_take_them(monkeypatch):
     for folder in ("ip", "my rtl", "inc"):
         Path(folder).mkdir()
@@ -268,11 +324,20 @@ def test_file_lists_as_simulators_take_them(monkeypatch):
     assert (design.sources, design.defines) == (tuple(files), {"A": "1", "B": ""})
     assert [folder.name for folder in design.include_dirs] == ["inc", "ip"]
 
+    monkeypatch.setenv("BITS", "8")
+    for name in ("core.FLIST", "Flist.core"):
+        write(name, "-I inc -D A=$BITS +define+B=$clog2(4) -timescale=1ns/1ps +v2k c.v")
+        design = load_design(write("e.toml", f'extends = "picorv32"\nsources = "{name}"'))
+        assert (design.sources, design.defines) == ((files[2],), {"A": "8", "B": "$clog2(4)"})
+        assert [folder.name for folder in design.include_dirs] == ["inc"]
+
     for text, message in [
         ("\nip/aa.sv", "all.f:2: there is no 'ip/aa.sv'\n.*'a.sv'"),
         ("$NOWHERE/a.sv", "NOWHERE is not set"),
         ("--trace", "verilator_flags"),
         ("-y", "needs a path"),
+        ("ip", "'ip' is not a file"),
+        ("+incdir+c.v", "'c.v' is not a folder"),
     ]:
         write("all.f", text)
         with pytest.raises(UsageError, match=message):
@@ -288,6 +353,15 @@ def test_a_draft_finds_the_buses_that_the_shipped_manifest_names(design):
     assert (drafted.buses, drafted.clock) == (shipped.manifest.buses, shipped.manifest.clock)
     assert set(drafted.reset.port) >= set(shipped.manifest.reset.port)
     assert drafted.reset.active == shipped.manifest.reset.active
+
+
+def test_a_draft_knows_other_names_for_clocks_resets_and_buses():
+    ports = "input clk_gen, clk_en, sysrst_l, burst, i_ack, output o_cyc, output [31:0] o_adr"
+    write("c.v", f"module c({ports}, input [31:0] i_rdt); endmodule")
+    revizor_rtl.designs_init(["*.v"])
+    drafted = load_design("c.toml").manifest
+    assert (drafted.clock, drafted.reset.port) == (("clk_gen",), ("sysrst_l",))
+    assert (drafted.reset.active, drafted.buses.shared.protocol) == ("low", "valid-ready")
 
 
 def test_a_draft_says_what_it_could_not_find_and_overwrites_nothing():

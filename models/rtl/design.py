@@ -156,7 +156,11 @@ def _design(
         own = _merge(own, {"parameters": values})
     merged = _merge(inherited, own)
     merged.pop("extends", None)
-    manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+    try:
+        manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+    except UsageError as error:
+        elsewhere = "" if error.hint.startswith("Did") else _misplaced(error.message)
+        raise UsageError(error.message, elsewhere or error.hint) from None
     is_namesake = path.parent != _BUILTIN and fold(path.stem) in builtin_designs()
     sources = Sources(folders=dict.fromkeys(_expand(manifest, "include_dirs", path)))
     for source in _expand(manifest, "sources", path):
@@ -171,6 +175,17 @@ def _design(
         defines=sources.defines | manifest.defines,
         own=own,
     )
+
+
+def _misplaced(problem: str) -> str:
+    """In TOML, a line that is added at the end of a file goes into its last table."""
+    found = re.search(r"unknown key '(\w+)'$", problem)
+    if found and found[1] in Manifest.model_fields:
+        return "It belongs to no table: put it before the first [table]."
+    for table, field in Manifest.model_fields.items():
+        if found and found[1] in getattr(field.annotation, "model_fields", ()):
+            return f"Did you mean '{table}.{found[1]}'?"
+    return ""
 
 
 def _locate(design: str, folder: Path) -> Path:
@@ -219,8 +234,10 @@ def _normalise(table: Table, path: Path) -> Table:
     def anchor(pattern: Any) -> Any:
         if not isinstance(pattern, str) or pattern.startswith((_PACKAGE, _CHECKOUT)):
             return pattern
-        pattern = os.path.expanduser(pattern)  # noqa: PTH111
-        return str(Path(glob.escape(str(path.parent.absolute())), pattern.replace("\\", "/")))
+        pattern = os.path.expanduser(pattern).replace("\\", "/")  # noqa: PTH111
+        if os.path.exists(path.parent / pattern):  # its brackets are part of a name
+            pattern = glob.escape(pattern)
+        return str(Path(glob.escape(str(path.parent.absolute())), pattern))
 
     table = folded(table)
     for key in _PATH_KEYS:
@@ -247,24 +264,36 @@ def _expand(manifest: Manifest, key: str, origin: Path) -> tuple[Path, ...]:
         if pattern.startswith(_CHECKOUT):
             if not manifest.checkout:
                 raise UsageError(f"{where}: it is in the checkout, and that key is missing")
+            if not manifest.checkout.startswith(_PACKAGE):
+                _matches(manifest.checkout, f"{origin}: checkout", origin, "folder")
             pattern = f"{manifest.checkout}/{pattern.removeprefix(_CHECKOUT)}"
         if pattern.startswith(_PACKAGE):
             package, _, rest = pattern.removeprefix(_PACKAGE).partition("/")
-            folder = package_folder(package)
+            folder = package_folder(package.replace("-", "_"))
             if folder is None:
                 problem = f"{where}: the Python package '{package}' is not installed"
                 raise UsageError(problem, "Install it with pip.")
             pattern = str(Path(glob.escape(str(folder)), rest))
-        matches = sorted(glob.glob(pattern))  # noqa: PTH207
-        if not matches:
-            wrong = Path(pattern)
-            while not glob.glob(str(wrong.parent)):  # noqa: PTH207
-                wrong = wrong.parent
-            nearby = glob.glob(str(wrong.parent / "*"))  # noqa: PTH207
-            raise UsageError(
-                f"{where}: no file matches '{os.path.relpath(pattern, origin.parent)}'",
-                "Paths are relative to the manifest. "
-                + suggest(wrong.name, [Path(near).name for near in nearby]),
-            )
-        found.update(dict.fromkeys(Path(match).resolve() for match in matches))
+        kind = "folder" if key == "include_dirs" else "file"
+        found.update(dict.fromkeys(_matches(pattern, where, origin, kind)))
     return tuple(found)
+
+
+def _matches(pattern: str, where: str, origin: Path, kind: str) -> list[Path]:
+    paths = sorted(glob.glob(pattern))  # noqa: PTH207
+    if kept := [Path(one).resolve() for one in paths if os.path.isdir(one) == (kind == "folder")]:
+        return kept
+    shown = os.path.relpath(pattern, origin.parent)
+    shown = min(shown, pattern, key=len) if shown.startswith("..") else shown
+    if paths:
+        hint = f"For the files in it, write '{shown}/*.v'." * (kind == "file")
+        raise UsageError(f"{where}: '{shown}' is not a {kind}", hint)
+    wrong = Path(pattern)
+    while not glob.glob(str(wrong.parent)):  # noqa: PTH207
+        wrong = wrong.parent
+    nearby = sorted(glob.glob(str(wrong.parent / "*")))  # noqa: PTH207
+    raise UsageError(
+        f"{where}: no {kind} matches '{shown}'",
+        "Paths are relative to the manifest. "
+        + suggest(wrong.name, [Path(near).name for near in nearby]),
+    )

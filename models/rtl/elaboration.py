@@ -57,11 +57,28 @@ def run(design: Design, verilator: Verilator, arguments: Sequence[str], folder: 
         text = preprocessed(design, verilator)
         modules = re.findall(r"\bmodule\s+(\w+)", text)
         raise UsageError(f"{design.origin}: top: there is no module '{top}'", suggest(top, modules))
-    first_error = max(messages.find("%Error"), 0)
-    raise UsageError(f"{design.origin}: the RTL does not compile", excerpt(messages[first_error:]))
+    raise _rejection(messages[max(messages.find("%Error"), 0) :], folder).within(design.origin)
+
+
+def _rejection(messages: str, folder: Path | None) -> UsageError:
+    """The user wrote neither the wrapper nor Verilator's command line, so blame their keys."""
+    if flag := re.match(r"%Error: ((Invalid option|Unknown warning).*)", messages):
+        return UsageError(f"verilator_flags: {flag[1]}", "Give each word as an item of the list.")
+    tied = re.match(rf"%Error\S* {WRAPPER}\.sv:[\d:]+ (.*)\n.*\| +assign core_(\w+) =", messages)
+    if tied and folder:
+        ports = re.findall(r"\] core_(\w+);", (folder / f"{WRAPPER}.sv").read_text())
+        name = re.search(r"Can't find definition of .*'(\w+)'", tied[1])
+        problem = f"tie_offs: the value of '{tied[2]}' does not compile: {tied[1]}"
+        return UsageError(problem, suggest(name[1], ports) if name else "")
+    hint = excerpt(messages)
+    if waivable := re.match(r"%Error-(BLKANDNBLK|ENUMVALUE|PROCASSWIRE)", messages):
+        hint += f'\nIf other tools take this RTL, add "-Wno-{waivable[1]}" to verilator_flags.'
+    return UsageError("the RTL does not compile", hint)
 
 
 def preprocessed(design: Design, verilator: Verilator) -> str:
+    if not design.sources:
+        raise UsageError(f"{design.origin}: sources: these file lists name no file")
     return run(design, verilator, ["-E", "-P", *source_arguments(design)], None)
 
 

@@ -32,9 +32,11 @@ def _value(value: Any) -> Any:
     if isinstance(value, int):
         return int(value)
     text = str(value).strip()
+    if not text or isinstance(value, list | dict):
+        raise ValueError(f"expected a number or Verilog, not {value!r:.60}")
     if text.lower() in ("true", "false"):
         return int(text.lower() == "true")
-    if re.fullmatch(r"-?\d{1,40}|0x[\da-f_]+|0b[01_]+", text, re.I):
+    if re.fullmatch(r"-?\d{1,40}|0x(_?[\da-f])+|0b(_?[01])+", text, re.I):
         return int(text, 10 if text.lstrip("-").isdecimal() else 0)
     if text.lower().startswith("memory.") and text.lower() not in MEMORY_REFERENCES:
         raise ValueError(f"there is no '{text}'\n{suggest(text, MEMORY_REFERENCES)}")
@@ -209,7 +211,7 @@ class Manifest(Schema):
     isa: IsaSpec = Field(default_factory=IsaSpec)
     speculation: SpeculationSpec = Field(default_factory=SpeculationSpec)
     stubs: StubSpec = Field(default_factory=StubSpec)
-    deviations: tuple[Deviation, ...] = ()
+    deviations: Annotated[tuple[Deviation, ...], Listed] = ()
 
     @model_validator(mode="after")
     def _attached_one_way(self) -> "Manifest":

@@ -10,6 +10,7 @@ from revizor_rtl.support.errors import UsageError, suggest
 
 _WIDTHS = (32, 64, 128, 256, 512)
 _AXI_WRITES = ("awvalid", "awready", "awaddr", "wvalid", "wready", "wdata", "bvalid")
+_HANDSHAKES = ("valid", "ready", "last", "req", "gnt", "cyc", "stb", "ack", "stall")
 
 
 class Wiring(NamedTuple):
@@ -33,6 +34,12 @@ def require_port(name: str, direction: str, ports: Mapping[str, Signal], where: 
         raise UsageError(f"{where}: '{name}' is an array", "Take it apart in a module of your own.")
 
 
+def require_bits(name: str, bits: int, ports: Mapping[str, Signal], where: str) -> None:
+    if ports[name].bits != bits:
+        wanted = f"{bits} bit{'s' * (bits != 1)}"
+        raise UsageError(f"{where}: '{name}' must have {wanted}, and has {ports[name].bits}")
+
+
 def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool) -> dict[str, str]:
     roles = PROTOCOLS[spec.protocol]
     found = match_roles(spec.protocol, spec.prefix, ports)
@@ -49,7 +56,11 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
         needed += _AXI_WRITES
     elif writes:
         needed += ["wdata", "strobes"]
+        # These set the strobes for reads too, which would then be taken for writes.
+        needed += ["write"] * (spec.protocol in ("wishbone", "obi") and "write" not in spec.ports)
     for name in (name for name in needed if name not in found):
+        if name in spec.ports:
+            raise UsageError(f"{where}.ports.{name}: {spec.protocol} cannot do without it")
         alike = [other for other, port in ports.items() if port.direction == roles[name].direction]
         raise UsageError(
             f"{where}: no {roles[name].direction} is named '{spec.prefix}{name}'",
@@ -67,6 +78,11 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     if bits not in _WIDTHS or widths.get("wdata", bits) not in (bits, 32 * (protocol == "native")):
         raise UsageError(f"{where}: its data must have 32, 64, 128, 256 or 512 bits, both ways")
     size, lanes = (bits // 8).bit_length() - 1, widths.get("wdata", bits) // 8
+
+    for role, port in found.items():
+        if role.endswith(_HANDSHAKES) or (writes and role in ("strobes", "wstrb")):
+            wanted = 1 if role.endswith(_HANDSHAKES) else lanes
+            require_bits(port.lstrip("!"), wanted, ports, f"{where}.ports.{role}")
 
     def of(role: str, otherwise: str = "") -> str:
         return wire(found[role]) if role in found else otherwise

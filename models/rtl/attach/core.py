@@ -1,7 +1,7 @@
 """`Core`: the ports, parameters and signals of a user's top module, once it is elaborated."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
@@ -17,6 +17,7 @@ class Signal(NamedTuple):
     bits: int  # of one element; 0 if it is no vector, as an interface is not
     dimensions: tuple[range, ...] = ()  # unpacked
     direction: str = ""
+    packed: tuple[range, ...] = ()  # the dimensions of one element
 
     @property
     def total_bits(self) -> int:
@@ -24,6 +25,20 @@ class Signal(NamedTuple):
 
     def elements(self, name: str) -> list[str]:
         return [name + "".join(f"[{n}]" for n in index) for index in product(*self.dimensions)]
+
+    def part(self, selects: Sequence[str]) -> "tuple[Signal, str] | None":
+        """For selects such as `3` and `7:4`: the elements, and the select within each."""
+        spans = [_span(int(n) for n in (one.split(":") * 2)[:2]) for one in selects]
+        whole, count = (*self.dimensions, *self.packed), len(self.dimensions)
+        if len(spans) > len(whole) or any(":" in one for one in selects[count:-1]):
+            return None
+        if any(a[0] not in b or a[-1] not in b for a, b in zip(spans, whole, strict=False)):
+            return None
+        bits = self.bits
+        for span, dimension in zip(spans[count:], self.packed, strict=False):
+            bits = bits // len(dimension) * len(span)
+        kept = (*spans[:count], *self.dimensions[len(spans) :])
+        return Signal(bits, kept), "".join(f"[{one}]" for one in selects[count:])
 
 
 @dataclass(frozen=True)
@@ -51,18 +66,20 @@ def read_core(root: Node) -> Core:
         members = [signal(_element(x)) for x in node.children if x.kind == "memberdtype"]
         if node.kind == "basicdtype":
             bounds = node.get("range") or f"{node.get('left') or 0}:{node.get('right') or 0}"
-            return Signal(len(_span(map(int, bounds.split(":")))) * (node.name not in _NO_BITS))
+            span = _span(map(int, bounds.split(":")))
+            return Signal(len(span) * (node.name not in _NO_BITS), packed=(span,))
         if members:
             widths = [member.total_bits for member in members]
-            return Signal(max(widths) if node.kind == "uniondtype" else sum(widths))
+            bits = max(widths) if node.kind == "uniondtype" else sum(widths)
+            return Signal(bits, packed=(range(bits),))
         if node.kind in ("refdtype", "enumdtype", "constdtype", "paramtypedtype"):
             return signal(_element(node))
         if node.kind not in ("packarraydtype", "unpackarraydtype"):
             return Signal(0)
         element, span = signal(_element(node)), _range(node)
         if node.kind == "packarraydtype":
-            return Signal(element.bits * len(span))
-        return Signal(element.bits, (span, *element.dimensions))
+            return Signal(element.bits * len(span), packed=(span, *element.packed))
+        return element._replace(dimensions=(span, *element.dimensions))
 
     def walk(scope: Node, prefix: str) -> Iterator[tuple[str, Signal]]:
         for node in scope.children:

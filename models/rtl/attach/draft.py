@@ -48,9 +48,10 @@ def draft(
     ports, notes = core.ports, []
     inputs = [name for name, port in ports.items() if port.direction == "input"]
     bits = [name for name in inputs if ports[name].total_bits == 1]
-    clock = [name for name in _like(r"cl(oc)?k", bits) if not _like(r"en", [name])]
-    resets = _like(r"(?<![a-z])[anh]?rst|reset", bits)
-    low = _like(r"(rst|reset)_?[nb]|(^|_)n_?(rst|reset)", resets)
+    enables = _like(r"(^|_|cl(oc)?k)en(a|able)?(_|$)", bits)
+    clock = [name for name in _like(r"cl(oc)?k", bits) if name not in enables]
+    resets = _like(r"(?<!bu)(?<!fi)rst|reset", bits)
+    low = _like(r"(rst|reset)_?[nbl](i|_|\d|$)|(^|_)n_?(rst|reset)", resets)
     notes += ["No input looks like a clock: give `clock`."] * (not clock)
     notes += ["No input looks like a reset: give `reset.port`."] * (not resets)
 

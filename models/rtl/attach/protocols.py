@@ -27,7 +27,7 @@ _REQUEST = (
     "address|addr|adr write|we|wen|wr? strobes|wstrb|be|sel|wmask|mask|strb|wbe? "
     "wdata|dat|datw|datmosi|data|dout|wdat? fetch|instr?"
 )
-_RDATA = "rdata|dat|datr|datmiso|data|din|rdat"
+_RDATA = "rdata|dat|datr|datmiso|data|din|rdat|rdt"
 
 PROTOCOLS = {
     "axi4": _roles(
@@ -38,7 +38,7 @@ PROTOCOLS = {
     "wishbone": _roles(f"cyc stb {_REQUEST}", f"ack {_RDATA} stall? err? rty?"),
     "obi": _roles(f"req {_REQUEST} rready?", f"gnt rvalid {_RDATA} err?"),
     "native": _roles(f"valid {_REQUEST} size? id?", f"ready rvalid {_RDATA} rid?"),
-    "valid-ready": _roles(f"valid|req {_REQUEST}", f"ready|ack {_RDATA}"),
+    "valid-ready": _roles(f"valid|req|stb|cyc {_REQUEST}", f"ready|ack {_RDATA}"),
     "sram": _roles(f"enable|en|ce|cs|req|valid? read|re|ren|rd? {_REQUEST}", _RDATA),
 }
 """A bus that fits several is taken for the first."""

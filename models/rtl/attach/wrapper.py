@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from revizor_rtl.models.rtl.attach.buses import attach_bus, require_port, wire
+from revizor_rtl.models.rtl.attach.buses import attach_bus, require_bits, require_port, wire
 from revizor_rtl.models.rtl.attach.core import Core, matching
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import MAX_OBSERVED_BITS
@@ -48,6 +48,9 @@ def write_wrapper(design: Design, core: Core) -> str:
     for name in (name for name, port in ports.items() if port.direction == "interface"):
         hint = "Put a module of your own around the core, with plain ports."
         raise UsageError(f"top: the port '{name}' is an interface", hint)
+    for name in (name for name in manifest.options if name in core.parameters):
+        hint = "Take it out of options, or the core would keep its default."
+        raise UsageError(f"options: the core has a parameter '{name}'", hint)
     declared = ["input logic clk_i", "input logic rst_ni"]
     wired = [name for name, port in ports.items() if port.bits and not port.dimensions]
     lines = [f"logic [{ports[name].bits - 1}:0] {wire(name)};" for name in wired]
@@ -67,6 +70,7 @@ def write_wrapper(design: Design, core: Core) -> str:
     ):
         for name in names:
             drive(name, key)
+            require_bits(name, 1, ports, key)
             pins[name] = signal
     for name, spec in manifest.buses.present().items():
         wiring = attach_bus(name, spec, ports)
@@ -102,8 +106,13 @@ def _tie_offs(
         if not (names := matching(pattern, free)):
             problem = f"tie_offs: the top module has no free input '{pattern}'"
             raise UsageError(problem, suggest(pattern, free))
+        number = given[pattern]
+        for name in (name for name in names if isinstance(number, int) and ports[name].bits):
+            if not -(1 << ports[name].bits - 1) <= int(number) < 1 << ports[name].bits:
+                problem = f"tie_offs: {number:#x} does not fit the input '{name}'"
+                raise UsageError(problem, f"It is [{ports[name].bits - 1}:0].")
         value = re.sub(
-            r"(?<![\w'$:.])[A-Za-z_]\w*",
+            r"(?<![\w'$.])(?<!::)[A-Za-z_]\w*",
             lambda word: wire(word[0]) if word[0] in ports else word[0],
             literal(given[pattern]),
         )
@@ -145,18 +154,22 @@ def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[s
 def _signals(key: str, patterns: Iterable[str], core: Core) -> Iterator[tuple[str, int]]:
     vectors, total = {name: one for name, one in core.signals.items() if one.bits}, 0
     for pattern in patterns:
-        part = re.fullmatch(r"(.+)(\[(\d+)(?::(\d+))?\])", pattern)
-        if part and part[1] in vectors and not vectors[part[1]].dimensions:
-            yield f"core.{pattern}", abs(int(part[3]) - int(part[4] or part[3])) + 1
-            continue
-        if not (names := matching(pattern, vectors)):
-            leaf = pattern.rpartition(".")[2]
+        stem = re.sub(r"(\[\d{1,9}(:\d{1,9})?\])+$", "", pattern)
+        selects = re.findall(r"[\d:]+", pattern[len(stem) :])
+        if not (names := matching(stem, vectors)):
+            leaf = stem.rpartition(".")[2]
             alike = [name for name in vectors if name.rpartition(".")[2] == leaf]
-            hint = f"Did you mean '{min(alike, key=len)}'?" if alike else suggest(pattern, vectors)
-            raise UsageError(f"observe.{key}: the core has no signal '{pattern}'", hint)
-        total += sum(vectors[name].total_bits for name in names)
-        if total > MAX_OBSERVED_BITS:
-            problem = f"observe.{key}: '{pattern}' takes it past {MAX_OBSERVED_BITS:,} bits"
-            raise UsageError(problem, "Watch what is written to an array, and not all of it.")
+            hint = f"Did you mean '{min(alike, key=len)}'?" if alike else suggest(stem, vectors)
+            raise UsageError(f"observe.{key}: the core has no signal '{stem}'", hint)
         for name in names:
-            yield from ((f"core.{one}", vectors[name].bits) for one in vectors[name].elements(name))
+            if not (part := vectors[name].part(selects)):
+                spans = (*vectors[name].dimensions, *vectors[name].packed)
+                shape = "".join(f"[{span[-1]}:{span[0]}]" for span in spans)
+                problem = f"observe.{key}: '{name}' has no part {pattern[len(stem) :]}"
+                raise UsageError(problem, f"All of it is {shape}.")
+            signal, select = part
+            total += signal.total_bits
+            if total > MAX_OBSERVED_BITS:
+                problem = f"observe.{key}: '{pattern}' takes it past {MAX_OBSERVED_BITS:,} bits"
+                raise UsageError(problem, "Watch what is written to an array, and not all of it.")
+            yield from ((f"core.{one}{select}", signal.bits) for one in signal.elements(name))

@@ -40,9 +40,13 @@ def designs_init(
     def relative(path: str | Path) -> str:
         if str(path).startswith("package:"):
             return str(path)
-        return glob.escape(str(path) if Path(path).is_absolute() else os.path.relpath(path, folder))
+        name = str(path) if Path(path).is_absolute() else os.path.relpath(path, folder)
+        return glob.escape(name) if os.path.exists(path) else name
 
-    check_writable(folder)
+    try:
+        check_writable(folder)
+    except UsageError:
+        raise UsageError(f"{folder}: cannot write there", "Name another file with -o.") from None
     folder.mkdir(parents=True, exist_ok=True)
     files = {"sources": [*map(relative, sources)], "include_dirs": [*map(relative, include_dirs)]}
     table = {**files, "defines": dict(defines or {}), "memory": _REGIONS}
