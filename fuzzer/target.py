@@ -47,10 +47,12 @@ class Target:
             if OBSERVER_PORTS[observer] in built.ports or (probe and observer is Observer.CACHE)
         ]
         for name in sorted(names - {STRONG, *available}):
+            remedy = f"The wrapper would need the port {OBSERVER_PORTS[Observer(name)]}."
+            if design.manifest.buses.present():
+                remedy = f"Name its signals as observe.{name}."
             raise UsageError(
                 f"the design '{design.name}' has no '{name}' observer",
-                f"It has: {', '.join(available)}. "
-                f"The wrapper would need the port {OBSERVER_PORTS[Observer(name)]}.",
+                f"It has: {', '.join(available)}. {remedy}",
             )
         live = tuple(observer for observer in available if names & {STRONG, observer})
         machine = design.machine(probe and Observer.CACHE in live)

@@ -55,6 +55,7 @@ class Inference:
     alike: Counter[Atom] = field(default_factory=Counter)
     failure: tuple[Witness, Diagnosis] | None = None
     unexplained: Witness | None = None
+    is_refuted: bool = False  # by a pair that came up after the last round
     _cases: int = 0
     _started: float = field(default_factory=time.monotonic)
 

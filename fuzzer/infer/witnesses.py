@@ -54,7 +54,9 @@ def witness_parts(
         )
         yield sorted(known, key=lambda witness: witness.instructions)[:_TRIED]
         for _ in range(_ROUNDS):
-            yield [one.witness for one in inference.round(workers, _ROUND_SIZE, weaker)][:_TRIED]
+            found = list(inference.round(workers, _ROUND_SIZE, weaker))
+            inference.is_refuted |= any(not best.explains(one.reasons) for one in found)
+            yield [one.witness for one in found][:_TRIED]
 
     paths: dict[Atom | str, Path | None] = {}
     for part, weaker in lacking.items():

@@ -47,6 +47,7 @@ _TRACE_FLAGS = (
 )
 _TRACE_MAKE_FLAGS = ("OPT_FAST=-O0", "OPT_GLOBAL=-O0")  # it runs twice
 _WIRING = {"top", "options", "verilator_flags", "clock", "reset", "buses", "observe"}
+_INCLUDE = re.compile(r'`include\s+"([^"\0]+)"')
 _HEAP_STATE = re.compile(r"std::string \w+;|Vl(Queue|AssocArray|ClassRef|Event)\b")
 
 
@@ -119,17 +120,23 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
 def _libraries(design: Design, text: str) -> list[str]:
     """Verilator also reads a file that is named after a missing module, and its includes."""
     files: dict[str, list[Path]] = {}
-    for folder in elaboration.search_path(design):
+    folders = [*elaboration.search_path(design)]
+    for folder in folders:
         for path in sorted(folder.glob("*.*v*")):
             if path.suffix in (".v", ".sv", ".vh", ".svh") and path not in design.sources:
                 files.setdefault(path.stem, []).append(path)
-    found, pending = [], [text]
-    while pending and files:
-        for word in sorted(files.keys() & re.findall(r"\w+", pending.pop())):
-            read = [path.read_text(errors="replace") for path in files.pop(word) if path.is_file()]
-            found += read
-            pending += read
-    return found
+    found: dict[Path, str] = {}
+    pending = [text]
+    while pending:
+        latest = pending.pop()
+        words = sorted(files.keys() & re.findall(r"\w+", latest))
+        paths = [path for word in words for path in files.pop(word)]
+        paths += [folder / name for name in _INCLUDE.findall(latest) for folder in folders]
+        for path in paths:
+            if path not in found and path.is_file():
+                found[path] = path.read_text(errors="replace")
+                pending.append(found[path])
+    return [*found.values()]
 
 
 def _dpi_arguments(design: Design, folder: Path) -> list[str]:
@@ -141,7 +148,7 @@ def _dpi_arguments(design: Design, folder: Path) -> list[str]:
     units: list[str] = []
     for path in design.dpi_sources:
         shutil.copy(path, folder / "dpi")
-        if path.suffix in (".c", ".cc", ".cpp", ".cxx"):
+        if path.suffix.lower() in (".c", ".cc", ".cpp", ".cxx"):
             line = f'#include "dpi/{path.name}"\n'
             units.append(f"dpi_{len(units)}.cpp")
             (folder / units[-1]).write_text(

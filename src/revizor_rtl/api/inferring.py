@@ -73,6 +73,8 @@ def infer(
         spent, reason = inference.tally.executions, _doubt(inference)
         progress("Finding a witness for each atom")
         witnesses = witness_parts(inference, workers, folder)
+        if inference.is_refuted and not reason:
+            reason = "a later pair breaks the contract: give more --executions"
     contract, unexplained = inference.contract(), None
     if inference.unexplained:
         where = folder / f"{chosen.name}-unexplained"
