@@ -29,7 +29,7 @@ def measure(design, parameters, options, folder):
     shared = {"parameters": parameters, "observers": ["timing"], "working_dir": folder}
     file = folder / "inferred.yaml"
     report = revizor_rtl.infer(design, output=file, seed=options.seed, **shared)
-    shared |= {"programs": -(-options.executions // INPUTS), "seed": options.seed + 1}
+    shared |= {"programs": options.executions * 1001 // 1000 // INPUTS, "seed": options.seed + 1}
 
     def fuzz(contract):
         file.write_text(dump_contract(contract))

@@ -3,6 +3,7 @@
 Each has a process group of its own: Ctrl-C reaches only the parent, which decides when they end.
 """
 
+import gc
 import operator
 import os
 import signal
@@ -168,7 +169,9 @@ def _serve(connection: Connection) -> None:
     while True:
         task = connection.recv()
         try:
-            handler = handler or factory()
+            if handler is None:
+                handler = factory()
+                gc.freeze()  # or each collection would walk all that was imported
             connection.send(handler(task))
         except RevizorError as error:
             connection.send(error)

@@ -50,7 +50,7 @@ def test_verdicts(arguments, code, headline):
         ("-n 0", "-n must be between 1"),
         ("--timeout nan", "--timeout must be a positive number"),
         *((f"{flag} {'x' * 300}.y", "x.y: cannot") for flag in ("-w", "--contract", "--design")),
-        ("-w /dev/null/x", "cannot write findings there"),
+        ("-w /dev/null/x", "cannot write there"),
     ],
 )
 def test_bad_usage(arguments, message):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.engines.pool import Pool
+from revizor_rtl.fuzzer.generator.case import focused
 from revizor_rtl.fuzzer.generator.records import mutate, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
 
@@ -13,18 +14,19 @@ _SHORT, _QUESTIONS = 12, 8
 
 
 class Mix(NamedTuple):
-    """What share of the cases, after the first `plain` ones, is of each kind."""
+    """The shares of the cases that follow the `plain` ones of the seed's stream."""
 
-    mutated: float = 0.0
-    solved: float = 0.0
     plain: int = 0
+    solved: float = 0.0
     asking: float = 1.0  # of the solved ones, which otherwise meet only goals that need no Z3
+    mutated: float = 0.0  # of those that are not solved
+    focused: float = 0.0  # of those that are not mutated
 
 
 MIXES = {
-    "guided": Mix(0.5, 0.125, 32, 0.25),
+    "guided": Mix(plain=32, solved=0.125, asking=0.25, mutated=0.5, focused=0.6),
     "random": Mix(),
-    "solver": Mix(solved=1.0),
+    "solver": Mix(solved=1.0, focused=0.6),
 }
 
 
@@ -48,16 +50,18 @@ class Seeded(Engine):
             self._pool.add(*self._results.pop(self._learnt))
             self._learnt += 1
 
-        random, is_plain = Random(f"{seed}/{index}/engine"), index < mix.plain
-        solves = not is_plain and random.random() < mix.solved
-        if solves and random.random() < 0.75:  # in a short program, operands are near the input
-            data = stream(seed, index, statements or _SHORT)
-        elif not is_plain and self._pool and random.random() < mix.mutated:
-            data = mutate(self._pool.choose(random), random, statements)
-        else:
-            data = stream(seed, index, statements)
+        random, measures = Random(f"{seed}/{index}/engine"), bool(mix.mutated)
+        if index < mix.plain:
+            return Task(0, stream(seed, index, statements), measures)
+        solves = random.random() < mix.solved
+        if not solves and self._pool and random.random() < mix.mutated:
+            return Task(0, mutate(self._pool.choose(random), random, statements), measures)
+        is_short = solves and random.random() < 0.75  # its operands are near the input
+        data = stream(seed, index, statements or _SHORT * is_short)
+        if random.random() < mix.focused:
+            data = focused(data, self.recipe.features, self.recipe.profile, random)
         questions = _QUESTIONS * (solves and random.random() < mix.asking)
-        return Task(0, data, bool(mix.mutated), solves, questions)
+        return Task(0, data, measures, solves, questions)
 
     def learn(self, index: int, data: bytes, features: int) -> None:
         self._results[index] = data, features

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import (
@@ -98,12 +99,30 @@ def _statement_table(
     return [spread[value * len(spread) // 256] for value in range(256)]
 
 
+def _read_header(
+    data: bytes, features: Features, profile: Profile
+) -> tuple[Choices, list[Statement]]:
+    header = Choices(data[HEADER_AT:STATEMENTS_AT])
+    favoured = header.below(len(profile.kinds)), header.below(len(profile.kinds))
+    return header, _statement_table(features, profile.kinds, favoured)
+
+
+def focused(data: bytes, features: Features, profile: Profile, random: Random) -> bytes:
+    """The case with most statements of a few kinds, however rare these are otherwise."""
+    table = _read_header(data, features, profile)[1]
+    kinds = [*{statement: byte for byte, statement in enumerate(table)}.values()]
+    few, share = random.choices(kinds, k=random.choice((1, 2, 3))), random.choice((0.4, 0.6, 0.9))
+    edited = bytearray(data)
+    for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES):
+        if random.random() < share:
+            edited[at] = random.choice(few)
+    return bytes(edited)
+
+
 def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Case:
     data = data.ljust(STATEMENTS_AT, b"\0")
     records = statement_records(data)
-    header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    favoured = header.below(len(profile.kinds)), header.below(len(profile.kinds))
-    statements = _statement_table(features, profile.kinds, favoured)
+    header, statements = _read_header(data, features, profile)
     builder = Builder(header, records, statements, features)
     profile.compose(builder)
 

@@ -98,7 +98,8 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_free", None, p)
     declare(lib, "rvz_model_load", error_text, p, p)
     declare(lib, "rvz_model_configure", error_text, p, p, u64)
-    declare(lib, "rvz_model_run", error_text, p, p, u32, p)
+    declare(lib, "rvz_model_use_previous", None, p)
+    declare(lib, "rvz_model_run", error_text, p, p, u32, p, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
     declare(lib, "rvz_model_follow", error_text, p, p, p, u32, u32, p, p)
     declare(lib, "rvz_model_branches", error_text, p, p, p, p)
@@ -122,7 +123,7 @@ def _pack_observation(contract: Contract) -> bytes:
     return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows.values()))
 
 
-@lru_cache(maxsize=64)  # a campaign switches contracts twice a class
+@lru_cache(maxsize=64)
 def pack_contract(contract: Contract) -> bytes:
     """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
     clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)
@@ -158,6 +159,7 @@ class Model:
         weakref.finalize(self, self._lib.rvz_model_free, self.handle)
         self.max_steps = max_steps
         self._contract: Contract | None = None
+        self._previous: Contract | None = None  # a campaign switches back twice a class
         self._input_size = -1
 
     def load(self, image: Image) -> None:
@@ -165,9 +167,21 @@ class Model:
         self._input_size = image.input_size
 
     def run(self, contract: Contract, inputs: Sequence[bytes]) -> Sequence[ModelResult]:
+        return self._run(contract, inputs, None)
+
+    def run_tainted(
+        self, contract: Contract, inputs: Sequence[bytes]
+    ) -> tuple[Sequence[ModelResult], bytes]:
+        """Also return each input's `Inspection.exposed`, one after another."""
+        exposed = ctypes.create_string_buffer(len(inputs) * self._input_size)
+        return self._run(contract, inputs, exposed), exposed.raw
+
+    def _run(
+        self, contract: Contract, inputs: Sequence[bytes], exposed: object
+    ) -> Sequence[ModelResult]:
         self._prepare(contract, inputs)
         results = (ModelResult * len(inputs))()
-        check(self._lib.rvz_model_run(self.handle, b"".join(inputs), len(inputs), results))
+        check(self._lib.rvz_model_run(self.handle, b"".join(inputs), len(inputs), results, exposed))
         return results[:]
 
     def inspect(self, contract: Contract, packed: bytes, trace: bool = True) -> Inspection:
@@ -243,10 +257,14 @@ class Model:
     def _prepare(self, contract: Contract, inputs: Sequence[bytes]) -> None:
         if any(len(packed) != self._input_size for packed in inputs):
             raise ValueError("an input was not packed for the loaded image")
-        if contract is not self._contract:
+        if contract is self._contract:
+            return
+        if contract is self._previous:
+            self._lib.rvz_model_use_previous(self.handle)
+        else:
             packed = pack_contract(contract)
             check(self._lib.rvz_model_configure(self.handle, packed, self.max_steps))
-            self._contract = contract
+        self._previous, self._contract = self._contract, contract
 
 
 def _observations(events: NativeList) -> list[Observation]:

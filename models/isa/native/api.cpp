@@ -17,11 +17,17 @@ RVZ_EXPORT const char* rvz_model_configure(Model* model, const u8* contract, u64
   return guarded([&] { model->configure(Contract(Reader(contract)), max_steps); });
 }
 
+RVZ_EXPORT void rvz_model_use_previous(Model* model) { model->use_previous_contract(); }
+
+// With `exposed`, which has the size of `inputs`, the runs are tainted.
 RVZ_EXPORT const char* rvz_model_run(Model* model, const u8* inputs, u32 count,
-                                     ModelResult* results) {
+                                     ModelResult* results, u8* exposed) {
   return guarded([&] {
     size_t size = model->image().input_size;
-    for (u32 i = 0; i < count; ++i) results[i] = model->run(inputs + i * size);
+    for (u32 i = 0; i < count; ++i) {
+      results[i] = model->run(inputs + i * size, exposed);
+      if (exposed) std::copy_n(model->exposed().data(), size, exposed + i * size);
+    }
   });
 }
 

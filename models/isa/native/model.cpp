@@ -30,7 +30,7 @@ void Model::load(Image image) {
 }
 
 void Model::configure(Contract contract, u64 max_steps) {
-  contract_ = std::move(contract);
+  previous_ = std::exchange(contract_, std::move(contract));
   max_steps_ = max_steps;
 }
 

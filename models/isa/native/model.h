@@ -52,6 +52,7 @@ class Model {
 
   void load(Image image);
   void configure(Contract contract, u64 max_steps);
+  void use_previous_contract() { std::swap(contract_, previous_); }
   ModelResult run(const u8* input, bool taint = false, bool record = false);
 
   // Follows one path, with no rollback, and records what its instruction number `last` exposes,
@@ -178,7 +179,7 @@ class Model {
 
   Decoder decoder_;
   Image image_;
-  Contract contract_;
+  Contract contract_, previous_;
   u64 max_steps_ = 0;
   Memory memory_;
   std::optional<Engine> engine_;

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <array>
+#include <bitset>
+#include <memory_resource>
 #include <unordered_map>
 
 #include "image.h"
@@ -21,6 +23,7 @@ class Taint {
     image_ = &image;
     unions_.clear();
     written_.clear();
+    may_be_written_.reset();
     exposed_.assign(image.input_size, 0);
   }
 
@@ -33,7 +36,9 @@ class Taint {
 
   Label of_byte(u32 address) const {
     if (!enabled_) return 0;
-    if (auto found = written_.find(address); found != written_.end()) return found->second;
+    if (may_be_written_[address % may_be_written_.size()]) {
+      if (auto found = written_.find(address); found != written_.end()) return found->second;
+    }
     u32 first = 1;
     for (const Span& span : image_->inputs) {
       if (span.contains(address)) return first + address - span.address;
@@ -49,7 +54,9 @@ class Taint {
   }
 
   void set_byte(u32 address, Label label) {
-    if (enabled_) written_[address] = label;
+    if (!enabled_) return;
+    written_[address] = label;
+    may_be_written_.set(address % may_be_written_.size());
   }
 
   void expose(Label label) {
@@ -74,7 +81,9 @@ class Taint {
   bool enabled_ = false;
   const Image* image_ = nullptr;
   std::vector<std::array<Label, 2>> unions_;
-  std::unordered_map<u32, Label> written_;
+  std::pmr::unsynchronized_pool_resource pool_;
+  std::pmr::unordered_map<u32, Label> written_{&pool_};
+  std::bitset<4096> may_be_written_;
   std::vector<u8> exposed_;
   std::vector<Label> stack_;
 };

@@ -217,7 +217,7 @@ class Testbench {
     }
 
     top.clk_i = 0;
-    top.eval();
+    evaluate(top);
 
     serve<InstructionBus>(buses_.instruction, cycle, elapsed);
     serve<DataBus>(buses_.data, cycle, elapsed);
@@ -229,7 +229,7 @@ class Testbench {
     }
 
     top.clk_i = 1;
-    top.eval();
+    evaluate(top);
     if (in_program) dumper.dump(top, elapsed);
   }
 
@@ -307,7 +307,7 @@ class Testbench {
         std::memset(response(), 0, kMaxTransfer);  // with the latency that it has marked
     }
     if (Bus::instant(top) && accepted && !get(Bus::rvalid(top)) && respond<Bus>(port, cycle)) {
-      top.eval();
+      evaluate(top);
     }
   }
 
