@@ -4,13 +4,17 @@ Each contract is fuzzed afresh with another seed, and then once more without eac
 """
 
 import argparse
+import glob
 import sys
 import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+import tomli_w
+
 import revizor_rtl
 from revizor_rtl.contracts.loader import dump_contract, load_contract
+from revizor_rtl.models.rtl.design import load_design
 
 DESIGNS = {
     "picorv32": ("picorv32", {}),
@@ -24,6 +28,13 @@ DESIGNS = {
 INPUTS, MOST_SECONDS = 32, 300
 
 
+def quicker_ibex(folder):
+    sources = [*load_design("ibex").sources, Path(__file__).resolve().with_name("wordwise_mux.sv")]
+    manifest = {"extends": "ibex", "sources": [glob.escape(str(path)) for path in sources]}
+    (folder / "quicker.toml").write_text(tomli_w.dumps(manifest))
+    return folder / "quicker.toml"
+
+
 def measure(design, parameters, options, folder):
     """Print the design's row, and return whether it meets the targets."""
     shared = {"parameters": parameters, "observers": ["timing"], "working_dir": folder}
@@ -31,12 +42,16 @@ def measure(design, parameters, options, folder):
     report = revizor_rtl.infer(design, output=file, seed=options.seed, **shared)
     shared |= {"programs": options.executions * 1001 // 1000 // INPUTS, "seed": options.seed + 1}
 
-    def fuzz(contract):
+    def fuzz(contract, design=design, **changes):
         file.write_text(dump_contract(contract))
-        return revizor_rtl.fuzz(file, design, minimize=False, **shared)
+        return revizor_rtl.fuzz(file, design, minimize=False, **shared | changes)
 
-    whole = load_contract(file)
-    kept, caught = fuzz(whole), []
+    whole, for_long = load_contract(file), design
+    if parameters.get("DataIndTiming"):
+        for_long = quicker_ibex(folder)
+        if len({fuzz(whole, one, programs=100)["cycles"] for one in (design, for_long)}) > 1:
+            sys.exit("Ibex takes other cycles with the word-wise multiplexer")
+    kept, caught = fuzz(whole, for_long), []
     for atom in whole.observation:
         others = tuple(other for other in whole.observation if other != atom)
         findings = fuzz(replace(whole, observation=others))["findings"]

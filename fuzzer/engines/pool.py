@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from revizor_rtl.models.rtl.signals import MAP_BYTES
+from revizor_rtl.models.rtl.coverage import MAP_BYTES, PARTS, Part
 
-_RIVALS = 8
+_SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3}
+_RIVALS = 2
 _RARE = 16  # a feature stays rare while fewer than one case in so many has it
 _NONZERO = re.compile(rb"[^\0]")
 _BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
@@ -20,6 +21,11 @@ def _members(features: int) -> Iterator[int]:
             yield 8 * at + bit
 
 
+def _family(feature: int) -> tuple[Part, int]:
+    part = next(part for part in reversed(PARTS) if feature >= part.first)
+    return part, feature // part.per_signal
+
+
 class Pool:
     """Its memory is bounded by the number of features, however long the campaign."""
 
@@ -28,28 +34,38 @@ class Pool:
         self._common = 0  # features that are no longer counted
         self._counts: dict[int, int] = {}
         self._holders: dict[int, bytes] = {}
-        self._rare: list[int] = []
+        self._rare: dict[Part, dict[int, list[int]]] = {part: {} for part in PARTS}  # by signal
 
     def __bool__(self) -> bool:
         return bool(self._counts)
 
     def add(self, data: bytes, features: int) -> None:
         self._cases += 1
-        counts, limit, common = self._counts, 4 + self._cases // _RARE, 0
+        counts, limit = self._counts, 4 + self._cases // _RARE
         for feature in _members(features & ~self._common):
-            if feature not in counts:
-                self._rare.append(feature)
             counts[feature] = count = counts.get(feature, 0) + 1
             self._holders[feature] = data
-            if count > limit:
-                common |= 1 << feature
-                del counts[feature], self._holders[feature]
-        if common:
-            self._common |= common
-            self._rare = [feature for feature in self._rare if feature in counts]
+            if 1 < count <= limit:
+                continue
+            part, signal = _family(feature)
+            family = self._rare[part].setdefault(signal, [])
+            if count == 1:
+                family.append(feature)
+                continue
+            self._common |= 1 << feature
+            del counts[feature], self._holders[feature]
+            family.remove(feature)
+            if not family:
+                del self._rare[part][signal]
 
     def choose(self, random: Random) -> bytes:
-        """A case with one of the rarest features. Choosing it makes that one less rare."""
-        feature = min(random.choices(self._rare, k=_RIVALS), key=self._counts.__getitem__)
+        """A case with a rare feature, which that makes less rare.
+
+        Signals take turns, so that one with many rare values does not crowd out the others.
+        """
+        parts = [part for part in PARTS if self._rare[part]]
+        (part,) = random.choices(parts, [_SHARES[part.name] for part in parts])
+        families = random.choices([*self._rare[part].values()], k=_RIVALS)
+        feature = min(map(random.choice, families), key=self._counts.__getitem__)
         self._counts[feature] += 1
         return self._holders[feature]

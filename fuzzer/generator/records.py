@@ -43,7 +43,7 @@ def mutate(data: bytes, random: Random, statements: int = 0) -> bytes:
     """A case near this one, with at most `statements`: a few of them edited, and new inputs."""
     data = data.ljust(STATEMENTS_AT + STATEMENT_BYTES, b"\0")
     records = [record.ljust(STATEMENT_BYTES, b"\0") for record in statement_records(data)]
-    for _ in range(random.choice((1, 2, 2, 4, 4, 8))):
+    for _ in range(random.choice((1, 1, 2, 2, 4, 8))):
         _edit(records, random)
 
     classes = bytearray(random.randbytes(HEADER_AT))

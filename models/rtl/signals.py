@@ -3,9 +3,6 @@
 import re
 from pathlib import Path
 
-MAP_BYTES = 0x2000
-"""One bit for each feature. testbench/coverage.h lays them out."""
-
 _MOST_VALUES, _LONGEST_ARRAY, _MOST_CONSTANTS = 2048, 32, 256
 _INSTANCE = re.compile(r"(?m)^\s+(Vdut_\w+)\s+(TOP\w*);")
 _MEMBER = re.compile(

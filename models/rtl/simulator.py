@@ -13,9 +13,9 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare
 from revizor_rtl.models.rtl.boot import boot_failure
 from revizor_rtl.models.rtl.build import Build
+from revizor_rtl.models.rtl.coverage import MAP_BYTES
 from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
-from revizor_rtl.models.rtl.signals import MAP_BYTES
 from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)

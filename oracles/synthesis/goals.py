@@ -14,14 +14,17 @@ from revizor_rtl.oracles.synthesis.dataflow import Step, Value
 Goal = tuple[tuple[Value, int | None], ...]
 """What each value is to be. None is anything but what it is."""
 
+_PAIRS = 4  # there are many more of them than of single constants
 _EDGES = (0, 0, 0, 1, MASK, SIGN, SIGN - 1, 1 << 16, 0xFFFF)
 
 
 def _constants(design: Sequence[int], random: Random) -> tuple[int, int]:
-    """What one expression compares with stands side by side in the sources."""
+    """The more bits one has, the less chance finds it. What one expression compares with stands
+    side by side in the sources.
+    """
     if not design or random.random() < 0.25:
         return random.choice(_EDGES), random.choice(_EDGES)
-    at = random.randrange(len(design))
+    at = max(random.choices(range(len(design)), k=3), key=lambda n: design[n].bit_count())
     return design[at], design[(at + random.choice((1, 1, -1, at))) % len(design)]
 
 
@@ -40,6 +43,7 @@ def draw_goal(step: Step, earlier: Step, design: Sequence[int], random: Random) 
         x, y = (a, b) if not b.inputs or (a.inputs and random.random() < 0.5) else (b, a)
         options = [((x, value),) for value in (first, y.bits, -y.bits & MASK, y.bits ^ MASK, None)]
         options += [((a, first), (b, second)), ((a, earlier.a.bits), (b, earlier.b.bits))]
+        options += [options[-2]] * (_PAIRS if a.levers and b.levers else 0)
         if op.effect is Effect.COMPUTE:
             options.append(((result, first),))
     return random.choice(options)

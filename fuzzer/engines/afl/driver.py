@@ -17,7 +17,7 @@ from revizor_rtl.fuzzer.engines.afl.queue import Queue
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.generator.records import MAX_BYTES, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
-from revizor_rtl.models.rtl.signals import MAP_BYTES
+from revizor_rtl.models.rtl.coverage import MAP_BYTES
 from revizor_rtl.support.cache import Progress, content_key
 from revizor_rtl.support.errors import ToolError
 

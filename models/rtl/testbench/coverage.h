@@ -14,7 +14,7 @@ namespace rvz {
 
 class Coverage {
  public:
-  // The map's parts, in bits. signals.py has the same size.
+  // The map's parts, in bits. coverage.py has the same.
   static constexpr u32 kValues = 0, kChanges = 0x4000, kDeviations = 0x6000, kPairs = 0x8000,
                        kBits = 0x10000;
 
