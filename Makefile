@@ -33,7 +33,10 @@ benchmark: setup
 	$(BIN)/python benchmarks/libra.py
 	$(BIN)/python benchmarks/sempe.py
 	$(BIN)/python benchmarks/serberus.py
+	$(BIN)/python benchmarks/model.py
 	$(BIN)/python benchmarks/mutants.py
+	$(BIN)/python benchmarks/mechanical.py
+	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/infer.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)

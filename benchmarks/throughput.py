@@ -1,17 +1,18 @@
-"""Campaign speed and memory on one core, beside a bare Verilator loop on PicoRV32.
+"""Campaign speed and memory, beside a bare Verilator loop on PicoRV32.
 
 The subjects take turns for several rounds, so that a busy moment slows them alike. Exits with 1 if
 a target is missed.
 """
 
 import argparse
-import os
-import re
-import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+from statistics import median
+
+from memory import megabytes
 
 import revizor_rtl
 from revizor_rtl.models.isa.inputs import Input
@@ -24,11 +25,27 @@ from revizor_rtl.models.rtl.verilator import find_verilator
 HERE = Path(__file__).resolve().parent
 BARE = "bare PicoRV32 loop"
 # Campaigns that find nothing, so that all of their time is fuzzing.
+PICORV32 = {"design": "picorv32", "parameters": {"BARREL_SHIFTER": 1}}
+BASELINE = {"design": "baseline", "parameters": {"Stl": 0}, "exclude": ["indirect", "returns"]}
+NO_SPEC = {"design": "no-spec"}
 CAMPAIGNS = {
-    "picorv32": ("ct-seq", {"BARREL_SHIFTER": 1}, []),
-    "baseline": ("ct-cond", {"Stl": 0}, ["indirect", "returns"]),
-    "no-spec": ("ct-seq", {}, []),
+    "picorv32": PICORV32,
+    "picorv32, random": PICORV32 | {"engine": "random"},
+    "ibex": {"design": "ibex"},
+    "baseline": BASELINE | {"contract": "ct-cond"},
+    "no-spec": NO_SPEC,
+    "no-spec, 2 workers": NO_SPEC | {"jobs": 2},
+    **{f"no-spec, size {size}": NO_SPEC | {"program_size": size} for size in (40, 400)},
 }
+CYCLES, EXECUTIONS = 0, 1
+# A speed, the one that it is held against, their unit, and the least ratio.
+TARGETS = (
+    ("picorv32", BARE, CYCLES, 0.75),
+    ("baseline", "ibex", CYCLES, 0.25),
+    ("no-spec, 2 workers", "no-spec", EXECUTIONS, 1.8),
+    ("no-spec, size 400", "no-spec, size 40", EXECUTIONS, 0.1),
+)
+MOST_MEGABYTES, MOST_SECONDS = 300, 3
 
 
 def build_bare_loop(folder):
@@ -54,53 +71,39 @@ def time_bare_loop(command, cycles=30_000_000):
     seconds, stores = subprocess.check_output([*command, str(cycles)], text=True).split()
     if int(stores) < cycles // 1000:
         sys.exit("the bare loop is not running its program")
-    return cycles / float(seconds), None, None
+    return cycles / float(seconds), 0, 0
 
 
-def worker_megabytes():
-    peaks = [0]
-    for status in Path("/proc").glob("[0-9]*/status"):
-        try:
-            text = status.read_text()
-        except OSError:
-            continue
-        if f"PPid:\t{os.getpid()}\n" in text and (peak := re.search(r"VmHWM:\s*(\d+)", text)):
-            peaks.append(int(peak[1]) / 1024)
-    return max(peaks)
-
-
-def time_campaign(design, seed, seconds, folder):
-    contract, parameters, exclude = CAMPAIGNS[design]
+def time_campaign(campaign, seed, seconds, folder):
     memory = []
 
     def watch(report):
         if report["seconds"] > seconds - 1:
-            memory.append(worker_megabytes())
+            memory.extend(megabytes("VmHWM")[1:])
 
+    settings = {"contract": "ct-seq", "jobs": 1} | campaign
     report = revizor_rtl.fuzz(
-        contract,
-        design,
-        parameters=parameters,
-        exclude=exclude,
-        seed=seed,
-        timeout=seconds,
-        jobs=1,
-        working_dir=folder,
-        watch=watch,
+        seed=seed, timeout=seconds, working_dir=folder, watch=watch, **settings
     )
     if report["verdict"] != "none":
-        sys.exit(f"{design}: the campaign's verdict is {report['verdict']}")
-    return (
-        report["cycles"] / report["seconds"],
-        report["executions"] / report["seconds"],
-        max(memory),
-    )
+        sys.exit(f"{campaign}: the verdict is {report['verdict']}")
+    speeds = (report[unit] / report["seconds"] for unit in ("cycles", "executions"))
+    return *speeds, max(memory)
+
+
+def time_first_finding(seed, folder):
+    """The whole command, from its start until it has printed a minimised finding and ended."""
+    command = [Path(sys.executable).with_name("revizor"), "fuzz", "--contract", "ct-seq"]
+    command += ["--seed", str(seed), "-w", folder, "--expect", "violation"]
+    start = time.monotonic()
+    subprocess.run(command, check=True, capture_output=True)
+    return time.monotonic() - start
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=10, help="for each campaign")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--seconds", type=float, default=15, help="for each campaign")
     options = parser.parse_args()
 
     samples = {name: [] for name in (BARE, *CAMPAIGNS)}
@@ -108,21 +111,19 @@ def main():
         bare_loop = build_bare_loop(Path(scratch))
         for seed in range(options.rounds):
             samples[BARE].append(time_bare_loop(bare_loop))
-            for design in CAMPAIGNS:
-                samples[design].append(time_campaign(design, seed, options.seconds, scratch))
+            for name, campaign in CAMPAIGNS.items():
+                samples[name].append(time_campaign(campaign, seed, options.seconds, scratch))
+        _, *waits = (time_first_finding(seed, scratch) for seed in range(12))  # the first builds
 
-    speed = {name: statistics.median(s[0] for s in rows) for name, rows in samples.items()}
+    speeds = {name: [*map(median, zip(*rows, strict=True))] for name, rows in samples.items()}
     print(f"{'':20}{'cycles/s':>12}{'executions/s':>14}{'worker MB':>11}")
-    print(f"{BARE:20}{speed[BARE]:12,.0f}")
-    for design in CAMPAIGNS:
-        _, executions, memory = zip(*samples[design], strict=True)
-        print(
-            f"{design:20}{speed[design]:12,.0f}{statistics.median(executions):14,.0f}{max(memory):11.0f}"
-        )
+    for name, (cycles, executions, memory) in speeds.items():
+        print(f"{name:20}{cycles:12,.0f}{executions:14,.0f}{memory:11.0f}")
+    print(f"first minimised finding: median {median(waits):.1f} s, worst {max(waits):.1f} s")
 
-    missed = any(row[2] >= 300 for design in CAMPAIGNS for row in samples[design])
-    for subject, yardstick, target in (("picorv32", BARE, 0.5), ("baseline", "picorv32", 0.1)):
-        ratio = speed[subject] / speed[yardstick]
+    missed = median(waits) > MOST_SECONDS or any(s[2] >= MOST_MEGABYTES for s in speeds.values())
+    for subject, yardstick, unit, target in TARGETS:
+        ratio = speeds[subject][unit] / speeds[yardstick][unit]
         print(f"{subject} / {yardstick}: {ratio:.2f} (target {target})")
         missed |= ratio < target
     return int(missed)

@@ -3,16 +3,19 @@
 from pathlib import Path
 
 import pytest
+from helpers import ROOT
 
 import revizor_rtl
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 
 MUTANTS = builtin_mutants()
+HARD = [name for name, mutant in MUTANTS.items() if mutant.hard]
+WITNESSES = ROOT / "corpora" / "mutants"
 
 
 def test_every_mutant_still_applies():
     manifests = [mutant.write(Path(name)) for name, mutant in MUTANTS.items()]
-    assert len(manifests) >= 8
+    assert (len(manifests) >= 40, len(HARD) >= 10) == (True, True)
     assert all(list(manifest.parent.glob("*.sv")) for manifest in manifests)
 
 
@@ -21,6 +24,23 @@ def test_an_unguided_campaign_catches(name):
     design, campaign = MUTANTS[name].write(Path(name)), MUTANTS[name].campaign
     report = revizor_rtl.fuzz(design=design, programs=100, seed=1, minimize=False, **campaign)
     assert [finding["blame"] for finding in report["findings"]] == ["hardware"]
+
+
+def test_guidance_catches_what_unguided_search_does_not():
+    design = MUTANTS["pointer-prefetcher"].write(Path("mutant"))
+    guided, solver, unguided = (
+        revizor_rtl.fuzz("ct-seq", design, programs=200, seed=1, engine=engine, minimize=False)
+        for engine in (None, "solver", "random")
+    )
+    assert [one["verdict"] for one in (guided, solver, unguided)] == ["violation"] * 2 + ["none"]
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_a_witness_shows_that_a_hard_mutant_is_a_bug(name):
+    mutant = MUTANTS[name]
+    edited = {"design": mutant.write(Path(name)), "parameters": mutant.campaign.get("parameters")}
+    assert revizor_rtl.reproduce(WITNESSES / name)["verdict"] == "none"
+    assert revizor_rtl.reproduce(WITNESSES / name, **edited)["verdict"] == "violation"
 
 
 def test_a_finding_in_folded_code_is_minimised_slice_by_slice():

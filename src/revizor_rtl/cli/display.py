@@ -233,6 +233,11 @@ def campaign(report: Report) -> list[str]:
         and f"classes whose members took different ones\n{_counts(offsets)}",
         "depths": _counts(depths)
         and f"classes whose secure jumps had different outcomes, by depth\n{_counts(depths)}",
+        "engine": ", ".join(
+            [report["engine"]]
+            + [count(exercised, "features")] * bool(exercised["features"])
+            + [f"{exercised['solved']:,} inputs solved for"] * bool(exercised["solved"])
+        ),
         "profile": report["profile"] or "",
         "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",
