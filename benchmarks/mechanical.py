@@ -16,6 +16,7 @@ import revizor_rtl
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.mutants import Mutant
 
+FIRST_COUNTS = 10, 160  # programs, which is all that a mutation known to be harmless gets
 FAULTS = {"include": ["faults"]}
 # A design's modules, and the campaigns that it passes.
 DEFENCES = {
@@ -65,25 +66,28 @@ def mutated(path, names):
     return SITE.sub(drop, code).replace("\n);\n", "\n);" + CHOICE, 1) + mark + checks
 
 
-def verdict(design, campaigns, number, programs, folder):
+def verdict(design, campaigns, number, counts, folder):
     """How the mutation was caught, if it was."""
     os.environ["REVIZOR_MUTATION"] = str(number)
-    for count in (programs // 16, programs):
+    for count in counts:
         for campaign in campaigns:
             shared = {"programs": count, "seed": count, "working_dir": folder, "minimize": False}
             report = revizor_rtl.fuzz(design=design, **shared, **campaign)
             if report["interrupted"]:
                 sys.exit(130)
             if report["findings"] or report["error"]:
-                return report["findings"][0]["kind"] if report["findings"] else "error"
+                first = [*report["findings"], {"kind": "no boot", "found_at": 0}][0]
+                return f"{first['kind']} at {first['found_at']:,}"
     return None
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("designs", nargs="*", help=f"some of {', '.join(DEFENCES)}")
-    parser.add_argument("--programs", type=int, default=400, help="for each campaign")
-    parser.add_argument("--only", default="", help="the mutations whose names have this")
+    parser.add_argument("--programs", type=int, default=10_000, help="before one is a survivor")
+    parser.add_argument(
+        "--only", nargs="*", default=[""], help="the mutations whose names have one of these"
+    )
     options = parser.parse_args()
     examined = tomllib.loads(Path(__file__).with_name("survivors.toml").read_text())
 
@@ -94,13 +98,14 @@ def main():
         edits = [(m, sources[m].read_text(), mutated(sources[m], names)) for m in modules]
         with tempfile.TemporaryDirectory() as folder:
             manifest = Mutant(f"{design}-mutated", design, edits).write(Path(folder))
-            if verdict(manifest, campaigns, 0, 32, folder):
+            if verdict(manifest, campaigns, 0, [32], folder):
                 sys.exit(f"{design} fails with no mutation")
             for number, name in enumerate(names, 1):
-                if options.only in name:
-                    caught = verdict(manifest, campaigns, number, options.programs, folder)
+                if any(part in name for part in options.only):
+                    counts = [*FIRST_COUNTS, *[options.programs] * (name not in examined)]
+                    caught = verdict(manifest, campaigns, number, counts, folder)
                     unexamined += not caught and name not in examined
-                    print(f"{caught or 'harmless' * (name in examined) or 'SURVIVED':14}{name}")
+                    print(f"{caught or 'harmless' * (name in examined) or 'SURVIVED':24}{name}")
                     sys.stdout.flush()
     return int(unexamined > 0)
 

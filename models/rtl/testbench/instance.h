@@ -23,11 +23,13 @@ inline void evaluate(Vdut& top) { RVZ_EVALUATE(top); }
 
 class Instance {
  public:
-  // What no reset reaches starts as zero if `seed` is.
-  explicit Instance(int seed) {
+  // How what no reset reaches starts. These are Verilator's numbers.
+  enum Fill { kZeros, kOnes, kRandom };
+
+  Instance(Fill fill, int seed) {
     const char* name = "revizor";
     context_.commandArgs(1, &name);  // or $test$plusargs would stop the design
-    context_.randReset(seed ? 2 : 0);
+    context_.randReset(fill);
     context_.randSeed(seed + 1);
 #if VM_TRACE
     context_.traceEverOn(true);

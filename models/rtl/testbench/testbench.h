@@ -140,7 +140,11 @@ class Testbench {
     PowerUp& own = power_ups_[power_up_];
     if (own.booted) return restore(*own.booted);
 
-    top_ = &own.instance.emplace(options_.random_state ? power_up_ + 1 : 0).enter();
+    // Random bits would hardly ever leave a counter empty or full.
+    const auto fill = !options_.random_state || power_up_ == kPowerUps - 2 ? Instance::kZeros
+                      : power_up_ == kPowerUps - 1                         ? Instance::kOnes
+                                                                           : Instance::kRandom;
+    top_ = &own.instance.emplace(fill, power_up_ + 1).enter();
     buses_ = {};
     memory_.load(image_);
     environment_ = nullptr;
@@ -265,6 +269,9 @@ class Testbench {
   bool respond(MemoryPort& port, u64 cycle) {
     Vdut& top = *top_;
     const Response* response = port.deliver(cycle, Bus::rid(top) != nullptr);
+    if (auto* rdata = Bus::rdata(top); rdata && get(Bus::rvalid(top))) {
+      std::memset(static_cast<void*>(rdata), 0xa5, sizeof *rdata);  // it held for that cycle only
+    }
     set(Bus::rvalid(top), response != nullptr);
     if (auto* rdata = Bus::rdata(top); rdata && response) {
       static_assert(sizeof *rdata <= kMaxTransfer);
