@@ -110,10 +110,12 @@ def long_run(b: Builder, c: Choices) -> None:
 
 
 def irregular_run(b: Builder, c: Choices) -> None:
-    """A branch whose way has no short description."""
+    """Up to three branches whose ways have no short description, so that their traces compete."""
     if _is_affordable(b):
         with fixed_loop(b, c, 48 + c.below(48), delay_one_in=8):
             _sometimes(b, c, True, 1)
+            for _ in range(c.below(3)):
+                _sometimes(b, b.take(), True, 0)
 
 
 def crowd(b: Builder, c: Choices) -> None:
