@@ -75,6 +75,8 @@ def verdict(design, campaigns, number, counts, folder):
             report = revizor_rtl.fuzz(design=design, **shared, **campaign)
             if report["interrupted"]:
                 sys.exit(130)
+            if report["lost"]:
+                sys.exit(f"mutation {number}: {report['lost'][0]}")
             if report["findings"] or report["error"]:
                 first = [*report["findings"], {"kind": "no boot", "found_at": 0}][0]
                 return f"{first['kind']} at {first['found_at']:,}"

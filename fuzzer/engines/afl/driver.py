@@ -24,6 +24,7 @@ from revizor_rtl.support.errors import ToolError
 _SEEDS = 16
 _REMEMBERED = 8  # results for each instance, which runs an input again to calibrate it
 _PATIENCE_MILLISECONDS = 86_400_000  # a hang is the worker's to find
+_LOGGED_CASES = 4096  # it prints a line for every few
 _SIZE = struct.Struct("<I")
 _SETTINGS = (
     "AFL_CUSTOM_MUTATOR_ONLY",
@@ -90,7 +91,7 @@ class Afl(Engine):
             command = [str(self._tools.fuzzer), "-i", "seeds", "-o", "out", "-S", f"job{number}"]
             command += ["-p", "rare", "-s", str((recipe.seed + number) % (1 << 32))]
             command += ["-t", str(_PATIENCE_MILLISECONDS), "-G", str(MAX_BYTES)]
-            with theirs, log.open("wb") as output:
+            with theirs, log.open("ab") as output:
                 process = subprocess.Popen(
                     [*command, "--", self._shim, str(theirs.fileno())],
                     cwd=scratch,
@@ -126,6 +127,9 @@ class Afl(Engine):
         for sender in self._waiting.pop(data):
             self._answer(sender, features)
         self._queue.offer(data, features)
+        if not index % _LOGGED_CASES:
+            for log in self._logs.values():
+                os.truncate(log, 0)
 
     def _read(self, sender: socket.socket, size: int) -> bytes:
         with suppress(OSError):
