@@ -1,7 +1,10 @@
+import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("REVIZOR_QUICK_BUILDS", "1")
 
 settings.register_profile(
     "seeded",

@@ -1,6 +1,7 @@
 """Builds a design and the testbench into a shared library, once for each content."""
 
 import json
+import os
 import platform
 import re
 import shutil
@@ -26,6 +27,7 @@ TESTBENCH = (*sorted((_HERE / "testbench").iterdir()), _HERE.parent / "isa" / "n
 
 SPEED_FLAGS = ("-O3", "--x-assign", "fast", "--no-timing")
 MAKE_FLAGS = ("OPT_FAST=-O3", "OPT_GLOBAL=-O1")
+_QUICK_MAKE_FLAGS = ("OPT_FAST=-O1", "OPT_GLOBAL=-O1")
 _FLAGS = (
     *("--cc", "--prefix", "Vdut", "--Mdir", ".", "--no-MMD", *SPEED_FLAGS),
     *("--x-initial", "unique", *LENIENT, "-Werror-USERFATAL", "-Werror-USERERROR"),
@@ -72,6 +74,10 @@ class Build:
         return modules
 
 
+def _make_flags() -> tuple[str, ...]:
+    return _QUICK_MAKE_FLAGS if os.environ.get("REVIZOR_QUICK_BUILDS") == "1" else MAKE_FLAGS
+
+
 def build(design: Design, progress: Progress = quiet, traced: bool = False) -> Build:
     """A `traced` build is slow to run, and can write waveforms."""
     verilator, manifest = find_verilator(), design.manifest
@@ -83,7 +89,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     # The preprocessed text stands for the sources: it has their includes, and not their paths.
     text = elaboration.preprocessed(design, verilator)
     rtl = [text, *_libraries(design, text)]
-    tools = verilator.version, platform.machine(), *MAKE_FLAGS
+    tools = verilator.version, platform.machine(), *_make_flags()
     own = [*TESTBENCH, _HERE / "signals.py", *[_HERE / "netlist.py"] * traced, *design.dpi_sources]
     own += [*ADAPTERS, *sorted(_HERE.glob("attach/*.py"))] if manifest.buses.present() else []
     wiring = manifest.model_dump_json(include=_WIRING), repr(design.resolved(manifest.tie_offs))
@@ -176,7 +182,7 @@ def _compile(
         raise ToolError("make is not installed", "Run `revizor setup`.")
     jobs = f"-j{usable_cores()}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
-    levels = _TRACE_MAKE_FLAGS if "--trace" in arguments else MAKE_FLAGS
+    levels = _TRACE_MAKE_FLAGS if "--trace" in arguments else _make_flags()
     # Verilator's runtime takes as long to compile as a small core, and is the same for most.
     flags = re.sub(r"(?m)^#.*", "", (folder / "Vdut.mk").read_text())
     switches = re.findall(
