@@ -43,6 +43,7 @@ $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/nat
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
 	@echo "Installing revizor-rtl and its Python dependencies into .venv"
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(BIN)/python -m compileall -q contracts fuzzer hardening models oracles src
 	touch $@
 
 clean:

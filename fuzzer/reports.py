@@ -66,6 +66,7 @@ def of_campaign(campaign: Campaign) -> Report:
         "undecided": tally.undecided,
         "accepted": dict(sorted(tally.accepted.items())),
         "cycles": tally.cycles,
+        "idle_cycles": tally.idle_cycles,
         "seconds": round(campaign.seconds, 3),
         "interrupted": campaign.interrupted,
         "error": campaign.error and str(campaign.error),

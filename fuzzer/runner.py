@@ -33,7 +33,6 @@ if TYPE_CHECKING:
 CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
-_MEASURED_CLASSES = 1
 _FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
@@ -120,11 +119,13 @@ class CaseRunner:
         self._task, recipe, result = task, self._recipe, TaskResult()
         index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
+        if task.measures:
+            self._bench.simulator.take_coverage()  # the squashes of earlier tasks
         inputs, classes = recipe.inputs, recipe.classes
         for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             size = inputs // classes + (number < inputs % classes)
             members = self._class(case, case.plan(number), size, result.tally)
-            if members and task.measures and number < _MEASURED_CLASSES:
+            if members and task.measures and number == 0:
                 self._bench.simulator.measure()
             if members and (failure := self._run_surely(case, members, result.tally)):
                 witness, diagnosis = failure
@@ -132,8 +133,7 @@ class CaseRunner:
                 if not recipe.nonstop:
                     break
         self._take_counters(result.tally)
-        if task.measures:
-            result.features = self._bench.simulator.take_coverage()
+        result.features = self._bench.simulator.take_coverage() if task.measures else 0
         return result
 
     def _generate(self, index: int) -> Case:
@@ -180,7 +180,7 @@ class CaseRunner:
         bench, free = self._bench, self._free
         template = bench.image.pack_input(case.template, plan.environment.warm)
         base = randomise(template, free, plan.seed)
-        if (synthesis := self._synthesis) and plan.seed & 6 == 6:
+        if (synthesis := self._synthesis) and plan.seed >> 1 & 3 == 3:  # one class in four
             base, drawn = synthesis.reach(base, free, plan.seed), base
             tally.solved += base != drawn
         if self._secrets:  # whatever their traces, so that a fault of the passes shows too
@@ -365,9 +365,10 @@ class CaseRunner:
             )
 
     def _take_counters(self, tally: Tally) -> None:
-        cycles, active, squashes, events = self._bench.simulator.take_counters()
+        cycles, idle, active, squashes, events = self._bench.simulator.take_counters()
         tally.active.update(active)
         tally.cycles += cycles
+        tally.idle_cycles += idle
         tally.squashes.update(squashes)
         tally.events.update(dict(zip(self._bench.manifest.events, events, strict=False)))
 

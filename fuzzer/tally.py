@@ -13,6 +13,7 @@ class Tally:
     from_reset: int = 0  # the classes that did without snapshots
     training_runs: int = 0
     cycles: int = 0  # simulated for the executions and their training
+    idle_cycles: int = 0  # those of them in which the design only waited, and was not evaluated
     solved: int = 0  # inputs that were synthesised
     traps: int = 0
     faults: int = 0  # the traps that are no ecall or ebreak

@@ -1,64 +1,35 @@
-"""Worker processes. RTL runs only in these, so a simulator that crashes loses no findings.
+"""Worker processes. RTL runs only in these, so a simulator that crashes loses no findings."""
 
-Each has a process group of its own: Ctrl-C reaches only the parent, which decides when they end.
-"""
-
-import gc
 import operator
-import os
-import signal
 import socket
-import subprocess
-import sys
-import threading
-import time
 from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from types import TracebackType
 from typing import Generic, Self, TypeVar
 
+from revizor_rtl.fuzzer.processes import Process
 from revizor_rtl.support.errors import RevizorError, ToolError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 _QUEUE_DEPTH = 3  # so that a worker never waits for the parent
-_STANDARD_ERROR = 2
 
 
 class Died(ToolError):
     """A task has killed two workers."""
 
 
-class _Worker(Generic[Task]):
+class _Worker(Process, Generic[Task]):
     def __init__(self, factory: object) -> None:
-        ours, theirs = socket.socketpair()
-        with theirs:
-            self.process = subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__, str(theirs.fileno())],
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=_STANDARD_ERROR,  # what the RTL prints must not mix with --json
-                process_group=0,
-            )
-        self.connection = Connection(ours.detach())
+        super().__init__()
         self.tasks: deque[Task] = deque()
-        self._send(factory)
+        self.send(factory)
 
     def give(self, task: Task) -> None:
         self.tasks.append(task)
-        self._send(task)
-
-    def _send(self, message: object) -> None:
-        with suppress(OSError):  # it has died, which the next read will show
-            self.connection.send(message)
-
-    def end(self) -> int:
-        self.process.kill()
-        self.connection.close()
-        return self.process.wait()
+        self.send(task)
 
 
 class Workers(Generic[Task, Result]):
@@ -162,30 +133,3 @@ def run_all(
                 workers.submit(waiting.pop())
             results |= {id(task): result for task, result in workers.collect(0.2)}
     return [results.get(id(function)) for function in functions]
-
-
-def _serve(connection: Connection) -> None:
-    factory, handler = connection.recv(), None
-    while True:
-        task = connection.recv()
-        try:
-            if handler is None:
-                handler = factory()
-                gc.freeze()  # or each collection would walk all that was imported
-            connection.send(handler(task))
-        except RevizorError as error:
-            connection.send(error)
-
-
-def _end_with_parent(parent: int) -> None:
-    """A simulation can be long, and must not outlive a parent that was killed."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
-
-
-if __name__ == "__main__":
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
-    with suppress(EOFError, ConnectionError):
-        _serve(Connection(int(sys.argv[1])))

@@ -6,9 +6,11 @@ from random import Random
 
 from revizor_rtl.models.rtl.coverage import MAP_BYTES, PARTS, Part
 
-_SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3}
+_SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3, "squashes": 12}
 _RIVALS = 2
 _RARE = 16  # a feature stays rare while fewer than one case in so many has it
+_SELDOM = 3  # the same for a cause of squashes, since that is where speculation is
+_SQUASHES = PARTS[-1].first
 _NONZERO = re.compile(rb"[^\0]")
 _BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 
@@ -45,7 +47,7 @@ class Pool:
         for feature in _members(features & ~self._common):
             counts[feature] = count = counts.get(feature, 0) + 1
             self._holders[feature] = data
-            if 1 < count <= limit:
+            if 1 < count <= (limit if feature < _SQUASHES else 4 + self._cases // _SELDOM):
                 continue
             part, signal = _family(feature)
             family = self._rare[part].setdefault(signal, [])

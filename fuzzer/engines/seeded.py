@@ -6,7 +6,7 @@ from typing import NamedTuple
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.engines.pool import Pool
 from revizor_rtl.fuzzer.generator.case import focused
-from revizor_rtl.fuzzer.generator.records import mutate, stream
+from revizor_rtl.fuzzer.generator.records import mutate, repetitive, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
 
 _LEAST_LAG, _MOST_LAG = 16, 4096
@@ -21,10 +21,11 @@ class Mix(NamedTuple):
     asking: float = 1.0  # of the solved ones, which otherwise meet only goals that need no Z3
     mutated: float = 0.0  # of those that are not solved
     focused: float = 0.0  # of those that are not mutated
+    repetitive: float = 0.0  # of those that are neither solved nor mutated
 
 
 MIXES = {
-    "guided": Mix(plain=32, solved=0.125, asking=0.25, mutated=0.5, focused=0.6),
+    "guided": Mix(plain=32, solved=0.125, asking=0.25, mutated=0.5, focused=0.6, repetitive=0.5),
     "random": Mix(),
     "solver": Mix(solved=1.0, focused=0.6),
 }
@@ -60,6 +61,8 @@ class Seeded(Engine):
         data = stream(seed, index, statements or _SHORT * is_short)
         if random.random() < mix.focused:
             data = focused(data, self.recipe.features, self.recipe.profile, random)
+        if not solves and random.random() < mix.repetitive:
+            data = repetitive(data, random)
         questions = _QUESTIONS * (solves and random.random() < mix.asking)
         return Task(0, data, measures, solves, questions)
 

@@ -97,7 +97,7 @@ def _is_affordable(b: Builder) -> bool:
 def long_run(b: Builder, c: Choices) -> None:
     """More rounds than a byte can count."""
     if _is_affordable(b):
-        with fixed_loop(b, c, 254 + c.below(48), delay_one_in=16):
+        with fixed_loop(b, c, 254 + c.below(48), delay_one_in=2):
             use = c.below(4)
             if use == 1 and "divu" in b.allowed:
                 b.emit("divu", b.destination(c), _element(b, c), b.looping[-1])

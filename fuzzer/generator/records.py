@@ -25,6 +25,8 @@ MAX_STATEMENTS = 1024
 MAX_BYTES = STATEMENTS_AT + MAX_STATEMENTS * STATEMENT_BYTES
 
 _STATEMENT_COUNTS = (16, 32, 48, 64)
+_REPEATS = (4, 8, 12)
+_FEW = 10  # statements
 
 
 def stream(seed: int, index: int, statements: int = 0) -> bytes:
@@ -43,17 +45,34 @@ def mutate(data: bytes, random: Random, statements: int = 0) -> bytes:
     """A case near this one, with at most `statements`: a few of them edited, and new inputs."""
     data = data.ljust(STATEMENTS_AT + STATEMENT_BYTES, b"\0")
     records = [record.ljust(STATEMENT_BYTES, b"\0") for record in statement_records(data)]
+    if len(records) > _FEW and random.random() < 0.3:  # later edits then fall where they matter
+        at, length = random.randrange(len(records)), random.randint(1, len(records) // 2)
+        del records[max(at - length, 0) : at + 1]
     for _ in range(random.choice((1, 1, 2, 2, 4, 8))):
         _edit(records, random)
 
     classes = bytearray(random.randbytes(HEADER_AT))
-    if random.random() < 0.5:  # the first class is the one that coverage is taken from
-        classes[:INPUT_BYTES] = data[:INPUT_BYTES]
-    for at in range(ENVIRONMENTS_AT, HEADER_AT, ENVIRONMENT_BYTES):
-        if random.random() < 0.5:
-            classes[at : at + ENVIRONMENT_BYTES] = data[ENVIRONMENTS_AT:][:ENVIRONMENT_BYTES]
+    for number in range(CLASS_RECORDS):  # most coverage is taken from the first
+        inputs, own = number * INPUT_BYTES, ENVIRONMENTS_AT + number * ENVIRONMENT_BYTES
+        if (source := random.choice((own, own, ENVIRONMENTS_AT, None))) is not None:
+            classes[own : own + ENVIRONMENT_BYTES] = data[source : source + ENVIRONMENT_BYTES]
+        if source == own and random.random() < 0.7:
+            classes[inputs : inputs + INPUT_BYTES] = data[inputs : inputs + INPUT_BYTES]
     kept = records[: statements or max(_STATEMENT_COUNTS)]
     return bytes(classes) + data[HEADER_AT:STATEMENTS_AT] + b"".join(kept)
+
+
+def repetitive(data: bytes, random: Random) -> bytes:
+    """The case with a few of its statements repeated many times over, as unrolled code has them."""
+    records = statement_records(data)
+    length = len(records)
+    for _ in range(1 + length // 24):
+        _repeat(records, random, random.randrange(length), _REPEATS)
+    return data[:STATEMENTS_AT] + b"".join(records[:length])
+
+
+def _repeat(records: list[bytes], random: Random, at: int, counts: tuple[int, ...]) -> None:
+    records[at:at] = records[at:][: random.choice((1, 1, 2, 2, 3, 4))] * random.choice(counts)
 
 
 def _edit(records: list[bytes], random: Random) -> None:
@@ -67,7 +86,7 @@ def _edit(records: list[bytes], random: Random) -> None:
         case 2:
             records.insert(at, fresh)
         case 3:
-            records[at:at] = records[at:end]
+            _repeat(records, random, at, (1, 1, 1, *_REPEATS))
         case 4:
             records.insert(at, random.choice(records)[:1] + fresh[1:])
         case _ if end - at < len(records):

@@ -30,7 +30,7 @@ _ADDRESSING = {
     "store": ("fixed", "anywhere", "indexed") + ("old pointer",) * 2 + ("new pointer",) * 3,
 }
 _MAX_ITERATIONS = 4
-_MAX_CALL_DEPTH = 4
+_MAX_CALL_DEPTH = 12
 _MAX_RECALL_COST = 48
 
 

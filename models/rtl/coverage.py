@@ -16,4 +16,5 @@ PARTS = (
     Part("changes", 0x4000, 16),  # how often it has changed in one run
     Part("deviations", 0x6000, 16),  # how long it has differed between two runs that look alike
     Part("pairs", 0x8000, 128),  # which others were not zero when it left zero
+    Part("squashes", 0xFF80, 1),  # by cause, and whether they removed work that had begun
 )

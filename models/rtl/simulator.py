@@ -65,6 +65,7 @@ class Stop(NamedTuple):
 
 class Counters(NamedTuple):
     cycles: int
+    idle: int  # those of them that were passed over, since nothing could change
     active: list[Observer]  # those that saw something happen
     squashes: dict[str, int]  # by cause
     events: list[int]  # by bit of `events_o`
@@ -183,11 +184,12 @@ class Simulator:
 
     def take_counters(self) -> Counters:
         """Return what has happened since the last call."""
-        counters = (c_uint64 * (18 + MAX_EVENTS))()
+        counters = (c_uint64 * (19 + MAX_EVENTS))()
         self._lib.rvz_sim_take_counters(self._handle, counters)
-        cycles, active, *squashes = counters[:-MAX_EVENTS]
+        cycles, idle, active, *squashes = counters[:-MAX_EVENTS]
         return Counters(
             cycles,
+            idle,
             [observer for bit, observer in enumerate(_OBSERVERS) if active >> bit & 1],
             {_squash_cause(cause): count for cause, count in enumerate(squashes) if count},
             counters[-MAX_EVENTS:],

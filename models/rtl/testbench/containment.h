@@ -4,6 +4,7 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <stdexcept>
@@ -28,7 +29,11 @@ class Containment {
 
   template <class Body>
   static void run(Body body) {
-    if (!std::exchange(installed_, true)) install();
+    if (const pid_t own = getpid(); own != timed_) {  // a fork keeps handlers, but no timer
+      if (!std::exchange(timed_, own)) install();
+      const itimerval timer = {{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
+      setitimer(ITIMER_VIRTUAL, &timer, nullptr);
+    }
     struct Disarm {
       ~Disarm() { escape_ = nullptr; }
     } disarm;
@@ -55,8 +60,6 @@ class Containment {
     for (int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGVTALRM}) {
       sigaction(number, &action, &before_[number]);
     }
-    const itimerval timer = {{kPatienceSeconds, 0}, {kPatienceSeconds, 0}};
-    setitimer(ITIMER_VIRTUAL, &timer, nullptr);
   }
 
   // Each design that a process has loaded has such a handler, and passes on what is not its own.
@@ -74,7 +77,7 @@ class Containment {
 
   static inline thread_local sigjmp_buf* volatile escape_ = nullptr;
   static inline volatile sig_atomic_t progress_ = 0;
-  static inline bool installed_ = false;
+  static inline pid_t timed_ = 0;
   static inline struct sigaction before_[NSIG];
 };
 

@@ -16,7 +16,7 @@ class Coverage {
  public:
   // The map's parts, in bits. coverage.py has the same.
   static constexpr u32 kValues = 0, kChanges = 0x4000, kDeviations = 0x6000, kPairs = 0x8000,
-                       kBits = 0x10000;
+                       kSquashes = 0xff80, kBits = 0x10000;
 
   Coverage() {
     struct Declared {
@@ -84,6 +84,9 @@ class Coverage {
     }
   }
 
+  // These cost nothing to watch, so every run counts.
+  void note_squash(u32 kind) { set(kSquashes + kind); }
+
   void take(u8* out) {
     std::memcpy(out, map_, sizeof map_);
     std::memset(map_, 0, sizeof map_);
@@ -92,7 +95,7 @@ class Coverage {
   bool is_watching = false;
 
  private:
-  static constexpr u32 kSignals = 512, kNoFlag = ~0u;
+  static constexpr u32 kSignals = 512, kRows = 255, kNoFlag = ~0u;
   static constexpr size_t kMaxCycles = 4096;
 
   struct Place {
@@ -129,7 +132,7 @@ class Coverage {
       if (signal.flag == kNoFlag || (value && before[i])) continue;
       u64& word = high_[signal.flag / 64 % 2];
       word = (word & ~(u64{1} << signal.flag % 64)) | u64{value != 0} << signal.flag % 64;
-      if (value) changed_[risen++] = signal.flag % 256;
+      if (value) changed_[risen++] = signal.flag % kRows;
     }
     // Each flag that has risen, with each that is high in the same cycle.
     for (u32 n = 0; n < risen; ++n) {

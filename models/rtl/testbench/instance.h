@@ -75,6 +75,10 @@ class Instance {
 
   void save(std::vector<u8>& state) const { state.assign(bytes(), bytes() + sizeof(Vdut__Syms)); }
 
+  bool is_in(const std::vector<u8>& state) const {
+    return std::memcmp(bytes(), state.data(), sizeof(Vdut__Syms)) == 0;
+  }
+
   void restore(const std::vector<u8>& state) {
     std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), state.data(), sizeof(Vdut__Syms));
   }

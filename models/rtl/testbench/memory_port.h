@@ -4,6 +4,9 @@
 // on data. It is plain data, so that a snapshot can copy it.
 #pragma once
 
+#include <algorithm>
+#include <bit>
+
 #include "bus_memory.h"
 
 namespace rvz {
@@ -34,6 +37,17 @@ class MemoryPort {
     u32 bits = 0;
     for (u32 n = 0; stalls_ && n < 4; ++n) bits |= (stalls_ >> (cycle + 11 * n + 7) % 64 & 1) << n;
     return bits;
+  }
+
+  // For how many cycles after this one, up to `most`, it offers what it does now and no response.
+  u64 calm(u64 cycle, u64 elapsed, u64 most, bool shows_more) const {
+    for (u32 i = 0; i < count_; ++i) {
+      most = std::min(most, std::max(queue_[(head_ + i) % kDepth].due, cycle + 1) - cycle - 1);
+    }
+    if (!stalls_) return most;
+    if (shows_more) return 0;
+    const u64 ahead = std::rotr(stalls_, elapsed % 64);
+    return std::min<u64>(most, std::countr_zero(ahead & 1 ? ~ahead : ahead) - 1);
   }
 
   Response& accept(u64 cycle, u32 id) {

@@ -45,7 +45,7 @@ struct RtlResult {
 };
 
 struct Counters {
-  u64 cycles, active_channels;
+  u64 cycles, idle, active_channels;
   u64 squashes[kSquashCauses], events[kEvents];
 };
 
@@ -72,6 +72,7 @@ class Testbench {
            u32 count, u64 max_cycles, bool record, RtlResult* results) {
     bool alive = true;
     stop.clear();
+    failures_ = 0;
     power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
     for (u32 i = 0; i < count; ++i) {
       if (i == 0 || !options_.snapshots) {
@@ -106,7 +107,7 @@ class Testbench {
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
   static constexpr u32 kPowerUps = 8;
-  static constexpr u64 kBootCycles = 1'000'000;
+  static constexpr u64 kBootCycles = 1'000'000, kLongestWait = 512, kPatience = 64;
 
   struct Buses {
     MemoryPort instruction, data;
@@ -183,10 +184,11 @@ class Testbench {
   }
 
   void run_until_ready(Phase phase, u64 max_cycles) {
-    const u64 first = buses_.cycle;
+    last_cycle_ = buses_.cycle + max_cycles;
     relax();
     phase_ = phase;
-    for (done_ = halted_ = false; !done_ && buses_.cycle - first < max_cycles;) tick();
+    noted_at_ = next_try_ = 0;
+    for (done_ = halted_ = false; !done_ && buses_.cycle < last_cycle_;) tick();
   }
 
   // Outside the measured part of a run, memory is fast. A bus that cannot wait is always so.
@@ -232,9 +234,48 @@ class Testbench {
       done_ = halted_ = true;
     }
 
+    if (in_program && options_.snapshots && !coverage.is_watching) pass_idle_cycles(elapsed);
+
     top.clk_i = 1;
     evaluate(top);
     if (in_program) dumper.dump(top, elapsed);
+  }
+
+  // A design that waits for memory, in the same state as a cycle ago, stays so until an input
+  // changes. Runs from reset do not rely on that, and so check it.
+  void pass_idle_cycles(u64 elapsed) {
+    Vdut& top = *top_;
+    if (get(InstructionBus::valid(top)) || get(DataBus::valid(top)) || get(Pins::retire(top)) ||
+        get(Pins::squash_cause(top)) || get(Pins::flush(top)) || done_ ||
+        get(InstructionBus::rvalid(top)) || get(DataBus::rvalid(top)) || buses_.cycle < next_try_) {
+      return;
+    }
+    u64 idle = std::min(kLongestWait, last_cycle_ - buses_.cycle);
+    if (next_flush_ < environment_->flush_count && Pins::flush(top)) {
+      idle = std::min(idle,
+                      std::max<u64>(environment_->flushes[next_flush_], elapsed + 1) - elapsed - 1);
+    }
+    idle = buses_.instruction.calm(buses_.cycle, elapsed, idle, InstructionBus::stalls(top));
+    idle = buses_.data.calm(buses_.cycle, elapsed, idle, DataBus::stalls(top));
+    const Instance& instance = *power_ups_[power_up_].instance;
+    if (!idle || idle == kLongestWait) return;
+
+    if (std::exchange(noted_at_, 0) + 1 == buses_.cycle && instance.is_in(noted_)) {
+      for (u32 events = get(Pins::events(top)); events; events &= events - 1) {
+        counters.events[std::countr_zero(events)] += idle;
+      }
+      buses_.cycle += idle;
+      counters.idle += idle;
+      failures_ = 0;
+    } else if (idle > 1) {
+      // A design with a cycle counter is never idle, and is tried less and less.
+      if (++failures_ > kPatience && failures_ % 4 == 0) {
+        next_try_ = buses_.cycle + std::min(failures_, kLongestWait);
+        return;
+      }
+      instance.save(noted_);
+      noted_at_ = buses_.cycle;
+    }
   }
 
   void observe(u64 elapsed) {
@@ -248,7 +289,9 @@ class Testbench {
     }
     if (const u32 cause = get(Pins::squash_cause(top)) % kSquashCauses) {
       ++counters.squashes[cause];
-      recorder_.note(kSquash, elapsed, cause, get(Pins::squash_transient(top), 1));
+      const u32 transient = get(Pins::squash_transient(top), 1);
+      recorder_.note(kSquash, elapsed, cause, transient);
+      coverage.note_squash(2 * cause + transient);
     }
     if (coverage.is_watching) {
       const u64 seen = std::accumulate(recorder_.digests, recorder_.digests + kChannels, u64{0});
@@ -369,7 +412,9 @@ class Testbench {
 
   const Environment* environment_ = nullptr;
   Phase phase_ = Phase::kQuiet;
-  u64 phase_start_ = 0;
+  u64 phase_start_ = 0, last_cycle_ = 0;
+  std::vector<u8> noted_;  // the state in a cycle that may be idle
+  u64 noted_at_ = 0, next_try_ = 0, failures_ = 0;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;
   Recorder recorder_;
