@@ -53,10 +53,9 @@ def check_witness(mutant, design, finding, keep):
         (kept / storage.SUMMARY).write_text(json.dumps(summary, indent=2) + "\n")
 
 
-def hunt(mutant, engine, folder, options):
+def hunt(mutant, engine, folder, timeout, options):
     """Once most seeds have missed, the median is a miss whatever the others do."""
     design, runs = mutant.write(folder), []
-    timeout = options.patience if engine == DEFAULT else options.timeout
     for seed in range(1, options.seeds + 1):
         settings = {"seed": seed, "timeout": timeout, "working_dir": folder / f"{engine}{seed}"}
         report = revizor_rtl.fuzz(
@@ -69,6 +68,7 @@ def hunt(mutant, engine, folder, options):
             check_witness(mutant, design, found[0]["path"], options.keep_witnesses)
         executions = found[0]["found_at"] if found else report["executions"]
         runs.append(Catch(not found, executions, report["seconds"]))
+        print(f"{mutant.name}, {engine}, seed {seed}: {runs[-1]}", file=sys.stderr, flush=True)
         if sum(run.missed for run in runs) > options.seeds // 2:
             return min(run for run in runs if run.missed)
     seconds = median_high(math.inf if run.missed else run.seconds for run in runs)
@@ -97,8 +97,8 @@ def main():
     parser.add_argument("names", nargs="*", help="mutants, designs, `hard` or `easy`")
     parser.add_argument("--engines", nargs="*", default=[e for e in ENGINES if e != DEFAULT])
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--timeout", type=float, default=60, help="for the other engines")
-    parser.add_argument("--patience", type=float, default=600, help="for the default one")
+    parser.add_argument("--timeout", type=float, default=20, help="for the other engines")
+    parser.add_argument("--patience", type=float, default=400, help="for the default one")
     parser.add_argument("--keep-witnesses", action="store_true", help="in corpora/mutants")
     options = parser.parse_args()
 
@@ -109,7 +109,10 @@ def main():
         if options.names and names.isdisjoint(options.names):
             continue
         with tempfile.TemporaryDirectory() as folder:
-            row = {engine: hunt(mutant, engine, Path(folder), options) for engine in engines}
+            row = {DEFAULT: hunt(mutant, DEFAULT, Path(folder), options.patience, options)}
+            for engine in options.engines:  # the yardstick gets at least the default's time
+                timeout = max(options.timeout, row[DEFAULT].seconds * (engine == UNGUIDED))
+                row[engine] = hunt(mutant, engine, Path(folder), timeout, options)
         rows.append((mutant, row))
         print(f"| `{mutant.name}` | {' | '.join(map(str, row.values()))} |", flush=True)
     return int(not summarise(rows))

@@ -1,7 +1,7 @@
 """Campaign speed and memory, beside a bare Verilator loop on PicoRV32.
 
-The subjects take turns for several rounds, so that a busy moment slows them alike. Exits with 1 if
-a target is missed.
+The subjects take turns for many short rounds, so that a busy moment slows them alike. Exits with 1
+if a target is missed.
 """
 
 import argparse
@@ -10,7 +10,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
 from memory import megabytes
 
@@ -67,7 +67,7 @@ def build_bare_loop(folder):
     return [folder / "obj_dir/Vbare_picorv32", folder / "code", folder / "data"]
 
 
-def time_bare_loop(command, cycles=30_000_000):
+def time_bare_loop(command, cycles=20_000_000):
     seconds, stores = subprocess.check_output([*command, str(cycles)], text=True).split()
     if int(stores) < cycles // 1000:
         sys.exit("the bare loop is not running its program")
@@ -102,8 +102,8 @@ def time_first_finding(seed, folder):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--seconds", type=float, default=15, help="for each campaign")
+    parser.add_argument("--rounds", type=int, default=8)
+    parser.add_argument("--seconds", type=float, default=5, help="for each campaign")
     options = parser.parse_args()
 
     samples = {name: [] for name in (BARE, *CAMPAIGNS)}
@@ -115,7 +115,7 @@ def main():
                 samples[name].append(time_campaign(campaign, seed, options.seconds, scratch))
         _, *waits = (time_first_finding(seed, scratch) for seed in range(12))  # the first builds
 
-    speeds = {name: [*map(median, zip(*rows, strict=True))] for name, rows in samples.items()}
+    speeds = {name: [*map(mean, zip(*rows, strict=True))] for name, rows in samples.items()}
     print(f"{'':20}{'cycles/s':>12}{'executions/s':>14}{'worker MB':>11}")
     for name, (cycles, executions, memory) in speeds.items():
         print(f"{name:20}{cycles:12,.0f}{executions:14,.0f}{memory:11.0f}")

@@ -50,6 +50,9 @@ def test_a_run_from_a_snapshot_is_the_run_from_reset(design):
             cold.load(bench.image)
             expected = cold.run(*setting[:2], inputs, setting.max_cycles, events=True)
             assert list(map(bytes, bench.run(setting, inputs))) == list(map(bytes, expected))
+    passed, stepped = bench.simulator.take_counters(), cold.take_counters()
+    assert passed.idle > 0 and stepped.idle == 0
+    assert (passed.squashes, passed.events) == (stepped.squashes, stepped.events)
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -50,7 +50,7 @@ class Coverage {
     if (member == 0) seen_.clear();
   }
 
-  // `seen` is a digest of all that has been observable so far.
+  // `seen` is a digest of the cycle's number, and of all that has been observable so far.
   void sample(const u8* state, u64 seen) {
     const size_t count = places_.size();
     if (member_ ? cycle_ == seen_.size() || seen_[cycle_] != seen : cycle_ == kMaxCycles) {

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 
 #include "bus_memory.h"
 
@@ -39,15 +38,13 @@ class MemoryPort {
     return bits;
   }
 
-  // For how many cycles after this one, up to `most`, it offers what it does now and no response.
-  u64 calm(u64 cycle, u64 elapsed, u64 most, bool shows_more) const {
-    for (u32 i = 0; i < count_; ++i) {
-      most = std::min(most, std::max(queue_[(head_ + i) % kDepth].due, cycle + 1) - cycle - 1);
-    }
-    if (!stalls_) return most;
-    if (shows_more) return 0;
-    const u64 ahead = std::rotr(stalls_, elapsed % 64);
-    return std::min<u64>(most, std::countr_zero(ahead & 1 ? ~ahead : ahead) - 1);
+  bool ever_stalls() const { return stalls_; }
+
+  // The first cycle in which a response may be delivered.
+  u64 next_due() const {
+    u64 due = ~u64{0};
+    for (u32 i = 0; i < count_; ++i) due = std::min(due, queue_[(head_ + i) % kDepth].due);
+    return due;
   }
 
   Response& accept(u64 cycle, u32 id) {

@@ -13,6 +13,7 @@
 #include "instance.h"
 #include "memory_port.h"
 #include "recorder.h"
+#include "stillness.h"
 
 namespace rvz {
 
@@ -72,7 +73,7 @@ class Testbench {
            u32 count, u64 max_cycles, bool record, RtlResult* results) {
     bool alive = true;
     stop.clear();
-    failures_ = 0;
+    stillness_.forget();
     power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
     for (u32 i = 0; i < count; ++i) {
       if (i == 0 || !options_.snapshots) {
@@ -107,7 +108,7 @@ class Testbench {
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
   static constexpr u32 kPowerUps = 8;
-  static constexpr u64 kBootCycles = 1'000'000, kLongestWait = 512, kPatience = 64;
+  static constexpr u64 kBootCycles = 1'000'000;
 
   struct Buses {
     MemoryPort instruction, data;
@@ -187,7 +188,7 @@ class Testbench {
     last_cycle_ = buses_.cycle + max_cycles;
     relax();
     phase_ = phase;
-    noted_at_ = next_try_ = 0;
+    stillness_.interrupt();
     for (done_ = halted_ = false; !done_ && buses_.cycle < last_cycle_;) tick();
   }
 
@@ -234,47 +235,52 @@ class Testbench {
       done_ = halted_ = true;
     }
 
-    if (in_program && options_.snapshots && !coverage.is_watching) pass_idle_cycles(elapsed);
+    if (in_program && options_.snapshots) pass_idle_cycles(elapsed);
 
     top.clk_i = 1;
     evaluate(top);
     if (in_program) dumper.dump(top, elapsed);
   }
 
-  // A design that waits for memory, in the same state as a cycle ago, stays so until an input
-  // changes. Runs from reset do not rely on that, and so check it.
+  // A still design stays so until a response or a flush. Runs from reset do not rely on that, and
+  // so check it.
   void pass_idle_cycles(u64 elapsed) {
     Vdut& top = *top_;
-    if (get(InstructionBus::valid(top)) || get(DataBus::valid(top)) || get(Pins::retire(top)) ||
-        get(Pins::squash_cause(top)) || get(Pins::flush(top)) || done_ ||
-        get(InstructionBus::rvalid(top)) || get(DataBus::rvalid(top)) || buses_.cycle < next_try_) {
+    const u64 cycle = buses_.cycle;
+    if (is_busy<InstructionBus>(buses_.instruction) || is_busy<DataBus>(buses_.data) ||
+        get(Pins::retire(top)) || get(Pins::squash_cause(top)) || get(Pins::flush(top)) || done_ ||
+        !stillness_.wants(cycle)) {
       return;
     }
-    u64 idle = std::min(kLongestWait, last_cycle_ - buses_.cycle);
-    if (next_flush_ < environment_->flush_count && Pins::flush(top)) {
-      idle = std::min(idle,
-                      std::max<u64>(environment_->flushes[next_flush_], elapsed + 1) - elapsed - 1);
+    u64 end = std::min(buses_.instruction.next_due(), buses_.data.next_due());
+    if (end > last_cycle_ || end <= cycle + 1) return;
+    if (Pins::flush(top) && next_flush_ < environment_->flush_count) {
+      end = std::min(end, phase_start_ + environment_->flushes[next_flush_]);
     }
-    idle = buses_.instruction.calm(buses_.cycle, elapsed, idle, InstructionBus::stalls(top));
-    idle = buses_.data.calm(buses_.cycle, elapsed, idle, DataBus::stalls(top));
-    const Instance& instance = *power_ups_[power_up_].instance;
-    if (!idle || idle == kLongestWait) return;
+    stillness_.look(*power_ups_[power_up_].instance, top, cycle, readiness(elapsed));
+    if (!stillness_.holds_for(readiness(elapsed))) return;
 
-    if (std::exchange(noted_at_, 0) + 1 == buses_.cycle && instance.is_in(noted_)) {
-      for (u32 events = get(Pins::events(top)); events; events &= events - 1) {
-        counters.events[std::countr_zero(events)] += idle;
-      }
-      buses_.cycle += idle;
-      counters.idle += idle;
-      failures_ = 0;
-    } else if (idle > 1) {
-      // A design with a cycle counter is never idle, and is tried less and less.
-      if (++failures_ > kPatience && failures_ % 4 == 0) {
-        next_try_ = buses_.cycle + std::min(failures_, kLongestWait);
-        return;
-      }
-      instance.save(noted_);
-      noted_at_ = buses_.cycle;
+    u64 idle = 0;
+    while (cycle + idle + 1 < end && stillness_.holds_for(readiness(elapsed + idle + 1))) ++idle;
+    count_events(idle);
+    stillness_.pass(idle);
+    buses_.cycle += idle, counters.idle += idle;
+  }
+
+  u32 readiness(u64 elapsed) const {
+    return 2 * buses_.instruction.ready(elapsed) + buses_.data.ready(elapsed);
+  }
+
+  // The `stalls` input is part of the state.
+  template <class Bus>
+  bool is_busy(const MemoryPort& port) const {
+    return get(Bus::valid(*top_)) || get(Bus::rvalid(*top_)) ||
+           (Bus::stalls(*top_) && port.ever_stalls());
+  }
+
+  void count_events(u64 cycles) {
+    for (u32 events = get(Pins::events(*top_)); events; events &= events - 1) {
+      counters.events[std::countr_zero(events)] += cycles;
     }
   }
 
@@ -284,9 +290,7 @@ class Testbench {
     recorder_.sample(kCache, elapsed, Pins::cache(top));
     recorder_.sample(kPredictor, elapsed, Pins::predictor(top));
     recorder_.sample(kPorts, elapsed, Pins::ports(top));
-    for (u32 events = get(Pins::events(top)); events; events &= events - 1) {
-      ++counters.events[std::countr_zero(events)];
-    }
+    count_events(1);
     if (const u32 cause = get(Pins::squash_cause(top)) % kSquashCauses) {
       ++counters.squashes[cause];
       const u32 transient = get(Pins::squash_transient(top), 1);
@@ -294,7 +298,7 @@ class Testbench {
       coverage.note_squash(2 * cause + transient);
     }
     if (coverage.is_watching) {
-      const u64 seen = std::accumulate(recorder_.digests, recorder_.digests + kChannels, u64{0});
+      const u64 seen = std::accumulate(recorder_.digests, recorder_.digests + kChannels, elapsed);
       coverage.sample(power_ups_[power_up_].instance->bytes(), seen);
     }
   }
@@ -413,8 +417,7 @@ class Testbench {
   const Environment* environment_ = nullptr;
   Phase phase_ = Phase::kQuiet;
   u64 phase_start_ = 0, last_cycle_ = 0;
-  std::vector<u8> noted_;  // the state in a cycle that may be idle
-  u64 noted_at_ = 0, next_try_ = 0, failures_ = 0;
+  Stillness stillness_;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;
   Recorder recorder_;
