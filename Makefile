@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: fuzz test lint setup benchmark clean
+.PHONY: fuzz test slow-test lint setup benchmark clean
 .NOTPARALLEL:
 
 fuzz: $(INSTALLED)
@@ -12,6 +12,10 @@ fuzz: $(INSTALLED)
 test: fuzz setup lint
 	sh ci/install-browser
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
+
+slow-test: setup
+	sh ci/install-browser
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: setup
 	$(BIN)/ruff check .

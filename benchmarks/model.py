@@ -22,7 +22,6 @@ from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model, randomise
 from revizor_rtl.models.isa.program import Instruction
-from revizor_rtl.support.cache import cache_root
 
 LENGTH, ACCESSES, INPUTS, PROGRAMS, TARGET = 60, 12, 100, 4, 200
 REGISTERS = dict(zip(("rax", "rbx", "rcx", "rdx", "rsi", "rdi"), range(10, 16), strict=True))
@@ -64,12 +63,8 @@ def our_speed(programs, rounds=50):
 
 
 def peer_python():
-    folder = cache_root() / "revizor-fuzzer-2.0.0"
-    if not (folder / "bin/rvzr").exists():
-        subprocess.check_call([sys.executable, "-m", "venv", folder])
-        packages = ["revizor-fuzzer==2.0.0", "xxhash<4"]  # it crashes with xxhash 4
-        subprocess.check_call([folder / "bin/pip", "install", "--quiet", *packages])
-    return folder / "bin/python"
+    fetch = [sys.executable, Path(__file__).resolve().parent.parent / "ci/fetch.py"]
+    return subprocess.check_output([*fetch, "revizor-fuzzer"], text=True).strip()
 
 
 def main():

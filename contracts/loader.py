@@ -27,6 +27,7 @@ from revizor_rtl.support.documents import (
     Schema,
     fold,
     listed,
+    one_of,
     read_document,
     validate,
 )
@@ -51,12 +52,6 @@ def _observation_clauses() -> list[str]:
     return [name.removesuffix("-seq") for name in builtin_contracts() if name.endswith("-seq")]
 
 
-def _one_of(name: str, known: list[str], what: str) -> str:
-    if name not in known:
-        raise ValueError(f"unknown {what} '{name}'\n{suggest(name, known)}")
-    return name
-
-
 class _Entry(Schema):
     """An observation clause by name, or an atom."""
 
@@ -69,12 +64,12 @@ class _Entry(Schema):
     @field_validator("clause")
     @classmethod
     def _known_clause(cls, name: str) -> str:
-        return _one_of(name, _observation_clauses(), "observation clause")
+        return one_of(name, _observation_clauses(), "observation clause")
 
     @field_validator("expose")
     @classmethod
     def _known_source(cls, name: str) -> str:
-        return _one_of(name, _SOURCES, "source")
+        return one_of(name, _SOURCES, "source")
 
     def atoms(self) -> tuple[Atom, ...]:
         if self.clause:
@@ -91,7 +86,7 @@ class _Class(Schema):
     @field_validator("unsafe")
     @classmethod
     def _known_sources(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(_one_of(name, _UNSAFE, "operand") for name in names)
+        return tuple(one_of(name, _UNSAFE, "operand") for name in names)
 
 
 def _class_table(classes: tuple[LeakageClass, ...]) -> dict[str, dict[str, object]]:
@@ -129,7 +124,7 @@ class _File(Schema):
     def _borrowed(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        return _class_table(_builtin(_one_of(fold(value), builtin_contracts(), "contract")).classes)
+        return _class_table(_builtin(one_of(fold(value), builtin_contracts(), "contract")).classes)
 
     @field_validator("observation", mode="before")
     @classmethod
@@ -153,7 +148,7 @@ class _File(Schema):
     @field_validator("execution")
     @classmethod
     def _known_clauses(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(_one_of(name, _CLAUSES, "execution clause") for name in names)
+        return tuple(one_of(name, _CLAUSES, "execution clause") for name in names)
 
 
 def _clause_set(names: tuple[str, ...] | list[str]) -> frozenset[Clause]:

@@ -24,6 +24,7 @@ from revizor_rtl.support.errors import RevizorError, UsageError, suggest
 
 VERSION = 1
 _MAX_STEPS = 12
+_STOP = r"stop:.+:\d+"
 _SIGNATURES = [
     "architectural",
     "hang",
@@ -54,12 +55,25 @@ def read_accepted(path: Path) -> frozenset[str]:
                     f"{path}: format version {version[1]} is newer than this release",
                     "Upgrade revizor-rtl.",
                 )
-        elif name in _SIGNATURES or re.fullmatch(r"stop:.+:\d+", name):
+        elif name in _SIGNATURES or re.fullmatch(_STOP, name):
             found.add(name)
         elif name:
             problem = f"{path}:{number}: '{line.strip()[:60]}' is not a signature"
             raise UsageError(problem, suggest(name, sorted(_SIGNATURES)))
     return frozenset(found)
+
+
+def matching(pattern: str) -> frozenset[str]:
+    """The signatures that a pattern with `*` stands for. Raises `ValueError` if there are none."""
+    if re.fullmatch(_STOP, pattern):
+        return frozenset({pattern})
+    words = re.sub(r"\*+", "*", pattern).split("*", 4)
+    expression = "[^:]*".join(map(re.escape, words))
+    found = frozenset(name for name in _SIGNATURES if re.fullmatch(expression, name))
+    if not found:
+        hint = suggest(pattern, [*sorted(_SIGNATURES), *(f"{x}:*" for x in CAUSES.values())])
+        raise ValueError(f"'{pattern[:60]}' matches no signature\n{hint}")
+    return found - {name for name in found if name.startswith("stop:") and pattern[:4] != "stop"}
 
 
 def unmask(

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import model_validator
 
 from revizor_rtl.support.documents import Schema, read_document, validate
-from revizor_rtl.support.errors import ToolError
+from revizor_rtl.support.folders import write_file
 
 VERSION = 1
 FOLDER = "campaigns"
@@ -51,32 +50,16 @@ class Journal(_Part):
     seconds: float
     accepted: dict[str, int]
     findings: list[_Entry]
-    timeline: list[tuple[float, int, int, int]]  # see Moment in campaign.py
+    timeline: list[tuple[float, int, int, int]]  # see Moment in state.py
 
 
-def save_journal(report: Mapping[str, Any], timeline: list[Any], folder: Path) -> Path:
+def save_journal(report: Mapping[str, Any], timeline: list[Any], path: Path) -> None:
     """Findings go by their names, so that the working directory can be moved."""
     findings = [
         one | {"path": Path(one["path"]).name, "explanation": None} for one in report["findings"]
     ]
-    text = json.dumps(
-        {"version": VERSION, **report, "findings": findings, "timeline": timeline}, indent=1
-    )
-    try:
-        (folder / FOLDER).mkdir(parents=True, exist_ok=True)
-        for number in count(1):
-            path = (
-                folder
-                / FOLDER
-                / f"{report['design']}-seed{report['seed']}{f'-{number}' * (number > 1)}.json"
-            )
-            if not path.exists():
-                with path.open("x") as file:
-                    file.write(text + "\n")
-                return path
-    except OSError as error:
-        raise ToolError(f"{folder}: cannot save the campaign's record: {error.strerror}") from None
-    raise AssertionError
+    record = {"version": VERSION, **report, "findings": findings, "timeline": timeline}
+    write_file(path, json.dumps(record, indent=1) + "\n")
 
 
 def load_journal(path: Path) -> Journal:

@@ -1,13 +1,15 @@
 """Judges a stored witness afresh."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.bench import MODEL_STEPS, POLICY_STEPS, Bench
 from revizor_rtl.fuzzer.finding import Diagnosis, Verdict, Witness
 from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.oracles.equivalence import Relation
+from revizor_rtl.oracles.recorded import classes_of
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,15 @@ def replay(witness: Witness, target: Target, contract: Contract) -> Replay:
     if diagnosis.blame == "software" and not witness.secrets:
         return allowed
     return Replay("violation", diagnosis.detail, diagnosis)
+
+
+def most_telling(witness: Witness, target: Target, contract: Contract) -> Witness:
+    """Of many inputs, a pair or one that the design fails, or else a pair that it could have."""
+    bench = bench_for(witness, target, contract)
+    traced = Contract(contract.name, contract.observation) if contract.needs_policy else contract
+    traces = [result.trace for result in bench.model.run(traced, stage(bench, witness).inputs)]
+    classes = [[witness.inputs[at] for at in members] for members in classes_of(traces).values()]
+    choices: list[tuple[Input, ...]] = [(x[0], other) for x in classes for other in x[1:]]
+    choices = (choices or [witness.inputs[:2]]) + [(x[0],) for x in classes if not x[1:]]
+    witnesses = [replace(witness, inputs=inputs) for inputs in choices]
+    return next((x for x in witnesses if replay(x, target, contract).diagnosis), witnesses[0])

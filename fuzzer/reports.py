@@ -9,6 +9,7 @@ from revizor_rtl.fuzzer.execution import Execution
 from revizor_rtl.fuzzer.exhibit import Exhibit
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
+from revizor_rtl.fuzzer.state import Kept
 from revizor_rtl.fuzzer.storage import StoredFinding
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.model import OFFSET_KINDS
@@ -42,7 +43,7 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
 
 
 def of_campaign(campaign: Campaign) -> Report:
-    tally, recipe = campaign.tally, campaign.recipe
+    tally, recipe = campaign.state.tally, campaign.recipe
     kinds = ("any", "with_flushes", *OFFSET_KINDS)
     squashes = dict(sorted(tally.squashes.items()))
     return {
@@ -58,7 +59,7 @@ def of_campaign(campaign: Campaign) -> Report:
         "engine": campaign.engine.name,
         "seed": recipe.seed,
         "snapshots": not tally.from_reset,
-        "lost": [f"case {case}: {why}" for case, why in campaign.lost.items()],
+        "lost": [f"case {case}: {why}" for case, why in campaign.state.losses.items()],
         "programs": tally.programs,
         "executions": tally.executions,
         "compared": tally.compared,
@@ -67,14 +68,14 @@ def of_campaign(campaign: Campaign) -> Report:
         "accepted": dict(sorted(tally.accepted.items())),
         "cycles": tally.cycles,
         "idle_cycles": tally.idle_cycles,
-        "seconds": round(campaign.seconds, 3),
+        "seconds": round(campaign.state.seconds, 3),
         "interrupted": campaign.interrupted,
         "error": campaign.error and str(campaign.error),
         "exercised": {
             "classes": tally.classes,
             "training_runs": tally.training_runs,
             "traps": tally.traps,
-            "features": campaign.features.bit_count(),
+            "features": campaign.state.features.bit_count(),
             "solved": tally.solved,
             "squashes": squashes if recipe.target.build.reports_squashes else None,
             "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
@@ -82,16 +83,16 @@ def of_campaign(campaign: Campaign) -> Report:
             "depths": [tally.depths[n + 1] for n in range(MAX_DEPTH * recipe.target.machine.sempe)],
             "instructions": dict(sorted(tally.instructions.items())),
         },
-        "findings": [
-            _finding(saved.finding.diagnosis, saved.path, saved.finding.found_at, saved.count)
-            | {
-                "instructions": saved.finding.witness.instructions,
-                "explanation": saved.explanation,
-                "minimize_seconds": saved.finding.minimised_in
-                and round(saved.finding.minimised_in, 3),
-            }
-            for saved in campaign.findings.values()
-        ],
+        "findings": [_kept(kept, campaign.folder) for kept in campaign.findings],
+    }
+
+
+def _kept(kept: Kept, folder: Path) -> Report:
+    finding = kept.finding
+    return _finding(finding.diagnosis, folder / kept.folder, finding.found_at, kept.count) | {
+        "instructions": finding.witness.instructions,
+        "explanation": kept.explanation,
+        "minimize_seconds": finding.minimised_in and round(finding.minimised_in, 3),
     }
 
 
@@ -101,7 +102,8 @@ def of_replay(replay: Replay, stored: StoredFinding, target: Target, contract: C
         "verdict": replay.verdict,
         "reason": replay.reason,
         **_subject(target, contract),
-        "rtl_changed": stored.summary.versions.get("rtl") != target.build.rtl_digest,
+        "rtl_changed": stored.is_finding
+        and stored.summary.versions.get("rtl") != target.build.rtl_digest,
         "findings": [_finding(d, stored.folder, stored.summary.found_at) for d in diagnoses],
     }
 

@@ -1,6 +1,6 @@
 """What a worker does with one case: classes of inputs, on the model and then on the RTL."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.accepted import unmask
 from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.classes import Classes, Drawing
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate
 from revizor_rtl.fuzzer.generator.features import Features
@@ -19,8 +20,8 @@ from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import Domain, domain_of
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS
-from revizor_rtl.models.isa.model import OFFSET_KINDS, Model, ModelResult, Status, randomise
+from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.model import OFFSET_KINDS, Model, ModelResult, Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.simulator import RtlResult
@@ -30,13 +31,11 @@ from revizor_rtl.support.errors import ToolError
 if TYPE_CHECKING:
     from revizor_rtl.oracles.synthesis.synthesis import Synthesis
 
-CLASS_SIZE = 4
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
-_SEED_MASK = (1 << 64) - 1
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -54,15 +53,16 @@ class Recipe:
     accepted: frozenset[str] = frozenset()  # signatures that are only counted
     profile: Profile = GENERAL
     statements: int = 0  # in each program, or 0 for several sizes
+    drawing: Drawing = field(default_factory=Drawing)
 
-    @property
-    def classes(self) -> int:
-        return max(1, self.inputs // CLASS_SIZE)
+    def case(self, index: int, data: bytes | None = None) -> Case:
+        data = stream(self.seed, index, self.statements) if data is None else data
+        return generate(data, self.features, self.profile)
 
     @property
     def tasks_per_case(self) -> int:
         """A case with many inputs is split, so that a campaign can stop inside it."""
-        return -(-self.classes // _CLASSES_PER_TASK)
+        return -(-self.drawing.classes(self.inputs) // _CLASSES_PER_TASK)
 
 
 class Task(NamedTuple):
@@ -103,14 +103,16 @@ class _Unrepeatable(Exception):
 
 
 class CaseRunner:
+    _classes: Classes
+
     def __init__(self, recipe: Recipe, max_steps: int = MODEL_STEPS) -> None:
         self._recipe = recipe
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
-        self._free = self._varying = b""  # in any input, and in a class
+        self._sizes = recipe.drawing.sizes(recipe.inputs)
         self._brief = Model(_SKEWED_STEPS)
-        self._reported: set[str] = set()  # signatures
+        self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
         self._task = Task(0)
         self._synthesis: Synthesis | None = None
@@ -121,10 +123,9 @@ class CaseRunner:
         case = self._case(index, part == 0, result.tally)
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
-        inputs, classes = recipe.inputs, recipe.classes
-        for number in range(classes)[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
-            size = inputs // classes + (number < inputs % classes)
-            members = self._class(case, case.plan(number), size, result.tally)
+        for number in range(len(self._sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
+            plan = recipe.drawing.plan(case, number)
+            members = self._class(case, plan, self._sizes[number], result.tally)
             if members and task.measures and number == 0:
                 self._bench.simulator.measure()
             if members and (failure := self._run_surely(case, members, result.tally)):
@@ -137,9 +138,7 @@ class CaseRunner:
         return result
 
     def _generate(self, index: int) -> Case:
-        recipe, data = self._recipe, self._task.data
-        data = stream(recipe.seed, index, recipe.statements) if data is None else data
-        return generate(data, recipe.features, recipe.profile)
+        return self._recipe.case(index, self._task.data)
 
     def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
         """Return the case, loaded on the bench."""
@@ -149,22 +148,11 @@ class CaseRunner:
         image = self._bench.load(
             case.program, case.inputs, wipes, domain=domain_of([case.template])
         )
-        self._free = self._varying = image.free_bytes(case.template)
-
-        def masked(registers: Sequence[int], names: Container[str]) -> bytes:
-            fill = {name: b"\xff" if name in names else b"\0" for name in case.inputs}
-            return image.pack_mask(registers, {n: x * image.sizes[n] for n, x in fill.items()})
-
+        entropy = recipe.drawing.entropy
+        self._classes = Classes(self._bench.model, image, recipe.contract, case, entropy)
+        self._secrets = self._classes.secrets
         if case.profile.skew:
-            plain = [n for n, value in case.template.registers.items() if isinstance(value, int)]
-            self._free = masked(plain, {*case.inputs} - {case.profile.skew})
             self._brief.load(image)
-        if recipe.contract.needs_policy or (
-            case.secret_registers and recipe.contract.hides_branches
-        ):
-            names = (case.profile.secret,) if case.profile.secret else case.inputs
-            self._secrets = (*(REGISTERS[n] for n in case.secret_registers), *names)
-            self._varying = masked(case.secret_registers, names)
         self._synthesis = None
         if self._task.solves:
             from revizor_rtl.oracles.synthesis.synthesis import Synthesis  # a short run needs none
@@ -177,22 +165,16 @@ class CaseRunner:
         return case
 
     def _class(self, case: Case, plan: ClassPlan, size: int, tally: Tally) -> Class | None:
-        bench, free = self._bench, self._free
-        template = bench.image.pack_input(case.template, plan.environment.warm)
-        base = randomise(template, free, plan.seed)
+        bench, classes = self._bench, self._classes
+        base, training = classes.draw(plan)
         if (synthesis := self._synthesis) and plan.seed >> 1 & 3 == 3:  # one class in four
-            base, drawn = synthesis.reach(base, free, plan.seed), base
+            base, drawn = synthesis.reach(base, classes.free, plan.seed), base
             tally.solved += base != drawn
-        if self._secrets:  # whatever their traces, so that a fault of the passes shows too
-            seeds = (plan.seed + number & _SEED_MASK for number in range(1, size))
-            inputs = [base, *(randomise(base, self._varying, seed) for seed in seeds)]
-            expected = bench.model.run(SEQUENTIAL, inputs)
-        else:
-            inputs, expected = bench.model.siblings(bench.contract, base, free, size, plan.seed)
-            if bench.contract.both_paths and not bench.image.machine.sempe:
-                expected = bench.model.run(SEQUENTIAL, inputs)  # the design runs only one
+        inputs, expected = classes.members(base, size, plan.seed)
         if synthesis and expected[0].status == Status.ENDED:
-            solved = self._equal(base, synthesis.siblings(base, self._varying, size - 1, plan.seed))
+            solved = self._equal(
+                base, synthesis.siblings(base, classes.varying, size - 1, plan.seed)
+            )
             inputs = [*inputs[: size - len(solved)], *solved]
             expected = bench.model.run(SEQUENTIAL, inputs)
             tally.solved += len(solved)
@@ -200,7 +182,6 @@ class CaseRunner:
             tally.undecided += 1
             return None
 
-        training = [randomise(template, free, seed) for seed in plan.training]
         if case.callees and training and plan.seed & 1:
             training[-1] = self._skewed(case, plan, training[-1])
         rehearsed = bench.model.run(SEQUENTIAL, training)
@@ -296,10 +277,11 @@ class CaseRunner:
         self._take_counters(tally)
         a, b = pair.a, narrow(bench, setting, *pair)
         diagnosis = _confirmed(bench.diagnose_pair(setting, a, b, quick=pair.is_equal))
-        if pair.is_equal and diagnosis.signature not in self._reported:
+        number = self._task.number
+        if pair.is_equal and self._reported.get(diagnosis.signature, number + 1) > number:
             # A repeat is only counted. Whatever is saved has been replayed from reset.
             diagnosis = _confirmed(bench.diagnose_pair(setting, a, b))
-            self._reported.add(diagnosis.signature)
+            self._reported[diagnosis.signature] = number
         bench.simulator.take_counters()  # examining a finding is no part of the campaign
         if diagnosis.signature not in accepted:
             return self._witness(case, setting, [a, b], pair.is_equal), diagnosis

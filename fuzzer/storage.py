@@ -5,7 +5,7 @@ import os
 import platform
 import re
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import groupby
@@ -33,8 +33,7 @@ from revizor_rtl.support.documents import (
     read_document,
     validate,
 )
-from revizor_rtl.support.errors import ToolError, UsageError
-from revizor_rtl.support.folders import write_folder
+from revizor_rtl.support.errors import UsageError
 
 VERSION = 1
 SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
@@ -61,30 +60,41 @@ def check_output(file: Path, suffixes: tuple[str, ...]) -> Path:
     return file.absolute()
 
 
-def save_finding(finding: Finding, recipe: Recipe, parent: Path) -> Path:
-    """Write a new folder under `parent`."""
+def folder_name(finding: Finding, recipe: Recipe) -> str:
     diagnosis = finding.diagnosis
     what = diagnosis.cause if diagnosis.kind == "leak" else diagnosis.kind
-    name = f"{recipe.target.design.name}-{what}-seed{recipe.seed}-case{finding.case}"
-    try:
-        return write_folder(parent / name, finding_files(finding, recipe))
-    except ToolError as error:
-        hint = f"Make room, and run again with --seed {recipe.seed} -n {finding.case + 1}."
-        raise ToolError(error.message, hint) from None
+    return f"{recipe.target.design.name}-{what}-seed{recipe.seed}-case{finding.case}"
+
+
+def _dump(document: Mapping[str, object]) -> str:
+    return json.dumps({"version": VERSION, **document}, indent=2) + "\n"
+
+
+def _input_names(witness: Witness) -> list[str]:
+    count = len(witness.inputs)
+    sides = "ab"[:count] if count <= 2 else [f"{n:0{len(str(count - 1))}}" for n in range(count)]
+    return [f"input-{side}.json" for side in sides]
+
+
+def sample_files(witness: Witness) -> dict[str, str | bytes]:
+    """A test case: a finding's files, without those that say what was found and on what."""
+    inputs = dict(zip(_input_names(witness), witness.inputs, strict=True))
+    training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
+    environment = witness.environment._asdict() | {
+        "warm": [format_value(pointer) for pointer in witness.environment.warm],
+        "training": list(training),
+    }
+    files: dict[str, str | bytes] = {ENVIRONMENT: _dump(environment)}
+    if isinstance(witness.program, Program):
+        files[PROGRAM] = format_program(witness.program)
+    else:
+        files[EXECUTABLE] = witness.program.file
+    return files | {name: _dump(_input_document(one)) for name, one in (inputs | training).items()}
 
 
 def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
-    def dump(document: Mapping[str, object]) -> str:
-        return json.dumps({"version": VERSION, **document}, indent=2) + "\n"
-
-    witness, target = finding.witness, recipe.target
-    inputs = {f"input-{side}.json": one for side, one in zip("ab", witness.inputs, strict=False)}
-    training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
-    program: dict[str, str | bytes]
-    if isinstance(witness.program, Program):
-        program, entry = {PROGRAM: format_program(witness.program)}, witness.program.entry
-    else:
-        program, entry = {EXECUTABLE: witness.program.file}, witness.program.entry_name
+    witness, target, program = finding.witness, recipe.target, finding.witness.program
+    entry = program.entry if isinstance(program, Program) else program.entry_name
     diagnosis = asdict(finding.diagnosis)
     del diagnosis["address"]
     summary = diagnosis | {
@@ -96,7 +106,7 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
         "generated": witness.generated,
         "secrets": witness.secrets,
         "domain": {REGISTERS[n]: format_bound(bound) for n, bound in witness.domain.items()},
-        "inputs": list(inputs),
+        "inputs": _input_names(witness),
         "instructions": witness.instructions,
         "minimized": finding.minimised_in is not None,
         "seed": recipe.seed,
@@ -109,17 +119,11 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
             "rtl": target.build.rtl_digest,
         },
     }
-    environment = witness.environment._asdict() | {
-        "warm": [format_value(pointer) for pointer in witness.environment.warm],
-        "training": list(training),
-    }
     return {
-        SUMMARY: dump(summary),
-        **program,
-        ENVIRONMENT: dump(environment),
+        SUMMARY: _dump(summary),
         CONTRACT: dump_contract(recipe.contract),
         DESIGN: target.design.to_toml(),
-        **{name: dump(_input_document(one)) for name, one in (inputs | training).items()},
+        **sample_files(witness),
     }
 
 
@@ -236,11 +240,18 @@ class Summary(Schema):
         return self
 
 
+_UNJUDGED = Summary.model_construct(kind="leak", design="", observers=(), entry="", inputs=())
+
+
 @dataclass(frozen=True)
 class StoredFinding:
     folder: Path
     summary: Summary
     witness: Witness
+
+    @property
+    def is_finding(self) -> bool:
+        return self.summary is not _UNJUDGED
 
 
 def load_summary(folder: Path) -> Summary:
@@ -249,29 +260,48 @@ def load_summary(folder: Path) -> Summary:
 
 def load_finding(path: Path) -> StoredFinding:
     """`path` is the folder, or a file in it."""
-    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
-
     folder = path.parent if os.path.isfile(path) else path
     if not os.path.isfile(folder / SUMMARY):
         raise UsageError(
             f"{path}: not a finding: there is no readable {SUMMARY} in it",
             "Give one of the folders that `revizor fuzz` wrote.",
         )
+    return load_test_case(folder)
 
-    def read(schema: type[SchemaT], name: str) -> SchemaT:
-        return validate(schema, read_document(folder / name, "json", VERSION), folder / name)
 
-    def read_inputs(names: tuple[str, ...]) -> tuple[Input, ...]:
-        files = [read(_InputFile, name) for name in names]
-        return tuple(Input(file.registers, file.memory) for file in files)
+def load_test_case(path: Path, inputs: Sequence[Path] = ()) -> StoredFinding:
+    """`path` is a folder, or a program in one. The folder has what is not given."""
+    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
 
-    summary, shared = load_summary(folder), read(_EnvironmentFile, ENVIRONMENT)
-    file = EXECUTABLE if os.path.isfile(folder / EXECUTABLE) else PROGRAM
-    inputs, training = read_inputs(summary.inputs), read_inputs(shared.training)
-    values = (value for one in inputs + training for value in one.registers.values())
+    def read(schema: type[SchemaT], file: Path) -> SchemaT:
+        return validate(schema, read_document(file, "json", VERSION), file)
+
+    def read_inputs(files: Sequence[Path]) -> tuple[Input, ...]:
+        documents = [read(_InputFile, file) for file in files]
+        return tuple(Input(one.registers, one.memory) for one in documents)
+
+    folder = path if os.path.isdir(path) else path.parent
+    is_finding = os.path.isfile(folder / SUMMARY)
+    if path == folder or (is_finding and path.suffix in (".json", ".yaml", ".toml", ".html")):
+        path = folder / (EXECUTABLE if os.path.isfile(folder / EXECUTABLE) else PROGRAM)
+    if is_finding:
+        summary = load_summary(folder)
+        inputs = inputs or [folder / name for name in summary.inputs]
+    else:
+        summary, inputs = _UNJUDGED, inputs or sorted(folder.glob("input-*.json"))
+    if not inputs:
+        raise UsageError(
+            f"{folder}: not a finding or a test case: there is no {SUMMARY} or input-*.json in it",
+            "Give a folder that `fuzz` or `generate` wrote, or name the inputs with -i. "
+            "`revizor fuzz -t` draws inputs for a program.",
+        )
+    has_environment = is_finding or os.path.exists(folder / ENVIRONMENT)
+    shared = read(_EnvironmentFile, folder / ENVIRONMENT) if has_environment else _EnvironmentFile()
+    members, training = read_inputs(inputs), read_inputs([folder / x for x in shared.training])
+    values = (value for one in members + training for value in one.registers.values())
     named = {value.symbol for value in values if isinstance(value, Pointer)}
-    program = load_program(folder / file, summary.entry or None, named=named)
+    program = load_program(path, summary.entry or None, named=named)
     environment = Environment(*(getattr(shared, name) for name in Environment._fields))
     policy = summary.secrets, summary.domain
-    witness = Witness(program, inputs, environment, training, *policy, summary.generated)
+    witness = Witness(program, members, environment, training, *policy, summary.generated)
     return StoredFinding(folder, summary, witness)

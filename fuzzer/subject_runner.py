@@ -143,3 +143,7 @@ class SubjectRunner(CaseRunner):
             if result.status == Status.ENDED and result.released == base.released
         ]
         return [packed for packed, _ in kept], [result for _, result in kept]
+
+
+def runner_for(recipe: Recipe) -> CaseRunner:
+    return SubjectRunner(recipe, recipe.subject) if recipe.subject else CaseRunner(recipe)

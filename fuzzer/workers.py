@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from multiprocessing.connection import wait
 from types import TracebackType
-from typing import Generic, Self, TypeVar
+from typing import Generic, Protocol, Self, TypeVar
 
 from revizor_rtl.fuzzer.processes import Process
 from revizor_rtl.support.errors import RevizorError, ToolError
@@ -14,11 +14,26 @@ from revizor_rtl.support.errors import RevizorError, ToolError
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_QUEUE_DEPTH = 3  # so that a worker never waits for the parent
+QUEUE_DEPTH = 3  # so that a worker never waits for the parent
 
 
 class Died(ToolError):
     """A task has killed two workers."""
+
+
+class Crew(Protocol[Task, Result]):
+    """What a campaign needs of its workers, here or on a cluster. See `Workers`."""
+
+    @property
+    def size(self) -> int: ...
+    @property
+    def has_room(self) -> bool: ...
+    @property
+    def busy(self) -> bool: ...
+    def submit(self, task: Task) -> None: ...
+    def collect(
+        self, timeout: float, others: Sequence[socket.socket] = ()
+    ) -> list[tuple[Task, Result | RevizorError]]: ...
 
 
 class _Worker(Process, Generic[Task]):
@@ -49,12 +64,19 @@ class Workers(Generic[Task, Result]):
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        self.end()
+
+    def end(self) -> None:
         for worker in self._workers:
             worker.end()
 
     @property
+    def size(self) -> int:
+        return len(self._workers)
+
+    @property
     def has_room(self) -> bool:
-        return any(len(worker.tasks) < _QUEUE_DEPTH for worker in self._workers)
+        return any(len(worker.tasks) < QUEUE_DEPTH for worker in self._workers)
 
     @property
     def has_idle(self) -> bool:
@@ -66,6 +88,13 @@ class Workers(Generic[Task, Result]):
 
     def submit(self, task: Task) -> None:
         min(self._workers, key=lambda worker: len(worker.tasks)).give(task)
+
+    def call(self, task: Task) -> Result | RevizorError:
+        """Wait for the result of the only task."""
+        self.submit(task)
+        while not (finished := self.collect(None)):
+            pass
+        return finished[0][1]
 
     def collect(
         self, timeout: float | None, others: Sequence[socket.socket] = ()
@@ -111,10 +140,7 @@ def isolated(function: Callable[[], Result]) -> Result:
     """Call `function` in a worker."""
     workers: Workers[Callable[[], Result], Result] = Workers(caller, 1)
     with workers:
-        workers.submit(function)
-        while not (finished := workers.collect(None)):
-            pass
-    result = finished[0][1]
+        result = workers.call(function)
     if isinstance(result, RevizorError):
         raise result
     return result

@@ -17,6 +17,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--edits", type=int, default=1, help="fuzz the parsers so many times longer")
+
+
 def pytest_collection_modifyitems(items):
     lines = Path(__file__).with_name("slow.txt").read_text().splitlines()
     for item in items:

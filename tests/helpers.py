@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import time
 from functools import cache
 from pathlib import Path
 
@@ -97,6 +98,33 @@ def revizor(*arguments, **environment):
 def revizor_json(*arguments):
     done = revizor(*arguments, "--json")
     return done.returncode, json.loads(done.stdout)
+
+
+def contents(report):
+    """All of a report but its time, with each finding's files in place of its path."""
+    for finding in report["findings"]:
+        finding["minimize_seconds"] = None
+        finding["path"] = {p.name: p.read_text() for p in Path(finding["path"]).iterdir()}
+    return report | {"seconds": None}
+
+
+def fetched(program):
+    return subprocess.check_output(
+        [sys.executable, ROOT / "ci/fetch.py", program], text=True
+    ).strip()
+
+
+def children(pid):
+    files = Path(f"/proc/{pid}/task").glob("*/children")
+    return [int(child) for file in files for child in file.read_text().split()]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 300
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return result
 
 
 def mutant(parent, file, old, new):

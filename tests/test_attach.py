@@ -200,6 +200,8 @@ def test_a_simulator_that_exits_loses_only_its_case():
     assert (report["verdict"], report["error"]) == ("inconclusive", None)
     assert report["programs"] + len(report["lost"]) == 12
     assert "(exit code 7)" in report["lost"][0]
+    kept = report["lost"][0].partition("are in ")[2]
+    assert revizor_rtl.reproduce(kept, design="no-spec")["verdict"] == "none"
 
 
 def test_an_endless_loop_in_the_simulator_is_ended():

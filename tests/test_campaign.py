@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, mutant, revizor, target, write
+from helpers import COMMAND, contents, mutant, revizor, target, write
 
 import revizor_rtl
 from revizor_rtl.contracts.loader import load_contract
@@ -162,14 +162,6 @@ def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
     )
     first = CaseRunner(recipe)(Task(0))
     assert (first.tally.executions, bool(first.findings)) == (64, True)
-
-
-def contents(report):
-    """All of a report but its time, with each finding's files in place of its path."""
-    for finding in report["findings"]:
-        finding["minimize_seconds"] = None
-        finding["path"] = {p.name: p.read_text() for p in Path(finding["path"]).iterdir()}
-    return report | {"seconds": None}
 
 
 @pytest.mark.parametrize("nonstop", [False, True])

@@ -8,13 +8,13 @@ from pathlib import Path
 from random import Random
 
 import pytest
-from helpers import COMMAND, loaded_bench, target, values
+from helpers import COMMAND, children, loaded_bench, target, values, wait_for
 
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.fuzzer.bench import Setting
-from revizor_rtl.fuzzer.engines.afl.queue import Queue
 from revizor_rtl.fuzzer.engines.pool import Pool
+from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator import records
 from revizor_rtl.fuzzer.generator.case import focused, generate
 from revizor_rtl.fuzzer.generator.features import Features
@@ -58,7 +58,8 @@ def test_coverage_needs_no_cover_points_and_changes_no_result(design):
 def test_the_pool_prefers_what_is_rare_and_forgets_what_is_not():
     pool, random = Pool(), Random(1)
     for number in range(100):
-        pool.add(b"rare" if number == 50 else b"usual", 0b101 if number == 50 else 0b001)
+        pool.add(*((b"rare", [0, 2]) if number == 50 else (b"usual", [0])))
+    assert pool.uncommon(0b111) == [1, 2]
     assert {pool.choose(random) for _ in range(20)} == {b"rare"}
 
 
@@ -150,10 +151,6 @@ def test_without_afl_only_its_engine_fails(monkeypatch):
         revizor_rtl.fuzz("ct-seq", engine="afl", **BARREL)
 
 
-def children(pid):
-    return [int(x) for x in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
-
-
 def is_running(pid):
     stat = Path(f"/proc/{pid}/stat")
     return stat.exists() and ") Z " not in stat.read_text()
@@ -186,7 +183,4 @@ def test_when_one_of_afl_and_its_campaign_is_killed_the_other_ends(victim):
             assert "AFL++ has stopped" in process.communicate(timeout=120)[1]
             assert process.returncode == 3
         process.kill()
-    deadline = time.monotonic() + 120
-    while is_running(afl):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_for(lambda: not is_running(afl))

@@ -1,33 +1,49 @@
-"""A regression's report as JUnit XML."""
+"""Results as JUnit XML."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
-def junit(report: Mapping[str, Any]) -> bytes:
+class Test(NamedTuple):
+    suite: str
+    name: str
+    outcome: str  # `failure`, `skipped`, or empty for a pass
+    message: str
+    output: str
+    seconds: float = 0.0
+
+
+def of_regression(report: Mapping[str, Any]) -> list[Test]:
+    def test(case: Mapping[str, Any]) -> Test:
+        outcome = "failure" if case["failed"] else "skipped" * (case["status"] == "skipped")
+        message = f"{case['status']}: {case['detail']}"
+        output = f"{case['description']}\n{message}"
+        return Test(case["design"], case["name"], outcome, message, output)
+
+    return list(map(test, report["cases"]))
+
+
+def junit(title: str, tests: Iterable[Test]) -> bytes:
     def element(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
         texts = {key: _NOT_XML.sub("\ufffd", str(value)) for key, value in attributes.items()}
         return ElementTree.SubElement(parent, tag, texts)
 
-    root = ElementTree.Element("testsuites", name="revizor regress")
-    for design in dict.fromkeys(case["design"] for case in report["cases"]):
-        cases = [case for case in report["cases"] if case["design"] == design]
-        failures = sum(case["failed"] for case in cases)
-        skipped = sum(case["status"] == "skipped" for case in cases)
-        suite = element(
-            root, "testsuite", name=design, tests=len(cases), failures=failures, skipped=skipped
-        )
-        for case in cases:
-            test = element(suite, "testcase", classname=design, name=case["name"])
-            message = f"{case['status']}: {case['detail']}"
-            if case["failed"] or case["status"] == "skipped":
-                element(test, "failure" if case["failed"] else "skipped", message=message)
-            element(test, "system-out").text = _NOT_XML.sub(
-                "\ufffd", f"{case['description']}\n{message}"
-            )
+    suites: dict[str, list[Test]] = {}
+    for test in tests:
+        suites.setdefault(test.suite, []).append(test)
+    root = ElementTree.Element("testsuites", name=title)
+    for name, members in suites.items():
+        outcomes = [test.outcome for test in members]
+        counts = {"failures": outcomes.count("failure"), "skipped": outcomes.count("skipped")}
+        suite = element(root, "testsuite", name=name, tests=len(members), **counts)
+        for test in members:
+            case = element(suite, "testcase", classname=name, name=test.name, time=test.seconds)
+            if test.outcome:
+                element(case, test.outcome, message=test.message)
+            element(case, "system-out").text = _NOT_XML.sub("\ufffd", test.output)
     ElementTree.indent(root)
     return bytes(ElementTree.tostring(root, "utf-8", xml_declaration=True))

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from revizor_rtl.fuzzer.engines.engine import Engine
+from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.engines.seeded import MIXES, Seeded
 from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.support.cache import Progress
+from revizor_rtl.support.cache import Progress, content_key
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -22,9 +23,15 @@ def engine_name(given: str | None, has_subject: bool) -> str:
     return name
 
 
-def make_engine(name: str, recipe: Recipe, folder: Path, progress: Progress) -> Engine:
+def make_engine(
+    name: str, recipe: Recipe, folder: Path, progress: Progress, queue: Path | None = None
+) -> Engine:
+    """With `queue`, it starts from the cases there and leaves its own. AFL++ always has one."""
     if name in MIXES:
-        return Seeded(recipe, name)
+        return Seeded(recipe, name, Queue(queue, progress) if queue else None)
     from revizor_rtl.fuzzer.engines.afl.driver import Afl
 
-    return Afl(recipe, folder, progress)
+    design = recipe.target.design
+    subject = [repr(design.overrides), recipe.contract.name, *sorted(recipe.features.allowed)]
+    key = content_key([*subject, recipe.profile.name, *recipe.profile.left_out])[:8]
+    return Afl(recipe, Queue(queue or folder / "afl" / f"{design.name}-{key}", progress))

@@ -1,10 +1,21 @@
 """`Engine`: what a campaign asks of whatever chooses its cases."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from dataclasses import dataclass, field
 from socket import socket
 
+from revizor_rtl.fuzzer.engines.pool import PoolContent
 from revizor_rtl.fuzzer.runner import Recipe, Task
+
+
+@dataclass
+class Knowledge:
+    """What an engine needs to go on in another process."""
+
+    latest: Task = field(default_factory=lambda: Task(0))
+    learnt: int = 0  # cases
+    results: dict[int, tuple[bytes, list[int]]] = field(default_factory=dict)  # of later ones
+    pool: PoolContent = field(default_factory=PoolContent)
 
 
 class Engine(ABC):
@@ -27,6 +38,12 @@ class Engine(ABC):
         if task.measures and task.data is not None:
             self.learn(task.number // self.recipe.tasks_per_case, task.data, features)
 
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self._latest)
+
+    def restore(self, knowledge: Knowledge) -> None:
+        self._latest = knowledge.latest
+
     def start(self, jobs: int) -> None:
         return
 
@@ -35,7 +52,7 @@ class Engine(ABC):
         return
 
     @property
-    def sockets(self) -> Sequence[socket]:
+    def sockets(self) -> tuple[socket, ...]:
         """When one can be read, a task may have become ready."""
         return ()
 
@@ -45,4 +62,4 @@ class Engine(ABC):
 
     @abstractmethod
     def learn(self, index: int, data: bytes, features: int) -> None:
-        """Of the cases that were measured, in any order."""
+        """Of the cases that were measured, in any order, and after `restore` maybe again."""

@@ -1,8 +1,9 @@
 """`Pool`: for each feature that few cases have had, the latest case that had it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from random import Random
+from typing import NamedTuple
 
 from revizor_rtl.models.rtl.coverage import MAP_BYTES, PARTS, Part
 
@@ -28,23 +29,51 @@ def _family(feature: int) -> tuple[Part, int]:
     return part, feature // part.per_signal
 
 
+class PoolContent(NamedTuple):
+    cases: int = 0
+    common: bytes = b""
+    holders: tuple[bytes, ...] = ()
+    rare: tuple[tuple[int, int, int], ...] = ()  # a feature, its count and its holder's number
+
+
 class Pool:
     """Its memory is bounded by the number of features, however long the campaign."""
 
-    def __init__(self) -> None:
-        self._cases = 0
-        self._common = 0  # features that are no longer counted
-        self._counts: dict[int, int] = {}
-        self._holders: dict[int, bytes] = {}
+    def __init__(self, content: PoolContent | None = None) -> None:
+        self._cases, common, holders, rare = content or PoolContent()
+        self._common = bytearray(common.ljust(MAP_BYTES, b"\0"))  # those no longer counted
+        self._counts = {feature: count for feature, count, _ in rare}
+        self._holders = {feature: holders[number] for feature, _, number in rare}
         self._rare: dict[Part, dict[int, list[int]]] = {part: {} for part in PARTS}  # by signal
+        for feature in self._counts:
+            part, signal = _family(feature)
+            self._rare[part].setdefault(signal, []).append(feature)
 
     def __bool__(self) -> bool:
         return bool(self._counts)
 
-    def add(self, data: bytes, features: int) -> None:
+    def content(self) -> PoolContent:
+        """A pool that is made from it makes the same choices."""
+        numbers = {data: number for number, data in enumerate(self.holders())}
+        families = (family for part in self._rare.values() for family in part.values())
+        rare = [(f, self._counts[f], numbers[self._holders[f]]) for x in families for f in x]
+        return PoolContent(self._cases, bytes(self._common), tuple(numbers), tuple(rare))
+
+    def holders(self) -> list[bytes]:
+        """Those of the rarest features come first."""
+        features = sorted(self._counts, key=self._counts.__getitem__)
+        return [*dict.fromkeys(map(self._holders.__getitem__, features))]
+
+    def uncommon(self, features: int) -> list[int]:
+        """All that `add` can need of a case's features, now or later."""
+        return [*_members(features & ~int.from_bytes(self._common, "little"))]
+
+    def add(self, data: bytes, features: Iterable[int]) -> None:
         self._cases += 1
-        counts, limit = self._counts, 4 + self._cases // _RARE
-        for feature in _members(features & ~self._common):
+        counts, common, limit = self._counts, self._common, 4 + self._cases // _RARE
+        for feature in features:
+            if common[feature >> 3] >> (feature & 7) & 1:
+                continue
             counts[feature] = count = counts.get(feature, 0) + 1
             self._holders[feature] = data
             if 1 < count <= (limit if feature < _SQUASHES else 4 + self._cases // _SELDOM):
@@ -54,7 +83,7 @@ class Pool:
             if count == 1:
                 family.append(feature)
                 continue
-            self._common |= 1 << feature
+            common[feature >> 3] |= 1 << (feature & 7)
             del counts[feature], self._holders[feature]
             family.remove(feature)
             if not family:

@@ -3,13 +3,15 @@
 from random import Random
 from typing import NamedTuple
 
-from revizor_rtl.fuzzer.engines.engine import Engine
+from revizor_rtl.fuzzer.engines.engine import Engine, Knowledge
 from revizor_rtl.fuzzer.engines.pool import Pool
+from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator.case import focused
 from revizor_rtl.fuzzer.generator.records import mutate, repetitive, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
 
 _LEAST_LAG, _MOST_LAG = 16, 4096
+_MOST_QUEUED = 256
 _SHORT, _QUESTIONS = 12, 8
 
 
@@ -37,11 +39,25 @@ def _horizon(case: int) -> int:
 
 
 class Seeded(Engine):
-    def __init__(self, recipe: Recipe, name: str) -> None:
+    def __init__(self, recipe: Recipe, name: str, queue: Queue | None = None) -> None:
         super().__init__(recipe)
         self.name, self._mix, self._pool = name, MIXES[name], Pool()
-        self._results: dict[int, tuple[bytes, int]] = {}  # that the pool is not to know yet
+        self._results: dict[int, tuple[bytes, list[int]]] = {}  # that the pool is not to know yet
         self._learnt = 0  # cases
+        self._queue, self._inherited = queue, queue.resumed if queue else []
+
+    def knowledge(self) -> Knowledge:
+        return Knowledge(self._latest, self._learnt, dict(self._results), self._pool.content())
+
+    def restore(self, knowledge: Knowledge) -> None:
+        super().restore(knowledge)
+        self._learnt, self._results = knowledge.learnt, dict(knowledge.results)
+        self._pool = Pool(knowledge.pool)
+
+    def stop(self) -> None:
+        if self._queue and self._pool:
+            rarest = dict.fromkeys(self._pool.holders() + self._inherited[self._learnt // 2 :])
+            self._queue.replace([*rarest][:_MOST_QUEUED])
 
     def case(self, index: int) -> Task | None:
         seed, statements, mix = self.recipe.seed, self.recipe.statements, self._mix
@@ -52,6 +68,8 @@ class Seeded(Engine):
             self._learnt += 1
 
         random, measures = Random(f"{seed}/{index}/engine"), bool(mix.mutated)
+        if index % 2 and index // 2 < len(self._inherited):  # a short run has new cases too
+            return Task(0, self._inherited[index // 2], measures)
         if index < mix.plain:
             return Task(0, stream(seed, index, statements), measures)
         solves = random.random() < mix.solved
@@ -67,4 +85,5 @@ class Seeded(Engine):
         return Task(0, data, measures, solves, questions)
 
     def learn(self, index: int, data: bytes, features: int) -> None:
-        self._results[index] = data, features
+        if index >= self._learnt:
+            self._results[index] = data, self._pool.uncommon(features)

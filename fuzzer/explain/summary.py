@@ -1,8 +1,12 @@
 """An explanation as named sentences, for the terminal and for the page alike."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
+from revizor_rtl.support.text import table
+
+_LABEL_WIDTH = 14  # longer ones get a line of their own
 _MAX_ITEMS = 8
 
 
@@ -43,3 +47,19 @@ def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
             )
         )
     return rows
+
+
+def annotated(why: Mapping[str, Any], indent: str) -> list[str]:
+    """The annotated listing, and then what it means."""
+    listing, lines = why["listing"], []
+    has_gaps = any(b["address"] - a["address"] > 4 for a, b in pairwise(listing))
+    names = [x["location"] if has_gaps else x["label"] and f"{x['label']}:" for x in listing]
+    left = max((len(name) for name in names if has_gaps or len(name) <= _LABEL_WIDTH), default=0)
+    middle = max((len(line["instruction"]) for line in listing), default=0)
+    for name, line in zip(names, listing, strict=True):
+        if len(name) > left:
+            lines.append(f"{indent}{name}")
+            name = ""
+        notes = f"<- {'; '.join(line['notes'])}" if line["notes"] else ""
+        lines.append(f"{indent}{name:{left}}  {line['instruction']:{middle}}  {notes}".rstrip())
+    return [*lines, "", *table(sentences(why), indent)]

@@ -18,6 +18,7 @@ SANDBOX = "sandbox"
 SANDBOX_REACH = 2048  # pointers stay below this offset
 MAX_DISPLACEMENT = 64
 SANDBOX_BYTES = SANDBOX_REACH + MAX_DISPLACEMENT
+LEAST_REGISTERS = 11  # besides zero, ra, sp and gp
 
 # Few bits make accesses alias; many spread them over lines and sets.
 _ADDRESS_MASKS = {
@@ -73,14 +74,16 @@ class Builder:
 
         # A jump through t0 would be predicted as a return, so it is never a scratch register.
         pool_size = 4 + header.below(5)
-        free = [register for register in range(GP + 1, 32) if register != T0]
+        usable = [register for register in range(GP + 1, 32) if register not in features.blocked]
+        free = [register for register in usable if register != T0]
         self.scratch, self.spare, self.divisor = (
             free.pop(header.below(len(free))) for _ in range(3)
         )
-        free.append(T0)
-        drawn = [free.pop(header.below(len(free))) for _ in range(4 + pool_size)]
+        free += [T0] * (T0 in usable)
+        drawn = [free.pop(header.below(len(free))) for _ in range(min(4 + pool_size, len(free)))]
         self.pointers, self.counters, self.pool = drawn[:2], drawn[2:4], drawn[4:]
         self.variables = tuple(self.pool)  # the registers that inputs fill
+        self.header = header  # what is left of it, for the program's outline
 
         self.routine = Routine("main")
         self.depth = 0  # of calls that are being generated
@@ -99,6 +102,11 @@ class Builder:
         self._records, self._statements = records, statements
         self._next, self._limit = 0, len(records)
         self._labels = count()
+
+    @property
+    def remaining(self) -> int:
+        """Statements."""
+        return max(self._limit - self._next, 0)
 
     def whole(self) -> None:
         self.body(len(self._records))

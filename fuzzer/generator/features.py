@@ -4,24 +4,25 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from revizor_rtl.models.isa.instructions import BASE, GROUPS, MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.instructions import BASE, GROUPS, MNEMONICS_BY_NAME, REGISTERS
 from revizor_rtl.models.rtl.manifest import Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
 _BASE = frozenset(operation.mnemonic for operation in BASE)  # a profile brings the extensions
-_NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _BASE.issuperset(these)}
-_NAMES |= {feature: (feature,) for feature in FEATURES}
-_NAMES["faults"] += GROUPS["system"]
-_NAMES["misaligned"] = ("misaligned",)
+NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _BASE.issuperset(these)}
+NAMES |= {feature: (feature,) for feature in FEATURES}
+NAMES["faults"] += GROUPS["system"]
+NAMES["misaligned"] = ("misaligned",)
 _TRAPS = get_args(Trap)  # that `faults` may cause
-_OFF_BY_DEFAULT = frozenset(_NAMES["faults"])
+_OFF_BY_DEFAULT = frozenset(NAMES["faults"])
 
 
 @dataclass(frozen=True)
 class Features:
     allowed: frozenset[str]  # mnemonics and features
     unsupported: frozenset[str] = frozenset()
+    blocked: frozenset[int] = frozenset()  # registers
 
     @classmethod
     def select(
@@ -31,29 +32,29 @@ class Features:
         unsupported: frozenset[str] = frozenset({"misaligned"}),
     ) -> "Features":
         """Names may be joined by commas. A single instruction overrides its class."""
-        includes = known_names(include, _NAMES, "--include: unknown instruction, class or feature")
-        excludes = known_names(exclude, _NAMES, "--exclude: unknown instruction, class or feature")
+        includes = known_names(include, NAMES, "--include: unknown instruction, class or feature")
+        excludes = known_names(exclude, NAMES, "--exclude: unknown instruction, class or feature")
         if both := includes & excludes:
             raise UsageError(f"'{min(both)}' is given to both --include and --exclude")
         if lacking := includes & unsupported:
             raise UsageError(f"--include: the design does not support '{min(lacking)}'")
 
         allowed = {*_BASE, *FEATURES, *_TRAPS, "misaligned"} - _OFF_BY_DEFAULT
-        for name in sorted(includes | excludes, key=lambda name: (-len(_NAMES[name]), name)):
+        for name in sorted(includes | excludes, key=lambda name: (-len(NAMES[name]), name)):
             if name in includes:
-                allowed.update(_NAMES[name])
+                allowed.update(NAMES[name])
             else:
-                allowed.difference_update(_NAMES[name])
+                allowed.difference_update(NAMES[name])
         return cls(frozenset(allowed - unsupported), unsupported)
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
         names += {"misaligned"} - self.allowed - self.unsupported
-        for group, mnemonics in (item for item in GROUPS.items() if item[0] in _NAMES):
+        for group, mnemonics in (item for item in GROUPS.items() if item[0] in NAMES):
             missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
             if len(missing) < len(mnemonics):
                 names += missing
             elif group != "system" or "faults" in self.allowed:
                 names.append(group)
-        return names
+        return names + [REGISTERS[number] for number in sorted(self.blocked)]

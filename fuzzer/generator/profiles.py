@@ -33,6 +33,7 @@ class Profile(NamedTuple):
     data: DataObject = _SANDBOX  # inputs fill all of its symbols
     secret: str = ""  # the one of them that is secret, if the others are public
     skew: str = ""  # one that is zero, but in some training runs
+    is_template: bool = False  # a user wrote part of each program
 
 
 GENERAL = Profile("general", GENERAL_KINDS)

@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Contract
 from revizor_rtl.fuzzer.bench import Setting
+from revizor_rtl.fuzzer.classes import CLASS_SIZE
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.generator.case import Case, generate
 from revizor_rtl.fuzzer.generator.profiles import one_at_a_time, only
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
-from revizor_rtl.fuzzer.runner import CLASS_SIZE, CaseRunner, Class, Recipe
+from revizor_rtl.fuzzer.runner import CaseRunner, Class, Recipe
 from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
@@ -88,7 +89,7 @@ class Prober(CaseRunner):
         self._probe, self._sample = probe, Sample()
         sample, self._bench.contract = self._sample, probe.candidate or FINEST
         case = self._case(probe.number, True, sample.tally)
-        for number in range(self._recipe.classes):
+        for number in range(self._recipe.drawing.classes(self._recipe.inputs)):
             members = self._class(case, case.plan(number), CLASS_SIZE, sample.tally)
             if members and self._is_directed:
                 members = self._neighbours(members, Random(case.plan(number).seed))
@@ -122,7 +123,9 @@ class Prober(CaseRunner):
         """The first input, and others that differ from it in one word that something depends on."""
         model, base, candidate = self._bench.model, members.inputs[0], self._probe.candidate
         first = model.inspect(FINEST, base)
-        used = int.from_bytes(first.exposed, "little") & int.from_bytes(self._free, "little")
+        used = int.from_bytes(first.exposed, "little") & int.from_bytes(
+            self._classes.free, "little"
+        )
         mask = struct.iter_unpack("<I", used.to_bytes(len(base), "little"))
         places = [4 * number for number, (bits,) in enumerate(mask) if bits]
         others = [_with_word_changed(base, places, random) for _ in range(_TRIES * bool(places))]

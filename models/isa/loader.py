@@ -43,7 +43,17 @@ def load_program(
             f"{path}: not an ELF file, and its name does not say what it is",
             "Name C files .c, and assembly .s, .S or .asm.",
         )
-    text = files.decode(content, path)
+    return load_source(files.decode(content, path), path, language, entry, c_flags, named)
+
+
+def load_source(
+    text: str,
+    path: Path,
+    language: str,
+    entry: str | None = None,
+    c_flags: Sequence[str] = (),
+    named: Collection[str] = (),
+) -> Program:
     elf = read_elf(toolchain.build_source(text, path, language, c_flags), path)
     return lift(elf, _find_entry(elf, entry, path), path, keep=named)
 

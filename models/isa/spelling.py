@@ -14,7 +14,7 @@ from revizor_rtl.models.isa.libra import Level
 from revizor_rtl.models.isa.sempe import HINTS
 from revizor_rtl.support.errors import UsageError
 
-_NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
+NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _BRANCHES = r"b(?:eqz?|nez?|(?:lt|ge|gt|le)[uz]?)"
 _OURS = rf"lpad|declassify|mark|[lr]\.jal|s\.call|(?:s|t?lo|sjmp)\.{_BRANCHES}|sjmp|eosjmp"
 _LABEL = 987654  # a numeric one may be defined again and again, as a macro needs
@@ -50,12 +50,12 @@ def for_assembler(text: str, origin: Path) -> str:
     text = _fold_case(text)
     macros = re.findall(r"\.macro\s+([\w.]+)", text.lower())
     ours = rf"(?P<start>(?:^|[;:])[ \t]*)(?P<name>{_OURS})(?![\w.$]|[ \t]*[:=])"
-    return re.sub(rf"{_NOT_CODE}|{ours}(?P<operands>[^\n;#/]*)", spell, text, flags=re.M | re.I)
+    return re.sub(rf"{NOT_CODE}|{ours}(?P<operands>[^\n;#/]*)", spell, text, flags=re.M | re.I)
 
 
 def _fold_case(text: str) -> str:
     """Lower the registers, directives and %operators, which the assembler needs in lower case."""
-    code = re.sub(_NOT_CODE, "", text)
+    code = re.sub(NOT_CODE, "", text)
     defined = set(re.findall(r"([\w.$]+)\s*[:=]", code))
     defined.update(re.findall(r"(?i)\.(?:equ|equiv|set|comm|lcomm|macro)\s+([\w.$]+)", code))
 
@@ -65,7 +65,7 @@ def _fold_case(text: str) -> str:
         keyword = keyword or re.fullmatch(r"\d+[BF]", word)
         return word.lower() if keyword and word not in defined else word
 
-    token = _NOT_CODE + r"|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+"
+    token = NOT_CODE + r"|^[ \t]*(?P<directive>\.\w+)(?![\w.$]|\s*[:=])|[%@\\]?[\w.$]+"
     return re.sub(token, fold, text, flags=re.M)
 
 

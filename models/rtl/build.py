@@ -88,7 +88,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     ]
     # The preprocessed text stands for the sources: it has their includes, and not their paths.
     text = elaboration.preprocessed(design, verilator)
-    rtl = [text, *_libraries(design, text)]
+    rtl = [text, *libraries(design, text).values()]
     tools = verilator.version, platform.machine(), *_make_flags()
     own = [*TESTBENCH, _HERE / "signals.py", *[_HERE / "netlist.py"] * traced, *design.dpi_sources]
     own += [*ADAPTERS, *sorted(_HERE.glob("attach/*.py"))] if manifest.buses.present() else []
@@ -123,7 +123,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     return Build(library, *versions, ports, facts["snapshots"], top, manifest.reset, literals)
 
 
-def _libraries(design: Design, text: str) -> list[str]:
+def libraries(design: Design, text: str) -> dict[Path, str]:
     """Verilator also reads a file that is named after a missing module, and its includes."""
     files: dict[str, list[Path]] = {}
     folders = [*elaboration.search_path(design)]
@@ -142,7 +142,7 @@ def _libraries(design: Design, text: str) -> list[str]:
             if path not in found and path.is_file():
                 found[path] = path.read_text(errors="replace")
                 pending.append(found[path])
-    return [*found.values()]
+    return found
 
 
 def _dpi_arguments(design: Design, folder: Path) -> list[str]:

@@ -8,10 +8,13 @@ if TYPE_CHECKING:
     from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, regress
     from revizor_rtl.api.designs import designs_init, designs_test
     from revizor_rtl.api.findings import minimize, reproduce
+    from revizor_rtl.api.fuzzing import fuzz, tfuzz
     from revizor_rtl.api.hardening import harden
     from revizor_rtl.api.inferring import infer
+    from revizor_rtl.api.nights import nightly
     from revizor_rtl.api.reporting import report
-    from revizor_rtl.api.testing import fuzz, run
+    from revizor_rtl.api.running import run
+    from revizor_rtl.api.stages import analyse, generate
     from revizor_rtl.api.tracing import traces
     from revizor_rtl.api.typechecking import typecheck
     from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
@@ -20,6 +23,7 @@ __all__ = [
     "RevizorError",
     "ToolError",
     "UsageError",
+    "analyse",
     "check",
     "corpus_add",
     "corpus_export",
@@ -27,13 +31,16 @@ __all__ = [
     "designs_init",
     "designs_test",
     "fuzz",
+    "generate",
     "harden",
     "infer",
     "minimize",
+    "nightly",
     "regress",
     "report",
     "reproduce",
     "run",
+    "tfuzz",
     "traces",
     "typecheck",
 ]
@@ -43,10 +50,13 @@ _HOMES = {
     "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "regress"),
     "api.designs": ("designs_init", "designs_test"),
     "api.findings": ("minimize", "reproduce"),
+    "api.fuzzing": ("fuzz", "tfuzz"),
     "api.hardening": ("harden",),
     "api.inferring": ("infer",),
+    "api.nights": ("nightly",),
     "api.reporting": ("report",),
-    "api.testing": ("fuzz", "run"),
+    "api.running": ("run",),
+    "api.stages": ("analyse", "generate"),
     "api.tracing": ("traces",),
     "api.typechecking": ("typecheck",),
     "support.errors": ("RevizorError", "ToolError", "UsageError"),

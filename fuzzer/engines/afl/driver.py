@@ -7,18 +7,16 @@ import struct
 import subprocess
 import tempfile
 from collections import OrderedDict
-from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from select import select
 
 from revizor_rtl.fuzzer.engines.afl import mutator, tools
-from revizor_rtl.fuzzer.engines.afl.queue import Queue
 from revizor_rtl.fuzzer.engines.engine import Engine
+from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator.records import MAX_BYTES, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
 from revizor_rtl.models.rtl.coverage import MAP_BYTES
-from revizor_rtl.support.cache import Progress, content_key
 from revizor_rtl.support.errors import ToolError
 
 _SEEDS = 16
@@ -51,21 +49,18 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 class Afl(Engine):
     name = "afl"
 
-    def __init__(self, recipe: Recipe, folder: Path, progress: Progress) -> None:
+    def __init__(self, recipe: Recipe, queue: Queue) -> None:
         super().__init__(recipe)
-        self._tools, design = tools.find_afl(), recipe.target.design
+        self._tools, self._queue = tools.find_afl(), queue
         self._shim = tools.shim(self._tools)
-        subject = [repr(design.overrides), recipe.contract.name, *sorted(recipe.features.allowed)]
-        key = content_key([*subject, recipe.profile.name, *recipe.profile.left_out])[:8]
-        self._queue = Queue(folder / "afl" / f"{design.name}-{key}", progress)
         self._stack = ExitStack()
         self._logs: dict[socket.socket, Path] = {}
         self._waiting: dict[bytes, list[socket.socket]] = {}
         self._recent = OrderedDict[bytes, int]()
 
     @property
-    def sockets(self) -> Sequence[socket.socket]:
-        return [*self._logs]
+    def sockets(self) -> tuple[socket.socket, ...]:
+        return tuple(self._logs)
 
     def start(self, jobs: int) -> None:
         recipe, stack = self.recipe, self._stack
@@ -124,7 +119,7 @@ class Afl(Engine):
         self._recent[data] = features
         if len(self._recent) > _REMEMBERED * len(self._logs):
             self._recent.popitem(last=False)
-        for sender in self._waiting.pop(data):
+        for sender in self._waiting.pop(data, ()):
             self._answer(sender, features)
         self._queue.offer(data, features)
         if not index % _LOGGED_CASES:

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.hardening.btu.ranges import with_crypto
-from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import Policy
@@ -23,10 +21,12 @@ Parameters = Mapping[str, int | str]
 DEFAULT_MAX_LENGTH = 128
 
 
-def checked_contract(contract: str | Path) -> Contract:
-    loaded = load_contract(contract)
-    exposure(loaded)  # its instruction names are checked against the table here
-    return loaded
+def text(path: str | Path | None) -> str | None:
+    return None if path is None else str(path)
+
+
+def names(values: Iterable[object]) -> tuple[str, ...]:
+    return (values,) if isinstance(values, str) else tuple(map(str, values))
 
 
 def load_file(

@@ -11,10 +11,10 @@ from revizor_rtl.api.arguments import (
     check_parameters,
     check_range,
     check_seconds,
-    checked_contract,
     load_subject,
 )
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
+from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine

@@ -11,7 +11,6 @@ from revizor_rtl.api.arguments import (
     Parameters,
     check_parameters,
     check_range,
-    checked_contract,
     with_btu_traces,
 )
 from revizor_rtl.api.findings import Opened
@@ -19,8 +18,10 @@ from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.corpus import store
 from revizor_rtl.fuzzer.corpus.export import export
 from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
+from revizor_rtl.fuzzer.corpus.junit import of_regression
 from revizor_rtl.fuzzer.corpus.regress import Outcome
 from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
+from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated, run_all
@@ -184,7 +185,7 @@ def regress(
         "cases": results,
     }
     if junit:
-        write_file(Path(junit), junit_xml(report))
+        write_file(Path(junit), junit_xml("revizor regress", of_regression(report)))
     return report
 
 

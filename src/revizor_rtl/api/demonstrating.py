@@ -16,6 +16,7 @@ from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.oracles.check import Checked
 from revizor_rtl.support.cache import Progress
+from revizor_rtl.support.folders import write_folder
 
 _MAX_PAIRS = 8
 
@@ -44,6 +45,7 @@ class Demonstrator:
                 shown, path = isolated(partial(exhibit, *arguments)), None
                 if shown.finding:
                     finding = replace(shown.finding, case=number)
-                    path = storage.save_finding(finding, recipe, self._folder)
+                    path = self._folder / storage.folder_name(finding, recipe)
+                    path = write_folder(path, storage.finding_files(finding, recipe))
                 attempts[pair] = reports.of_exhibit(shown, path)
             entry["on_design"] = attempts.get(pair)

@@ -6,24 +6,27 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from revizor_rtl.api.arguments import Parameters, checked_contract, with_btu_traces
+from revizor_rtl.api.arguments import Parameters, check_range, names, with_btu_traces
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer import reports, storage
+from revizor_rtl.fuzzer.config import Config
 from revizor_rtl.fuzzer.finding import Finding, Witness
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.minimiser.data import differences
 from revizor_rtl.fuzzer.minimiser.minimise import minimise
-from revizor_rtl.fuzzer.replay import replay
+from revizor_rtl.fuzzer.plan import config_of, contract_of, default_design
+from revizor_rtl.fuzzer.replay import most_telling, replay
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.rtl.design import builtin_designs, load_design
+from revizor_rtl.models.rtl.design import Design, builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
-from revizor_rtl.support.folders import Files, write_folder
+from revizor_rtl.support.folders import Files, write_file, write_folder
 
 Result = TypeVar("Result")
+_ASSEMBLY = (".s", ".asm")
 
 
 @dataclass(frozen=True)
@@ -43,24 +46,27 @@ class Opened:
         progress: Progress,
         contract: str | Path | None = None,
         observers: Iterable[str] = (),
+        inputs: Iterable[str | Path] = (),
+        most: int | None = None,
+        config: Config | None = None,
     ) -> "Opened":
-        stored = storage.load_finding(Path(finding))
-        checked = checked_contract(contract or stored.folder / storage.CONTRACT)
-        own: str | Path = stored.folder / storage.DESIGN
-        if design is None and not Path(own).exists():  # a corpus's case only names its design
-            if stored.summary.design not in builtin_designs():
-                problem = f"{stored.folder}: its design, {stored.summary.design}, is not built in"
-                raise UsageError(problem, "Name its manifest with --design.")
-            own, parameters = (
-                stored.summary.design,
-                {**stored.summary.parameters, **(parameters or {})},
-            )
-        chosen = load_design(design or own, parameters)
-        if design is None:
-            chosen = replace(chosen, name=stored.summary.design)
-        return cls(
-            stored, Target.of(chosen, observers or stored.summary.observers, progress), checked
-        )
+        """Of more than two inputs, or of the `most` first, it keeps those that tell the most."""
+        stored = storage.load_test_case(Path(finding), [Path(file) for file in names(inputs)])
+        config = config or Config()
+        if contract is None and stored.is_finding and not config.names_contract:
+            contract = stored.folder / storage.CONTRACT
+        checked = contract_of(contract, config)
+        if design is None and stored.is_finding:
+            chosen = replace(_own_design(stored, parameters), name=stored.summary.design)
+        else:
+            chosen = load_design(design or default_design(checked), parameters)
+        chosen = chosen.with_nesting(config.model_max_nesting or 0)
+        target = Target.of(chosen, observers or stored.summary.observers, progress)
+        witness = replace(stored.witness, inputs=stored.witness.inputs[:most])
+        opened = cls(replace(stored, witness=witness), target, checked)
+        if witness.inputs[2:]:
+            opened = replace(opened, stored=replace(stored, witness=opened.run(most_telling)))
+        return opened
 
     def run(self, function: Callable[[Witness, Target, Contract], Result]) -> Result:
         try:
@@ -90,6 +96,16 @@ class Opened:
         )
 
 
+def _own_design(stored: storage.StoredFinding, parameters: Parameters | None) -> Design:
+    if (manifest := stored.folder / storage.DESIGN).exists():
+        return load_design(manifest, parameters)
+    summary = stored.summary  # a corpus's case only names its design
+    if summary.design not in builtin_designs():
+        problem = f"{stored.folder}: its design, {summary.design}, is not built in"
+        raise UsageError(problem, "Name its manifest with --design.")
+    return load_design(summary.design, {**summary.parameters, **(parameters or {})})
+
+
 def reproduce(
     finding: str | Path,
     *,
@@ -98,11 +114,20 @@ def reproduce(
     contract: str | Path | None = None,
     observers: Iterable[str] = (),
     btu_traces: str | None = None,
+    input_files: Iterable[str | Path] = (),
+    inputs: int | None = None,
+    config: str | Path | None = None,
+    include_dir: str | Path | None = None,
     progress: Progress = quiet,
 ) -> Report:
-    """Replay a finding, with its own design, contract and observers unless others are given."""
+    """Replay a finding, with its own design, contract and observers unless others are given.
+
+    `finding` may also be a test case's folder, or a program in either kind of folder.
+    """
+    check_range("-n", inputs, 1, 100_000)
     parameters = with_btu_traces(parameters, btu_traces)
-    opened = Opened.of(finding, design, parameters, progress, contract, observers)
+    rest = contract, observers, input_files, inputs, config_of(config, include_dir, progress)
+    opened = Opened.of(finding, design, parameters, progress, *rest)
     return reports.of_replay(opened.run(replay), opened.stored, opened.target, opened.contract)
 
 
@@ -112,16 +137,30 @@ def minimize(
     output: str | Path | None = None,
     design: str | Path | None = None,
     parameters: Parameters | None = None,
+    contract: str | Path | None = None,
+    inputs: int | None = None,
+    config: str | Path | None = None,
+    include_dir: str | Path | None = None,
     progress: Progress = quiet,
 ) -> Report:
-    """Write a smaller finding of the same signature to a new folder."""
-    opened = Opened.of(finding, design, parameters, progress)
-    folder = opened.stored.folder.resolve()
-    destination = Path(output) if output else folder.with_name(f"{folder.name}-min")
+    """Write a smaller finding of the same signature to a new folder.
+
+    An `output` that is named like assembly gets a copy of the program.
+    """
+    check_range("-i", inputs, 1, 100_000)
+    rest = contract, (), (), inputs, config_of(config, include_dir, progress)
+    opened = Opened.of(finding, design, parameters, progress, *rest)
+    folder, copy = opened.stored.folder.resolve(), None
+    if output and Path(output).suffix.lower() in _ASSEMBLY:
+        copy = storage.check_output(Path(output), _ASSEMBLY)
+    destination = Path(output) if output and not copy else folder.with_name(f"{folder.name}-min")
     storage.check_writable(destination.absolute().parent)
     smaller = opened.minimised()
+    files = opened.files(smaller)
+    if copy and storage.PROGRAM in files:
+        write_file(copy, files[storage.PROGRAM])
     return {
-        "path": str(write_folder(destination.absolute(), opened.files(smaller))),
+        "path": str(write_folder(destination.absolute(), files)),
         "instructions": smaller.witness.instructions,
         "instructions_before": opened.stored.witness.instructions,
         "differing_bytes": len(differences(smaller.witness)),

@@ -11,10 +11,10 @@ from revizor_rtl.api.arguments import (
     DEFAULT_MAX_LENGTH,
     check_range,
     check_seconds,
-    checked_contract,
     relocatable,
 )
 from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.storage import check_output
 from revizor_rtl.hardening.passes import PASSES, Options, Pass

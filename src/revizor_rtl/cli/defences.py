@@ -20,8 +20,11 @@ from revizor_rtl.cli.options import (
     Publics,
     Registers,
     Secrets,
+    contract_option,
+    design_option,
 )
 from revizor_rtl.cli.results import INCONCLUSIVE, exit_code, finish, pairs
+from revizor_rtl.support.text import table
 
 
 def harden(
@@ -42,7 +45,7 @@ def harden(
     max_length: MaxLength = None,
     contract: Annotated[
         str | None,
-        Option(metavar="C", help="Harden for this one, and check it."),
+        contract_option("Harden for this one, and check it."),
     ] = None,
     no_tlo: Annotated[
         bool, Option("--no-tlo", help="End every folded region with branches.")
@@ -54,7 +57,6 @@ def harden(
 ) -> None:
     """Rewrite a program for a defence, and check the result."""
     from revizor_rtl.api import hardening
-    from revizor_rtl.cli.display import table
 
     report = hardening.harden(
         file,
@@ -98,7 +100,6 @@ def typecheck(
 ) -> None:
     """Decide whether a program is static constant-time, as Serberus needs."""
     from revizor_rtl.api import typechecking
-    from revizor_rtl.cli.display import table
 
     report = typechecking.typecheck(
         file,
@@ -121,7 +122,7 @@ def typecheck(
 
 def traces(
     file: File,
-    design: Annotated[str, Option(metavar="D", help=DESIGN)] = "cassandra",
+    design: Annotated[str, design_option(DESIGN)] = "cassandra",
     parameters: Parameters = None,
     btu_traces: BtuTraces = None,
     entry: Entry = None,
@@ -159,7 +160,7 @@ def traces(
 
 
 def _trace_lines(report: Mapping[str, Any]) -> list[str]:
-    from revizor_rtl.cli.display import columns, table
+    from revizor_rtl.cli.display import columns
 
     listed = [
         (

@@ -23,6 +23,7 @@ from revizor_rtl.cli.options import (
     repeated,
 )
 from revizor_rtl.cli.results import INCONCLUSIVE, exit_code, finish, pairs
+from revizor_rtl.support.text import table
 
 designs_app = typer.Typer(rich_markup_mode=None)
 
@@ -31,11 +32,10 @@ designs_app = typer.Typer(rich_markup_mode=None)
 def designs(context: typer.Context, as_json: Json = False) -> None:
     """List the built-in designs, or attach your own."""
     if context.invoked_subcommand is None:
-        from revizor_rtl.cli import display
         from revizor_rtl.models.rtl.design import builtin_designs, load_design
 
         listed = {name: load_design(name).manifest.description for name in builtin_designs()}
-        finish({"designs": listed}, display.table(listed), as_json)
+        finish({"designs": listed}, table(listed), as_json)
 
 
 @designs_app.command()
@@ -88,7 +88,7 @@ def test(
         )
         for one in report["checks"]
     }
-    finish(report, display.table(rows), as_json, exit_code(report["verdict"], expect))
+    finish(report, table(rows), as_json, exit_code(report["verdict"], expect))
 
 
 def infer(

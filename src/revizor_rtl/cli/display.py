@@ -4,7 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
-from itertools import pairwise, zip_longest
+from itertools import zip_longest
 from textwrap import wrap
 from typing import Any, Self
 
@@ -12,9 +12,11 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from revizor_rtl.fuzzer.explain.summary import annotated
+from revizor_rtl.support.text import table
+
 Report = Mapping[str, Any]
 
-_LABEL_WIDTH = 14  # longer ones get a line of their own
 _LOG_SECONDS = 10  # between lines of progress, where there is no terminal to redraw
 
 
@@ -57,15 +59,6 @@ class LiveProgress:
             say(status)
 
 
-def table(rows: Mapping[str, str], indent: str = "") -> list[str]:
-    width = max(map(len, rows))
-    return [
-        f"{indent}{'' if number else name:{width}}  {line}".rstrip()
-        for name, text in rows.items()
-        for number, line in enumerate(text.split("\n"))
-    ]
-
-
 def columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
     """The first `left` are text, and the others numbers."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -95,26 +88,8 @@ def _finding(finding: Report) -> list[str]:
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
     body = [f"    {part}" for part in finding["detail"].split("; ")]
     if finding.get("explanation") and finding["blame"] != "unknown":
-        body = explanation(finding["explanation"], "    ")
+        body = annotated(finding["explanation"], "    ")
     return ["", f"  {title}{repeats}", *body]
-
-
-def explanation(why: Report, indent: str) -> list[str]:
-    """The annotated listing, and then what it means."""
-    from revizor_rtl.fuzzer.explain.summary import sentences
-
-    listing, lines = why["listing"], []
-    has_gaps = any(b["address"] - a["address"] > 4 for a, b in pairwise(listing))
-    names = [x["location"] if has_gaps else x["label"] and f"{x['label']}:" for x in listing]
-    left = max((len(name) for name in names if has_gaps or len(name) <= _LABEL_WIDTH), default=0)
-    middle = max((len(line["instruction"]) for line in listing), default=0)
-    for name, line in zip(names, listing, strict=True):
-        if len(name) > left:
-            lines.append(f"{indent}{name}")
-            name = ""
-        notes = f"<- {'; '.join(line['notes'])}" if line["notes"] else ""
-        lines.append(f"{indent}{name:{left}}  {line['instruction']:{middle}}  {notes}".rstrip())
-    return [*lines, "", *table(sentences(why), indent)]
 
 
 def regression(report: Report) -> list[str]:
@@ -245,6 +220,8 @@ def campaign(report: Report) -> list[str]:
     }
     if report["accepted"]:
         rows["accepted"] = ", ".join(f"{name} {n:,}" for name, n in report["accepted"].items())
+    if report["interrupted"]:
+        rows["to go on"] = "run it again with --resume"
     if report["lost"]:
         rows["lost"] = "\n".join(report["lost"])
     if not report["snapshots"]:
@@ -254,6 +231,23 @@ def campaign(report: Report) -> list[str]:
     if report["discarded"]:
         rows["compared"] += f"; {report['discarded']:,} pairs differ under deeper speculation"
     return [*lines, "", *table({name: text for name, text in rows.items() if text}, "  ")]
+
+
+def analysis(report: Report) -> list[str]:
+    head = {
+        "violation": "VIOLATION: inputs with equal contract traces have different hardware traces",
+        "none": "NOTHING FOUND: equal contract traces have equal hardware traces",
+        "inconclusive": f"INCONCLUSIVE: {report['reason']}",
+    }
+    lines = [head[report["verdict"]]]
+    for violation in report["violations"]:
+        lines += ["", f"  contract trace {violation['ctrace']}"]
+        lines += [
+            f"    hardware trace {group['htrace']}: inputs {', '.join(map(str, group['inputs']))}"
+            for group in violation["groups"]
+        ]
+    totals = f"{report['compared']:,} of {count(report, 'inputs')} in {count(report, 'classes')}"
+    return [*lines, "", f"  compared  {totals}; {report['ignored']:,} ignored for a trace of 0"]
 
 
 def replay(report: Report) -> list[str]:

@@ -9,33 +9,61 @@ from typer import Argument, Option
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
+    ConfigFile,
     Expect,
     Expectation,
+    IncludeDir,
     Jobs,
     Json,
     Observers,
     Parameters,
+    contract_option,
+    design_option,
     repeated,
 )
 from revizor_rtl.cli.results import exit_code, finish, pairs
+from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.text import table
 
 Finding = Annotated[Path, Argument(help="A finding's folder.", show_default=False)]
 Corpus = Annotated[
     Path | None,
     Argument(help="A corpus's folder.  [default: the built-in one]", show_default=False),
 ]
-OtherDesign = Annotated[str | None, Option(metavar="D", help="Replay on another design.")]
+OtherDesign = Annotated[str | None, design_option("Replay on another design.")]
+OtherContract = Annotated[str | None, contract_option("Judge by another contract.")]
+Subject = Annotated[
+    Path | None, Argument(help="A finding's or a test case's folder.", show_default=False)
+]
+Testcase = Annotated[
+    Path | None, Option("-t", "--testcase", metavar="FILE", help="Or a program, in such a folder.")
+]
+_FIRST = "Use only the first so many inputs."
 
 corpus_app = typer.Typer(
     help="Keep findings as a regression corpus.", no_args_is_help=True, rich_markup_mode=None
 )
 
 
+def _subject(finding: Path | None, testcase: Path | None) -> Path:
+    if (finding and testcase) or not (subject := finding or testcase):
+        raise UsageError("give either a finding's folder, or a program with -t")
+    return subject
+
+
 def reproduce(
-    finding: Finding,
+    finding: Subject = None,
+    testcase: Testcase = None,
+    input_files: Annotated[
+        list[Path] | None,
+        Option("-i", "--inputs", metavar="FILE...", help="In place of the inputs beside it."),
+    ] = None,
+    inputs: Annotated[int | None, Option("-n", "--num-inputs", help=_FIRST)] = None,
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
     design: OtherDesign = None,
     parameters: Parameters = None,
-    contract: Annotated[str | None, Option(metavar="C", help="Judge by another contract.")] = None,
+    contract: OtherContract = None,
     observers: Observers = None,
     btu_traces: BtuTraces = None,
     expect: Expectation = Expect.NONE,
@@ -46,7 +74,11 @@ def reproduce(
     from revizor_rtl.cli import display
 
     result = findings.reproduce(
-        finding,
+        _subject(finding, testcase),
+        input_files=input_files or (),
+        inputs=inputs,
+        config=config,
+        include_dir=include_dir,
         design=design,
         parameters=pairs(parameters, "-G"),
         contract=contract,
@@ -58,9 +90,20 @@ def reproduce(
 
 
 def minimize(
-    finding: Finding,
+    finding: Subject = None,
+    testcase: Testcase = None,
+    inputs: Annotated[int | None, Option("-i", "--num-inputs", help=_FIRST)] = None,
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
+    contract: OtherContract = None,
     output: Annotated[
-        Path | None, Option("-o", "--output", help="The new folder.  [default: FINDING-min]")
+        Path | None,
+        Option(
+            "-o",
+            "--output",
+            "--testcase-outfile",
+            help="The new folder, or a .s file for its program.  [default: FINDING-min]",
+        ),
     ] = None,
     design: OtherDesign = None,
     parameters: Parameters = None,
@@ -71,7 +114,15 @@ def minimize(
     from revizor_rtl.cli.display import count, say
 
     result = findings.minimize(
-        finding, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
+        _subject(finding, testcase),
+        output=output,
+        contract=contract,
+        inputs=inputs,
+        config=config,
+        include_dir=include_dir,
+        design=design,
+        parameters=pairs(parameters, "-G"),
+        progress=say,
     )
     sizes = f"{count(result, 'instructions')} of {result['instructions_before']:,}"
     summary = f"{result['signature']}: {sizes}, and {count(result, 'differing_bytes')}"
@@ -89,13 +140,14 @@ def report(
 ) -> None:
     """Explain a finding or a campaign, and write a page and waveforms for it."""
     from revizor_rtl.api import reporting
-    from revizor_rtl.cli.display import explanation, say
+    from revizor_rtl.cli.display import say
+    from revizor_rtl.fuzzer.explain.summary import annotated
 
     result = reporting.report(
         subject, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
     )
     lines = (
-        explanation(result["explanation"], "")
+        annotated(result["explanation"], "")
         if result["explanation"]
         else [result.get("detail", "")]
     )
@@ -105,7 +157,7 @@ def report(
 def regress(
     corpus: Corpus = None,
     design: Annotated[
-        str | None, Option(metavar="D", help=f"{DESIGN}  [default: those that each case names]")
+        str | None, design_option(f"{DESIGN}  [default: those that each case names]")
     ] = None,
     parameters: Parameters = None,
     junit: Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML too.")] = None,
@@ -177,13 +229,13 @@ def export(
     output: Annotated[Path, Option("-o", "--output", help="Where the images go.")] = Path(
         "revizor-export"
     ),
-    design: Annotated[str, Option(metavar="D", help="Link them for this design.")] = "baseline",
+    design: Annotated[str, design_option("Link them for this design.")] = "baseline",
     parameters: Parameters = None,
     as_json: Json = False,
 ) -> None:
     """Write ELF and hex images of a corpus, a case or a finding, with their inputs."""
     from revizor_rtl.api import corpora
-    from revizor_rtl.cli.display import say, table
+    from revizor_rtl.cli.display import say
 
     result = corpora.corpus_export(
         corpus, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say

@@ -47,15 +47,19 @@ def _create(client: str, prefix: Path, packages: list[str], say: Progress) -> No
     _run([client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, *packages], say)
 
 
-def _install_boogie(say: Progress) -> None:
-    """Debian's is too old. A client comes first, since it knows the user's mirrors."""
-    prefix, package = boogie_prefix(), "boogie>=3.5"
-    say(f"Installing Boogie from conda-forge into {prefix}.")
+def from_conda_forge(prefix: Path, package: str, say: Progress) -> None:
+    """A client comes first, since it knows the user's mirrors."""
     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
     if client := _client():
         _create(client, prefix, [package], say)
     else:
         _run([sys.executable, "-P", "-m", "revizor_rtl.cli.conda", str(prefix), package], say)
+
+
+def _install_boogie(say: Progress) -> None:
+    """Debian's is too old."""
+    say(f"Installing Boogie from conda-forge into {boogie_prefix()}.")
+    from_conda_forge(boogie_prefix(), "boogie>=3.5", say)
     if _lacks("boogie"):
         raise ToolError(
             "cannot install Boogie from conda-forge",

@@ -10,35 +10,32 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from revizor_rtl.cli import defences, designs, findings
+from revizor_rtl.cli import campaigns, defences, designs, findings, habits
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
     ContractName,
     Crypto,
     Entry,
-    Exclude,
     Expect,
     Expectation,
     File,
     Folder,
-    Include,
-    Jobs,
     Json,
     MaxLength,
-    Observers,
     Parameters,
     Publics,
     Registers,
     Secrets,
-    Seed,
+    contract_option,
+    design_option,
     repeated,
 )
 from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, exit_code, finish, pairs
 from revizor_rtl.support.errors import RevizorError
+from revizor_rtl.support.text import table
 
 app = typer.Typer(
-    add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -67,115 +64,9 @@ def revizor(
     """
 
 
-@app.command()
-def fuzz(
-    contract: ContractName,
-    design: Annotated[
-        str | None,
-        Option(
-            metavar="D",
-            help=f"{DESIGN}  [default: libra or sempe for their contracts, else baseline]",
-        ),
-    ] = None,
-    parameters: Parameters = None,
-    programs: Annotated[
-        int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
-    ] = None,
-    inputs: Annotated[
-        int | None, Option("-i", "--num-inputs", help="Inputs per program.  [default: 32]")
-    ] = None,
-    timeout: Annotated[
-        float | None, Option(help="Stop after this many seconds.  [default: 60, without -n]")
-    ] = None,
-    seed: Seed = None,
-    jobs: Jobs = None,
-    working_dir: Folder = Path("revizor-findings"),
-    nonstop: Annotated[bool, Option("--nonstop", help="Go on after a finding.")] = False,
-    accept: Annotated[
-        Path | None, Option(metavar="FILE", help="Only count the signatures listed here.")
-    ] = None,
-    no_minimize: Annotated[
-        bool, Option("--no-minimize", help="Keep findings as they were found.")
-    ] = False,
-    engine: Annotated[
-        str | None, Option(metavar="NAME", help="guided, random, solver or afl.  [default: guided]")
-    ] = None,
-    program_size: Annotated[
-        int | None, Option(metavar="N", help="Statements per program.  [default: 16 to 64]")
-    ] = None,
-    observers: Observers = None,
-    include: Include = None,
-    exclude: Exclude = None,
-    profile: Annotated[
-        str | None,
-        Option(
-            metavar="NAME",
-            help="general, loops, mixed, balanced, folded, nested, multipath or procedures.",
-        ),
-    ] = None,
-    scenarios: Annotated[
-        list[str] | None,
-        repeated("--scenario", metavar="N", help="Of the mixed profile's 1 to 8, such as 1-6."),
-    ] = None,
-    without: Annotated[
-        list[str] | None,
-        repeated("--without", metavar="NAMES", help="Under sct: fences, stacks, cleaning or all."),
-    ] = None,
-    btu_traces: BtuTraces = None,
-    file: Annotated[
-        Path | None,
-        Option("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
-    ] = None,
-    entry: Entry = None,
-    secret: Secrets = None,
-    public: Publics = None,
-    registers: Registers = None,
-    max_length: MaxLength = None,
-    crypto: Crypto = None,
-    expect: Expectation = Expect.NONE,
-    as_json: Json = False,
-) -> None:
-    """Search for inputs that a contract calls equal and a design tells apart."""
-    from revizor_rtl.api import testing
-    from revizor_rtl.cli import display
-
-    with display.LiveProgress() as live:
-        report = testing.fuzz(
-            contract,
-            design,
-            parameters=pairs(parameters, "-G"),
-            programs=programs,
-            inputs=inputs,
-            timeout=timeout,
-            seed=seed,
-            jobs=jobs,
-            working_dir=working_dir,
-            nonstop=nonstop,
-            accept=accept,
-            minimize=not no_minimize,
-            observers=observers or (),
-            include=include or (),
-            exclude=exclude or (),
-            profile=profile,
-            scenarios=scenarios or (),
-            without=without or (),
-            engine=engine,
-            program_size=program_size,
-            btu_traces=btu_traces,
-            crypto=crypto or (),
-            file=file,
-            entry=entry,
-            secret=secret or (),
-            public=public or (),
-            registers=pairs(registers, "--set"),
-            max_length=max_length,
-            progress=display.say,
-            watch=live.update,
-        )
-    if report["error"]:
-        display.say(f"error: {report['error']}")
-    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
-    finish(report, display.campaign(report), as_json, code)
+for _command in (campaigns.fuzz, campaigns.tfuzz, campaigns.generate, campaigns.analyse):
+    app.command()(_command)
+app.command()(campaigns.nightly)
 
 
 @app.command()
@@ -193,7 +84,7 @@ def check(
         bool, Option("--fast", help="Under sct-jasmin, run its two analyses and no search.")
     ] = False,
     design: Annotated[
-        str | None, Option(metavar="D", help="Try to make each leak show on this design.")
+        str | None, design_option("Try to make each leak show on this design.")
     ] = None,
     parameters: Parameters = None,
     working_dir: Folder = Path("revizor-findings"),
@@ -245,8 +136,8 @@ def check(
     finish(report, verdicts.check(report), as_json, code)
 
 
-for _command in (findings.reproduce, findings.minimize, findings.report, findings.regress):
-    app.command()(_command)
+for _other in (findings.reproduce, findings.minimize, findings.report, findings.regress):
+    app.command()(_other)
 app.command()(defences.harden)
 app.command()(defences.typecheck)
 app.command()(defences.traces)
@@ -258,9 +149,7 @@ app.add_typer(designs.designs_app, name="designs")
 @app.command()
 def run(
     file: File,
-    design: Annotated[
-        str, Option(metavar="D", help=f"{DESIGN} 'isa' is the model alone.")
-    ] = "baseline",
+    design: Annotated[str, design_option(f"{DESIGN} 'isa' is the model alone.")] = "baseline",
     parameters: Parameters = None,
     entry: Entry = None,
     registers: Registers = None,
@@ -268,7 +157,7 @@ def run(
         list[str] | None,
         repeated("--dump", metavar="SYMBOL", help="Show a data symbol's final bytes."),
     ] = None,
-    contract: Annotated[str | None, Option(metavar="C", help="List this contract's trace.")] = None,
+    contract: Annotated[str | None, contract_option("List this contract's trace.")] = None,
     max_instructions: Annotated[
         int | None, Option(help="Give up on a program after this many.  [default: 50000000]")
     ] = None,
@@ -281,10 +170,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Execute a program once, on a design or on the model."""
-    from revizor_rtl.api import testing
+    from revizor_rtl.api import running
     from revizor_rtl.cli import display
 
-    report = testing.run(
+    report = running.run(
         file,
         design,
         parameters=pairs(parameters, "-G"),
@@ -307,7 +196,6 @@ def contracts(
     as_json: Json = False,
 ) -> None:
     """List the built-in contracts."""
-    from revizor_rtl.cli import display
     from revizor_rtl.contracts.loader import builtin_contracts, dump_contract, load_contract
 
     if name is not None:
@@ -315,7 +203,7 @@ def contracts(
         finish({"yaml": text}, text.splitlines(), as_json)
     listed = {name: load_contract(name).description for name in builtin_contracts()}
     note = "Execution clauses combine freely in a name: seq, cond, bpas, btb, rsb, psf, sls, fault."
-    finish({"contracts": listed}, [*display.table(listed), "", note], as_json)
+    finish({"contracts": listed}, [*table(listed), "", note], as_json)
 
 
 @app.command()
@@ -349,7 +237,7 @@ def setup(
 def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no child is left running
     try:
-        app(prog_name="revizor")
+        app(habits.adapted(sys.argv[1:]), prog_name="revizor")
     except RevizorError as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(error.exit_code)

@@ -16,6 +16,26 @@ def repeated(*names: str, metavar: str, help: str) -> Any:
     return Option(*names, metavar=metavar, help=f"{help} May be repeated.", show_default=False)
 
 
+def contract_names(start: str) -> list[str]:
+    from revizor_rtl.contracts.loader import builtin_contracts
+
+    return [name for name in builtin_contracts() if name.startswith(start)]
+
+
+def design_names(start: str) -> list[str]:
+    from revizor_rtl.models.rtl.design import builtin_designs
+
+    return [name for name in builtin_designs() if name.startswith(start)]
+
+
+def contract_option(help: str) -> Any:
+    return Option(metavar="C", help=help, show_default=False, autocompletion=contract_names)
+
+
+def design_option(help: str) -> Any:
+    return Option(metavar="D", help=help, autocompletion=design_names)
+
+
 CONTRACT = "A contract's name, or its YAML file."
 DESIGN = "A built-in design, or a manifest."
 Parameters = Annotated[
@@ -33,7 +53,7 @@ Expectation = Annotated[
     Expect, Option(case_sensitive=False, help="With 'violation', exit codes 0 and 1 swap.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object; all else goes to stderr.")]
-ContractName = Annotated[str, Option(metavar="C", help=CONTRACT, show_default=False)]
+ContractName = Annotated[str, contract_option(CONTRACT)]
 File = Annotated[Path, Argument(help="C, assembly or an ELF file.", show_default=False)]
 Folder = Annotated[Path, Option("-w", "--working-directory", help="Where findings go.")]
 Entry = Annotated[
@@ -80,3 +100,9 @@ Exclude = Annotated[
     repeated("--exclude", metavar="NAMES", help="Mnemonics, classes, indirect or returns."),
 ]
 Seed = Annotated[int | None, Option(help="The campaign's seed.  [default: random]")]
+ConfigFile = Annotated[
+    Path | None, Option("-c", "--config", metavar="FILE", help="A Revizor configuration, in YAML.")
+]
+IncludeDir = Annotated[
+    Path | None, Option("-I", "--include-dir", metavar="FOLDER", help="For its !include lines.")
+]

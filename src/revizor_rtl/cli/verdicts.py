@@ -1,6 +1,7 @@
 """A check's report as text for the terminal."""
 
-from revizor_rtl.cli.display import Report, count, reproduce_command, table
+from revizor_rtl.cli.display import Report, count, reproduce_command
+from revizor_rtl.support.text import table
 
 _MAX_ITEMS = 8
 

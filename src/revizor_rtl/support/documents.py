@@ -12,6 +12,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.files import read_text
 
+MAX_DEPTH = 32
+
 SchemaT = TypeVar("SchemaT", bound="Schema")
 
 
@@ -28,6 +30,13 @@ def listed(value: Any) -> Any:
 Folded = BeforeValidator(fold)
 Listed = BeforeValidator(listed)
 Names = Annotated[tuple[Annotated[str, Folded], ...], Listed]
+
+
+def one_of(name: str, known: list[str], what: str) -> str:
+    """For a schema's validators."""
+    if name not in known:
+        raise ValueError(f"unknown {what} '{name}'\n{suggest(name, known)}")
+    return name
 
 
 def fold_key(key: object) -> str:
@@ -72,9 +81,21 @@ class _YamlLoader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+def _depth(data: object) -> int:
+    depth, level = 0, [data]
+    while holders := [one for one in level if isinstance(one, dict | list)]:
+        depth += 1
+        level = [x for one in holders for x in (one.values() if isinstance(one, dict) else one)]
+    return depth
+
+
 def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
     """Return the top-level table of a `yaml`, `toml` or `json` file of at most this version."""
-    text = read_text(path)
+    return parse_document(read_text(path), path, syntax, version)
+
+
+def parse_document(text: str, path: Path, syntax: str, version: int) -> dict[str, Any]:
+    too_deep = UsageError(f"{path}: its lists and tables are nested more than {MAX_DEPTH} deep")
     try:
         if syntax == "yaml":
             data = yaml.load(text.expandtabs(2).replace("\xa0", " "), _YamlLoader)
@@ -86,7 +107,9 @@ def read_document(path: Path, syntax: str, version: int) -> dict[str, Any]:
     except (ValueError, yaml.YAMLError) as error:
         raise UsageError(f"{path}: not valid {syntax.upper()}: {error}") from None
     except RecursionError:
-        raise UsageError(f"{path}: its lists and tables are nested too deeply") from None
+        raise too_deep from None
+    if _depth(data) > MAX_DEPTH:
+        raise too_deep
     if not isinstance(data, dict):
         raise UsageError(f"{path}: expected keys and values, in {syntax.upper()}")
 

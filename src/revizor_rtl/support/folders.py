@@ -1,8 +1,10 @@
 """Writes results so that they appear whole or not at all."""
 
+import errno
 import os
+import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,23 +14,40 @@ from revizor_rtl.support.errors import ToolError
 Files = Mapping[str, str | bytes]
 
 
+def _names(path: Path) -> Iterator[Path]:
+    yield path
+    yield from (path.with_name(f"{path.name}-{number}") for number in count(2))
+
+
+def free_name(path: Path, taken: Container[str] = ()) -> Path:
+    return next(x for x in _names(path) if x.name not in taken and not os.path.lexists(x))
+
+
+def sweep(path: Path) -> None:
+    """Remove what a killed process has left of writing this folder."""
+    for other in path.parent.glob(".*"):
+        if re.fullmatch(rf"\.{re.escape(path.name)}\.\d+(-old)?", other.name):
+            shutil.rmtree(other, ignore_errors=True)
+
+
 def write_folder(path: Path, files: Files, replace: bool = False) -> Path:
     """Return the new folder. Without `replace`, its name gains a number if it is taken."""
-    staging = path.parent / f".{path.name}-{os.getpid()}"
+    staging = path.parent / f".{path.name}.{os.getpid()}"
     try:
         staging.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
             (staging / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        if replace:
+        if replace and path.exists():
             old = path.replace(f"{staging}-old")
             staging.replace(path)
             shutil.rmtree(old, ignore_errors=True)
             return path
-        for number in count(1):
-            free = path if number == 1 else path.with_name(f"{path.name}-{number}")
-            with suppress(FileExistsError):
-                free.mkdir()
+        for free in _names(path):
+            try:
                 return staging.replace(free)
+            except OSError as error:
+                if error.errno not in (errno.ENOTEMPTY, errno.EEXIST, errno.ENOTDIR):
+                    raise
     except OSError as error:
         shutil.rmtree(staging, ignore_errors=True)
         raise ToolError(f"{path.parent}: cannot write there: {error.strerror}") from None

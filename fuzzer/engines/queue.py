@@ -1,13 +1,13 @@
-"""`Queue`: the inputs that AFL++ has found worth keeping, as files in the working folder."""
+"""`Queue`: cases that are worth keeping from one campaign to the next, as files."""
 
 import json
+from collections.abc import Collection
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
 from revizor_rtl.fuzzer.generator import records
-from revizor_rtl.support import files
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.documents import Schema, read_document, validate
 from revizor_rtl.support.folders import write_file
@@ -27,10 +27,10 @@ class Queue:
     def __init__(self, folder: Path, progress: Progress) -> None:
         self.folder, self._seen = folder, 0
         self.features: dict[bytes, int] = {}  # of the inputs that have run
-        self._paths = {
-            files.read_bytes(path, records.MAX_BYTES): path
-            for path in sorted(folder.glob(f"*{_SUFFIX}"))
-        }
+        self._paths: dict[bytes, Path] = {}
+        for path in sorted(folder.glob(f"*{_SUFFIX}")):
+            with suppress(OSError), path.open("rb") as file:  # another campaign may just drop it
+                self._paths[file.read(records.MAX_BYTES)] = path
         self.resumed = [*filter(None, self._paths)]
         path, note = folder / _RECORD, ""
         if path.exists():
@@ -48,9 +48,12 @@ class Queue:
             return
         self._seen |= features
         self.features[data] = features
-        if data not in self._paths:
-            self._paths[data] = self.folder / (sha256(data).hexdigest()[:16] + _SUFFIX)
-            write_file(self._paths[data], data)
+        self._add(data)
+
+    def replace(self, cases: Collection[bytes]) -> None:
+        for data in cases:
+            self._add(data)
+        self._drop(self._paths.keys() - cases)
 
     def minimise(self) -> None:
         """Drop the inputs whose features others have. One that has not run again stays."""
@@ -61,7 +64,15 @@ class Queue:
                 if self.features[data] & ~covered:
                     kept.append(data)
                     covered |= self.features[data]
-        for data in self.features.keys() - {*kept}:
-            del self.features[data]
+        self._drop(self.features.keys() - kept)
+
+    def _add(self, data: bytes) -> None:
+        if data not in self._paths:
+            self._paths[data] = self.folder / (sha256(data).hexdigest()[:16] + _SUFFIX)
+            write_file(self._paths[data], data)
+
+    def _drop(self, cases: Collection[bytes]) -> None:
+        for data in cases:
+            self.features.pop(data, None)
             with suppress(OSError):
                 self._paths.pop(data).unlink()

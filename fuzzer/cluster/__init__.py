@@ -1,0 +1,1 @@
+"""A campaign's workers on a Dask cluster."""

@@ -1,0 +1,131 @@
+"""A user's assembly with holes, as a profile: each case fills the holes anew."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES, Builder
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import Profile, usable_kinds
+from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
+from revizor_rtl.fuzzer.generator.shapes import ACCESSES
+from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
+from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.loader import load_source
+from revizor_rtl.models.isa.program import Instruction, Line, Program
+from revizor_rtl.models.isa.spelling import NOT_CODE
+from revizor_rtl.support import files
+from revizor_rtl.support.errors import UsageError
+
+_FORM = "Write `.macro.random_instructions.N.M:`, for N statements of which M access memory."
+_MACRO = re.compile(rf"{NOT_CODE}|(?P<macro>\.macro\.[\w.-]*)(?P<colon>[ \t]*:)?", re.I)
+_HOLE = re.compile(r"\.macro\.random_instructions\.(\d{1,9})(?:\.(\d{1,9}))?", re.I)
+_MEASUREMENT = re.compile(r"\.macro\.measurement_(start|end)", re.I)  # a whole run is observed
+_MARK = Instruction("xori", rs1=GP)  # with the hole's number
+_VALUES = range(REGISTER_NUMBERS["a0"], REGISTER_NUMBERS["a7"] + 1)
+_PRIVATE = 5  # registers that the holes need for themselves
+_KINDS = tuple(
+    kind
+    for kind in GENERAL_KINDS
+    if kind.group in (*ACCESSES, "alu", "shift", "multiply", "division")
+)
+_DATA = (
+    f"\n.data\n.balign 256\n.size {SANDBOX}, {SANDBOX_BYTES}\n{SANDBOX}: .zero {SANDBOX_BYTES}\n"
+)
+
+
+class Hole(NamedTuple):
+    statements: int
+    accesses: int
+
+
+class Template(NamedTuple):
+    program: Program
+    holes: tuple[Hole, ...]  # by number
+    values: tuple[int, ...]  # the registers that holes compute on
+    private: tuple[int, ...]
+    named: tuple[int, ...]  # by its own instructions
+    kinds: tuple[tuple[Kind, ...], tuple[Kind, ...]]  # by weight: those that compute, and access
+
+    @property
+    def statements(self) -> int:
+        return sum(hole.statements for one in self.program.instructions() if (hole := self.at(one)))
+
+    def at(self, one: Instruction) -> Hole | None:
+        is_mark = one._replace(imm=0, source=None) == _MARK and one.imm in range(len(self.holes))
+        return self.holes[one.imm] if is_mark else None
+
+    def profile(self) -> Profile:
+        fill = partial(_filled, self)
+        return Profile("template", _KINDS, partial(_assign, self), harden=fill, is_template=True)
+
+
+def load_template(path: Path, features: Features) -> Template:
+    holes: list[Hole] = []
+    text = files.read_text(path)
+
+    def marked(found: re.Match[str]) -> str:
+        if not found["macro"]:
+            return found[0]
+        if _MEASUREMENT.fullmatch(found["macro"]):
+            return ""
+        sizes = _HOLE.fullmatch(found["macro"])
+        hole = Hole(int(sizes[1]), int(sizes[2] or 0)) if sizes else None
+        if not (hole and found["colon"] and hole.accesses <= hole.statements):
+            line = text.count("\n", 0, found.start()) + 1
+            raise UsageError(f"{path}:{line}: cannot read the hole '{found[0][:60]}'", _FORM)
+        holes.append(hole)
+        if len(holes) > MAX_STATEMENTS:
+            raise UsageError(f"{path}: it has more than {MAX_STATEMENTS:,} holes")
+        return f"xori zero, gp, {len(holes) - 1};"
+
+    source = _MACRO.sub(marked, text)
+    if re.search(rf"(?m)^\s*{SANDBOX}\s*:", source):
+        raise UsageError(f"{path}: it defines '{SANDBOX}', which is provided", "Remove yours.")
+    program = load_source(source + _DATA, path, "assembler", named=[SANDBOX])
+    named = {n for one in program.instructions() for n in (one.rd, one.rs1, one.rs2) if n > GP}
+    values = tuple(n for n in _VALUES if n not in features.blocked)
+    private = [n for n in range(31, GP, -1) if n not in {*named, *_VALUES, *features.blocked}]
+    if len(private) < _PRIVATE or not values:
+        problem = f"{path}: its holes need one of a0 to a7, and {_PRIVATE} registers of their own"
+        raise UsageError(
+            problem, f"Free are: {', '.join(REGISTERS[n] for n in private) or 'none'}."
+        )
+
+    spread = [kind for kind in usable_kinds(features, _KINDS) for _ in range(kind.weight)]
+    computing = tuple(kind for kind in spread if kind.group not in ACCESSES)
+    kinds = computing, tuple(kind for kind in spread if kind.group in ACCESSES)
+    for hole in holes:
+        if (hole.accesses and not kinds[1]) or (hole.statements > hole.accesses and not kinds[0]):
+            raise UsageError(
+                f"{path}: a hole needs instructions that are excluded", "Exclude less."
+            )
+    registers = values, tuple(private[:_PRIVATE]), tuple(sorted(named))
+    template = Template(program, tuple(holes), *registers, kinds)
+    if not template.statements:
+        raise UsageError(f"{path}: it has no hole to fill", f"{_FORM} Or use `fuzz -t`.")
+    if template.statements > MAX_STATEMENTS:
+        raise UsageError(f"{path}: its holes are larger than {MAX_STATEMENTS:,} statements in all")
+    return template
+
+
+def _assign(template: Template, b: Builder) -> None:
+    b.scratch, b.spare, b.divisor, *b.pointers = template.private
+    b.use((), template.values)
+    b.variables = tuple(sorted({*template.values, *template.named}))
+
+
+def _filled(template: Template, _: Program, b: Builder) -> Program:
+    def expand(one: Instruction) -> list[Line]:
+        if (hole := template.at(one)) is None:
+            return [one]
+        b.routine.lines, accesses = [], hole.accesses
+        for left in range(hole.statements, 0, -1):
+            c = b.take()
+            is_access = c.below(left) < accesses
+            accesses -= is_access
+            c.pick(template.kinds[is_access]).generate(b, c)
+        return b.routine.lines
+
+    return template.program.rewrite(expand)

@@ -1,0 +1,41 @@
+"""Whether a row of the matrix has passed."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from revizor_rtl.fuzzer.nightly.matrix import Row
+from revizor_rtl.fuzzer.reports import Report
+
+NEW, MISSED, THIN, BROKEN = "new signature", "not caught", "compared too little", "failed to run"
+VIOLATIONS = (NEW, MISSED)
+_LEAST_SHARE = 0.5  # of the executions, compared
+
+
+def problem(kind: str, detail: str) -> dict[str, Any]:
+    return {"kind": kind, "detail": detail}
+
+
+def signatures(report: Report) -> dict[str, int]:
+    found = {finding["signature"]: finding["count"] for finding in report["findings"]}
+    return dict(sorted((found | report["accepted"]).items()))
+
+
+def new_findings(row: Row, report: Report) -> list[Report]:
+    return [one for one in report["findings"] if row.is_new(one["signature"], one["kind"])]
+
+
+def problems(row: Row, report: Report, doubt: str, least: int) -> Sequence[dict[str, Any]]:
+    """`doubt` is the campaign's, and `least` the executions that it had to compare."""
+    found = [problem(NEW, f"{x['signature']}: {x['detail']}") for x in new_findings(row, report)]
+    if report["error"] or report["interrupted"]:
+        return [*found, problem(BROKEN, report["error"] or "it was interrupted")]
+    executions, compared = report["executions"], report["compared"]
+    for pattern in row.missed(signatures(report)):
+        found.append(problem(MISSED, f"no {pattern} in {executions:,} executions"))
+    if row.control:
+        return found
+    if doubt:
+        found.append(problem(THIN, doubt))
+    elif compared < (needed := max(least, int(_LEAST_SHARE * executions))):
+        found.append(problem(THIN, f"{compared:,} executions, and it needs {needed:,}"))
+    return found

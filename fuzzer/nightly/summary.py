@@ -1,0 +1,102 @@
+"""A night's report as text, Markdown, JUnit XML and a page."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.fuzzer.corpus.junit import Test, junit, of_regression
+from revizor_rtl.fuzzer.explain.html import render
+from revizor_rtl.fuzzer.explain.summary import annotated
+from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.text import table
+
+VERSION = 1
+PAGE, MARKDOWN, JUNIT, RECORD = "index.html", "summary.md", "junit.xml", "nightly.json"
+
+Report = Mapping[str, Any]
+
+
+def headline(night: Report) -> str:
+    rows, cases = night["campaigns"], night["regressions"]["cases"]
+    totals = [(rows, "campaigns"), (cases, "regressions")]
+    if night["verdict"] == "none":
+        return "PASSED: " + " and ".join(f"{len(these)} {noun}" for these, noun in totals)
+    failures = (
+        f"{sum(x['failed'] for x in these)} of {len(these)} {noun}" for these, noun in totals
+    )
+    return f"{'INTERRUPTED' if night['interrupted'] else 'FAILED'}: {' and '.join(failures)}"
+
+
+def outcome(row: Report) -> str:
+    """In one line."""
+    seen = ", ".join(row["signatures"]) or "nothing"
+    kinds = ", ".join(dict.fromkeys(problem["kind"] for problem in row["problems"]))
+    result = f"FAILED ({kinds})" if row["failed"] else "ok"
+    return f"{result}: {seen} in {row['executions']:,} executions, {row['compared']:,} compared"
+
+
+def evidence(row: Report) -> str:
+    """What went wrong, and for each new finding its listing and its folder."""
+    lines = [f"{problem['kind']}: {problem['detail']}" for problem in row["problems"]]
+    for finding in row["findings"]:
+        if finding["explanation"] and finding["blame"] != "unknown":
+            lines += ["", *annotated(finding["explanation"], "  ")]
+        lines += ["", f"  The finding is {finding['path']}, of seed {row['seed']}."]
+    return "\n".join(lines)
+
+
+def _failures(night: Report) -> dict[str, str]:
+    cases = (case for case in night["regressions"]["cases"] if case["failed"])
+    return {row["name"]: evidence(row) for row in night["campaigns"] if row["failed"]} | {
+        f"{case['name']} on {case['design']}": f"{case['status']}: {case['detail']}"
+        for case in cases
+    }
+
+
+def _ran(night: Report) -> str:
+    executions = sum(row["executions"] for row in night["campaigns"])
+    seconds = f"{night['seconds']:,.0f} s of {night['budget']:,.0f}"
+    return f"{executions:,} executions in {seconds}, seed {night['seed']}"
+
+
+def plain(night: Report) -> list[str]:
+    lines = [headline(night)]
+    for name, text in _failures(night).items():
+        lines += ["", name, *(f"  {line}".rstrip() for line in text.split("\n"))]
+    return [*lines, "", *table({"ran": _ran(night), "reports": night["path"]}, "  ")]
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~#$@]", r"\\\g<0>", " ".join(text.split()))
+
+
+def markdown(night: Report) -> str:
+    lines = [f"# {headline(night)}", "", f"{_ran(night)}."]
+    for name, text in _failures(night).items():
+        lines += ["", f"## {_escaped(name)}", "", *(f"    {x}".rstrip() for x in text.splitlines())]
+    lines += ["", "## Campaigns", ""]
+    lines += ["| Campaign | Result | Executions | Compared | Seconds | Signatures |"]
+    lines += ["| --- | --- | ---: | ---: | ---: | --- |"]
+    for row in night["campaigns"]:
+        numbers = (f"{round(row[key]):,}" for key in ("executions", "compared", "seconds"))
+        result, seen = "**failed**" if row["failed"] else "ok", ", ".join(row["signatures"])
+        lines.append(f"| {' | '.join([_escaped(row['name']), result, *numbers, _escaped(seen)])} |")
+    counts = [f"{n} {status}" for status, n in night["regressions"]["counts"].items() if n]
+    return "\n".join([*lines, "", f"Regressions: {', '.join(counts) or 'none'}.", ""])
+
+
+def write_reports(night: Report, folder: Path) -> None:
+    def test(row: Report) -> Test:
+        message = "; ".join(f"{x['kind']}: {x['detail']}" for x in row["problems"])
+        output = f"{outcome(row)}\n{evidence(row)}".strip()
+        failure = "failure" * row["failed"]
+        return Test("campaigns", row["name"], failure, message, output, row["seconds"])
+
+    tests = [*map(test, night["campaigns"]), *of_regression(night["regressions"])]
+    write_file(folder / JUNIT, junit("revizor nightly", tests))
+    write_file(folder / MARKDOWN, markdown(night))
+    write_file(folder / RECORD, json.dumps({"version": VERSION, **night}, indent=1) + "\n")
+    values = {"night": night, "ran": _ran(night), "failures": _failures(night)}
+    write_file(folder / PAGE, render("nightly", title=headline(night), **values))

@@ -1,0 +1,228 @@
+"""From settings to a campaign, new or resumed, and from a campaign to its record."""
+
+import secrets
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack
+from dataclasses import asdict, replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
+from revizor_rtl.contracts.loader import dump_contract
+from revizor_rtl.fuzzer import reports, storage
+from revizor_rtl.fuzzer.accepted import read_accepted
+from revizor_rtl.fuzzer.campaign import Campaign, CaseCrew
+from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
+from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
+from revizor_rtl.fuzzer.journal import save_journal
+from revizor_rtl.fuzzer.plan import Plan, Settings, make_plan
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
+from revizor_rtl.fuzzer.state import State
+from revizor_rtl.fuzzer.state_file import StateFile, state_files
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.models.isa.printer import format_program
+from revizor_rtl.models.isa.program import Program
+from revizor_rtl.support import files
+from revizor_rtl.support.cache import Progress, content_key
+from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
+
+_DEFAULT_SECONDS = 60.0
+_PLACES = {"description", "sources", "include_dirs", "dpi_sources", "checkout"}  # of a manifest
+
+
+def checked_plan(settings: Settings, progress: Progress) -> Plan:
+    check_range("-n", settings.programs, 1, 1 << 48)
+    check_range("-i", settings.inputs, 1, 100_000)
+    check_range("--seed", settings.seed, 0, (1 << 64) - 1)
+    check_range("--program-size", settings.program_size, 1, MAX_STATEMENTS)
+    check_seconds("--timeout", settings.timeout or None)
+    s = settings
+    parse_policy(s.secret, s.public, s.registers)
+    if s.file is None and any((s.entry, s.max_length, s.secret, s.public, s.registers, s.crypto)):
+        flags = "--entry, --secret, --public, --set, --max-length and --crypto"
+        raise UsageError(f"{flags} describe a program", "Name it with -t.")
+    shapes = s.profile or s.scenarios or s.without
+    if s.file is not None and (s.include or s.exclude or s.template or shapes):
+        flags = "--include, --exclude, --profile, --scenario and --without"
+        raise UsageError(f"{flags} steer the generator, and -t replaces it")
+    engine_name(s.engine, has_subject=s.file is not None)
+    if s.file is not None and s.program_size:
+        raise UsageError("--program-size steers the generator, and -t replaces it")
+    if s.template is not None and (shapes or s.program_size):
+        raise UsageError("a template decides the kind and the size of its programs")
+    return make_plan(settings, progress)
+
+
+def seed_of(settings: Settings, plan: Plan) -> int:
+    if settings.seed is not None:
+        return settings.seed
+    return plan.config.program_generator_seed or secrets.randbits(32)
+
+
+def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
+    """This builds the design."""
+    s = settings
+    accepted = frozenset[str]() if s.accept is None else read_accepted(Path(s.accept))
+    target, subject = Target.of(plan.design, s.observers, progress), None
+    if s.file is not None:
+        policy = parse_policy(s.secret, s.public, s.registers)
+        bounds = target.machine, s.max_length, s.crypto
+        subject = load_subject(s.file, s.entry, plan.contract, policy, *bounds)
+    work = seed_of(s, plan), s.inputs or DEFAULT_INPUTS, s.nonstop, subject, accepted
+    shape = plan.profile, plan.statements, plan.drawing
+    return Recipe(target, plan.contract, plan.features, *work, *shape)
+
+
+def started(settings: Settings, folder: Path, progress: Progress, stack: ExitStack) -> Campaign:
+    plan = checked_plan(settings, progress)
+    storage.check_writable(folder)
+    return begin(settings, plan, recipe_of(settings, plan, progress), folder, progress, stack)
+
+
+def begin(
+    settings: Settings,
+    plan: Plan,
+    recipe: Recipe,
+    folder: Path,
+    progress: Progress,
+    stack: ExitStack,
+    queue: Path | None = None,
+) -> Campaign:
+    name = engine_name(settings.engine, has_subject=settings.file is not None)
+    engine = make_engine(name, recipe, folder, progress, queue)
+    file = StateFile.create(folder, f"{recipe.target.design.name}-seed{recipe.seed}")
+    stack.callback(file.close)
+    state = State()
+    file.save(state, _record(settings, plan, recipe, name))
+    return Campaign(engine, folder, file, state, settings.programs, _timeout(settings))
+
+
+def resumed(given: Settings, folder: Path, progress: Progress, stack: ExitStack) -> Campaign:
+    """What is not given is as it was. Only the limits may change."""
+    if (found := _latest(given, folder, stack)) is None:
+        if not (given.contract or given.config or given.design or given.template):
+            hint = "Name its working folder with -w."
+            raise UsageError(f"{folder}: there is no campaign to resume in it", hint)
+        progress(f"There is no campaign to resume in {folder}, so this is a new one")
+        return started(given, folder, progress, stack)
+
+    file, record, settings = found
+    if given.programs is not None or given.timeout is not None:
+        settings = replace(settings, programs=None, timeout=None)
+    settings = given.over(settings)
+    plan = checked_plan(settings, progress)
+    recipe = recipe_of(settings, plan, progress)
+    name = engine_name(settings.engine, has_subject=settings.file is not None)
+    now, then = _record(settings, plan, recipe, name), record.get("identity", {})
+    if changed := [part for part, key in now["identity"].items() if then.get(part, key) != key]:
+        raise UsageError(
+            f"{file.path}: cannot resume it with another {' and another '.join(changed)}",
+            "Go back to what it had, or drop --resume to start a new campaign beside it.",
+        )
+    state = file.load()
+    file.save(state, now)
+    progress(f"Resuming {file.path.stem} after {state.tally.executions:,} executions")
+    engine = make_engine(name, recipe, folder, progress)
+    return Campaign(engine, folder, file, state, settings.programs, _timeout(settings))
+
+
+def _latest(
+    given: Settings, folder: Path, stack: ExitStack
+) -> tuple[StateFile, dict[str, Any], Settings] | None:
+    """The latest campaign with the given design, contract and seed, or else the latest."""
+    latest = None
+    for path in state_files(folder):
+        file = StateFile(path)
+        stack.callback(file.close)
+        if (record := file.settings()) is None:
+            continue
+        try:
+            settings = TypeAdapter(Settings).validate_python(record.get("arguments"))
+        except ValidationError:
+            raise UsageError(f"{path}: its settings are damaged", "Drop --resume.") from None
+        wanted = given.design, given.contract, given.seed
+        had = zip(wanted, (settings.design, settings.contract, settings.seed), strict=True)
+        is_match = all(a is None or str(a).lower() == str(b).lower() for a, b in had)
+        if (origin := Path(str(record.get("folder")))) != Path.cwd():
+            settings = settings.seen_from(origin)
+        if latest and is_match:
+            latest[0].close()
+        if is_match:
+            return file, record, settings
+        if latest:
+            file.close()
+        latest = latest or (file, record, settings)
+    return latest
+
+
+def _timeout(settings: Settings) -> float | None:
+    if settings.timeout is None:
+        return None if settings.programs else _DEFAULT_SECONDS
+    return settings.timeout or None
+
+
+def _record(settings: Settings, plan: Plan, recipe: Recipe, engine: str) -> dict[str, Any]:
+    """The `identity` is all that results depend on, under the names that an error gives it."""
+    s, target, program = settings, recipe.target, recipe.subject and recipe.subject.program
+    content: str | bytes = files.read_text(Path(s.template)) if s.template else ""
+    if program:
+        content = format_program(program) if isinstance(program, Program) else program.file
+    policy = s.entry, s.secret, s.public, sorted(s.registers.items()), s.max_length, s.crypto
+    parts: Mapping[str, object] = {
+        "RTL": target.build.rtl_digest,
+        "manifest": plan.design.manifest.model_dump_json(exclude=_PLACES, exclude_defaults=True),
+        "contract": dump_contract(replace(recipe.contract, name="", description="")),
+        "config": plan.config.model_dump_json(exclude_defaults=True),
+        "program": (content, policy),
+        "set of observers": list(map(str, target.observers)),
+        "set of instructions": sorted(recipe.features.allowed),
+        "profile": (recipe.profile.name, recipe.profile.left_out),
+        "--program-size": recipe.statements,
+        "--accept list": sorted(recipe.accepted),
+        "--nonstop": recipe.nonstop,
+        "-i": recipe.inputs,
+        "seed": recipe.seed,
+        "engine": engine,
+    }
+    return {
+        "arguments": asdict(replace(settings, seed=recipe.seed)),
+        "folder": str(Path.cwd()),
+        "identity": {name: content_key([repr(part)]) for name, part in parts.items()},
+    }
+
+
+def check_scheduler(address: str | None) -> None:
+    if address is None:
+        return
+    scheme, _, place = address.rpartition("://")
+    host, _, port = place.rpartition(":")
+    if scheme not in ("", "tcp", "tls") or not (host and port.isdecimal() and len(port) < 6):
+        raise UsageError(
+            f"--scheduler: cannot read '{address}'", "Write tcp://HOST:PORT, or tls://."
+        )
+    if not find_spec("distributed"):
+        raise ToolError("--scheduler needs Dask", "Run: pip install distributed")
+
+
+def cluster(
+    address: str | None, recipe: Recipe, progress: Progress
+) -> AbstractContextManager[CaseCrew] | None:
+    if address is None:
+        return None
+    from revizor_rtl.fuzzer.cluster.client import Cluster  # Dask is optional
+
+    return Cluster(address, recipe, progress)
+
+
+def recorded(campaign: Campaign) -> Report:
+    report = reports.of_campaign(campaign)
+    try:
+        save_journal(report, campaign.state.timeline, campaign.file.path.with_suffix(".json"))
+    except RevizorError as error:
+        report["error"] = report["error"] or str(error)
+    return report

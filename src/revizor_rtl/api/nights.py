@@ -1,0 +1,255 @@
+"""`nightly`: regressions, and then a matrix of campaigns that share a time budget."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from dataclasses import replace as changed
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from revizor_rtl.api import campaigns, corpora, reporting
+from revizor_rtl.api.arguments import check_range, check_seconds, names
+from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.campaign import Campaign
+from revizor_rtl.fuzzer.nightly import corpus, judging, summary
+from revizor_rtl.fuzzer.nightly.matrix import Row, load_matrix
+from revizor_rtl.fuzzer.plan import Plan, Settings
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.fuzzer.state import Kept
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import RevizorError, UsageError
+from revizor_rtl.support.programs import usable_cores
+
+_LATEST, _CORPUS, _QUEUES, _LOCK = "latest", "corpus", "queues", "lock"
+_PATIENCE = 4  # times its share, for a campaign that has yet to catch what it must
+_RESERVE = 0.02  # of the budget, for the last campaign's findings and the reports
+_LEAST_SECONDS, _MINIMISING_SECONDS = 1.0, 60.0  # that a row has, however late it is
+_MOST_PAGES = 3  # of findings, since each design needs another build for them
+
+
+def nightly(
+    matrix: str | Path,
+    *,
+    working_dir: str | Path = "revizor-nightly",
+    budget: float | None = None,
+    programs: int | None = None,
+    only: Iterable[str] = (),
+    replace: Mapping[str, str | Path] | None = None,
+    seed: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Run a night, and write its reports to `latest` in the working folder.
+
+    Ctrl-C ends it cleanly, with the reports of what has run.
+    """
+    check_seconds("--budget", budget)
+    check_range("-n", programs, 1, 1 << 48)
+    check_range("--seed", seed, 0, (1 << 64) - 1)
+    check_range("--jobs", jobs, 1, 1024)
+    campaigns.check_scheduler(scheduler)
+    start, path, folder = time.monotonic(), Path(matrix), Path(working_dir).absolute()
+    declared = load_matrix(path)
+    replacements, budget = declared.replacements(replace or {}), budget or declared.budget
+    seed = secrets.randbits(32) if seed is None else seed
+
+    entries = []
+    for row in declared.chosen(names(only)):
+        own = Random(f"{seed}/{row.slug}").getrandbits(32)
+        settings = row.settings(path.parent, replacements)
+        settings = changed(settings, seed=own, programs=programs or row.programs)
+        try:
+            plan = campaigns.checked_plan(settings, progress)
+        except UsageError as error:
+            raise error.within(f"{path}: {row.title}") from None
+        entries.append(_Entry(row, settings, plan, row.min_compared or declared.min_compared))
+
+    with _holding(folder):
+        deadline = start + budget * (1 - _RESERVE)
+        night = _Night(folder, deadline, jobs or usable_cores(), scheduler, progress)
+        try:
+            for regression in () if only else declared.regressions:
+                night.regress(regression.arguments(path.parent, replacements))
+            night.hunt(entries)
+        except KeyboardInterrupt:
+            night.interrupted = True
+        times = {"seed": seed, "budget": budget, "seconds": round(time.monotonic() - start, 3)}
+        report = night.report(entries) | times
+        summary.write_reports(report, folder / _LATEST)
+    return report
+
+
+@contextmanager
+def _holding(folder: Path) -> Iterator[None]:
+    """Keep other nights out of the folder, and clear the last one's reports."""
+    storage.check_writable(folder)
+    if os.path.lexists(folder / _LATEST) and not os.path.exists(folder / _LOCK):
+        problem = f"{folder / _LATEST}: a night replaces this folder, and no night has made it"
+        raise UsageError(problem, "Name another folder with -w.")
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / _LOCK).open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            problem = f"{folder}: another night is running in it"
+            raise UsageError(problem, "Wait for it, or name another folder with -w.") from None
+        shutil.rmtree(folder / _LATEST, ignore_errors=True)
+        yield
+
+
+class _Entry(NamedTuple):
+    row: Row
+    settings: Settings
+    plan: Plan
+    least: int  # executions to compare
+
+
+@dataclass
+class _Night:
+    folder: Path
+    deadline: float
+    jobs: int
+    scheduler: str | None
+    progress: Progress
+    interrupted: bool = False
+    cases: list[Report] = field(default_factory=list)
+    results: dict[str, Report] = field(default_factory=dict)  # by slug
+    pages: int = 0
+
+    def regress(self, arguments: Report) -> None:
+        try:
+            report = corpora.regress(**arguments, jobs=self.jobs, progress=self.progress)
+            self.cases += report["cases"]
+            why = "none of its cases could run" * (report["verdict"] == "inconclusive")
+        except RevizorError as error:
+            why = str(error)
+        if why:
+            name, design = (
+                str(arguments["corpus"] or "built-in"),
+                arguments["design"] or "any design",
+            )
+            about = {"name": name, "description": "", "design": design, "detail": why}
+            self.cases.append(about | {"status": judging.BROKEN, "failed": True})
+
+    def hunt(self, entries: list[_Entry]) -> None:
+        """Builds come first, and then the controls, which leave their unused time to the others."""
+        ready = []
+        for entry in entries:
+            with self._reporting(entry):
+                ready.append(
+                    (entry, campaigns.recipe_of(entry.settings, entry.plan, self.progress))
+                )
+        ready.sort(key=lambda pair: (not pair[0].row.control, not pair[0].row.catch))
+        for number, (entry, recipe) in enumerate(ready):
+            if self.interrupted:
+                return
+            share = entry.row.weight / sum(later.row.weight for later, _ in ready[number:])
+            with self._reporting(entry), ExitStack() as stack:
+                self._run(entry, recipe, share, stack)
+            self.progress(f"{entry.row.title}: {summary.outcome(self._result(entry))}")
+
+    @contextmanager
+    def _reporting(self, entry: _Entry) -> Iterator[None]:
+        """One row's trouble does not cost the others their night."""
+        try:
+            yield
+        except RevizorError as error:
+            self._add(entry, [judging.problem(judging.BROKEN, str(error))])
+
+    def _run(self, entry: _Entry, recipe: Recipe, share: float, stack: ExitStack) -> None:
+        row, latest = entry.row, self.folder / _LATEST
+        cases, failing = self.folder / _CORPUS / row.slug, set()
+        for case, found in corpus.replayed(cases, recipe, self.jobs):
+            self._result(entry)["replayed"] += 1
+            if found and row.is_new(found.signature, found.kind):
+                failing.add(found.signature)
+                detail = f"{found.signature}, which an earlier night kept as {case}: {found.detail}"
+                self._add(entry, [judging.problem(judging.NEW, detail)])
+
+        # A known leak could hide another, so it is looked past. A control has no need of that.
+        recipe = recipe if row.control else changed(recipe, accepted=row.known)
+        place, queue = latest / row.slug, self.folder / _QUEUES / row.slug
+        campaign = campaigns.begin(entry.settings, entry.plan, recipe, place, quiet, stack, queue)
+        self._limit(campaign, row, share)
+        campaign.run(self.jobs, cluster=campaigns.cluster(self.scheduler, recipe, self.progress))
+
+        def is_new(kept: Kept) -> bool:
+            return row.is_new(kept.finding.diagnosis.signature, kept.finding.diagnosis.kind)
+
+        seconds = max(_PATIENCE * share * (self.deadline - time.monotonic()), _MINIMISING_SECONDS)
+        campaign.minimise(self.jobs, self.progress, is_new, seconds)
+        report, self.interrupted = campaigns.recorded(campaign), campaign.interrupted
+        findings: list[Report] = [one | {"page": None} for one in judging.new_findings(row, report)]
+        counts = {key: report[key] for key in ("programs", "executions", "compared", "seconds")}
+        result = self._result(entry)
+        result |= counts | {"signatures": judging.signatures(report), "findings": findings}
+        self._add(entry, judging.problems(row, report, campaign.doubt, entry.least))
+
+        for kept in filter(is_new, campaign.findings):
+            if kept.finding.diagnosis.signature not in failing:
+                corpus.keep(cases, kept.finding, recipe)
+        result["page"] = self._page(place)
+        if findings and self.pages < _MOST_PAGES and not self.interrupted:
+            self.pages += 1
+            findings[0]["page"] = self._page(Path(findings[0]["path"]))
+
+    def _limit(self, campaign: Campaign, row: Row, share: float) -> None:
+        left, state = self.deadline - time.monotonic(), campaign.state
+        seconds = max(left * share, _LEAST_SECONDS)
+
+        def is_enough() -> bool:
+            is_due = row.control or state.seconds >= seconds
+            return is_due and not row.missed({*state.kept, *state.tally.accepted})
+
+        campaign.timeout = max(min(_PATIENCE * seconds, left), seconds)
+        campaign.is_enough = is_enough
+
+    def _page(self, subject: Path) -> str:
+        page = Path(reporting.report(subject, progress=self.progress)["path"])
+        return str(page.relative_to(self.folder / _LATEST))
+
+    def _result(self, entry: _Entry) -> Report:
+        blank: Report = {
+            "name": entry.row.title,
+            "design": entry.plan.design.name,
+            "contract": entry.plan.contract.name,
+            "seed": entry.settings.seed,
+            "failed": False,
+            "problems": [],
+            **dict.fromkeys(("programs", "executions", "compared", "seconds", "replayed"), 0),
+            "signatures": {},
+            "findings": [],
+            "page": None,
+        }
+        return self.results.setdefault(entry.row.slug, blank)
+
+    def _add(self, entry: _Entry, problems: Iterable[Report]) -> None:
+        result = self._result(entry)
+        result["problems"] += problems
+        result["failed"] = bool(result["problems"])
+
+    def report(self, entries: list[_Entry]) -> Report:
+        for entry in entries:
+            if not (self._result(entry)["page"] or self._result(entry)["failed"]):
+                self._add(entry, [judging.problem(judging.BROKEN, "the night was interrupted")])
+        rows = [self._result(entry) for entry in entries]
+        kinds = {problem["kind"] for row in rows for problem in row["problems"]}
+        kinds |= {case["status"] for case in self.cases if case["failed"]}
+        is_violation = kinds & {*judging.VIOLATIONS, *corpora.STATUSES}
+        counts = dict(Counter(case["status"] for case in self.cases))
+        return {
+            "verdict": "violation" if is_violation else "inconclusive" if kinds else "none",
+            "interrupted": self.interrupted,
+            "path": str(self.folder / _LATEST),
+            "campaigns": rows,
+            "regressions": {"counts": counts, "cases": self.cases},
+        }

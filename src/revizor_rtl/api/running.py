@@ -1,0 +1,75 @@
+"""`run`: one execution of a program."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.api.arguments import (
+    Parameters,
+    check_range,
+    load_file,
+    with_btu_traces,
+)
+from revizor_rtl.fuzzer import reports
+from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
+from revizor_rtl.fuzzer.plan import checked_contract
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.target import Target
+from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.hardening.btu.ranges import with_crypto
+from revizor_rtl.models.isa.image import data_size
+from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.isa.linker import link
+from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.policy import parse_assignments, parse_policy
+from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import RevizorError, UsageError
+
+_ISA = Machine(sempe=True)
+
+
+def run(
+    file: str | Path,
+    design: str | Path = "baseline",
+    *,
+    parameters: Parameters | None = None,
+    entry: str | None = None,
+    registers: Mapping[str, int | str] | None = None,
+    dump: Iterable[str] = (),
+    contract: str | Path | None = None,
+    max_instructions: int | None = None,
+    btu_traces: str | None = None,
+    crypto: Iterable[str] = (),
+    secret: Iterable[str] = (),
+    progress: Progress = quiet,
+) -> Report:
+    """Execute a C, assembly or ELF file once. The design `isa` is the model alone.
+
+    `secret` are data symbols that keep their values, but on which no branch trace may rely.
+    """
+    check_range("--max-instructions", max_instructions, 1, 1 << 48)
+    values = Input(parse_assignments(registers or {}))
+    checked = None if contract is None else checked_contract(contract)
+    policy = parse_policy(secret, (), {})
+    if policy.buffers or policy.secret_registers:
+        raise UsageError("--secret: `run` takes only data symbols", "Registers are set with --set.")
+    unknown = tuple(policy.symbols)
+    on_model = str(design).lower() == "isa"
+    parameters = with_btu_traces(parameters, btu_traces)
+    if on_model and parameters:
+        raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
+    chosen = None if on_model else load_design(design, parameters)
+    has_pads = chosen is not None and "cfi" in chosen.manifest.isa.extensions
+    program = load_file(file, entry, checked, unknown, has_pads)
+    target = Target.of(chosen, progress=progress) if chosen else None
+
+    try:
+        program = with_crypto(program, crypto)
+        image = target.link(program, unknown) if target else link(program, _ISA, unknown)
+        sizes = {name: data_size(image.sizes, name) for name in dump}
+        limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
+        execution = isolated(partial(execute, image, values, target, sizes, checked, limit))
+    except RevizorError as error:
+        raise error.within(file) from None
+    return reports.of_execution(execution, chosen.name if chosen else "isa")

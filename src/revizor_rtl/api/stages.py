@@ -1,0 +1,110 @@
+"""`generate` and `analyse`: a campaign's first and last stages, on their own."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from pathlib import Path
+
+from revizor_rtl.api.arguments import Parameters, names, text
+from revizor_rtl.api.campaigns import checked_plan, seed_of
+from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.generator.records import stream
+from revizor_rtl.fuzzer.plan import Settings, config_of
+from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.samples import sample
+from revizor_rtl.oracles import recorded
+from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.folders import write_folder
+
+
+def generate(
+    contract: str | Path | None = None,
+    design: str | Path | None = None,
+    *,
+    parameters: Parameters | None = None,
+    programs: int = 5,
+    inputs: int = 100,
+    seed: int | None = None,
+    working_dir: str | Path = "revizor-cases",
+    permit_overwrite: bool = False,
+    include: Iterable[str] = (),
+    exclude: Iterable[str] = (),
+    profile: str | None = None,
+    program_size: int | None = None,
+    template: str | Path | None = None,
+    config: str | Path | None = None,
+    include_dir: str | Path | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Write the test cases that `fuzz --engine random` would run, and build no RTL."""
+    settings = Settings(
+        *(text(contract), text(design), dict(parameters or {}), text(config), text(include_dir)),
+        programs=programs,
+        inputs=inputs,
+        seed=seed,
+        include=names(include),
+        exclude=names(exclude),
+        profile=profile,
+        program_size=program_size,
+        template=text(template),
+    )
+    plan, folder = checked_plan(settings, progress), Path(working_dir).absolute()
+    storage.check_writable(folder)
+    for old in folder.glob("tc*"):
+        if old.name[2:].isdecimal() and int(old.name[2:]) < programs:
+            _check_replaceable(old, permit_overwrite)
+
+    seed, cases = seed_of(settings, plan), []
+    draw = partial(sample, contract=plan.contract, machine=plan.design.machine(), inputs=inputs)
+    for index in range(programs):
+        witness = draw(plan.case(stream(seed, index, plan.statements)), drawing=plan.drawing)
+        path = write_folder(folder / f"tc{index}", storage.sample_files(witness), replace=True)
+        sizes = {"instructions": witness.instructions, "inputs": len(witness.inputs)}
+        cases.append({"path": str(path), **sizes})
+    return {
+        "design": plan.design.name,
+        "contract": plan.contract.name,
+        "seed": seed,
+        "cases": cases,
+    }
+
+
+def _check_replaceable(folder: Path, is_permitted: bool) -> None:
+    if not os.path.isfile(folder / storage.ENVIRONMENT):
+        raise UsageError(
+            f"{folder}: it exists, and is no test case", "Name another folder with -w."
+        )
+    if not is_permitted:
+        raise UsageError(f"{folder}: it exists", "Give --permit-overwrite, or another -w.")
+
+
+def analyse(
+    ctraces: str | Path,
+    htraces: str | Path,
+    *,
+    config: str | Path | None = None,
+    include_dir: str | Path | None = None,
+    progress: Progress = quiet,
+) -> Report:
+    """Compare recorded contract and hardware traces. Line n of each file is of input n."""
+    config_of(config, include_dir, progress)
+    contract, hardware = (recorded.read_traces(Path(file)) for file in (ctraces, htraces))
+    if len(contract) != len(hardware):
+        problem = f"{ctraces} has {len(contract):,} traces, and {htraces} has {len(hardware):,}"
+        raise UsageError(problem, "Each needs one line for each input.")
+    classes = recorded.compared(contract, hardware)
+    violations = [
+        {"ctrace": trace, "groups": [{"htrace": h, "inputs": x} for h, x in groups.items()]}
+        for trace, groups in classes.items()
+        if len(groups) > 1
+    ]
+    return {
+        "verdict": "violation" if violations else "none" if classes else "inconclusive",
+        "reason": "" if classes else "no two inputs have the same contract trace",
+        "inputs": len(contract),
+        "ignored": hardware.count(recorded.IGNORED),
+        "compared": sum(len(x) for groups in classes.values() for x in groups.values()),
+        "classes": len(classes),
+        "violations": violations,
+    }

@@ -1,0 +1,289 @@
+"""The commands that run campaigns, or one stage of them."""
+
+from pathlib import Path
+from typing import Annotated, Any, NoReturn
+
+from typer import Argument, Option
+
+from revizor_rtl.cli.options import (
+    CONTRACT,
+    DESIGN,
+    BtuTraces,
+    ConfigFile,
+    Crypto,
+    Entry,
+    Exclude,
+    Expect,
+    Expectation,
+    Folder,
+    Include,
+    IncludeDir,
+    Jobs,
+    Json,
+    MaxLength,
+    Observers,
+    Parameters,
+    Publics,
+    Registers,
+    Secrets,
+    Seed,
+    contract_option,
+    design_option,
+    repeated,
+)
+from revizor_rtl.cli.results import INTERRUPTED, exit_code, finish, pairs
+from revizor_rtl.support.text import table
+
+Contract = Annotated[str | None, contract_option(f"{CONTRACT}  [default: ct-seq]")]
+Design = Annotated[
+    str | None,
+    design_option(f"{DESIGN}  [default: libra or sempe for their contracts, else baseline]"),
+]
+Programs = Annotated[
+    int | None, Option("-n", "--num-test-cases", help="Stop after this many programs.")
+]
+Inputs = Annotated[
+    int | None, Option("-i", "--num-inputs", help="Inputs per program.  [default: 32]")
+]
+Timeout = Annotated[
+    float | None,
+    Option(help="Stop after this many seconds; 0 is never.  [default: 60, without -n]"),
+]
+Nonstop = Annotated[bool, Option("--nonstop", help="Go on after a finding.")]
+Accept = Annotated[
+    Path | None, Option(metavar="FILE", help="Only count the signatures listed here.")
+]
+NoMinimize = Annotated[bool, Option("--no-minimize", help="Keep findings as they were found.")]
+Engine = Annotated[
+    str | None, Option(metavar="NAME", help="guided, random, solver or afl.  [default: guided]")
+]
+ProgramSize = Annotated[
+    int | None, Option(metavar="N", help="Statements per program.  [default: 16 to 64]")
+]
+Profile = Annotated[
+    str | None,
+    Option(
+        metavar="NAME",
+        help="general, loops, mixed, balanced, folded, nested, multipath or procedures.",
+    ),
+]
+Resume = Annotated[bool, Option("--resume", help="Go on with the working folder's campaign.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+_TEMPLATE = Option("-t", "--template", metavar="FILE", help="Assembly with holes.")
+
+
+def fuzz(
+    contract: Contract = None,
+    design: Design = None,
+    parameters: Parameters = None,
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
+    programs: Programs = None,
+    inputs: Inputs = None,
+    timeout: Timeout = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    working_dir: Folder = Path("revizor-findings"),
+    resume: Resume = False,
+    nonstop: Nonstop = False,
+    accept: Accept = None,
+    no_minimize: NoMinimize = False,
+    engine: Engine = None,
+    program_size: ProgramSize = None,
+    observers: Observers = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    profile: Profile = None,
+    scenarios: Annotated[
+        list[str] | None,
+        repeated("--scenario", metavar="N", help="Of the mixed profile's 1 to 8, such as 1-6."),
+    ] = None,
+    without: Annotated[
+        list[str] | None,
+        repeated("--without", metavar="NAMES", help="Under sct: fences, stacks, cleaning or all."),
+    ] = None,
+    btu_traces: BtuTraces = None,
+    file: Annotated[
+        Path | None,
+        Option("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
+    ] = None,
+    entry: Entry = None,
+    secret: Secrets = None,
+    public: Publics = None,
+    registers: Registers = None,
+    max_length: MaxLength = None,
+    crypto: Crypto = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Search for inputs that a contract calls equal and a design tells apart."""
+    _campaign(**locals())
+
+
+def tfuzz(
+    template: Annotated[Path, _TEMPLATE],
+    contract: Contract = None,
+    design: Design = None,
+    parameters: Parameters = None,
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
+    programs: Programs = None,
+    inputs: Inputs = None,
+    timeout: Timeout = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    working_dir: Folder = Path("revizor-findings"),
+    resume: Resume = False,
+    nonstop: Nonstop = False,
+    accept: Accept = None,
+    no_minimize: NoMinimize = False,
+    engine: Engine = None,
+    observers: Observers = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Fuzz an assembly template, filling its holes anew for each program."""
+    _campaign(**locals())
+
+
+def _campaign(
+    parameters: list[str] | None,
+    no_minimize: bool,
+    expect: Expect,
+    as_json: bool,
+    registers: list[str] | None = None,
+    **options: Any,
+) -> NoReturn:
+    """The other options have the names of the function's arguments."""
+    from revizor_rtl.api import fuzzing
+    from revizor_rtl.cli import display
+
+    with display.LiveProgress() as live:
+        report = fuzzing.fuzz(
+            parameters=pairs(parameters, "-G"),
+            registers=pairs(registers, "--set"),
+            minimize=not no_minimize,
+            progress=display.say,
+            watch=live.update,
+            **{name: value for name, value in options.items() if value is not None},
+        )
+    if report["error"]:
+        display.say(f"error: {report['error']}")
+    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
+    finish(report, display.campaign(report), as_json, code)
+
+
+def generate(
+    contract: Contract = None,
+    design: Design = None,
+    parameters: Parameters = None,
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
+    programs: Annotated[int, Option("-n", "--num-test-cases", help="Programs to write.")] = 5,
+    inputs: Annotated[int, Option("-i", "--num-inputs", help="Inputs per program.")] = 100,
+    seed: Annotated[int | None, Option("-r", "--seed", help="[default: random]")] = None,
+    working_dir: Annotated[Path, Option("-w", "--working-directory", help="Where they go.")] = Path(
+        "revizor-cases"
+    ),
+    permit_overwrite: Annotated[
+        bool, Option("--permit-overwrite", help="Replace the test cases that are there.")
+    ] = False,
+    template: Annotated[Path | None, _TEMPLATE] = None,
+    program_size: ProgramSize = None,
+    include: Include = None,
+    exclude: Exclude = None,
+    profile: Profile = None,
+    as_json: Json = False,
+) -> None:
+    """Write programs and their inputs, and run nothing."""
+    from revizor_rtl.api import stages
+    from revizor_rtl.cli.display import count, say
+
+    report = stages.generate(
+        contract,
+        design,
+        parameters=pairs(parameters, "-G"),
+        config=config,
+        include_dir=include_dir,
+        programs=programs,
+        inputs=inputs,
+        seed=seed,
+        working_dir=working_dir,
+        permit_overwrite=permit_overwrite,
+        template=template,
+        program_size=program_size,
+        include=include or (),
+        exclude=exclude or (),
+        profile=profile,
+        progress=say,
+    )
+    rows = {c["path"]: f"{count(c, 'instructions')}, {count(c, 'inputs')}" for c in report["cases"]}
+    finish(report, [*table(rows), f"seed {report['seed']}"], as_json)
+
+
+def analyse(
+    ctraces: Annotated[Path, Option(metavar="FILE", help="Contract traces, a number a line.")],
+    htraces: Annotated[Path, Option(metavar="FILE", help="Hardware traces, likewise.")],
+    config: ConfigFile = None,
+    include_dir: IncludeDir = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Compare traces that were recorded elsewhere."""
+    from revizor_rtl.api import stages
+    from revizor_rtl.cli.display import analysis, say
+
+    report = stages.analyse(ctraces, htraces, config=config, include_dir=include_dir, progress=say)
+    finish(report, analysis(report), as_json, exit_code(report["verdict"], expect))
+
+
+def nightly(
+    matrix: Annotated[Path, Argument(help="The campaigns, in TOML.", show_default=False)],
+    working_dir: Annotated[
+        Path, Option("-w", "--working-directory", help="Keep it from night to night.")
+    ] = Path("revizor-nightly"),
+    budget: Annotated[
+        float | None, Option(help="Seconds for it all.  [default: the matrix's]")
+    ] = None,
+    programs: Annotated[
+        int | None, Option("-n", "--num-test-cases", help="The most programs for a campaign.")
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        repeated("--only", metavar="NAME", help="Run only this campaign, or this design's."),
+    ] = None,
+    replace: Annotated[
+        list[str] | None,
+        repeated("--replace", metavar="D=MANIFEST", help="Put another design in the place of D."),
+    ] = None,
+    seed: Seed = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    expect: Expectation = Expect.NONE,
+    as_json: Json = False,
+) -> None:
+    """Replay the regressions, and run a matrix of campaigns within a time budget."""
+    from revizor_rtl.api import nights
+    from revizor_rtl.cli.display import say
+    from revizor_rtl.fuzzer.nightly.summary import plain
+
+    report = nights.nightly(
+        matrix,
+        working_dir=working_dir,
+        budget=budget,
+        programs=programs,
+        only=only or (),
+        replace={name: str(file) for name, file in pairs(replace, "--replace").items()},
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+        progress=say,
+    )
+    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
+    finish(report, plain(report), as_json, code)

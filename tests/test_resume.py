@@ -1,0 +1,192 @@
+"""However a campaign is stopped, it goes on to the result of one that never was."""
+
+import json
+import os
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from pathlib import Path
+from random import Random
+
+import pytest
+from helpers import COMMAND, ROOT, children, contents, linked_elf, revizor, wait_for, write
+
+import revizor_rtl
+from revizor_rtl import UsageError
+from revizor_rtl.fuzzer import keeper, state_file
+
+LEAKY = {"contract": "ct-seq", "seed": 5, "nonstop": True, "jobs": 1}
+BRIEF = {"design": "no-spec", "programs": 1, "inputs": 4}
+
+
+def launch(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, "fuzz", *map(str, arguments), "--json"], **pipes, **options)
+
+
+def cue(process, word):
+    return any(line.startswith(word) for line in process.stderr)
+
+
+def folders(folder="revizor-findings"):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
+def check_same(report, **settings):
+    whole = revizor_rtl.fuzz(working_dir="whole", **settings)
+    assert folders() == folders("whole")
+    assert contents(report) == contents(json.loads(json.dumps(whole)))
+    assert report["findings"]
+
+
+@pytest.mark.parametrize(("kills", "programs"), [(20, 1500), (3, 60)], ids=["often", "thrice"])
+def test_a_campaign_that_is_killed_ends_as_one_that_is_not(kills, programs):
+    arguments = ["--contract", "ct-seq", "--nonstop", "--seed", 5, "-n", programs, "--resume"]
+    options = ["--no-minimize"] * (kills < 20)
+    random, killed = Random(1), 0
+    for _ in range(kills):
+        with launch(*arguments, *options, "-j", random.randint(1, 3)) as process:
+            if random.random() < 0.9:
+                cue(process, "Fuzzing")
+            time.sleep(random.random() * programs / 600)
+            process.kill()
+            killed += process.wait() == -signal.SIGKILL
+    assert killed >= kills * 3 // 4
+    report = json.loads(revizor("fuzz", "--resume", "--json", *options).stdout)
+    check_same(report, **LEAKY | {"jobs": None}, programs=programs, minimize=not options)
+
+
+@pytest.mark.parametrize("step", range(1, 7))
+def test_a_crash_around_the_writing_of_a_finding_neither_loses_nor_repeats_it(step, monkeypatch):
+    class Crash(BaseException):
+        pass
+
+    def crashing(*arguments, **options):
+        if next(steps) == step:
+            raise Crash
+        path = write_folder(*arguments, **options)
+        if next(steps) == step:
+            raise Crash
+        return path
+
+    steps, write_folder = iter(range(1, 99)), keeper.write_folder
+    settings = LEAKY | {"programs": 2, "seed": 3, "program_size": 24}
+    with monkeypatch.context() as patch, pytest.raises(Crash):
+        patch.setattr(keeper, "write_folder", crashing)
+        revizor_rtl.fuzz(**settings)
+    check_same(json.loads(json.dumps(revizor_rtl.fuzz(resume=True))), **settings)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_campaign_goes_on_to_a_new_limit(number):
+    with launch("--nonstop", "--seed", 5, "--timeout", 0, "-i", 100, "--no-minimize") as process:
+        assert cue(process, "Found")
+        process.send_signal(number)
+        report = json.loads(process.communicate()[0])
+    assert (process.returncode, report["interrupted"]) == (130, True)
+    limits = {"programs": report["programs"] + 3, "minimize": False}
+    check_same(revizor_rtl.fuzz(resume=True, **limits), **LEAKY, inputs=100, **limits)
+
+
+def test_guidance_goes_on_from_what_it_had_learnt():
+    settings = {"design": "no-spec", "seed": 2, "inputs": 4}
+    revizor_rtl.fuzz(**settings, programs=90)
+    resumed = revizor_rtl.fuzz(resume=True, programs=150)
+    assert contents(resumed) == contents(revizor_rtl.fuzz(**settings, programs=150))
+
+
+@pytest.mark.parametrize("kind", ["source", "linked"])
+def test_a_users_program_is_resumed_from_elsewhere_and_minimised_then(kind, monkeypatch):
+    text = "la t0, key\nlbu t1, 0(t0)\nadd t1, t1, t0\nlbu t1, 0(t1)\nret\n.data\nkey: .zero 260"
+    file = linked_elf(text) if kind == "linked" else write("é p.s", text).name
+    revizor_rtl.fuzz(
+        design="no-spec", file=file, secret="key", seed=1, minimize=False, working_dir="a"
+    )
+    Path("a").rename("b c")
+    monkeypatch.chdir("b c")
+    (finding,) = revizor_rtl.fuzz(resume=True, working_dir=".")["findings"]
+    assert (finding["count"], finding["explanation"]["transmitter"]["exposes"]) == (1, "address")
+    assert Path(finding["path"]).parent == Path.cwd()
+
+
+def test_afl_is_resumed_too():
+    revizor_rtl.fuzz(design="no-spec", engine="afl", programs=5, inputs=4, jobs=1)
+    assert revizor_rtl.fuzz(resume=True, programs=12, jobs=1)["programs"] == 12
+
+
+def test_a_killed_worker_is_replaced_and_its_case_is_run():
+    with launch("--nonstop", "--seed", 5, "-n", 40, "--no-minimize", "-j", 2) as process:
+        assert cue(process, "Fuzzing")
+        os.kill(wait_for(lambda: children(process.pid))[0], signal.SIGKILL)
+        report = json.loads(process.communicate()[0])
+    check_same(report, **LEAKY, programs=40, minimize=False)
+
+
+def test_a_full_disk_stops_it_cleanly():
+    def small_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    revizor_rtl.fuzz(working_dir="built", **BRIEF | {"design": "baseline"})
+    arguments = ["--nonstop", "--seed", 5, "-n", 30, "--no-minimize"]
+    with launch(*arguments, preexec_fn=small_files) as process:
+        output, errors = process.communicate()
+    assert "cannot save the campaign's state" in json.loads(output)["error"]
+    assert ("go on with --resume" in errors, "Traceback" in errors) == (True, False)
+    check_same(revizor_rtl.fuzz(resume=True, minimize=False), **LEAKY, programs=30, minimize=False)
+
+
+def test_two_campaigns_share_a_folder_and_never_a_state():
+    with launch("--design", "no-spec", "--seed", 1, "--timeout", 0, "-j", 1) as process:
+        assert cue(process, "Fuzzing")
+        done = revizor("fuzz", "--resume")
+        assert (done.returncode, "is still running" in done.stderr) == (2, True)
+        assert revizor_rtl.fuzz(seed=1, **BRIEF)["verdict"] == "none"
+        process.kill()
+    assert len(state_file.state_files(Path("revizor-findings"))) == 2
+
+
+def test_only_the_latest_states_are_kept_and_the_given_campaign_is_chosen(monkeypatch):
+    monkeypatch.setattr(state_file, "MOST_FILES", 2)
+    for seed in range(4):
+        revizor_rtl.fuzz(seed=seed, **BRIEF)
+    names = [path.name for path in state_file.state_files(Path("revizor-findings"))]
+    assert names == ["no-spec-seed3.sqlite", "no-spec-seed2.sqlite"]
+    report = revizor_rtl.fuzz(resume=True, seed=2, programs=2)
+    assert (report["seed"], report["executions"]) == (2, 8)
+
+
+def test_what_cannot_be_resumed_is_refused_and_left_alone():
+    def refusal(**settings):
+        with pytest.raises(UsageError) as caught:
+            revizor_rtl.fuzz(resume=True, **settings)
+        return str(caught.value)
+
+    assert "no campaign to resume" in refusal()
+    revizor_rtl.fuzz(write("c.yaml", "observation: ct"), seed=1, **BRIEF)
+    assert "another -i and another seed" in refusal(seed=2, inputs=8)
+    assert "another RTL" in refusal(design="picorv32")
+    write("c.yaml", "observation: arch")
+    assert "another contract" in refusal()
+    write("c.yaml", "# as before\r\nobservation: CT")
+    assert revizor_rtl.fuzz(resume=True)["executions"] == 4
+
+    (path,) = state_file.state_files(Path("revizor-findings"))
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 2")
+    assert "newer than this release" in refusal()
+    path.write_bytes(b"not a database" * 99)
+    assert "cannot read a campaign's state" in refusal()
+
+
+def test_a_state_of_format_version_1_still_opens():
+    stored = state_file.StateFile(Path(shutil.copy(ROOT / "tests/formats/state-v1.sqlite", ".")))
+    with closing(stored):
+        state, settings = stored.load(), stored.settings()["arguments"]
+    assert (settings["seed"], state.tally.programs, state.tally.executions) == (5, 24, 768)
+    assert state.knowledge.pool.rare and state.features
+    assert all(kept.finding.witness.instructions > 3 for kept in state.kept.values())
+    assert "pht:access" in state.kept
