@@ -1,4 +1,4 @@
-"""Runs in revizor-fuzzer's environment. Prints the violations that its analyser finds in two files."""
+"""Runs in revizor-fuzzer's environment. Prints what its analyser finds in two files."""
 
 import json
 import sys

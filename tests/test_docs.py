@@ -11,9 +11,12 @@ import typer
 from helpers import LITMUS, ROOT, revizor, undocumented, write
 
 import revizor_rtl
+from revizor_rtl import strategies
 from revizor_rtl.cli.main import app
 from revizor_rtl.contracts import loader
 from revizor_rtl.contracts.contract import Clause, Property, Source
+from revizor_rtl.fuzzer import config
+from revizor_rtl.fuzzer.nightly import matrix
 from revizor_rtl.models.rtl.interface import OPTIONAL_PORTS, REQUIRED_PORTS
 from revizor_rtl.models.rtl.manifest import Manifest
 
@@ -32,7 +35,7 @@ def test_a_page_works_as_printed(page):
         subprocess.run([sys.executable, write("example.py", script)], check=True)
     for line in re.findall(r"^\$ revizor (.*)", text, re.M):
         words = shlex.split(line)
-        if words[0] in ("fuzz", "infer") and "--seed" not in words:
+        if words[0] in ("fuzz", "tfuzz", "infer") and not {"--seed", "--resume"} & {*words}:
             words += ["--seed", "1"]
         done = revizor(*words)
         assert done.returncode == 0, (line, done.stdout, done.stderr)
@@ -74,6 +77,26 @@ def test_every_json_key_is_documented():
     typed = revizor_rtl.typecheck(fork, secret=["secret"])
     keys += [*typed, *typed["broken"][0]]
     assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
+
+
+def test_every_json_key_of_the_stages_and_nights_is_documented():
+    generated = revizor_rtl.generate(programs=1, inputs=2)
+    analysed = revizor_rtl.analyse(write("c.txt", "1\n1"), write("h.txt", "1\n2"))
+    (violation,) = analysed["violations"]
+    rows = 'campaigns = [{ design = "no-spec", contract = "ct-seq", programs = 1 }]'
+    night = revizor_rtl.nightly(write("m.toml", rows), seed=1)
+    (row,) = night["campaigns"]
+    keys = [*generated, *generated["cases"][0], *analysed, *violation, *violation["groups"][0]]
+    assert undocumented("reference.md", [*keys, *night, *row, *row["problems"][0]]) == []
+
+
+def test_every_configuration_key_and_function_is_documented():
+    keys = [*config.Config.model_fields, *config.OLDER_KEYS, *config.OBSERVATIONS]
+    keys += config.EXECUTIONS.keys() - {*Clause}
+    assert undocumented("revizor.md", map(re.escape, keys)) == []
+    tables = matrix.Matrix, matrix.Row, matrix.Regression
+    assert undocumented("nightly.md", [key for table in tables for key in table.model_fields]) == []
+    assert undocumented("python.md", [*revizor_rtl.__all__, *strategies.__all__]) == []
 
 
 def test_every_key_and_port_is_documented():

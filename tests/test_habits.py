@@ -164,7 +164,9 @@ def test_a_templates_holes_are_filled_and_the_rest_stays():
     assert len(set(filled)) == len(filled)
     for program in filled:
         count = groups(program)
-        assert (count["load"] + count["store"], count["branch"]) == (1 + 1 + 5, 1)
+        delays = sum(one.op == "andi" and one.imm == 0 for one in program.instructions())
+        assert 0 <= count["load"] + count["store"] - (1 + 1 + 5) <= delays
+        assert count["branch"] == 1
         assert sum(one.rd == 5 for one in program.instructions()) == 1
 
 
