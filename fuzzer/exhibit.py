@@ -104,10 +104,8 @@ def _environment(random: Random, image: Image, leak: Leak) -> Environment:
     """A window is long enough when the secret is cached and what the guess waits for is not."""
     a, b = (one.memory for one in leak.inputs)
     secrets = [Pointer(n, at) for n in a for at, byte in enumerate(a[n]) if byte != b[n][at]]
-    data = image.machine.data
-    named = [
-        n for n in image.sizes if data.address <= image.symbols[n] < data.end and image.sizes[n]
-    ]
+    secrets = [pointer for pointer in secrets if image.is_data(image.resolve(pointer))]
+    named = [n for n in image.sizes if image.sizes[n] and image.is_data(image.symbols[n])]
     others = [Pointer(name) for name in random.sample(named, min(len(named), random.randrange(3)))]
     latency = random.choice((1, 4, 12, 24, 48))
     return Environment(

@@ -53,7 +53,8 @@ class SubjectRunner(CaseRunner):
 
     def _class(self, case: Case, plan: ClassPlan, size: int, tally: Tally) -> Class | None:
         random, image, bench = Random(plan.seed), self._image, self._bench
-        names = [random.choice(case.inputs) for _ in plan.environment.warm if case.inputs]
+        data = [name for name in case.inputs if image.is_data(image.symbols[name])]
+        names = [random.choice(data) for _ in plan.environment.warm if data]
         warm = tuple(Pointer(name, random.randrange(image.sizes[name])) for name in names)
         environment = plan.environment._replace(warm=warm)
 

@@ -71,7 +71,7 @@ def test_a_users_contract(content):
         ("version: 1", "version: 2", "newer than this release"),
         ("[cond, btb]", "[cond, btb", "not valid YAML"),
         ("name: mine", "name: &a x\ndescription: *a", "aliases"),
-        ("name: mine", "name: " + "[" * 5000, "nested too deeply"),
+        ("name: mine", "name: " + "[" * 5000, "nested more than 32 deep"),
         (MINE, "", "expected keys and values"),
     ],
     ids=lambda value: value[:20],

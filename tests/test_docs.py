@@ -26,7 +26,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_works_as_printed(page):
     text = page.read_text()
-    for link in re.findall(r"\]\(([\w/.]+)", text):
+    for link in re.findall(r"\]\(([\w/.-]+(?=[#)]))", text):
         assert (page.parent / link).exists()
     Path("corpora").symlink_to(ROOT / "corpora")
     for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", text, re.S):

@@ -74,7 +74,7 @@ def test_a_crash_around_the_writing_of_a_finding_neither_loses_nor_repeats_it(st
         return path
 
     steps, write_folder = iter(range(1, 99)), keeper.write_folder
-    settings = LEAKY | {"programs": 2, "seed": 3, "program_size": 24}
+    settings = LEAKY | {"programs": 2, "program_size": 24}
     with monkeypatch.context() as patch, pytest.raises(Crash):
         patch.setattr(keeper, "write_folder", crashing)
         revizor_rtl.fuzz(**settings)

@@ -84,6 +84,13 @@ def test_a_program_that_always_traps_is_inconclusive():
     assert (report["verdict"], "always trapped" in report["reason"]) == ("inconclusive", True)
 
 
+def test_a_linked_files_own_data_is_an_input_wherever_it_lies():
+    file = linked_elf("la t0, key; lbu t0, 0(t0); beqz t0, 1f; nop; 1: ret\n.data\nkey: .zero 99")
+    assert fuzz(file, "ct-seq", "no-spec", "key", programs=20)["verdict"] == "violation"
+    (leak,) = revizor_rtl.check(file, "ct-seq", secret=["key"], design="no-spec")["leaks"]
+    assert leak["on_design"]["finding"]
+
+
 def test_a_finding_on_a_linked_file_replays():
     file = linked_elf("lbu t0, 0(a0); beqz t0, 1f; nop; 1: ret")
     (found,) = fuzz(file, "ct-seq", "no-spec", "a0[1]", programs=20)["findings"]

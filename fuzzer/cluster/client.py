@@ -22,6 +22,7 @@ from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError
 
 _CENSUS_SECONDS = 2.0
+_LOGS = ("distributed", "distributed.client")  # they print tracebacks of what we report
 _UNREACHED = (
     "Check that `dask scheduler` runs there. A tls:// address needs Dask's TLS settings here too."
 )
@@ -29,6 +30,15 @@ _FAILED = (
     "The scheduler and its workers need the same Python, Dask and revizor-rtl as this machine. "
     "When they are back, go on with --resume."
 )
+
+
+class _Client(Client):  # type: ignore[misc]
+    def __init__(self, address: str) -> None:
+        try:
+            super().__init__(address, set_as_default=False, direct_to_workers=False)
+        except Exception:
+            self.status = "closed"  # or its destructor waits a minute for what never connected
+            raise
 
 
 class Cluster:
@@ -41,12 +51,12 @@ class Cluster:
     def __enter__(self) -> Self:
         self._shipment = Shipment.of(self._recipe)
         with ExitStack() as stack:
-            log = logging.getLogger("distributed")  # it prints tracebacks of what we report
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL)
+            for log in map(logging.getLogger, _LOGS):
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL)
             self._bell, self._rope = map(stack.enter_context, socket.socketpair())
             with self._talking(_UNREACHED):
-                self._client = Client(self._address, set_as_default=False, direct_to_workers=False)
+                self._client = _Client(self._address)
             stack.callback(self._leave)
             self._take_census()
             self._stack = stack.pop_all()

@@ -8,7 +8,7 @@ from functools import cached_property
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
 from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, OPERATIONS, SP
-from revizor_rtl.models.isa.machine import Machine, Region
+from revizor_rtl.models.isa.machine import EXECUTE, READ, Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
 from revizor_rtl.models.isa.program import Instruction, SourceLine
 from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
@@ -118,6 +118,13 @@ class Image:
             )
         return (self.symbols[value.symbol] + value.offset) & 0xFFFFFFFF
 
+    def is_data(self, address: int) -> bool:
+        """A linked file may have data outside the machine's region for it."""
+        return any(
+            region.address <= address < region.end and region.permissions != READ | EXECUTE
+            for region in self.regions
+        )
+
     def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""
         block = [0] * 32 + [self.machine.data.address] * WARM_LINES
@@ -127,7 +134,7 @@ class Image:
             block[register] = self.resolve(value)
         for slot, pointer in enumerate(warm, 32):
             block[slot] = self.resolve(pointer) & ~3
-            if not self.machine.data.address <= block[slot] < self.machine.data.end:
+            if not self.is_data(block[slot]):
                 raise UsageError(f"the line to warm at {format_value(pointer)} is not in data")
 
         parts = [_REGISTER_BLOCK.pack(*block)]
