@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.models.isa.instructions import GROUPS, ZERO
-from revizor_rtl.models.isa.program import FENCE, Function, Line, Program
+from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.program import FENCE, Function, Line, Program, is_landing_pad
 
 
 def fence_branches(program: Program) -> Program:
@@ -15,7 +15,7 @@ def fence_branches(program: Program) -> Program:
         for line in function.lines():
             if isinstance(line, str):
                 owed |= line in targets
-            elif line[:2] != ("auipc", ZERO):  # a landing pad stays first
+            elif not is_landing_pad(line):  # that stays first
                 yield from [FENCE] * owed
                 owed = line.op in GROUPS["branch"]
             yield line

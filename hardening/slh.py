@@ -10,10 +10,18 @@ from dataclasses import replace
 from revizor_rtl.hardening.regions.code import BRANCHES, Code, members, refusal
 from revizor_rtl.hardening.regions.masks import mask_of
 from revizor_rtl.hardening.regions.spares import Spares
-from revizor_rtl.hardening.serberus.procedures import PAD, require_known, transmitted
+from revizor_rtl.hardening.serberus.procedures import require_known, transmitted
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GP, SP, ZERO
-from revizor_rtl.models.isa.program import FENCE, NOP, Function, Instruction, Line, Program
+from revizor_rtl.models.isa.program import (
+    FENCE,
+    NOP,
+    Function,
+    Instruction,
+    Line,
+    Program,
+    is_landing_pad,
+)
 
 
 def _keeps_constant(one: Instruction) -> bool:
@@ -56,7 +64,7 @@ def harden_loads(code: Code, spare: int) -> Program:
         body = list(function.lines())
         if function.name == program.entry:  # a wrong path must not get to clear the mask
             first = code.instructions[entry]
-            start = body.index(first) + 1 if first[:2] == PAD[:2] and first in body else 0
+            start = body.index(first) + 1 if is_landing_pad(first) and first in body else 0
             body[start:start] = FENCE, Instruction("addi", wrong)
         for line in body:
             yield from (line,) if isinstance(line, str) else hardened(line, before)

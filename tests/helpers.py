@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -177,3 +178,23 @@ def undocumented(page, names):
     return [
         name for name in names if not re.search(rf"`[^`\n]*(?<![\w-]){name}(?![\w-])[^`\n]*`", text)
     ]
+
+
+def follow(page, python=sys.executable):
+    """Write a page's files, and run its Python and its commands, here and outside any clone."""
+
+    def run(*arguments):
+        done = subprocess.run([python, *arguments], capture_output=True, text=True, check=False)
+        assert done.returncode == 0, (arguments, done.stdout, done.stderr)
+        assert "Traceback" not in done.stderr
+
+    if "corpora/" in page:
+        run("-m", "revizor_rtl", "examples")
+    for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", page, re.S):
+        write(name, content)
+    for script in re.findall(r"```python\n(.*?)```", page, re.S):
+        run(write("example.py", script))
+    for words in map(shlex.split, re.findall(r"^\$ revizor (.*)", page, re.M)):
+        if words[0] in ("fuzz", "tfuzz", "infer") and not {"--seed", "--resume"} & {*words}:
+            words += ["--seed", "1"]
+        run("-m", "revizor_rtl", *words)

@@ -144,3 +144,10 @@ def test_an_output_replaces_nothing_of_another_kind(corpus):
     for output in (".", "/", case / "program.s"):
         assert revizor("report", case, "-o", output).returncode == 2
         assert revizor("regress", case, "--junit", output).returncode == 2
+
+
+def test_the_examples_are_copied_whole_and_replace_nothing():
+    report = revizor_rtl.examples("é copy")
+    assert report["files"] == sum(path.is_file() for path in REGRESSIONS.parent.rglob("*"))
+    with pytest.raises(revizor_rtl.UsageError, match="it exists"):
+        revizor_rtl.examples("é copy")

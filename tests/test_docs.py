@@ -1,14 +1,10 @@
 """The manual's commands run, and it names every flag, key and port."""
 
 import re
-import shlex
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import typer
-from helpers import LITMUS, ROOT, revizor, undocumented, write
+from helpers import LITMUS, ROOT, follow, undocumented, write
 
 import revizor_rtl
 from revizor_rtl import strategies
@@ -28,17 +24,7 @@ def test_a_page_works_as_printed(page):
     text = page.read_text()
     for link in re.findall(r"\]\(([\w/.-]+(?=[#)]))", text):
         assert (page.parent / link).exists()
-    Path("corpora").symlink_to(ROOT / "corpora")
-    for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", text, re.S):
-        write(name, content)
-    for script in re.findall(r"```python\n(.*?)```", text, re.S):
-        subprocess.run([sys.executable, write("example.py", script)], check=True)
-    for line in re.findall(r"^\$ revizor (.*)", text, re.M):
-        words = shlex.split(line)
-        if words[0] in ("fuzz", "tfuzz", "infer") and not {"--seed", "--resume"} & {*words}:
-            words += ["--seed", "1"]
-        done = revizor(*words)
-        assert done.returncode == 0, (line, done.stdout, done.stderr)
+    follow(text)
 
 
 def test_every_command_and_flag_is_documented():

@@ -6,7 +6,7 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from helpers import ROOT
+from helpers import ROOT, follow
 
 
 def call(*command, **options):
@@ -42,17 +42,22 @@ def check_main_job(requirement, source):
     )
     assert output.startswith("VIOLATION: baseline breaks ct-seq")
     assert "reg_sh" in call(
-        "env/bin/revizor", "report", site / "revizor_rtl/regressions/shift-amount"
+        "env/bin/revizor", "report", site / "revizor_rtl/corpora/regressions/shift-amount"
     )
     Path("p.c").write_text("#include <string.h>\nint main(void) { return 42; }")
     assert "a0 0x0000002a" in call("env/bin/revizor", "run", "p.c")
 
 
-def test_a_wheel_built_from_the_sdist():
+def test_a_wheel_built_from_the_sdist(monkeypatch):
     source = fresh_repository()
     call(sys.executable, "-m", "build", "--outdir", "dist", source)
     (wheel,) = Path("dist").glob("*.whl")
     check_main_job(wheel, source)
+    here = Path.cwd()
+    for page in ("README.md", "docs/first-finding.md", "docs/attaching.md", "docs/nightly.md"):
+        (here / page).mkdir(parents=True)
+        monkeypatch.chdir(here / page)
+        follow((ROOT / page).read_text(), here / "env/bin/python")
 
 
 def test_a_git_url():

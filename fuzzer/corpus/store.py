@@ -20,7 +20,8 @@ from revizor_rtl.support.programs import require_package
 
 VERSION = 1
 CASE = "case.yaml"
-BUILTIN = require_package("revizor_rtl") / "regressions"
+EXAMPLES = require_package("revizor_rtl") / "corpora"
+BUILTIN = EXAMPLES / "regressions"
 
 Expected = Literal["leak", "clean"]
 

@@ -42,6 +42,10 @@ FENCE = Instruction("fence", imm=0x0FF)
 RET = Instruction("jalr", rs1=1)
 
 
+def is_landing_pad(one: Instruction) -> bool:
+    return (one.op, one.rd) == ("auipc", 0)
+
+
 def declassifies(one: Instruction) -> bool:
     return (one.op, one.rd, one.imm) == ("sltiu", 0, DECLASSIFY >> 20)
 

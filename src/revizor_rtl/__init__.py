@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from revizor_rtl.api.checking import check
-    from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, regress
+    from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, examples, regress
     from revizor_rtl.api.designs import designs_init, designs_test
     from revizor_rtl.api.findings import minimize, reproduce
     from revizor_rtl.api.fuzzing import fuzz, tfuzz
@@ -30,6 +30,7 @@ __all__ = [
     "corpus_list",
     "designs_init",
     "designs_test",
+    "examples",
     "fuzz",
     "generate",
     "harden",
@@ -47,7 +48,7 @@ __all__ = [
 
 _HOMES = {
     "api.checking": ("check",),
-    "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "regress"),
+    "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "examples", "regress"),
     "api.designs": ("designs_init", "designs_test"),
     "api.findings": ("minimize", "reproduce"),
     "api.fuzzing": ("fuzz", "tfuzz"),

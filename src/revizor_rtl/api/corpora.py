@@ -219,3 +219,12 @@ def _update(cases: list[store.Case], results: list[Report]) -> None:
         }
         if (expected := {**case.expected, **seen}) != case.expected:
             store.update_case(replace(case, expected=expected))
+
+
+def examples(folder: str | Path = "corpora") -> Report:
+    """Copy the programs and findings that the manual's commands name to a new folder."""
+    if os.path.lexists(folder):
+        raise UsageError(f"{folder}: it exists", "Name another folder.")
+    paths = filter(Path.is_file, store.EXAMPLES.rglob("*"))
+    files = {str(path.relative_to(store.EXAMPLES)): path.read_bytes() for path in paths}
+    return {"path": str(write_folder(Path(folder).absolute(), files)), "files": len(files)}

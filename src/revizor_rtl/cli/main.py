@@ -207,6 +207,18 @@ def contracts(
 
 
 @app.command()
+def examples(
+    folder: Annotated[Path, Argument(help="It must not exist.")] = Path("corpora"),
+    as_json: Json = False,
+) -> None:
+    """Copy out the programs and findings that the manual's commands name."""
+    from revizor_rtl.api import corpora
+
+    report = corpora.examples(folder)
+    finish(report, [f"Wrote {report['files']} files to {report['path']}"], as_json)
+
+
+@app.command()
 def doctor(as_json: Json = False) -> None:
     """Check the programs and libraries that revizor needs."""
     from revizor_rtl.cli import display, health

@@ -36,6 +36,7 @@ def write_folder(path: Path, files: Files, replace: bool = False) -> Path:
     try:
         staging.mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
+            (staging / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).write_bytes(content.encode() if isinstance(content, str) else content)
         if replace and path.exists():
             old = path.replace(f"{staging}-old")
