@@ -23,7 +23,15 @@ from revizor_rtl.models.isa.instructions import (
     ZERO,
     Effect,
 )
-from revizor_rtl.models.isa.program import FENCE, RET, WORD, Function, Instruction, Line
+from revizor_rtl.models.isa.program import (
+    FENCE,
+    RET,
+    WORD,
+    Function,
+    Instruction,
+    Line,
+    is_landing_pad,
+)
 from revizor_rtl.support.errors import UsageError
 
 PAD = Instruction("auipc")
@@ -192,7 +200,7 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
         one = code.instructions[at]._replace(secret=None)
         if one.op == "jal" and (one.rd or is_tail_call(at)):
             one = one._replace(imm=0, symbol=code.name_of(code.target(at)))
-        lines = [] if at == start and one[:2] == PAD[:2] else [one]
+        lines = [] if at == start and is_landing_pad(one) else [one]
         if is_tail_call(at):
             lines = [line._replace(source=one.source) for line in _call_and_return(one)]
         elif never_returns(at) or effect(one) is Effect.TRAP:  # a wrong path runs on past a trap
@@ -207,7 +215,7 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
         [line for _, lines in parts for line in lines],
         {at: numbers[target] for at, target in jumps.items()},
         [at for at, lines in parts for _ in lines],
-        has_pad=start in code.taken or (is_entry and code.instructions[start][:2] == PAD[:2]),
+        has_pad=start in code.taken or (is_entry and is_landing_pad(code.instructions[start])),
     )
 
 
