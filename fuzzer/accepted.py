@@ -67,6 +67,8 @@ def matching(pattern: str) -> frozenset[str]:
     """The signatures that a pattern with `*` stands for. Raises `ValueError` if there are none."""
     if re.fullmatch(_STOP, pattern):
         return frozenset({pattern})
+    if not pattern.strip("*"):
+        raise ValueError(f"'{pattern[:60]}' is too wide\nWrite *:* for any leak of the hardware's.")
     words = re.sub(r"\*+", "*", pattern).split("*", 4)
     expression = "[^:]*".join(map(re.escape, words))
     found = frozenset(name for name in _SIGNATURES if re.fullmatch(expression, name))

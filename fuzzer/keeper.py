@@ -4,7 +4,6 @@ A folder's content is in the saved state before it is written. So whenever the p
 next one can write what is missing, and never finds a folder that the state does not know.
 """
 
-import os
 import time
 from collections.abc import Callable
 from functools import partial
@@ -46,7 +45,7 @@ class Keeper:
         """Finish what an earlier process had begun to write."""
         for kept in self._state.kept.values():
             sweep(self._folder / kept.folder)
-            kept.has_folder = os.path.isdir(self._folder / kept.folder)
+            kept.has_folder = storage.holds(self._folder / kept.folder, kept.first, self._recipe)
             kept.is_written &= kept.has_folder
         self.write()
 
@@ -80,7 +79,8 @@ class Keeper:
             return ""
         path = self._folder / f"{recipe.target.design.name}-lost-seed{recipe.seed}-case{case}"
         try:
-            files = storage.sample_files(isolated(partial(sample_of, recipe, case, data)))
+            witness = isolated(partial(sample_of, recipe, case, data))
+            files = storage.sample_files(witness, recipe.target.design, recipe.contract)
             sweep(path)
             return f"; its program and inputs are in {write_folder(path, files, replace=True)}"
         except RevizorError:

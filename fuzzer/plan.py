@@ -67,9 +67,13 @@ class Settings:
         return replace(others, **{name: getattr(self, name) for name in given})
 
     def seen_from(self, folder: Path) -> "Settings":
-        """With the files that are in that folder, which is not the current one."""
+        """With the files that are in that folder, where the current one has none of that name."""
         moved = {name: folder / path for name in _PATHS if (path := getattr(self, name))}
-        texts = {name: str(path) for name, path in moved.items() if os.path.lexists(path)}
+        texts = {
+            name: str(path)
+            for name, path in moved.items()
+            if os.path.lexists(path) and not os.path.isfile(getattr(self, name))
+        }
         for name in ("contract", "design"):  # a built-in name may be a folder's too
             if not os.path.isfile(texts.get(name, "")):
                 texts.pop(name, None)
@@ -132,6 +136,8 @@ def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
         profile, statements = template.profile(), template.statements
     else:
         profile = _profile(settings, config, contract, design, features, statements)
+    if unused := [key for key in _unused_keys(settings) if key in config.model_fields_set]:
+        warn(f"warning: {settings.config}: ignored, since -t gives the code: {', '.join(unused)}")
     if contract.needs_policy and not (profile.secret if settings.file is None else settings.secret):
         raise UsageError(
             f"{contract.name} compares inputs that differ only in secrets, so it needs a policy",
@@ -144,6 +150,12 @@ def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
             "Choose another --design or --profile.",
         )
     return Plan(contract, design, config, features, profile, statements)
+
+
+def _unused_keys(settings: Settings) -> list[str]:
+    words = ["program_size", "avg_mem", "_bb"] * (bool(settings.template) or bool(settings.file))
+    words += ["instruction_", "register_", "entropy"] * bool(settings.file)
+    return [key for key in Config.model_fields if any(word in key for word in words)]
 
 
 def _features(settings: Settings, config: Config, design: Design) -> Features:

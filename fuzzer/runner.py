@@ -26,7 +26,7 @@ from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.rtl.simulator import RtlResult
 from revizor_rtl.oracles.equivalence import Relation
-from revizor_rtl.support.errors import ToolError
+from revizor_rtl.support.errors import ToolError, UsageError
 
 if TYPE_CHECKING:
     from revizor_rtl.oracles.synthesis.synthesis import Synthesis
@@ -167,6 +167,8 @@ class CaseRunner:
     def _class(self, case: Case, plan: ClassPlan, size: int, tally: Tally) -> Class | None:
         bench, classes = self._bench, self._classes
         base, training = classes.draw(plan)
+        if case.profile.is_template:  # any other generated program ends
+            _check_ends(bench.model.run(SEQUENTIAL, [base, *training]))
         if (synthesis := self._synthesis) and plan.seed >> 1 & 3 == 3:  # one class in four
             base, drawn = synthesis.reach(base, classes.free, plan.seed), base
             tally.solved += base != drawn
@@ -359,3 +361,11 @@ def _confirmed(diagnosis: Diagnosis | None) -> Diagnosis:
     if diagnosis is None:
         raise _Unrepeatable
     return diagnosis
+
+
+def _check_ends(results: Sequence[ModelResult]) -> None:
+    if any(result.status == Status.OUT_OF_STEPS for result in results):
+        raise UsageError(
+            f"the template did not end within {MODEL_STEPS:,} instructions",
+            "Its registers are random, and it must end whatever they hold: bound its loops.",
+        )

@@ -6,7 +6,7 @@ import platform
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +14,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, model_validator
 
-from revizor_rtl.contracts.loader import dump_contract
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.loader import dump_contract, load_contract
 from revizor_rtl.fuzzer.finding import Finding, Kind, Witness
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.models.isa.domain import Bound, format_bound, parse_bound
@@ -23,6 +24,7 @@ from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.printer import format_program
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.stubs import WARM_LINES
+from revizor_rtl.models.rtl.design import Design, load_design
 from revizor_rtl.models.rtl.environment import MAX_FLUSHES, MAX_LATENCY, Environment
 from revizor_rtl.support.documents import (
     Folded,
@@ -76,8 +78,20 @@ def _input_names(witness: Witness) -> list[str]:
     return [f"input-{side}.json" for side in sides]
 
 
-def sample_files(witness: Witness) -> dict[str, str | bytes]:
-    """A test case: a finding's files, without those that say what was found and on what."""
+def sample_files(witness: Witness, design: Design, contract: Contract) -> dict[str, str | bytes]:
+    """A test case: a finding's files, without the one that says what was found."""
+    subject = {CONTRACT: dump_contract(contract), f"design-{design.name}.toml": design.to_toml()}
+    return {**subject, **_witness_files(witness)}
+
+
+def sample_design(folder: Path, parameters: Mapping[str, int | str] | None) -> Design | None:
+    """The design for which a test case was made."""
+    for path in sorted(folder.glob("design-*.toml")):
+        return replace(load_design(path, parameters), name=path.stem.removeprefix("design-"))
+    return None
+
+
+def _witness_files(witness: Witness) -> dict[str, str | bytes]:
     inputs = dict(zip(_input_names(witness), witness.inputs, strict=True))
     training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
     environment = witness.environment._asdict() | {
@@ -123,7 +137,7 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
         SUMMARY: _dump(summary),
         CONTRACT: dump_contract(recipe.contract),
         DESIGN: target.design.to_toml(),
-        **sample_files(witness),
+        **_witness_files(witness),
     }
 
 
@@ -256,6 +270,17 @@ class StoredFinding:
 
 def load_summary(folder: Path) -> Summary:
     return validate(Summary, read_document(folder / SUMMARY, "json", VERSION), folder / SUMMARY)
+
+
+def holds(folder: Path, finding: Finding, recipe: Recipe) -> bool:
+    """Whether this folder is that finding's, minimised or not, and no other campaign's."""
+    try:
+        summary, contract = load_summary(folder), load_contract(folder / CONTRACT)
+    except UsageError:
+        return False
+    had = summary.seed, summary.found_at, summary.parameters, contract.name
+    target = recipe.target
+    return had == (recipe.seed, finding.found_at, target.design.overrides, recipe.contract.name)
 
 
 def load_finding(path: Path) -> StoredFinding:

@@ -129,7 +129,7 @@ def test_afls_queue_is_kept_resumed_and_minimised():
     assert len(kept - {records.stream(1, n) for n in range(16)}) > 5
 
     record.write_text('{"version": 1, "generator": 0}')
-    again = revizor_rtl.fuzz("ct-seq", programs=len(kept), jobs=1, **settings)
+    again = revizor_rtl.fuzz("ct-seq", programs=len(kept) + 16, jobs=1, **settings)
     assert again["exercised"]["features"] >= report["exercised"]["features"] * 0.99
     assert f"Resuming from the {len(kept)} inputs" in said[-1]
     assert "version 0 of the generator" in said[-1]

@@ -170,6 +170,20 @@ def test_a_templates_holes_are_filled_and_the_rest_stays():
         assert sum(one.rd == 5 for one in program.instructions()) == 1
 
 
+def test_a_template_must_end_and_ignores_the_keys_for_a_programs_shape():
+    said, config = [], write("c.yaml", "program_size: 9")
+    template = write("t.s", ".macro.random_instructions.4.1:\nandi t0, t0, 3\n1: beqz t0, 1b\nret")
+    report = revizor_rtl.tfuzz(template, programs=2, seed=1, config=config, progress=said.append)
+    assert "did not end within" in report["error"]
+    assert said[0].endswith("ignored, since -t gives the code: program_size")
+
+
+def test_a_generated_case_knows_its_design_and_contract():
+    (case,) = revizor_rtl.generate("arch-seq", "picorv32", programs=1, inputs=2, seed=1)["cases"]
+    report = revizor_rtl.reproduce(case["path"])
+    assert (report["design"], report["contract"]) == ("picorv32", "arch-seq")
+
+
 def test_tfuzz_finds_spectre_through_a_templates_branch():
     template = write("t.s", TEMPLATE)
     code, report = revizor_json("tfuzz", "-t", template, "--seed", "1", "-n", "300")

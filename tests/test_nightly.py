@@ -2,6 +2,7 @@
 
 import fcntl
 import subprocess
+import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +13,7 @@ from helpers import REGRESSIONS, ROOT, fetched, revizor, revizor_json, write
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.api.campaigns import checked_plan
+from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
 from revizor_rtl.models.rtl.design import builtin_designs
 
@@ -86,6 +88,26 @@ def test_a_bug_in_a_designs_place_fails_every_night_until_it_is_fixed():
     assert (code, report["campaigns"][0]["replayed"]) == (0, 1)
 
 
+def test_no_accident_makes_a_night_forget_a_finding(monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Campaign, "minimise", lambda *_: sys.exit())
+        night(row("picorv32"))
+    assert problems(night(row("picorv32"), programs=1)) == ["new signature", "compared too little"]
+
+    edited = night(row("picorv32", "parameters.BARREL_SHIFTER = 1, min_compared = 1"), programs=1)
+    (stray,) = edited["regressions"]["cases"]
+    assert (edited["verdict"], "not replayed" in stray["detail"]) == ("inconclusive", True)
+
+    with pytest.raises(UsageError):
+        night(row("gone.toml"))
+    assert not (LATEST() / "summary.md").exists()
+
+
+def test_long_names_that_differ_only_at_their_ends_have_their_own_folders():
+    rows = (row("no-spec", f'name = "{"x" * 70}{n}"') for n in range(2))
+    assert len({one.slug for one in load_matrix(matrix(*rows)).campaigns}) == 2
+
+
 def test_a_leak_that_is_no_longer_caught_fails():
     report = night(row("no-spec", 'catch = "pht:*"'))
     assert (report["verdict"], problems(report)) == ("violation", ["not caught"])
@@ -123,6 +145,9 @@ def test_the_budget_ends_a_night():
         ([row("no-spec", "control = true")], {}, "a control needs `catch`"),
         ([row("nospec")], {}, "night.toml: nospec against ct-seq: unknown design"),
         ([row("no-spec")] * 2, {}, "two campaigns are both"),
+        ([row("no-spec", 'accept = "*"')], {}, "is too wide"),
+        ([row("")], {}, "design: string should have at least 1"),
+        ([row("a\\u0000.toml")], {}, "has a NUL"),
         ([], {}, "campaigns: this must not be empty"),
         ([row("no-spec")], {"only": ["libra"]}, "--only: the matrix has no 'libra'"),
         ([row("no-spec")], {"replace": {"libra": "x"}}, "--replace: the matrix has no"),

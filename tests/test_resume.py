@@ -18,6 +18,7 @@ from helpers import COMMAND, ROOT, children, contents, linked_elf, revizor, wait
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.fuzzer import keeper, state_file
+from revizor_rtl.fuzzer.engines.afl.driver import Afl
 
 LEAKY = {"contract": "ct-seq", "seed": 5, "nonstop": True, "jobs": 1}
 BRIEF = {"design": "no-spec", "programs": 1, "inputs": 4}
@@ -113,9 +114,34 @@ def test_a_users_program_is_resumed_from_elsewhere_and_minimised_then(kind, monk
     assert Path(finding["path"]).parent == Path.cwd()
 
 
-def test_afl_is_resumed_too():
-    revizor_rtl.fuzz(design="no-spec", engine="afl", programs=5, inputs=4, jobs=1)
-    assert revizor_rtl.fuzz(resume=True, programs=12, jobs=1)["programs"] == 12
+def test_afl_goes_on_with_new_cases_and_counts_none_twice(monkeypatch):
+    ran, learn = [], Afl.learn
+    monkeypatch.setattr(Afl, "learn", lambda *given: (ran.append(given[2]), learn(*given)))
+    revizor_rtl.fuzz(design="no-spec", engine="afl", programs=9, inputs=4, jobs=1, seed=1)
+    assert revizor_rtl.fuzz(resume=True, programs=40, jobs=1)["programs"] == 40
+    assert len(set(ran)) == len(ran) == 40
+    revizor_rtl.fuzz(design="no-spec", engine="afl", programs=6, inputs=4, jobs=1, seed=2)
+    assert len(set(ran)) == 43
+
+
+def test_a_copied_project_is_resumed_with_its_own_files(monkeypatch):
+    Path("a").mkdir()
+    monkeypatch.chdir("a")
+    revizor_rtl.fuzz(write("c.yaml", "observation: ct").name, **BRIEF)
+    monkeypatch.chdir(shutil.copytree(".", "../b"))
+    write("c.yaml", "observation: pc")
+    with pytest.raises(UsageError, match="another contract"):
+        revizor_rtl.fuzz(resume=True)
+
+
+def test_another_campaigns_finding_of_the_same_name_is_left_alone():
+    settings = {"design": "no-spec", "seed": 1, "minimize": False}
+    (first,) = revizor_rtl.fuzz("pc-seq", **settings)["findings"]
+    shutil.rmtree(first["path"])
+    (second,) = revizor_rtl.fuzz(write("c.yaml", "observation: pc"), **settings)["findings"]
+    (resumed,) = revizor_rtl.fuzz("pc-seq", resume=True)["findings"]
+    assert second["path"] == first["path"] != resumed["path"]
+    assert revizor_rtl.reproduce(second["path"])["contract"] == "c"
 
 
 def test_a_killed_worker_is_replaced_and_its_case_is_run():
@@ -145,8 +171,12 @@ def test_two_campaigns_share_a_folder_and_never_a_state():
         done = revizor("fuzz", "--resume")
         assert (done.returncode, "is still running" in done.stderr) == (2, True)
         assert revizor_rtl.fuzz(seed=1, **BRIEF)["verdict"] == "none"
+        for programs in (1, 2):  # it starts, and it goes on
+            job = BRIEF | {"seed": 2, "programs": programs, "resume": True}
+            assert revizor_rtl.fuzz("ct-seq", **job)["programs"] == programs
         process.kill()
-    assert len(state_file.state_files(Path("revizor-findings"))) == 2
+    assert len(state_file.state_files(Path("revizor-findings"))) == 3
+    assert revizor_rtl.fuzz("ct-seq", resume=True, seed=1, **BRIEF)["executions"] == 4
 
 
 def test_only_the_latest_states_are_kept_and_the_given_campaign_is_chosen(monkeypatch):
@@ -165,10 +195,11 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone():
             revizor_rtl.fuzz(resume=True, **settings)
         return str(caught.value)
 
-    assert "no campaign to resume" in refusal()
+    assert "no such campaign to resume" in refusal()
     revizor_rtl.fuzz(write("c.yaml", "observation: ct"), seed=1, **BRIEF)
-    assert "another -i and another seed" in refusal(seed=2, inputs=8)
-    assert "another RTL" in refusal(design="picorv32")
+    assert "no such campaign" in refusal(seed=2)
+    assert "another --nonstop and another -i" in refusal(nonstop=True, inputs=8)
+    assert "another manifest" in refusal(parameters={"Stl": 0})
     write("c.yaml", "observation: arch")
     assert "another contract" in refusal()
     write("c.yaml", "# as before\r\nobservation: CT")

@@ -32,4 +32,4 @@ def test_a_leak_is_found_and_can_be_kept():
     search = settings(max_examples=500, phases=[Phase.generate])
     pair = find(pairs, lambda pair: pair.leak(), settings=search)
     assert pair.leak().startswith("sequential:shift: ") and "main:" in repr(pair)
-    assert revizor_rtl.reproduce(pair.save("case"), design="picorv32")["verdict"] == "violation"
+    assert revizor_rtl.reproduce(pair.save("case"))["verdict"] == "violation"

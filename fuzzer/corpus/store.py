@@ -69,11 +69,11 @@ def load_corpus(path: Path) -> list[Case]:
     return cases
 
 
-def add_case(case: Case, finding: Files) -> None:
-    if os.path.exists(case.folder):
+def add_case(case: Case, finding: Files, replace: bool = False) -> None:
+    if os.path.exists(case.folder) and not replace:
         raise UsageError(f"{case.folder}: there is such a case already", "Give another --name.")
     files = {name: content for name, content in finding.items() if name != storage.DESIGN}
-    write_folder(case.folder, files | {CASE: _text(case)})
+    write_folder(case.folder, files | {CASE: _text(case)}, replace)
 
 
 def update_case(case: Case) -> None:

@@ -21,6 +21,10 @@ class _Record(Schema):
     generator: int
 
 
+def name_of(data: bytes) -> str:
+    return sha256(data).hexdigest()[:16]
+
+
 class Queue:
     """An input joins when it has a feature that no earlier one had, which is AFL++'s own rule."""
 
@@ -68,7 +72,7 @@ class Queue:
 
     def _add(self, data: bytes) -> None:
         if data not in self._paths:
-            self._paths[data] = self.folder / (sha256(data).hexdigest()[:16] + _SUFFIX)
+            self._paths[data] = self.folder / (name_of(data) + _SUFFIX)
             write_file(self._paths[data], data)
 
     def _drop(self, cases: Collection[bytes]) -> None:

@@ -1,7 +1,6 @@
 """The findings that earlier nights have kept for one row."""
 
-import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -13,11 +12,12 @@ from revizor_rtl.fuzzer.finding import Diagnosis, Finding
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.workers import run_all
 from revizor_rtl.support.errors import RevizorError
+from revizor_rtl.support.folders import free_name
 
 
 def replayed(folder: Path, recipe: Recipe, jobs: int) -> Iterator[tuple[Path, Diagnosis | None]]:
     """Each case, and how it fails on tonight's design and contract."""
-    cases = store.load_corpus(folder) if any(folder.glob(f"[!.]*/{store.CASE}")) else []
+    cases = store.load_corpus(folder) if _has(folder) else []
     witnesses = [storage.load_finding(case.folder).witness for case in cases]
     tasks = [partial(regress, witness, recipe.target, recipe.contract) for witness in witnesses]
     for case, outcome in zip(cases, run_all(tasks, jobs), strict=True):
@@ -26,11 +26,20 @@ def replayed(folder: Path, recipe: Recipe, jobs: int) -> Iterator[tuple[Path, Di
         yield case.folder, (outcome or Outcome()).diagnosis
 
 
-def keep(folder: Path, finding: Finding, recipe: Recipe) -> None:
-    """Under its signature, with a number if an earlier bug had that too."""
+def strays(folder: Path, slugs: Container[str]) -> list[Path]:
+    """The corpora in this folder that no row would replay."""
+    return [path for path in sorted(folder.glob("*")) if path.name not in slugs and _has(path)]
+
+
+def _has(folder: Path) -> bool:
+    return any(folder.glob(f"[!.]*/{store.CASE}"))
+
+
+def keep(folder: Path, finding: Finding, recipe: Recipe, earlier: Path | None = None) -> Path:
+    """In place of its `earlier` form, or else under its signature."""
     name = quote(finding.diagnosis.signature.replace(":", "-"), safe="")
-    taken = sum(os.path.isdir(path) for path in folder.glob(f"{name}*"))
     expected: dict[str, store.Expected] = {store.label(recipe.target.design): "leak"}
-    path = folder / (f"{name}-{taken + 1}" if taken else name)
+    path = earlier or free_name(folder / name)
     case = store.Case(path, finding.diagnosis.detail.partition("; ")[0], expected)
-    store.add_case(case, storage.finding_files(finding, recipe))
+    store.add_case(case, storage.finding_files(finding, recipe), replace=bool(earlier))
+    return path

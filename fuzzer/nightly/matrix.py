@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from revizor_rtl.fuzzer.accepted import matching
 from revizor_rtl.fuzzer.plan import Settings
 from revizor_rtl.models.rtl.design import BTU_TRACES
+from revizor_rtl.support.cache import content_key
 from revizor_rtl.support.documents import Listed, Names, Schema, fold, read_document, validate
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -24,6 +25,7 @@ def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
 
 
 _Patterns = Annotated[Names, AfterValidator(_patterns)]
+_Name = Annotated[str, Field(min_length=1)]
 _Parameters = dict[str, int | str]
 _Count = Annotated[int, Field(ge=1, le=1 << 48)]
 
@@ -35,8 +37,8 @@ def _place(value: str, folder: Path) -> str:
 
 
 class Row(Schema):
-    design: str
-    contract: str
+    design: _Name
+    contract: _Name
     name: str = ""
     parameters: _Parameters = Field(default_factory=dict)
     btu_traces: str | None = None
@@ -79,7 +81,8 @@ class Row(Schema):
     @property
     def slug(self) -> str:
         """The name of its folders."""
-        return re.sub(r"[^\w+]+", "-", self.title.lower()).strip("-")[:60] or "campaign"
+        slug = re.sub(r"[^\w+]+", "-", self.title.lower()).strip("-") or "campaign"
+        return f"{slug[:51]}-{content_key([slug])[:8]}" if slug[60:] else slug
 
     @property
     def known(self) -> frozenset[str]:

@@ -14,6 +14,7 @@ from revizor_rtl.support.text import table
 
 VERSION = 1
 PAGE, MARKDOWN, JUNIT, RECORD = "index.html", "summary.md", "junit.xml", "nightly.json"
+FILES = PAGE, MARKDOWN, JUNIT, RECORD
 
 Report = Mapping[str, Any]
 
@@ -58,7 +59,7 @@ def _failures(night: Report) -> dict[str, str]:
 def _ran(night: Report) -> str:
     executions = sum(row["executions"] for row in night["campaigns"])
     seconds = f"{night['seconds']:,.0f} s of {night['budget']:,.0f}"
-    return f"{executions:,} executions in {seconds}, seed {night['seed']}"
+    return f"{executions:,} executions in {seconds} from {night['started']}, seed {night['seed']}"
 
 
 def plain(night: Report) -> list[str]:

@@ -42,7 +42,7 @@ class InputPair:
     """A program, and two inputs that the contract calls equal or that differ only in secrets."""
 
     def __init__(self, witness: Witness, plan: Plan, settings: Settings) -> None:
-        self._witness, self._contract = witness, plan.contract
+        self._witness, self._plan = witness, plan
         self._design = settings.design or plan.design.name, tuple(settings.parameters.items())
         self.program = _assembly(witness.program)
         self.a, self.b = map(_values, witness.inputs)
@@ -53,12 +53,13 @@ class InputPair:
     def leak(self) -> str | None:
         """Run both on the design. Say how it told them apart or went wrong, if it did."""
         witness, target = self._witness, _target(*self._design)
-        diagnosis = isolated(partial(replay, witness, target, self._contract)).diagnosis
+        diagnosis = isolated(partial(replay, witness, target, self._plan.contract)).diagnosis
         return f"{diagnosis.signature}: {diagnosis.detail}" if diagnosis else None
 
     def save(self, folder: str | Path) -> Path:
         """Write a test case that `reproduce` and `minimize` take, and return its new folder."""
-        return write_folder(Path(folder).absolute(), storage.sample_files(self._witness))
+        files = storage.sample_files(self._witness, self._plan.design, self._plan.contract)
+        return write_folder(Path(folder).absolute(), files)
 
 
 def programs(

@@ -6,14 +6,16 @@ import socket
 import struct
 import subprocess
 import tempfile
+import zlib
 from collections import OrderedDict
 from contextlib import ExitStack, suppress
+from itertools import chain, zip_longest
 from pathlib import Path
 from select import select
 
 from revizor_rtl.fuzzer.engines.afl import mutator, tools
-from revizor_rtl.fuzzer.engines.engine import Engine
-from revizor_rtl.fuzzer.engines.queue import Queue
+from revizor_rtl.fuzzer.engines.engine import Engine, Knowledge
+from revizor_rtl.fuzzer.engines.queue import Queue, name_of
 from revizor_rtl.fuzzer.generator.records import MAX_BYTES, stream
 from revizor_rtl.fuzzer.runner import Recipe, Task
 from revizor_rtl.models.rtl.coverage import MAP_BYTES
@@ -57,6 +59,26 @@ class Afl(Engine):
         self._logs: dict[socket.socket, Path] = {}
         self._waiting: dict[bytes, list[socket.socket]] = {}
         self._recent = OrderedDict[bytes, int]()
+        self._packed: dict[str, bytes] = {}  # as in `Knowledge.queued`
+
+    def knowledge(self) -> Knowledge:
+        """The cases that are under way have no features yet. The campaign runs them again."""
+        self._packed = {
+            (name := name_of(data)): self._packed.get(name)
+            or zlib.compress(features.to_bytes(MAP_BYTES))
+            for data, features in self._queue.features.items()
+        }
+        under_way = dict.fromkeys(map(name_of, self._waiting), b"")
+        return Knowledge(self._latest, queued=self._packed | under_way)
+
+    def restore(self, knowledge: Knowledge) -> None:
+        """What this campaign has run already, AFL++ is told of, so that it counts once."""
+        super().restore(knowledge)
+        for data in self._queue.resumed:
+            if packed := knowledge.queued.get(name_of(data)):
+                self._queue.offer(data, int.from_bytes(zlib.decompress(packed)))
+            elif packed is not None:
+                self._waiting[data] = []
 
     @property
     def sockets(self) -> tuple[socket.socket, ...]:
@@ -67,9 +89,12 @@ class Afl(Engine):
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="revizor-afl-")))
         stack.callback(self._queue.minimise)
         (scratch / "seeds").mkdir()
-        fresh = [stream(recipe.seed, index, recipe.statements) for index in range(_SEEDS)]
-        for number, data in enumerate(self._queue.resumed or fresh):
-            (scratch / "seeds" / str(number)).write_bytes(data)
+        first = 0 if self._latest.data is None else _SEEDS * (self._latest.number + 1)
+        fresh = [stream(recipe.seed, first + n, recipe.statements) for n in range(_SEEDS)]
+        # In turns, so that a short run has new cases too. AFL++ starts from the last name.
+        seeds = filter(None, chain.from_iterable(zip_longest(fresh, self._queue.resumed)))
+        for number, data in enumerate(reversed([*dict.fromkeys(seeds)])):
+            (scratch / "seeds" / f"{number:08}").write_bytes(data)
         (scratch / "revizor_rtl").symlink_to(Path(__file__).parents[3])
         environment = tools.clean_environment() | dict.fromkeys(_SETTINGS, "1")
         environment |= {
@@ -84,7 +109,7 @@ class Afl(Engine):
             ours, theirs = socket.socketpair()
             log = self._logs[ours] = scratch / f"{number}.log"
             command = [str(self._tools.fuzzer), "-i", "seeds", "-o", "out", "-S", f"job{number}"]
-            command += ["-p", "rare", "-s", str((recipe.seed + number) % (1 << 32))]
+            command += ["-p", "rare", "-s", str((recipe.seed + first + number) % (1 << 32))]
             command += ["-t", str(_PATIENCE_MILLISECONDS), "-G", str(MAX_BYTES)]
             with theirs, log.open("ab") as output:
                 process = subprocess.Popen(
@@ -110,8 +135,9 @@ class Afl(Engine):
             if (known := self._recent.get(data, self._queue.features.get(data))) is not None:
                 self._answer(sender, known)
                 continue
+            is_new = data not in self._waiting
             self._waiting.setdefault(data, []).append(sender)
-            if len(self._waiting[data]) == 1:
+            if is_new:
                 return Task(0, data, measures=True)
         return None
 

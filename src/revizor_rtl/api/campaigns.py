@@ -8,8 +8,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
 from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer import reports, storage
@@ -20,9 +18,10 @@ from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.plan import Plan, Settings, make_plan
 from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.resuming import find_state
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.state import State
-from revizor_rtl.fuzzer.state_file import StateFile, state_files
+from revizor_rtl.fuzzer.state_file import StateFile
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.policy import parse_policy
 from revizor_rtl.models.isa.printer import format_program
@@ -104,11 +103,11 @@ def begin(
 
 def resumed(given: Settings, folder: Path, progress: Progress, stack: ExitStack) -> Campaign:
     """What is not given is as it was. Only the limits may change."""
-    if (found := _latest(given, folder, stack)) is None:
-        if not (given.contract or given.config or given.design or given.template):
+    if (found := find_state(given, folder, stack)) is None:
+        if not (given.contract or given.config or given.design or given.template or given.file):
             hint = "Name its working folder with -w."
-            raise UsageError(f"{folder}: there is no campaign to resume in it", hint)
-        progress(f"There is no campaign to resume in {folder}, so this is a new one")
+            raise UsageError(f"{folder}: there is no such campaign to resume in it", hint)
+        progress(f"There is no such campaign to resume in {folder}, so this is a new one")
         return started(given, folder, progress, stack)
 
     file, record, settings = found
@@ -129,35 +128,6 @@ def resumed(given: Settings, folder: Path, progress: Progress, stack: ExitStack)
     progress(f"Resuming {file.path.stem} after {state.tally.executions:,} executions")
     engine = make_engine(name, recipe, folder, progress)
     return Campaign(engine, folder, file, state, settings.programs, _timeout(settings))
-
-
-def _latest(
-    given: Settings, folder: Path, stack: ExitStack
-) -> tuple[StateFile, dict[str, Any], Settings] | None:
-    """The latest campaign with the given design, contract and seed, or else the latest."""
-    latest = None
-    for path in state_files(folder):
-        file = StateFile(path)
-        stack.callback(file.close)
-        if (record := file.settings()) is None:
-            continue
-        try:
-            settings = TypeAdapter(Settings).validate_python(record.get("arguments"))
-        except ValidationError:
-            raise UsageError(f"{path}: its settings are damaged", "Drop --resume.") from None
-        wanted = given.design, given.contract, given.seed
-        had = zip(wanted, (settings.design, settings.contract, settings.seed), strict=True)
-        is_match = all(a is None or str(a).lower() == str(b).lower() for a, b in had)
-        if (origin := Path(str(record.get("folder")))) != Path.cwd():
-            settings = settings.seen_from(origin)
-        if latest and is_match:
-            latest[0].close()
-        if is_match:
-            return file, record, settings
-        if latest:
-            file.close()
-        latest = latest or (file, record, settings)
-    return latest
 
 
 def _timeout(settings: Settings) -> float | None:
@@ -192,6 +162,7 @@ def _record(settings: Settings, plan: Plan, recipe: Recipe, engine: str) -> dict
     return {
         "arguments": asdict(replace(settings, seed=recipe.seed)),
         "folder": str(Path.cwd()),
+        "contract": plan.contract.name,
         "identity": {name: content_key([repr(part)]) for name, part in parts.items()},
     }
 

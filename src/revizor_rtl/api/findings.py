@@ -53,13 +53,15 @@ class Opened:
         """Of more than two inputs, or of the `most` first, it keeps those that tell the most."""
         stored = storage.load_test_case(Path(finding), [Path(file) for file in names(inputs)])
         config = config or Config()
-        if contract is None and stored.is_finding and not config.names_contract:
+        has_contract = stored.is_finding or (stored.folder / storage.CONTRACT).exists()
+        if contract is None and has_contract and not config.names_contract:
             contract = stored.folder / storage.CONTRACT
         checked = contract_of(contract, config)
         if design is None and stored.is_finding:
             chosen = replace(_own_design(stored, parameters), name=stored.summary.design)
         else:
-            chosen = load_design(design or default_design(checked), parameters)
+            own = None if design else storage.sample_design(stored.folder, parameters)
+            chosen = own or load_design(design or default_design(checked), parameters)
         chosen = chosen.with_nesting(config.model_max_nesting or 0)
         target = Target.of(chosen, observers or stored.summary.observers, progress)
         witness = replace(stored.witness, inputs=stored.witness.inputs[:most])

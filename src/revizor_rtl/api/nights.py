@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
+from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -32,6 +33,11 @@ _LATEST, _CORPUS, _QUEUES, _LOCK = "latest", "corpus", "queues", "lock"
 _PATIENCE = 4  # times its share, for a campaign that has yet to catch what it must
 _RESERVE = 0.02  # of the budget, for the last campaign's findings and the reports
 _LEAST_SECONDS, _MINIMISING_SECONDS = 1.0, 60.0  # that a row has, however late it is
+_STRAY = (
+    "no campaign has this folder's name, so its findings are not replayed. "
+    "If you have changed their campaign, give the folder the name that it has in latest/. "
+    "Otherwise delete it."
+)
 _MOST_PAGES = 3  # of findings, since each design needs another build for them
 
 
@@ -58,6 +64,11 @@ def nightly(
     check_range("--jobs", jobs, 1, 1024)
     campaigns.check_scheduler(scheduler)
     start, path, folder = time.monotonic(), Path(matrix), Path(working_dir).absolute()
+    started = datetime.now(UTC).isoformat(timespec="seconds")
+    if os.path.exists(folder / _LOCK):
+        with _holding(folder):  # whatever stops this night, the last one's verdict is not its own
+            for name in summary.FILES:
+                (folder / _LATEST / name).unlink(missing_ok=True)
     declared = load_matrix(path)
     replacements, budget = declared.replacements(replace or {}), budget or declared.budget
     seed = secrets.randbits(32) if seed is None else seed
@@ -74,8 +85,11 @@ def nightly(
         entries.append(_Entry(row, settings, plan, row.min_compared or declared.min_compared))
 
     with _holding(folder):
+        shutil.rmtree(folder / _LATEST, ignore_errors=True)
         deadline = start + budget * (1 - _RESERVE)
         night = _Night(folder, deadline, jobs or usable_cores(), scheduler, progress)
+        for stray in corpus.strays(folder / _CORPUS, {row.slug for row in declared.campaigns}):
+            night.fail(str(stray), None, _STRAY)
         try:
             for regression in () if only else declared.regressions:
                 night.regress(regression.arguments(path.parent, replacements))
@@ -83,14 +97,14 @@ def nightly(
         except KeyboardInterrupt:
             night.interrupted = True
         times = {"seed": seed, "budget": budget, "seconds": round(time.monotonic() - start, 3)}
-        report = night.report(entries) | times
+        report = night.report(entries) | {"started": started} | times
         summary.write_reports(report, folder / _LATEST)
     return report
 
 
 @contextmanager
 def _holding(folder: Path) -> Iterator[None]:
-    """Keep other nights out of the folder, and clear the last one's reports."""
+    """Keep other nights out of the folder."""
     storage.check_writable(folder)
     if os.path.lexists(folder / _LATEST) and not os.path.exists(folder / _LOCK):
         problem = f"{folder / _LATEST}: a night replaces this folder, and no night has made it"
@@ -102,7 +116,6 @@ def _holding(folder: Path) -> Iterator[None]:
         except BlockingIOError:
             problem = f"{folder}: another night is running in it"
             raise UsageError(problem, "Wait for it, or name another folder with -w.") from None
-        shutil.rmtree(folder / _LATEST, ignore_errors=True)
         yield
 
 
@@ -133,12 +146,11 @@ class _Night:
         except RevizorError as error:
             why = str(error)
         if why:
-            name, design = (
-                str(arguments["corpus"] or "built-in"),
-                arguments["design"] or "any design",
-            )
-            about = {"name": name, "description": "", "design": design, "detail": why}
-            self.cases.append(about | {"status": judging.BROKEN, "failed": True})
+            self.fail(str(arguments["corpus"] or "built-in"), arguments["design"], why)
+
+    def fail(self, corpus: str, design: str | None, why: str) -> None:
+        about = {"name": corpus, "description": "", "design": design or "any design", "detail": why}
+        self.cases.append(about | {"status": judging.BROKEN, "failed": True})
 
     def hunt(self, entries: list[_Entry]) -> None:
         """Builds come first, and then the controls, which leave their unused time to the others."""
@@ -180,11 +192,18 @@ class _Night:
         place, queue = latest / row.slug, self.folder / _QUEUES / row.slug
         campaign = campaigns.begin(entry.settings, entry.plan, recipe, place, quiet, stack, queue)
         self._limit(campaign, row, share)
-        campaign.run(self.jobs, cluster=campaigns.cluster(self.scheduler, recipe, self.progress))
+        stored: dict[str, Path] = {}  # by signature
 
         def is_new(kept: Kept) -> bool:
             return row.is_new(kept.finding.diagnosis.signature, kept.finding.diagnosis.kind)
 
+        def keep(again: bool = False) -> None:
+            """At once, since the next night clears `latest` however this one ends."""
+            for name, kept in campaign.state.kept.items():
+                if is_new(kept) and name not in failing and (again or name not in stored):
+                    stored[name] = corpus.keep(cases, kept.finding, recipe, stored.get(name))
+
+        campaign.run(self.jobs, keep, campaigns.cluster(self.scheduler, recipe, self.progress))
         seconds = max(_PATIENCE * share * (self.deadline - time.monotonic()), _MINIMISING_SECONDS)
         campaign.minimise(self.jobs, self.progress, is_new, seconds)
         report, self.interrupted = campaigns.recorded(campaign), campaign.interrupted
@@ -194,9 +213,7 @@ class _Night:
         result |= counts | {"signatures": judging.signatures(report), "findings": findings}
         self._add(entry, judging.problems(row, report, campaign.doubt, entry.least))
 
-        for kept in filter(is_new, campaign.findings):
-            if kept.finding.diagnosis.signature not in failing:
-                corpus.keep(cases, kept.finding, recipe)
+        keep(again=True)
         result["page"] = self._page(place)
         if findings and self.pages < _MOST_PAGES and not self.interrupted:
             self.pages += 1

@@ -59,7 +59,8 @@ def generate(
     draw = partial(sample, contract=plan.contract, machine=plan.design.machine(), inputs=inputs)
     for index in range(programs):
         witness = draw(plan.case(stream(seed, index, plan.statements)), drawing=plan.drawing)
-        path = write_folder(folder / f"tc{index}", storage.sample_files(witness), replace=True)
+        files = storage.sample_files(witness, plan.design, plan.contract)
+        path = write_folder(folder / f"tc{index}", files, replace=True)
         sizes = {"instructions": witness.instructions, "inputs": len(witness.inputs)}
         cases.append({"path": str(path), **sizes})
     return {

@@ -12,6 +12,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.files import read_text
 
+_NO_TEXT = re.compile(r"(?<!\\)(\\\\)*\\(x00|ud[89ab])")  # as `repr` escapes them
 MAX_DEPTH = 32
 
 SchemaT = TypeVar("SchemaT", bound="Schema")
@@ -110,6 +111,8 @@ def parse_document(text: str, path: Path, syntax: str, version: int) -> dict[str
         raise too_deep from None
     if _depth(data) > MAX_DEPTH:
         raise too_deep
+    if _NO_TEXT.search(repr(data)):
+        raise UsageError(f"{path}: a string in it has a NUL, or half of a character")
     if not isinstance(data, dict):
         raise UsageError(f"{path}: expected keys and values, in {syntax.upper()}")
 
