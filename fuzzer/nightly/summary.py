@@ -27,7 +27,7 @@ def headline(night: Report) -> str:
     failures = (
         f"{sum(x['failed'] for x in these)} of {len(these)} {noun}" for these, noun in totals
     )
-    return f"{'INTERRUPTED' if night['interrupted'] else 'FAILED'}: {' and '.join(failures)}"
+    return f"{'INTERRUPTED, and ' * night['interrupted']}FAILED: {' and '.join(failures)}"
 
 
 def outcome(row: Report) -> str:
@@ -49,8 +49,17 @@ def evidence(row: Report) -> str:
 
 
 def _failures(night: Report) -> dict[str, str]:
+    """Campaigns that failed in the same words stand together."""
+    names: dict[str, list[str]] = {}
+    for row in night["campaigns"]:
+        if row["failed"]:
+            names.setdefault(evidence(row), []).append(row["name"])
+    failures = {
+        f"{first}{f' and {len(others)} more' * bool(others)}": text
+        for text, (first, *others) in names.items()
+    }
     cases = (case for case in night["regressions"]["cases"] if case["failed"])
-    return {row["name"]: evidence(row) for row in night["campaigns"] if row["failed"]} | {
+    return failures | {
         f"{case['name']} on {case['design']}": f"{case['status']}: {case['detail']}"
         for case in cases
     }
