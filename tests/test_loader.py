@@ -178,6 +178,12 @@ def test_loading_changes_no_result(name, text):
     assert result(load_program(write(name, text))) == 7
 
 
+@pytest.mark.parametrize("following", ["nop", "addi zero, zero, 4", "jalr zero, 0(zero)"])
+def test_a_landing_pad_is_no_half_of_an_address(following):
+    pad, second, _ = assemble(f"auipc zero, 0\n{following}\nret").instructions()
+    assert (pad.op, pad.symbol, second.symbol) == ("auipc", None, None)
+
+
 def test_instructions_keep_their_source_lines():
     program = assemble("\nli a0, 0x12345\n\nret")
     assert [i.source for i in program.instructions()] == [("program.s", n) for n in (2, 2, 4)]

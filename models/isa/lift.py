@@ -30,6 +30,7 @@ from revizor_rtl.models.isa.program import (
     Relocation,
     Secret,
     Symbol,
+    is_landing_pad,
     runs_off_its_end,
 )
 from revizor_rtl.models.isa.spelling import NO_TWIN, Tag
@@ -126,7 +127,7 @@ class _Lifter:
             elif code[pc].op in DIRECT_TRANSFERS and code[pc].symbol is None:
                 code[pc] = self._follow(code[pc], pc)
         for pc in addresses:
-            if code[pc].op == "auipc":
+            if code[pc].op == "auipc" and not is_landing_pad(code[pc]):
                 self._pair(code, pc)
         return {pc: code[pc]._replace(source=self.elf.lines.get(pc)) for pc in addresses}
 
