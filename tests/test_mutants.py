@@ -35,7 +35,7 @@ def test_guidance_catches_what_unguided_search_does_not():
     assert [one["verdict"] for one in (guided, solver, unguided)] == ["violation"] * 2 + ["none"]
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in WITNESSES.iterdir()))
+@pytest.mark.parametrize("name", HARD)
 def test_a_witness_shows_that_a_hard_mutant_is_a_bug(name):
     mutant = MUTANTS[name]
     edited = {"design": mutant.write(Path(name)), "parameters": mutant.campaign.get("parameters")}
