@@ -130,7 +130,7 @@ def test_a_deviation_is_a_finding_unless_the_manifest_declares_it():
 )
 def test_a_slip_in_no_spec_is_caught_and_replays(file, old, new, expected):
     report = fuzz(
-        "ct-seq", mutant("no-spec", file, old, new), 500, include=["faults"], minimize=True
+        "ct-seq", mutant("no-spec", file, old, new), 2000, include=["faults"], minimize=True
     )
     (finding,) = report["findings"]
     assert (finding["kind"], finding["cause"]) == expected
