@@ -3,7 +3,8 @@
 import ctypes
 import struct
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
 from enum import IntEnum
@@ -76,6 +77,15 @@ class Observation(NamedTuple):
     depth: int  # how many wrong guesses led here
 
 
+class Guess(NamedTuple):
+    """The start of a wrong path."""
+
+    event: int  # the number of its first observation in the trace
+    pc: int  # of the instruction that is guessed wrong
+    clause: Clause
+    target: int
+
+
 @dataclass(frozen=True)
 class Inspection:
     result: ModelResult
@@ -97,7 +107,9 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_new", p, p)
     declare(lib, "rvz_model_free", None, p)
     declare(lib, "rvz_model_load", error_text, p, p)
-    declare(lib, "rvz_model_configure", error_text, p, p, u64)
+    declare(lib, "rvz_model_configure", error_text, p, p)
+    declare(lib, "rvz_model_limit", None, p, u64)
+    declare(lib, "rvz_model_guesses", None, p, p)
     declare(lib, "rvz_model_use_previous", None, p)
     declare(lib, "rvz_model_run", error_text, p, p, u32, p, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
@@ -158,9 +170,19 @@ class Model:
         self.handle = self._lib.rvz_model_new(pack_list(table))
         weakref.finalize(self, self._lib.rvz_model_free, self.handle)
         self.max_steps = max_steps
+        self._lib.rvz_model_limit(self.handle, max_steps)
         self._contract: Contract | None = None
         self._previous: Contract | None = None  # a campaign switches back twice a class
         self._input_size = -1
+
+    @contextmanager
+    def within(self, steps: int) -> Iterator[None]:
+        """For a while, allow a run no more than so many steps."""
+        self._lib.rvz_model_limit(self.handle, min(steps, self.max_steps))
+        try:
+            yield
+        finally:
+            self._lib.rvz_model_limit(self.handle, self.max_steps)
 
     def load(self, image: Image) -> None:
         check(self._lib.rvz_model_load(self.handle, image.packed))
@@ -204,6 +226,12 @@ class Model:
         outputs = byref(result), byref(events), unused, unused
         check(self._lib.rvz_model_inspect(self.handle, packed, True, *outputs))
         return memoryview(ctypes.string_at(events.items, 16 * min(events.count, most))).cast("I")
+
+    def guesses(self) -> list[Guess]:
+        """The wrong paths of the trace that `inspect` or `events` has just given."""
+        found = NativeList()
+        self._lib.rvz_model_guesses(self.handle, byref(found))
+        return [Guess(event, pc, _CLAUSES[n], to) for event, pc, n, to in found.unpack("<4I")]
 
     def follow(
         self,
@@ -263,7 +291,7 @@ class Model:
             self._lib.rvz_model_use_previous(self.handle)
         else:
             packed = pack_contract(contract)
-            check(self._lib.rvz_model_configure(self.handle, packed, self.max_steps))
+            check(self._lib.rvz_model_configure(self.handle, packed))
         self._previous, self._contract = self._contract, contract
 
 

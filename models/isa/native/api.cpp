@@ -13,9 +13,11 @@ RVZ_EXPORT const char* rvz_model_load(Model* model, const u8* image) {
   return guarded([&] { model->load(Image(Reader(image))); });
 }
 
-RVZ_EXPORT const char* rvz_model_configure(Model* model, const u8* contract, u64 max_steps) {
-  return guarded([&] { model->configure(Contract(Reader(contract)), max_steps); });
+RVZ_EXPORT const char* rvz_model_configure(Model* model, const u8* contract) {
+  return guarded([&] { model->configure(Contract(Reader(contract))); });
 }
+
+RVZ_EXPORT void rvz_model_limit(Model* model, u64 max_steps) { model->limit(max_steps); }
 
 RVZ_EXPORT void rvz_model_use_previous(Model* model) { model->use_previous_contract(); }
 
@@ -42,6 +44,11 @@ RVZ_EXPORT const char* rvz_model_inspect(Model* model, const u8* input, u32 reco
     *changes = List::of(words);
     *exposed = record ? List::of(model->exposed()) : List{};
   });
+}
+
+// Those of the last run that was recorded.
+RVZ_EXPORT void rvz_model_guesses(Model* model, List* guesses) {
+  *guesses = List::of(model->guesses());
 }
 
 RVZ_EXPORT const char* rvz_model_follow(Model* model, const u8* input, const u8* script, u32 last,

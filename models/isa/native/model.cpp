@@ -29,11 +29,6 @@ void Model::load(Image image) {
   }
 }
 
-void Model::configure(Contract contract, u64 max_steps) {
-  previous_ = std::exchange(contract_, std::move(contract));
-  max_steps_ = max_steps;
-}
-
 ModelResult Model::run(const u8* input, bool taint, bool record) {
   memory_.reset(input);
   taint_.start(image_, taint);
@@ -43,6 +38,7 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   calls_.clear();
   blocks_.clear();
   events_.clear();
+  followed_.clear();
   recording_ = record;
   executing_ = redirected_ = ended_ = false;
   steps_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "contract.h"
 #include "decoder.h"
@@ -46,12 +47,18 @@ struct ModelEvent {
   u32 pc, source, value, depth;
 };
 
+// Where a wrong path starts among the events, and the guess that leads to it.
+struct ModelGuess {
+  u32 event, pc, clause, target;
+};
+
 class Model {
  public:
   explicit Model(std::vector<Operation> table) : decoder_(std::move(table)) {}
 
   void load(Image image);
-  void configure(Contract contract, u64 max_steps);
+  void configure(Contract contract) { previous_ = std::exchange(contract_, std::move(contract)); }
+  void limit(u64 max_steps) { max_steps_ = max_steps; }
   void use_previous_contract() { std::swap(contract_, previous_); }
   ModelResult run(const u8* input, bool taint = false, bool record = false);
 
@@ -72,6 +79,7 @@ class Model {
   const Memory& memory() const { return memory_; }
   const std::vector<u8>& exposed() const { return taint_.exposed(); }
   const std::vector<ModelEvent>& events() const { return events_; }
+  const std::vector<ModelGuess>& guesses() const { return followed_; }
 
  private:
   struct Value {
@@ -119,7 +127,7 @@ class Model {
 
   struct Frame {
     State right;
-    u32 rd;
+    u32 pc, rd;
     size_t stores, first_guess, next_guess;
     bool ends_run;  // the right path is a trap
   };
@@ -201,6 +209,7 @@ class Model {
   u64 steps_ = 0;
   ModelResult result_;
   std::vector<ModelEvent> events_;
+  std::vector<ModelGuess> followed_;
 };
 
 }  // namespace rvz

@@ -169,7 +169,7 @@ void Model::speculate(size_t first_guess, bool ends_run) {
   }
   if (frames_.empty()) state_.remaining = contract_.window;
   frames_.push_back(
-      {state_, step_.instruction.rd, stores_.size(), first_guess, first_guess, ends_run});
+      {state_, step_.pc, step_.instruction.rd, stores_.size(), first_guess, first_guess, ends_run});
   next_path();
 }
 
@@ -193,6 +193,7 @@ void Model::next_path() {
 
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
+    if (recording_) followed_.push_back({u32(events_.size()), frame.pc, guess.clause, guess.pc});
     state_.pc = guess.pc;
     state_.contexts = guess.contexts.value_or(state_.contexts);
     state_.needs_pad = false;
