@@ -77,15 +77,6 @@ class Observation(NamedTuple):
     depth: int  # how many wrong guesses led here
 
 
-class Guess(NamedTuple):
-    """The start of a wrong path."""
-
-    event: int  # the number of its first observation in the trace
-    pc: int  # of the instruction that is guessed wrong
-    clause: Clause
-    target: int
-
-
 @dataclass(frozen=True)
 class Inspection:
     result: ModelResult
@@ -227,11 +218,16 @@ class Model:
         check(self._lib.rvz_model_inspect(self.handle, packed, True, *outputs))
         return memoryview(ctypes.string_at(events.items, 16 * min(events.count, most))).cast("I")
 
-    def guesses(self) -> list[Guess]:
-        """The wrong paths of the trace that `inspect` or `events` has just given."""
+    def guesses(self) -> list[tuple[int, Directive]]:
+        """The wrong paths of the trace that `inspect` or `events` has just given: for each, the
+        number of its first observation, and the guess that opens it.
+        """
         found = NativeList()
         self._lib.rvz_model_guesses(self.handle, byref(found))
-        return [Guess(event, pc, _CLAUSES[n], to) for event, pc, n, to in found.unpack("<4I")]
+        return [
+            (event, Directive(_CLAUSES[clause], clock, pc, target, tuple(sources)))
+            for event, pc, clock, clause, target, *sources in found.unpack("<9I")
+        ]
 
     def follow(
         self,

@@ -50,7 +50,11 @@ _TRACE_FLAGS = (
 _TRACE_MAKE_FLAGS = ("OPT_FAST=-O0", "OPT_GLOBAL=-O0")  # it runs twice
 _WIRING = {"top", "options", "verilator_flags", "clock", "reset", "buses", "observe"}
 _INCLUDE = re.compile(r'`include\s+"([^"\0]+)"')
-_HEAP_STATE = re.compile(r"std::string \w+;|Vl(Queue|AssocArray|ClassRef|Event)\b")
+# A member of any of Verilator's or the library's types but those that a snapshot can handle.
+_HEAP_STATE = re.compile(
+    r"(?m)^ [^(\n]*\b(std::(?!array)|Vl(?!Wide|Unpacked|Deleter|TriggerVec|NBACommit)[A-Z])"
+    r"[^(\n]*;$"
+)
 
 
 @dataclass(frozen=True)
@@ -202,5 +206,5 @@ def _compile(
             f"{excerpt(done.stderr)}\nRun `revizor doctor`.",
         )
     cached("runtimes", runtime, lambda entry: _copy(folder.glob("verilated*.o"), entry))
-    state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut*.h"))
+    state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut_*.h"))
     return {"ports": ports, "snapshots": not _HEAP_STATE.search(state)}

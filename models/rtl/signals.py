@@ -1,4 +1,4 @@
-"""What guidance reads from a design itself: the signals that Verilator keeps, and its constants."""
+"""What is read from a design itself: the state that Verilator keeps, and the RTL's constants."""
 
 import re
 from pathlib import Path
@@ -9,15 +9,21 @@ _MEMBER = re.compile(
     r"(?m)^\s+(?:VlUnpacked<)?[CSI]Data/\*(?P<high>\d+):(?P<low>\d+)\*/(?:, (?P<count>\d+)>)? "
     r"(?P<name>\w+);"
 )
+_QUEUE = re.compile(r"(?m)^\s+VlNBACommitQueue<.*> (\w+);")
 _OUTPUT = re.compile(r"VL_OUT(?:8|16)?\((\w+),(\d+),(\d+)\)")
 _LITERAL = re.compile(r"(?i)'s?(?:h\s*([\da-f_]+)|d\s*([\d_]+)|b\s*([01_]+))\b")
 
 
 def write_signals(folder: Path) -> None:
-    """List, for coverage.h, the signals of up to 32 bits in the C++ that Verilator wrote there."""
+    """List, for coverage.h, the signals of up to 32 bits in the C++ that Verilator wrote there.
+
+    List for instance.h the queues of delayed assignments, which a snapshot must leave alone.
+    """
     signals: list[tuple[str, int, int]] = []
+    queues: list[str] = []
     for module, instance in _INSTANCE.findall((folder / "Vdut__Syms.h").read_text()):
         header = (folder / f"{module}.h").read_text(errors="replace")
+        queues += [f"RVZ_QUEUE({instance}.{name})\n" for name in _QUEUE.findall(header)]
         for name, high, low in _OUTPUT.findall(header):
             width = int(high) - int(low) + 1
             masks = [1 << n for n in range(width)] if name == "events_o" else [(1 << width) - 1]
@@ -30,6 +36,7 @@ def write_signals(folder: Path) -> None:
     step = 1 + sum(count for _, count, _ in signals) // _MOST_VALUES
     rows = (f"RVZ_SIGNAL({name}, {count}, {mask:#x})\n" for name, count, mask in signals[::step])
     (folder / "signals.inc").write_text("".join(rows))
+    (folder / "queues.inc").write_text("".join(queues))
 
 
 def constants(text: str) -> tuple[int, ...]:

@@ -49,7 +49,8 @@ struct ModelEvent {
 
 // Where a wrong path starts among the events, and the guess that leads to it.
 struct ModelGuess {
-  u32 event, pc, clause, target;
+  u32 event, pc;
+  Directive directive;
 };
 
 class Model {

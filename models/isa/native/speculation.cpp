@@ -193,7 +193,10 @@ void Model::next_path() {
 
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
-    if (recording_) followed_.push_back({u32(events_.size()), frame.pc, guess.clause, guess.pc});
+    if (recording_) {
+      const Directive directive{u32(state_.clock), guess.clause, guess.pc, guess.sources};
+      followed_.push_back({u32(events_.size()), frame.pc, directive});
+    }
     state_.pc = guess.pc;
     state_.contexts = guess.contexts.value_or(state_.contexts);
     state_.needs_pad = false;

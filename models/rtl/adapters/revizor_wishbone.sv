@@ -1,4 +1,5 @@
-// Wishbone B4, classic or pipelined. A burst is a run of classic cycles, and dropping `cyc` aborts.
+// Wishbone B4, classic or pipelined. A burst is a run of classic cycles. Dropping `cyc` aborts what
+// is outstanding, and on a classic bus so does dropping `stb`.
 module revizor_wishbone #(
     parameter bit          Checks    = 1'b1,
     parameter int unsigned Bits      = 32,
@@ -21,18 +22,19 @@ module revizor_wishbone #(
 );
 
   logic [3:0] outstanding_d, outstanding_q;
-  logic aborted_q, blocked;
+  logic aborted_q, blocked, listening;
 
+  assign listening = cyc_i && (Pipelined || stb_i);
   assign blocked = aborted_q || (!Pipelined && outstanding_q != '0);
   assign mem_valid_o = cyc_i && stb_i && !blocked;
   assign stall_o = blocked || !mem_ready_i;
-  assign ack_o = mem_rvalid_i && cyc_i && !aborted_q;
+  assign ack_o = mem_rvalid_i && listening && !aborted_q;
   assign rdata_o = mem_rdata_i;
   assign outstanding_d = outstanding_q + 4'(mem_valid_o && mem_ready_i) - 4'(mem_rvalid_i);
 
   always_ff @(posedge clk_i) begin
     outstanding_q <= rst_ni ? outstanding_d : '0;
-    aborted_q <= rst_ni && outstanding_d != '0 && (aborted_q || !cyc_i);
+    aborted_q <= rst_ni && outstanding_d != '0 && (aborted_q || !listening);
   end
 
   revizor_hold #(Checks, $bits(request_i)) request (

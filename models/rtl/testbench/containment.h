@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -41,6 +42,8 @@ class Containment {
     is_running = true, ignores_stops = false;
     sigjmp_buf here;
     if (const int number = sigsetjmp(here, 0)) {
+      escape_ = nullptr;
+      die_if_heap_is_locked();
       throw Stopped(number == SIGVTALRM
                         ? "stuck: the simulator does not finish one cycle, as in an endless loop"
                         : std::string("crash: the simulator crashed: ") + strsignal(number));
@@ -52,6 +55,16 @@ class Containment {
 
  private:
   static constexpr int kPatienceSeconds = 5;  // of the processor's time
+
+  // The jump may have left malloc half way. Then no message can be made, and the process must end.
+  static void die_if_heap_is_locked() {
+    const auto before = signal(SIGALRM, SIG_DFL);
+    alarm(kPatienceSeconds);
+    void* volatile block = std::malloc(1 << 16);  // too large for the thread's own cache
+    std::free(block);
+    alarm(0);
+    signal(SIGALRM, before);
+  }
 
   static void install() {
     struct sigaction action = {};

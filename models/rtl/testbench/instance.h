@@ -29,6 +29,7 @@ class Instance {
   Instance(Fill fill, int seed) {
     const char* name = "revizor";
     context_.commandArgs(1, &name);  // or $test$plusargs would stop the design
+    context_.threads(1);             // or it would start one for each of the machine's cores
     context_.randReset(fill);
     context_.randSeed(seed + 1);
 #if VM_TRACE
@@ -79,8 +80,15 @@ class Instance {
     return std::memcmp(bytes(), state.data(), sizeof(Vdut__Syms)) == 0;
   }
 
-  void restore(const std::vector<u8>& state) {
-    std::memcpy(static_cast<void*>(top_->rootp->vlSymsp), state.data(), sizeof(Vdut__Syms));
+  void restore(std::vector<u8>& state) {
+    Vdut__Syms& live = *top_->rootp->vlSymsp;
+    auto& saved = *reinterpret_cast<Vdut__Syms*>(state.data());
+    // A queue of delayed assignments is empty between evaluations, but owns memory on the heap.
+#define RVZ_QUEUE(member)                                                          \
+  std::memcpy(static_cast<void*>(&saved.member), static_cast<void*>(&live.member), \
+              sizeof live.member);
+#include "queues.inc"
+    std::memcpy(static_cast<void*>(&live), &saved, sizeof live);
   }
 
  private:

@@ -14,6 +14,7 @@ struct Response {
   u64 due;
   u32 id;
   u8 data[kMaxTransfer];
+  bool operator==(const Response&) const = default;
 };
 
 class MemoryPort {

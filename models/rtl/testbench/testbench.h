@@ -61,6 +61,7 @@ class Testbench {
   void load(Image image) {
     image_ = std::move(image);
     memory_.load(image_);
+    training_.reset();
     // The state after booting serves every image in which the design would read the same.
     if (memory_.reads_as_logged()) return;
     memory_.clear_log();
@@ -68,19 +69,23 @@ class Testbench {
   }
 
   // Runs each input from the same state: the one that `training` leaves behind. Once a run has
-  // been stopped, those after it count as stopped too.
+  // been stopped, those after it count as stopped too. A run ends early, and without an outcome,
+  // `horizon` cycles after its start marker.
   void run(const Environment& environment, const u8* training, u32 training_count, const u8* inputs,
-           u32 count, u64 max_cycles, bool record, RtlResult* results) {
+           u32 count, u64 max_cycles, u64 horizon, bool record, RtlResult* results) {
     bool alive = true;
     stop.clear();
     stillness_.forget();
+    horizon_ = horizon;
     power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
+    Training wanted{power_up_, {training, training + size_t{training_count} * image_.input_size}};
     for (u32 i = 0; i < count; ++i) {
-      if (i == 0 || !options_.snapshots) {
-        alive = train(training, training_count, max_cycles);
-        if (options_.snapshots && count > 1) save(trained_);
-      } else {
+      if (training_ == wanted) {
         restore(trained_);
+      } else if (alive) {
+        training_.reset();
+        alive = train(training, training_count, max_cycles);
+        if (alive && options_.snapshots) save(trained_), training_ = wanted;
       }
       environment_ = &environment;
       recorder_.start(options_.channels, record);
@@ -107,7 +112,7 @@ class Testbench {
 
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
-  static constexpr u32 kPowerUps = 8;
+  static constexpr u32 kPowerUps = 8, kSettlingRounds = 8;
   static constexpr u64 kBootCycles = 1'000'000;
 
   struct Buses {
@@ -120,6 +125,12 @@ class Testbench {
     Buses buses;
   };
 
+  struct Training {
+    u32 power_up;
+    std::vector<u8> inputs;
+    bool operator==(const Training&) const = default;
+  };
+
   struct PowerUp {
     std::optional<Instance> instance;
     std::optional<Snapshot> booted;
@@ -130,7 +141,7 @@ class Testbench {
     snapshot.buses = buses_;
   }
 
-  void restore(const Snapshot& snapshot) {
+  void restore(Snapshot& snapshot) {
     Instance& instance = *power_ups_[power_up_].instance;
     top_ = &instance.enter();
     instance.restore(snapshot.design);
@@ -194,18 +205,20 @@ class Testbench {
 
   // Outside the measured part of a run, memory is fast. A bus that cannot wait is always so.
   void relax() {
-    Vdut& top = *top_;
-    buses_.instruction.relax(InstructionBus::ready(top) || !InstructionBus::instant(top));
-    buses_.data.relax(DataBus::ready(top) || !DataBus::instant(top));
+    pace<InstructionBus>(buses_.instruction, kEnd);
+    pace<DataBus>(buses_.data, kEnd);
     phase_ = Phase::kQuiet;
   }
 
+  // The start marker slows memory down, and the end marker ends that.
   template <class Bus>
-  void shape(MemoryPort& port, u64 seed) {
+  void pace(MemoryPort& port, u32 marker) const {
+    const bool waits = Bus::ready(*top_), sooner = Bus::instant(*top_);
+    if (marker == kEnd) port.relax(waits || !sooner);
+    if (marker != kStart || !waits) return;
     const Environment& e = *environment_;
-    const u32 sooner = Bus::instant(*top_) != nullptr;
-    if (Bus::ready(*top_))
-      port.shape(seed, e.min_latency - sooner, e.max_latency - sooner, e.stalls);
+    const u64 seed = scramble(Bus::kFetches ? e.seed : ~e.seed);
+    port.shape(seed, e.min_latency - sooner, e.max_latency - sooner, e.stalls);
   }
 
   void tick() {
@@ -213,6 +226,7 @@ class Testbench {
     const u64 cycle = ++buses_.cycle, elapsed = cycle - phase_start_;
     const bool in_program = phase_ == Phase::kProgram;
     Containment::note_cycle();
+    if (in_program && elapsed > horizon_) return void(done_ = true);
 
     offer<InstructionBus>(buses_.instruction, cycle, elapsed);
     offer<DataBus>(buses_.data, cycle, elapsed);
@@ -226,8 +240,9 @@ class Testbench {
     top.clk_i = 0;
     evaluate(top);
 
-    serve<InstructionBus>(buses_.instruction, cycle, elapsed);
-    serve<DataBus>(buses_.data, cycle, elapsed);
+    const auto [fetched, accessed] = settle(cycle);
+    serve<InstructionBus>(buses_.instruction, cycle, elapsed, fetched);
+    serve<DataBus>(buses_.data, cycle, elapsed, accessed);
     if (in_program) observe(elapsed), dumper.dump(top, elapsed);
     if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
@@ -307,15 +322,14 @@ class Testbench {
   void offer(MemoryPort& port, u64 cycle, u64 elapsed) {
     Vdut& top = *top_;
     if (!Bus::valid(top)) return;
-    respond<Bus>(port, cycle);
+    respond<Bus>(port.deliver(cycle, Bus::rid(top) != nullptr));
     set(Bus::ready(top), port.ready(elapsed));
     set(Bus::stalls(top), port.more_stalls(elapsed));
   }
 
   template <class Bus>
-  bool respond(MemoryPort& port, u64 cycle) {
+  void respond(const Response* response) {
     Vdut& top = *top_;
-    const Response* response = port.deliver(cycle, Bus::rid(top) != nullptr);
     if (auto* rdata = Bus::rdata(top); rdata && get(Bus::rvalid(top))) {
       std::memset(static_cast<void*>(rdata), 0xa5, sizeof *rdata);  // it held for that cycle only
     }
@@ -325,17 +339,62 @@ class Testbench {
       std::memcpy(static_cast<void*>(rdata), response->data, sizeof *rdata);
       set(Bus::rid(top), response->id);
     }
-    return response;
+  }
+
+  // A response in the cycle of its request may change the other bus's request. So such responses
+  // are shown until the requests stand still, and only then is any accepted. Returns, for each
+  // bus, whether its request has been answered.
+  std::pair<bool, bool> settle(u64 cycle) {
+    Vdut& top = *top_;
+    if (!InstructionBus::instant(top) && !DataBus::instant(top)) return {};
+    const bool may_fetch = InstructionBus::instant(top) && !get(InstructionBus::rvalid(top));
+    const bool may_access = DataBus::instant(top) && !get(DataBus::rvalid(top));
+    std::optional<Response> fetched, accessed;
+    for (u32 round = 0; round < kSettlingRounds; ++round) {
+      if (may_fetch) foresee<InstructionBus>(buses_.instruction, cycle, fetched);
+      if (!may_access || !foresee<DataBus>(buses_.data, cycle, accessed) || !may_fetch)
+        return {fetched.has_value(), accessed.has_value()};
+    }
+    throw Stopped("stuck: the two buses' requests and responses form a combinational loop");
+  }
+
+  // Shows the response that the present request would get in this cycle. Returns whether that is
+  // another than `shown`.
+  template <class Bus>
+  bool foresee(const MemoryPort& port, u64 cycle, std::optional<Response>& shown) {
+    Vdut& top = *top_;
+    std::optional<Response> due;
+    if (get(Bus::valid(top)) && get(Bus::ready(top), 1)) {
+      const u32 address = get(Bus::address(top));
+      const u64 lanes = get(Bus::lanes(top));
+      MemoryPort trial = port;
+      if (lanes && environment_) pace<Bus>(trial, first_word<Bus>() - image_.io.bus_address);
+      trial.accept(cycle, get(Bus::id(top)));
+      if (trial.deliver(cycle, Bus::rid(top) != nullptr)) {
+        due = Response{cycle, u32(get(Bus::id(top))), {}};
+        const u32 access = Bus::kFetches || get(Bus::fetch(top)) ? kExecute : kRead;
+        if (!lanes) memory_.read(address, get(Bus::size(top), 2), access, due->data);
+      }
+    }
+    if (due == shown) return false;
+    shown = due;
+    respond<Bus>(due ? &*due : nullptr);
+    evaluate(top);
+    return true;
+  }
+
+  // The address of the first word that a request writes.
+  template <class Bus>
+  u32 first_word() const {
+    constexpr u32 kBytes = sizeof *Bus::wdata(*top_);
+    const u32 address = get(Bus::address(*top_)), lane = std::countr_zero(get(Bus::lanes(*top_)));
+    return kBytes > 4 ? (address & -kBytes) + (lane & ~3) : address;
   }
 
   template <class Bus>
-  void serve(MemoryPort& port, u64 cycle, u64 elapsed) {
+  void serve(MemoryPort& port, u64 cycle, u64 elapsed, bool is_answered) {
     Vdut& top = *top_;
-    if (!get(Bus::valid(top))) {
-      // An instant response may yet raise a request in this cycle, which nobody would then take.
-      if (InstructionBus::instant(top) || DataBus::instant(top)) set(Bus::ready(top), 0);
-      return;
-    }
+    if (!get(Bus::valid(top))) return;
     const u32 address = get(Bus::address(top)), size = get(Bus::size(top), 2);
     const u64 lanes = get(Bus::lanes(top));
     const bool fetches = Bus::kFetches || get(Bus::fetch(top));
@@ -360,9 +419,7 @@ class Testbench {
       if (accepted)
         std::memset(response(), 0, kMaxTransfer);  // with the latency that it has marked
     }
-    if (Bus::instant(top) && accepted && !get(Bus::rvalid(top)) && respond<Bus>(port, cycle)) {
-      evaluate(top);
-    }
+    if (is_answered) port.deliver(cycle, Bus::rid(top) != nullptr);
   }
 
   void show(u32 address, u32 detail, bool fetches, u64 elapsed) {
@@ -382,8 +439,8 @@ class Testbench {
     if (!environment_) return;  // booting or training
 
     if (offset == kStart) {
-      shape<InstructionBus>(buses_.instruction, scramble(environment_->seed));
-      shape<DataBus>(buses_.data, scramble(~environment_->seed));
+      pace<InstructionBus>(buses_.instruction, kStart);
+      pace<DataBus>(buses_.data, kStart);
       next_flush_ = 0;
       phase_ = Phase::kProgram;
       phase_start_ = cycle;
@@ -413,10 +470,11 @@ class Testbench {
   Vdut* top_ = nullptr;
   Buses buses_;
   Snapshot trained_;
+  std::optional<Training> training_;  // that left `trained_` behind
 
   const Environment* environment_ = nullptr;
   Phase phase_ = Phase::kQuiet;
-  u64 phase_start_ = 0, last_cycle_ = 0;
+  u64 phase_start_ = 0, last_cycle_ = 0, horizon_ = 0;
   Stillness stillness_;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;
