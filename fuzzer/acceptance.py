@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.contracts.contract import CAUSES, SEQUENTIAL
+from revizor_rtl.fuzzer.bench import Bench
+from revizor_rtl.fuzzer.claims import refutations
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
@@ -14,7 +15,7 @@ from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, GROUPS, REGISTER_NUMBERS, by_class
 from revizor_rtl.models.isa.program import FENCE, NOP, Instruction, Line
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.errors import ToolError
 
@@ -59,7 +60,7 @@ def examine_design(target: Target) -> list[Check]:
     if checks[-1].status == "failed":
         return [*checks, Check("the rest", "skipped", "no result could be trusted")]
     checks += examiner.agreement()
-    return [*checks, examiner.protocol(), examiner.cache(), *examiner.controls()]
+    return [*checks, examiner.protocol(), examiner.cache(), examiner.claims(), *examiner.controls()]
 
 
 class _Examiner:
@@ -193,6 +194,21 @@ class _Examiner:
             problem = f"eight loads of one word made {len(reads)} requests, and memory.data_cache "
             problem += f"is {str(machine.data_cache).lower()}"
         return _judged("data cache", problem, hint, f"loads are {'not ' * (not is_cached)}cached")
+
+    def claims(self) -> Check:
+        name, found = "manifest's claims", self._target.measured
+        if found is None:
+            return Check(name, "skipped", "the programs that measure the core do not run on it")
+        if errors := list(refutations(self._target.design, found)):
+            problem = "; ".join(error.message for error in errors)
+            return Check(name, "failed", problem, "\n".join(error.hint for error in errors))
+        seen = "no load was seen on a wrong path"
+        if found.window:
+            causes = ", ".join(cause for clause, cause in CAUSES.items() if clause in found.clauses)
+            seen = f"{causes} seen, to a window of {found.window} and a nesting of {found.nesting}"
+        return Check(
+            name, "ok", seen + f"; lines of {found.line_bytes} bytes" * bool(found.line_bytes)
+        )
 
     def controls(self) -> Iterator[Check]:
         seen = {name: self._seeing(lines) for name, lines in _CONTROLS.items()}

@@ -6,22 +6,22 @@ from functools import cached_property
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
+from revizor_rtl.fuzzer.causes.laboratory import UNKNOWN, Attribution, Laboratory
 from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.hardening.serberus.primitives import classify
 from revizor_rtl.models.isa.domain import ANY, Domain
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import GP, OPERATIONS
-from revizor_rtl.models.isa.linker import Executable
+from revizor_rtl.models.isa.linker import Executable, with_room
 from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import Program
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Setting
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.models.rtl.simulator import Recording, RtlResult, Simulator
 from revizor_rtl.oracles import architecture
 from revizor_rtl.oracles.blame import Judgement, Sighting, judge
-from revizor_rtl.oracles.cause import Attribution, attribute
 from revizor_rtl.oracles.divergence import Divergence, find_divergence
 from revizor_rtl.oracles.equivalence import Relation, compare
 from revizor_rtl.oracles.leaks import exposed
@@ -30,25 +30,11 @@ MODEL_STEPS = 2_000_000
 POLICY_STEPS = 20_000_000  # for a user's own program
 
 
-class Setting(NamedTuple):
-    """What the members of a class share."""
-
-    environment: Environment
-    training: Sequence[bytes]
-    max_cycles: int
-
-
 class Examination(NamedTuple):
     recordings: tuple[Recording, Recording]
     divergence: Divergence
     judgement: Judgement
     why: Attribution
-
-
-def cycle_limit(instructions: int, environment: Environment) -> int:
-    """A run that takes longer has hung. Each instruction may miss twice, wait and then divide."""
-    slowest = (environment.max_latency + 4) * 16 // (16 - environment.stalls)
-    return 50_000 + instructions * (200 + 16 * slowest)
 
 
 def _sighting(run: Recording, divergence: Divergence) -> Sighting | None:
@@ -74,8 +60,12 @@ class Bench:
         secrets: bool = False,
         pointed_to: Collection[str] = (),
         domain: Domain | None = None,
+        generated: bool = False,
     ) -> Image:
         """`pointed_to` are symbols whose addresses the inputs take."""
+        self._is_generated = generated
+        if isinstance(program, Executable):
+            program = with_room(program, self.target.machine)
         self.image = image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
         if labels := [
             image.symbols[n] for n in pointed_to if n in image.symbols and n not in image.sizes
@@ -101,106 +91,136 @@ class Bench:
         """From now on, each run starts from reset."""
         self.simulator = Simulator(self.target.build, self.target.observers, snapshots=False)
         self.simulator.load(self.image)
+        vars(self).pop("laboratory", None)
+
+    @cached_property
+    def laboratory(self) -> Laboratory:
+        return Laboratory(self.target, self.model.max_steps, self.simulator.snapshots)
 
     def is_wrong(self, model: ModelResult, rtl: RtlResult) -> bool:
-        parts = architecture.mismatches(model.outcome, rtl.outcome, self.image, self.manifest)
-        return bool(rtl.hung) or any(parts)
+        return architecture.is_wrong(model, rtl, self.image, self.manifest)
 
-    def relation(self, a: bytes, b: bytes) -> Relation:
-        return compare(self.model, self.contract, self.manifest.speculation, a, b).relation
+    def relation(self, a: bytes, b: bytes, *, whole: bool = False) -> Relation:
+        """See `compare`. A finding needs the `whole` contract to call its inputs equal."""
+        return compare(
+            self.model, self.contract, self.manifest.speculation, a, b, whole=whole
+        ).relation
 
-    def diagnose_result(self, setting: Setting, packed: bytes) -> Diagnosis | None:
-        """Replay one input from reset, and say what is wrong with its result, if anything."""
-        rtl = self._replay(setting, packed)
+    def diagnose_result(
+        self, setting: Setting, packed: bytes, quick: bool = False, why: bool = True
+    ) -> Diagnosis | None:
+        """Replay one input, and say what is wrong with its result, if anything.
+
+        `quick` and `why` are as for `examine`.
+        """
+        rtl = self._replay(setting, packed, quick)
         if rtl.stop:
             return Diagnosis("stop", rtl.stop.text, place=rtl.stop.place)
         if rtl.result.hung:
-            return Diagnosis("hang", "the run ends on the model, and not on the design")
-        model = self.model.inspect(SEQUENTIAL, packed, trace=False)
-        sides = (model.result.outcome, model.changes), (rtl.result.outcome, rtl.changes)
-        details = architecture.describe_mismatches(*sides, self.image, self.manifest)
-        return Diagnosis("architectural", "; ".join(details[:3])) if details else None
+            found = Diagnosis("hang", "the run ends on the model, and not on the design")
+        else:
+            model = self.model.inspect(SEQUENTIAL, packed, trace=False)
+            sides = (model.result.outcome, model.changes), (rtl.result.outcome, rtl.changes)
+            details = architecture.describe_mismatches(*sides, self.image, self.manifest)
+            if not details:
+                return None
+            found = Diagnosis("architectural", "; ".join(details[:3]))
+        if not why:
+            return found
+        address, name = self.laboratory.locate(self.image, setting, packed)
+        return replace(found, narrowing=name, address=address)
 
     def examine(
-        self, setting: Setting, a: bytes, b: bytes, quick: bool = False, hasty: bool = False
+        self,
+        setting: Setting,
+        a: bytes,
+        b: bytes,
+        quick: bool = False,
+        hasty: bool = False,
+        why: bool = True,
     ) -> Examination | None:
-        """Replay two inputs. If they differ, find out why and whose fault it is.
+        """Replay two inputs. If they differ, find out whose fault it is, and by experiments why.
 
         With `quick` they start from snapshots, and are known to be equal under the contract.
-        `hasty` is as for `judge`.
+        `hasty` is as for `judge`. Without `why`, a fault of the hardware's has no known cause.
         """
-        first, second = self._replay(setting, a, quick), self._replay(setting, b, quick)
-        divergence = find_divergence(first, second, self.target.machine.probe)
+        runs = self._replay(setting, a, quick), self._replay(setting, b, quick)
+        divergence = find_divergence(*runs, self.target.machine.probe)
         if divergence is None:
             return None
-        core, judgement = self.manifest.speculation, Judgement("hardware")
+        judgement, found = Judgement("hardware"), Attribution(UNKNOWN)
+        subject = self.model, self.image, self.contract
         if not quick:
-            judgement = judge(
-                self.model,
-                self.image,
-                self.contract,
-                core,
-                a,
-                b,
-                _sighting(first, divergence),
-                hasty,
-            )
+            sighting = _sighting(runs[0], divergence)
+            judgement = judge(*subject, self.manifest.speculation, a, b, sighting, hasty)
         if separation := judgement.separation:
-            why = Attribution(separation.cause, (), separation.pc, separation.exposes)
-        else:
-            reported = self.target.build.reports_squashes
-            squashes = first.squashes + second.squashes if reported else None
-            traceable = self.contract
-            if traceable.needs_policy:  # what separates the pair is beyond it, whatever that is
-                traceable = Contract(traceable.name, traceable.observation)
-            why = attribute(self.model, traceable, core, (a, b), squashes, divergence.cycle)
-        return Examination((first, second), divergence, judgement, why)
+            found = Attribution(separation.cause, separation.pc, separation.exposes)
+        elif why:
+            found = self.laboratory.attribute(
+                self.image, self.contract, setting, (a, b), runs, divergence
+            )
+        return Examination(runs, divergence, judgement, found)
 
     def diagnose_pair(
-        self, setting: Setting, a: bytes, b: bytes, quick: bool = False, hasty: bool = False
+        self,
+        setting: Setting,
+        a: bytes,
+        b: bytes,
+        quick: bool = False,
+        hasty: bool = False,
+        why: bool = True,
     ) -> Diagnosis | None:
-        if (examination := self.examine(setting, a, b, quick, hasty)) is None:
-            return None
+        examination = self.examine(setting, a, b, quick, hasty, why)
+        return examination and self._diagnosis(examination, (a, b))
+
+    def _diagnosis(self, examination: Examination, pair: tuple[bytes, bytes]) -> Diagnosis:
         image, (_, divergence, (blame, separation, doubt), why) = self.image, examination
         parts = [
             f"the {divergence.observer} observer sees a difference at cycle {divergence.cycle}"
         ]
-        transmitter = stage = primitive = ""
+        transmitter, stage, primitive, narrowing = "", "", "", why.property
         if separation and separation.clock and self.contract.needs_policy:
             steering = separation.scripts, separation.clock
-            primitive = classify(self.model, image, self.contract, (a, b), *steering)
+            primitive = classify(self.model, image, self.contract, pair, *steering)
         if blame == "software" and self.contract.classes:
             stage = "folding" if why.exposes in (Source.SLICE, Source.LEVEL) else "balancing"
         if why.transmitter is not None and why.exposes:
             instruction = image.instruction_at(why.transmitter)
             transmitter = OPERATIONS[instruction.op].group if instruction.op in OPERATIONS else ""
-            if self.contract.classes and why.exposes is Source.PC:
-                transmitter = "path"  # whichever instruction the two ways happen to start with
+            exposes = exposed(image, why.transmitter, why.exposes)
+            parts_ways = why.exposes is (Source.PC if separation else Source.OUTCOME)
+            if self.contract.classes and parts_ways:
+                transmitter = "path"
+            if separation and not self._is_generated:
+                narrowing = image.describe(why.transmitter)
             # A generated program has lines only once it is stored, and must read the same then.
             where = (image.locate if image.wipes else image.describe)(why.transmitter)
             parts.insert(
                 0,
-                f"`{format_instruction(instruction)}` at {where} "
-                f"exposes its {exposed(image, why.transmitter, why.exposes)}"
+                f"`{format_instruction(instruction)}` at {where} exposes its {exposes}"
                 f"{' on a wrong path' if why.cause != 'sequential' else ''}",
             )
+        script = why.window.suspect.script if why.window else ()
+        lacking = dict.fromkeys(x.clause for x in script if x.clause not in self.contract.execution)
         return Diagnosis(
             "leak",
             "; ".join(filter(None, [*parts, doubt])),
             why.cause,
-            tuple(map(str, why.clauses)),
+            tuple(map(str, lacking)),
             transmitter,
             str(divergence.observer),
             divergence.cycle,
             blame,
             stage,
             primitive,
+            narrowing=narrowing,
             address=why.transmitter,
         )
 
     def _replay(self, setting: Setting, packed: bytes, quick: bool = False) -> Recording:
         simulator = self.simulator if quick else self._cold
-        simulator.load(self.image)
+        if not quick:
+            simulator.load(self.image)
         return simulator.record(setting.environment, setting.training, packed, setting.max_cycles)
 
     @cached_property

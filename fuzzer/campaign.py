@@ -26,6 +26,7 @@ from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError
 
+LEAST_COMPARED = 100
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
 _GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2
@@ -84,8 +85,17 @@ class Campaign:
             return "no two compared executions differed in a secure jump's outcome"
         if not tally.active:
             return "no observer saw anything happen: check the wrapper's observation ports"
+        if idle := sorted(recipe.profile.holes - tally.holes):
+            lines = ", ".join(map(str, idle[:_MOST_LOSSES]))
+            return f"no execution reached the template's hole on line{'s' * bool(idle[1:])} {lines}"
+        if tally.tangled:
+            return f"{tally.tangled:,} classes had too many accepted failures to look past them all"
         if tally.undecided:
             return f"{tally.undecided:,} pairs had too many wrong paths for the model to trace"
+        if tally.compared < LEAST_COMPARED:
+            return (
+                f"only {tally.compared} executions were compared, and a pass needs {LEAST_COMPARED}"
+            )
         return ""
 
     @property

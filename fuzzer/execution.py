@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import cycle_limit
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.instructions import RA, REGISTERS, UNIMP
 from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, ModelResult, Observation, Status
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, cycle_limit
 from revizor_rtl.models.rtl.simulator import Simulator
 from revizor_rtl.oracles.architecture import describe_mismatches, describe_trap
 from revizor_rtl.support.errors import ToolError, UsageError

@@ -10,7 +10,7 @@ from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.bench import POLICY_STEPS, Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import POLICY_STEPS, Bench
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.finding import Finding, Witness
 from revizor_rtl.fuzzer.target import Target
@@ -20,7 +20,7 @@ from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import Model, Status
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 from revizor_rtl.oracles.leaks import Leak
 from revizor_rtl.support.errors import RevizorError
 

@@ -48,11 +48,16 @@ class Diagnosis:
     stage: str = ""  # of software under leakage classes: its balancing, or its folding
     primitive: str = ""  # of software under sct: the taint primitive, in Serberus's terms
     place: str = ""  # of a stop: its file and line in the RTL, `crash` or `stuck`
+    narrowing: str = ""  # the words of its signature that follow the head
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property
     def signature(self) -> str:
         """The same for findings of one root cause, whichever observer sees them first, and when."""
+        return ":".join(filter(None, [self._head, self.narrowing.lower()]))
+
+    @property
+    def _head(self) -> str:
         if self.kind != "leak":
             return f"{self.kind}:{self.place.lower()}" if self.place else self.kind
         if self.primitive:

@@ -96,9 +96,9 @@ class Keeper:
                 kept.offer(result, is_first=source is kept.first)
         self.write()
 
-        leaks = [kept for kept in chosen if kept.finding.diagnosis.kind == "leak"]
-        questions = [partial(explain, kept.finding.witness, target, contract) for kept in leaks]
-        for kept, answer in zip(leaks, run_all(questions, jobs, stop), strict=True):
+        runnable = [kept for kept in chosen if kept.finding.diagnosis.place != "stuck"]
+        questions = [partial(explain, kept.finding.witness, target, contract) for kept in runnable]
+        for kept, answer in zip(runnable, run_all(questions, jobs, stop), strict=True):
             kept.explanation = answer if isinstance(answer, dict) else None
         for kept in chosen:
             kept.is_finished = not stop()

@@ -132,7 +132,7 @@ def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
     if settings.template is not None:
         from revizor_rtl.fuzzer.generator.template import load_template  # it needs the toolchain
 
-        template = load_template(Path(settings.template), features)
+        template = load_template(Path(settings.template), features, design.unsupported)
         profile, statements = template.profile(), template.statements
     else:
         profile = _profile(settings, config, contract, design, features, statements)

@@ -8,7 +8,7 @@ from revizor_rtl.fuzzer.finding import Diagnosis, Verdict, Witness
 from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.oracles.equivalence import Relation
+from revizor_rtl.oracles.equivalence import Relation, shallow
 from revizor_rtl.oracles.recorded import classes_of
 
 
@@ -38,7 +38,7 @@ def replay(witness: Witness, target: Target, contract: Contract) -> Replay:
     if witness.secrets and results[0].released != results[1].released:
         return Replay("none", "the two inputs declassify different values")
     if not witness.secrets and not contract.needs_policy:
-        relation = bench.relation(a, b)
+        relation = bench.relation(a, b, whole=True)
         if relation is Relation.UNDECIDED:
             return Replay("inconclusive", "there are too many wrong paths for the model to trace")
         if relation is Relation.SEPARATED:
@@ -53,7 +53,9 @@ def replay(witness: Witness, target: Target, contract: Contract) -> Replay:
 def most_telling(witness: Witness, target: Target, contract: Contract) -> Witness:
     """Of many inputs, a pair or one that the design fails, or else a pair that it could have."""
     bench = bench_for(witness, target, contract)
-    traced = Contract(contract.name, contract.observation) if contract.needs_policy else contract
+    traced = shallow(contract, bench.manifest.speculation)
+    if contract.needs_policy:
+        traced = Contract(contract.name, contract.observation)
     traces = [result.trace for result in bench.model.run(traced, stage(bench, witness).inputs)]
     classes = [[witness.inputs[at] for at in members] for members in classes_of(traces).values()]
     choices: list[tuple[Input, ...]] = [(x[0], other) for x in classes for other in x[1:]]

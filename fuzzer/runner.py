@@ -1,21 +1,26 @@
 """What a worker does with one case: classes of inputs, on the model and then on the RTL."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
-from revizor_rtl.fuzzer.accepted import unmask
-from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Setting, cycle_limit
+from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Source
+from revizor_rtl.fuzzer.accepted.operands import KnownOperands
+from revizor_rtl.fuzzer.accepted.unmasking import Failure, Tangled, unmask
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench
+from revizor_rtl.fuzzer.causes.transient import reach
 from revizor_rtl.fuzzer.classes import Classes, Drawing
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.procedures import skews
-from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, HOLE, Profile
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
+from revizor_rtl.fuzzer.signatures import is_among
+from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import Domain, domain_of
@@ -24,8 +29,9 @@ from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import OFFSET_KINDS, Model, ModelResult, Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.rtl.simulator import RtlResult
-from revizor_rtl.oracles.equivalence import Relation
+from revizor_rtl.models.rtl.environment import Setting, cycle_limit
+from revizor_rtl.models.rtl.simulator import RtlResult, Simulator
+from revizor_rtl.oracles.equivalence import Relation, shallow
 from revizor_rtl.support.errors import ToolError, UsageError
 
 if TYPE_CHECKING:
@@ -36,6 +42,7 @@ _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
+_PATH, _MOST_TRACED = Contract("path", (Atom(Source.PC),)), 1 << 22
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -50,7 +57,7 @@ class Recipe:
     inputs: int = DEFAULT_INPUTS
     nonstop: bool = False
     subject: Subject | None = None  # a program to run in place of generated ones
-    accepted: frozenset[str] = frozenset()  # signatures that are only counted
+    accepted: frozenset[str] = frozenset()  # patterns of the signatures that are only counted
     profile: Profile = GENERAL
     statements: int = 0  # in each program, or 0 for several sizes
     drawing: Drawing = field(default_factory=Drawing)
@@ -108,6 +115,7 @@ class CaseRunner:
     def __init__(self, recipe: Recipe, max_steps: int = MODEL_STEPS) -> None:
         self._recipe = recipe
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
+        self._drawn = shallow(recipe.contract, recipe.target.design.manifest.speculation)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
         self._sizes = recipe.drawing.sizes(recipe.inputs)
@@ -145,11 +153,10 @@ class CaseRunner:
         recipe = self._recipe
         case = self._generate(index)
         wipes = recipe.contract.needs_policy  # as a stored finding is run
-        image = self._bench.load(
-            case.program, case.inputs, wipes, domain=domain_of([case.template])
-        )
+        domain = domain_of([case.template])
+        image = self._bench.load(case.program, case.inputs, wipes, domain=domain, generated=True)
         entropy = recipe.drawing.entropy
-        self._classes = Classes(self._bench.model, image, recipe.contract, case, entropy)
+        self._classes = Classes(self._bench.model, image, self._drawn, case, entropy)
         self._secrets = self._classes.secrets
         if case.profile.skew:
             self._brief.load(image)
@@ -158,10 +165,9 @@ class CaseRunner:
             from revizor_rtl.oracles.synthesis.synthesis import Synthesis  # a short run needs none
 
             means = recipe.target.build.constants, self._task.questions
-            self._synthesis = Synthesis(self._bench.model, image, recipe.contract, *means)
+            self._synthesis = Synthesis(self._bench.model, image, self._drawn, *means)
         if first_part:
             tally.programs = 1
-            tally.instructions.update([instruction.op for instruction in image.listing[1]])
         return case
 
     def _class(self, case: Case, plan: ClassPlan, size: int, tally: Tally) -> Class | None:
@@ -193,7 +199,7 @@ class CaseRunner:
 
     def _equal(self, base: bytes, others: Sequence[bytes]) -> list[bytes]:
         """Those that belong in the class of `base`."""
-        contract = SEQUENTIAL if self._secrets else self._bench.contract
+        contract = SEQUENTIAL if self._secrets else self._drawn
         first, *results = self._bench.model.run(contract, [base, *others])
         return [
             packed
@@ -221,9 +227,7 @@ class CaseRunner:
         shared = setting.environment, unpack(setting.training), secrets, self._domain
         return Witness(case.program, unpack(inputs), *shared, not self._recipe.subject)
 
-    def _run_surely(
-        self, case: Case, members: Class, tally: Tally
-    ) -> tuple[Witness, Diagnosis] | None:
+    def _run_surely(self, case: Case, members: Class, tally: Tally) -> Failure | None:
         """Snapshots miss what a design keeps outside its RTL. Then it does without them."""
         try:
             return self._run_class(case, members, tally)
@@ -234,14 +238,12 @@ class CaseRunner:
                     "The design is not deterministic: look for DPI code that keeps state.",
                 ) from None
             self._bench.drop_snapshots()
+            vars(self).pop("_spare", None)
             self._trusted = 0
             return self._run_surely(case, members, tally)
 
-    def _run_class(
-        self, case: Case, members: Class, tally: Tally
-    ) -> tuple[Witness, Diagnosis] | None:
+    def _run_class(self, case: Case, members: Class, tally: Tally) -> Failure | None:
         bench, (setting, inputs, expected) = self._bench, members
-        accepted = self._recipe.accepted
         results = bench.run(setting, inputs)
         is_due = self._trusted < _FIRST_CHECKS or not self._trusted % _CHECK_PERIOD
         if is_due and not bench.runs_alike_from_reset(setting, inputs, results):
@@ -251,16 +253,16 @@ class CaseRunner:
         tally.classes += 1
         tally.executions += len(inputs)
         tally.training_runs += len(setting.training)
+        self._note_executed(case, inputs, tally)
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):
             tally.traps += model.outcome.trap != NO_TRAP
             tally.faults += model.outcome.trap not in _ORDERLY_ENDS
             if bench.is_wrong(model, rtl):
+                if self._recipe.accepted:
+                    return self._look_past(case, setting, inputs, True, tally)
                 diagnosis = _confirmed(bench.diagnose_result(setting, packed))
-                if diagnosis.signature not in accepted:
-                    return self._witness(case, setting, [packed], True), diagnosis
-                tally.accepted[diagnosis.signature] += 1
-                return None
+                return self._witness(case, setting, [packed], True), diagnosis
 
         if bench.image.machine.libra:
             self._note_offsets(expected, tally)
@@ -271,40 +273,92 @@ class CaseRunner:
 
     def _compare(
         self, case: Case, members: Class, results: Sequence[RtlResult], tally: Tally
-    ) -> tuple[Witness, Diagnosis] | None:
-        bench, (setting, inputs, _), accepted = self._bench, members, self._recipe.accepted
-        pair = self._find_pair(inputs, results, tally)
-        if pair is None:
+    ) -> Failure | None:
+        bench, (setting, inputs, _) = self._bench, members
+        if (pair := self._find_pair(inputs, results, tally)) is None:
             return None
         self._take_counters(tally)
-        a, b = pair.a, narrow(bench, setting, *pair)
-        diagnosis = _confirmed(bench.diagnose_pair(setting, a, b, quick=pair.is_equal))
-        number = self._task.number
-        if pair.is_equal and self._reported.get(diagnosis.signature, number + 1) > number:
-            # A repeat is only counted. Whatever is saved has been replayed from reset.
-            diagnosis = _confirmed(bench.diagnose_pair(setting, a, b))
-            self._reported[diagnosis.signature] = number
-        bench.simulator.take_counters()  # examining a finding is no part of the campaign
-        if diagnosis.signature not in accepted:
-            return self._witness(case, setting, [a, b], pair.is_equal), diagnosis
+        if self._recipe.accepted:
+            others = [other for other in inputs if other != pair.a]
+            return self._look_past(case, setting, [pair.a, *others], pair.is_equal, tally)
 
-        tally.accepted[diagnosis.signature] += 1
-        others = (
-            self._witness(case, setting, [a, other], pair.is_equal)
-            for other in inputs
-            if other != a
-        )
-        return next(filter(None, (unmask(self._spare, one, accepted) for one in others)), None)
+        a, b, is_equal = pair.a, narrow(bench, setting, *pair), pair.is_equal
+        if is_equal and bench.relation(a, b, whole=True) is not Relation.EQUAL:
+            is_equal = False
+            if not self._secrets:
+                tally.discarded += 1
+                return None
+        diagnosis = _confirmed(bench.diagnose_pair(setting, a, b, quick=is_equal))
+        if is_equal and self._is_first(diagnosis):
+            diagnosis = _confirmed(bench.diagnose_pair(setting, a, b))
+        bench.simulator.take_counters()  # examining a finding is no part of the campaign
+        return self._witness(case, setting, [a, b], is_equal), diagnosis
+
+    def _is_first(self, diagnosis: Diagnosis) -> bool:
+        """A repeat is only counted. Whatever is saved has been replayed from reset."""
+        first = self._reported.get(diagnosis.signature, self._task.number + 1)
+        self._reported[diagnosis.signature] = min(first, self._task.number)
+        return first > self._task.number
+
+    def _look_past(
+        self, case: Case, setting: Setting, inputs: Sequence[bytes], is_equal: bool, tally: Tally
+    ) -> Failure | None:
+        """A failure among these inputs that is not accepted. Each accepted one is counted once."""
+        bench, accepted, excused = self._bench, self._recipe.accepted, set[str]()
+        self._take_counters(tally)
+        try:
+            # Another generated program will show what leaks from the very same bytes.
+            if not (self._recipe.subject or case.profile.is_template) and self._known:
+                inputs, excused = self._known.levelled(inputs)
+                if excused and self._are_alike(setting, inputs):
+                    return None
+            witness = self._witness(case, setting, inputs, is_equal)
+            if (found := unmask(self._spare, witness, accepted, excused)) is None:
+                return None
+            if not self._is_first(found[1]):
+                return found
+            setting, (first, *second), _ = stage(self._spare, found[0])
+            diagnosis = _confirmed(
+                self._spare.diagnose_pair(setting, first, second[0])
+                if second
+                else self._spare.diagnose_result(setting, first)
+            )
+            return None if is_among(diagnosis.signature, accepted) else (found[0], diagnosis)
+        except Tangled:
+            tally.tangled += 1
+            return None
+        finally:
+            tally.accepted.update(excused)
+            bench.simulator.take_counters()
+
+    def _are_alike(self, setting: Setting, inputs: Sequence[bytes]) -> bool:
+        """Whether the design computes the right result for each, and tells none of them apart."""
+        bench = self._bench
+        expected = bench.model.run(SEQUENTIAL, inputs)
+        if any(result.status != Status.ENDED for result in expected):
+            return False
+        results = bench.run(setting, inputs)
+        is_right = not any(map(bench.is_wrong, expected, results))
+        return is_right and all(one.digests[:] == results[0].digests[:] for one in results)
+
+    @cached_property
+    def _known(self) -> KnownOperands:
+        return KnownOperands(self._bench, self._recipe.accepted)
 
     @cached_property
     def _spare(self) -> Bench:
         """For other programs, while the case stays loaded."""
-        return Bench(self._recipe.target, self._recipe.contract, self._bench.model.max_steps)
+        spare = Bench(self._recipe.target, self._recipe.contract, self._bench.model.max_steps)
+        spare.simulator = Simulator(
+            spare.target.build, spare.target.observers, self._bench.simulator.snapshots
+        )
+        spare.laboratory = self._bench.laboratory
+        return spare
 
     def _find_pair(
         self, inputs: Sequence[bytes], results: Sequence[RtlResult], tally: Tally
     ) -> Pair | None:
-        """Return two inputs that look different and that the contract calls equal, however deep."""
+        """Return two inputs that look different and that the contract calls equal on the core."""
         digests = [result.digests[:] for result in results]
         if digests.count(digests[0]) == len(digests):
             tally.compared += len(inputs) if len(inputs) > 1 else 0
@@ -317,7 +371,7 @@ class CaseRunner:
             is_equal = is_traceable and self._bench.relation(inputs[0], other) is Relation.EQUAL
             return Pair(inputs[0], other, is_equal)
 
-        # Some pairs may be equal only within the contract's own bounds: split the class.
+        # Some pairs may be equal only within the bounds that they were drawn with: split the class.
         groups: list[list[int]] = []
         pair = None
         for member, packed in enumerate(inputs):
@@ -336,6 +390,19 @@ class CaseRunner:
                 groups.append([member])
         tally.compared += sum(len(group) for group in groups if len(group) > 1)
         return pair
+
+    def _note_executed(self, case: Case, inputs: Sequence[bytes], tally: Tally) -> None:
+        """Members that take one path are traced once. An instruction that traps counts too."""
+        bench, at = self._bench, self._bench.image.instruction_at
+        has_one_path = not self._secrets and bench.contract.exposes(Source.PC)
+        for packed in inputs[:1] if has_one_path else inputs:
+            for pc, count in Counter(bench.model.events(_PATH, packed, _MOST_TRACED)[::4]).items():
+                tally.instructions[at(pc).op] += count * (len(inputs) if has_one_path else 1)
+        if case.profile.is_template:  # a hole may be meant for a wrong path
+            paths = replace(reach(bench.manifest.speculation), observation=_PATH.observation)
+            run = {pc for x in inputs for pc in bench.model.events(paths, x, _MOST_TRACED)[::4]}
+            sources = filter(None, (at(pc).source for pc in run))
+            tally.holes.update(source.line for source in sources if source.file == HOLE)
 
     def _note_offsets(self, expected: Sequence[ModelResult], tally: Tally) -> None:
         """Count the class under each kind of slice in which its members took different offsets."""

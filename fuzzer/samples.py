@@ -9,16 +9,18 @@ from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model
+from revizor_rtl.models.rtl.design import Design
+from revizor_rtl.oracles.equivalence import shallow
 
 
 def sample(
-    case: Case, contract: Contract, machine: Machine, inputs: int, drawing: Drawing
+    case: Case, contract: Contract, design: Design, machine: Machine, inputs: int, drawing: Drawing
 ) -> Witness:
     """Its inputs come class by class. Its environment and training are the first class's."""
     image = link(case.program, machine, case.inputs, False, contract.needs_policy)
-    model = Model(MODEL_STEPS)
+    model, drawn = Model(MODEL_STEPS), shallow(contract, design.manifest.speculation)
     model.load(image)
-    classes, packed = Classes(model, image, contract, case, drawing.entropy), list[bytes]()
+    classes, packed = Classes(model, image, drawn, case, drawing.entropy), list[bytes]()
     for number, size in enumerate(drawing.sizes(inputs)):
         plan = drawing.plan(case, number)
         packed += classes.members(classes.draw(plan)[0], size, plan.seed)[0]
@@ -32,4 +34,11 @@ def sample(
 
 def sample_of(recipe: Recipe, index: int, data: bytes | None) -> Witness:
     case, machine = recipe.case(index, data), recipe.target.machine
-    return sample(case, recipe.contract, machine, min(recipe.inputs, 256), recipe.drawing)
+    return sample(
+        case,
+        recipe.contract,
+        recipe.target.design,
+        machine,
+        min(recipe.inputs, 256),
+        recipe.drawing,
+    )

@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.models.isa.domain import domain_of
@@ -15,7 +15,7 @@ from revizor_rtl.models.isa.linker import Executable, with_buffers
 from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.stubs import WARM_LINES
 from revizor_rtl.models.isa.subject import BUFFER_PREFIX
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 from revizor_rtl.oracles.equivalence import Relation
 
 
@@ -37,7 +37,8 @@ def stage(bench: Bench, witness: Witness, brief: Model | None = None) -> Staged:
         v.symbol for one in everything for v in one.registers.values() if isinstance(v, Pointer)
     }
     domain = domain_of(everything, witness.domain)
-    image = bench.load(program, tuple(sizes), bool(witness.secrets), pointed_to, domain)
+    facts = bool(witness.secrets), pointed_to, domain, witness.generated
+    image = bench.load(program, tuple(sizes), *facts)
     packed = [image.pack_input(one, witness.environment.warm) for one in everything]
     if brief:
         brief.load(image)
@@ -50,21 +51,25 @@ def stage(bench: Bench, witness: Witness, brief: Model | None = None) -> Staged:
     return Staged(Setting(witness.environment, packed[count:], limit), packed[:count], results)
 
 
-def glance(bench: Bench, witness: Witness, staged: Staged) -> Diagnosis | None:
-    """What is wrong with a staged witness, from snapshots and without a second judge."""
+def glance(bench: Bench, witness: Witness, staged: Staged, why: bool = False) -> Diagnosis | None:
+    """What is wrong with a staged witness, from snapshots and without a second judge.
+
+    Only with `why` are the experiments made that its signature needs.
+    """
     setting, inputs, expected = staged
     results = bench.run(setting, inputs)
     for packed, model, rtl in zip(inputs, expected, results, strict=False):
         if bench.is_wrong(model, rtl):
-            return bench.diagnose_result(setting, packed)
+            return bench.diagnose_result(setting, packed, quick=True, why=why)
     if results[0].digests[:] == results[-1].digests[:]:
         return None
+    a, b = inputs
     if witness.secrets:
         alike = expected[0].released == expected[1].released
-        return bench.diagnose_pair(setting, inputs[0], inputs[1], hasty=True) if alike else None
-    if bench.relation(*inputs) is not Relation.EQUAL:
+        return bench.diagnose_pair(setting, a, b, hasty=True, why=why) if alike else None
+    if bench.relation(a, b, whole=True) is not Relation.EQUAL:
         return None
-    return bench.diagnose_pair(setting, inputs[0], inputs[1], quick=True)
+    return bench.diagnose_pair(setting, a, b, quick=True, why=why)
 
 
 def differing_bytes(witness: Witness) -> list[Pointer]:

@@ -110,7 +110,7 @@ def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
     witness, target, program = finding.witness, recipe.target, finding.witness.program
     entry = program.entry if isinstance(program, Program) else program.entry_name
     diagnosis = asdict(finding.diagnosis)
-    del diagnosis["address"]
+    del diagnosis["address"], diagnosis["narrowing"]
     summary = diagnosis | {
         "signature": finding.diagnosis.signature,
         "design": target.design.name,

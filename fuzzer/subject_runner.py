@@ -5,7 +5,7 @@ from dataclasses import replace
 from random import Random
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import POLICY_STEPS, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import POLICY_STEPS
 from revizor_rtl.fuzzer.execution import check_ended
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan
 from revizor_rtl.fuzzer.generator.records import HEADER_AT, stream
@@ -15,6 +15,7 @@ from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import Model, ModelResult, Status, randomise
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
+from revizor_rtl.models.rtl.environment import Setting, cycle_limit
 
 _USUAL_INSTRUCTIONS = 100_000  # a random input that takes longer is drawn again, smaller
 _REDRAW_INSTRUCTIONS = 2_000_000  # spent on secrets that declassify the same values
@@ -44,10 +45,6 @@ class SubjectRunner(CaseRunner):
     def _case(self, index: int, first_part: bool, tally: Tally) -> Case:
         if index == 0 and first_part:
             tally.programs = 1
-            code = (
-                at for start, size in self._image.code[-1:] for at in range(start, start + size, 4)
-            )
-            tally.instructions.update(self._image.instruction_at(at).op for at in code)
         records = stream(self._recipe.seed, index)[:HEADER_AT]
         return Case(self._subject.program, self._template, self._subject.inputs, records)
 
@@ -63,7 +60,7 @@ class SubjectRunner(CaseRunner):
         if not self._secrets or (random.random() < 0.5 and not bench.contract.needs_policy):
             # Inputs that the contract calls equal, so that the program's leaks hide no others.
             mask = self._mask(values, secret=bool(self._secrets))
-            inputs = bench.model.siblings(bench.contract, base, mask, size, plan.seed)[0]
+            inputs = bench.model.siblings(self._drawn, base, mask, size, plan.seed)[0]
         inputs, expected = self._releasing_alike(inputs, result)
         if self._secrets and len(inputs) < size:
             more = self._other_secrets(random, values, base, result, size - len(inputs))

@@ -17,15 +17,17 @@ class Tally:
     solved: int = 0  # inputs that were synthesised
     traps: int = 0
     faults: int = 0  # the traps that are no ecall or ebreak
-    discarded: int = 0  # pairs that the contract separates once it speculates as far as the core
+    discarded: int = 0  # pairs that the contract separates beyond the bounds that were traced
     undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
+    tangled: int = 0  # classes with too many accepted failures to look past them all
     active: set[str] = field(default_factory=set)  # the observers that saw something happen
+    holes: set[int] = field(default_factory=set)  # the lines of a template's that have run
     accepted: Counter[str] = field(default_factory=Counter)  # by signature
     squashes: Counter[str] = field(default_factory=Counter)
     events: Counter[str] = field(default_factory=Counter)  # that the manifest names
     offsets: Counter[str] = field(default_factory=Counter)  # classes whose level offsets differed
     depths: Counter[int] = field(default_factory=Counter)  # whose secure jumps' outcomes differed
-    instructions: Counter[str] = field(default_factory=Counter)  # generated, by mnemonic
+    instructions: Counter[str] = field(default_factory=Counter)  # executed, by mnemonic
 
     def add(self, other: "Tally") -> None:
         for name in _FIELDS:

@@ -1,8 +1,10 @@
 """`Target`: a built design with its observers, as plain data that a worker can take."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from revizor_rtl.fuzzer import claims
+from revizor_rtl.fuzzer.measuring import Measured
 from revizor_rtl.hardening.preparation import Preparation, preparation
 from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
@@ -13,7 +15,7 @@ from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.program import NOP, Program
 from revizor_rtl.models.rtl.build import Build, build
 from revizor_rtl.models.rtl.design import Design
-from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
+from revizor_rtl.models.rtl.interface import ANY_CAUSE, OBSERVER_PORTS, Observer
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, known_names
 
@@ -29,12 +31,24 @@ class Target:
     requested: tuple[str, ...]
     observers: tuple[Observer, ...]  # those that are live
     steps: Preparation
+    measured: Measured | None = None
 
     @classmethod
     def of(
         cls, design: Design, observers: Iterable[str] = (STRONG,), progress: Progress = quiet
     ) -> "Target":
-        """Build the design. Observers' names may be joined by commas."""
+        """Build the design, and hold its manifest to it. Commas may join observers' names."""
+        target = cls.unchecked(design, observers, progress)
+        if target.measured is None:
+            return target
+        design = claims.completed(design, target.measured)
+        machine = target.machine._replace(line_bytes=design.manifest.memory.line_bytes)
+        return replace(target, design=design, machine=machine)
+
+    @classmethod
+    def unchecked(
+        cls, design: Design, observers: Iterable[str] = (STRONG,), progress: Progress = quiet
+    ) -> "Target":
         names = known_names(observers, [STRONG, *Observer], "unknown observer") or {STRONG}
         steps = preparation(design)
         built = build(design, progress)
@@ -56,7 +70,16 @@ class Target:
             )
         live = tuple(observer for observer in available if names & {STRONG, observer})
         machine = design.machine(probe and Observer.CACHE in live)
-        return cls(design, built, machine, tuple(sorted(names)), live, steps)
+        target = cls(design, built, machine, tuple(sorted(names)), live, steps)
+        plain = replace(target, machine=machine._replace(probe=False))
+        return replace(target, measured=claims.measured(design, built, plain.link))
+
+    def reports(self, cause: str) -> bool:
+        """Whether the design would show a squash of this cause, if there were one."""
+        named = self.design.manifest.observe.squash
+        return self.build.reports_squashes and (
+            not named or bool({cause, ANY_CAUSE} & named.keys())
+        )
 
     def link(
         self,

@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping
 
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import REGISTERS, TRAP_CAUSES
+from revizor_rtl.models.isa.model import ModelResult
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP, Outcome
 from revizor_rtl.models.rtl.manifest import Manifest
+from revizor_rtl.models.rtl.simulator import RtlResult
 
 Run = tuple[Outcome, Mapping[int, int]]
 """An outcome, and the words of memory that the run changed."""
@@ -35,6 +37,10 @@ def mismatches(model: Outcome, rtl: Outcome, image: Image, manifest: Manifest) -
         and any(deviation.kind == "misaligned-store-writes" for deviation in manifest.deviations)
     ):
         yield "memory"
+
+
+def is_wrong(model: ModelResult, rtl: RtlResult, image: Image, manifest: Manifest) -> bool:
+    return bool(rtl.hung) or any(mismatches(model.outcome, rtl.outcome, image, manifest))
 
 
 def describe_mismatches(model: Run, rtl: Run, image: Image, manifest: Manifest) -> list[str]:

@@ -56,7 +56,7 @@ def _likely(
     window, retired = min(core.window, contract.window) or 1, sighting.retired
     near = range(retired - _LAG, retired + window)
     squashed = [clause for clause, cause in CAUSES.items() if cause in sighting.causes[:1]]
-    for nesting in (1, 2):
+    for nesting in (1, 2)[: contract.nesting]:
         small = replace(contract, window=window, nesting=nesting)
         if squashed:
             yield small, Focus(near, frozenset(squashed))
@@ -77,16 +77,14 @@ def judge(
     """With `hasty`, only the wrong paths near the sighting may clear the hardware."""
     relation, settled = Relation.UNDECIDED, contract
     if not contract.needs_policy:
-        relation, settled = compare(model, contract, core, a, b)
+        relation, settled = compare(model, contract, core, a, b, whole=True)
     try:
         with workspace():
             if relation is Relation.UNDECIDED:
-                window, nesting = max(contract.window, core.window), core.nesting
-                deep = replace(contract, window=window, nesting=max(contract.nesting, nesting))
                 # A sequential leak explains any other.
-                attempts = [(replace(deep, execution=frozenset()), EVERYWHERE)]
-                attempts += _likely(deep, core, sighting) if sighting else ()
-                attempts += [] if sighting and hasty else [(deep, EVERYWHERE)]
+                attempts = [(replace(contract, execution=frozenset()), EVERYWHERE)]
+                attempts += _likely(contract, core, sighting) if sighting else ()
+                attempts += [] if sighting and hasty else [(contract, EVERYWHERE)]
                 found = (by_any_directives(image, rules, a, b, focus) for rules, focus in attempts)
                 separation = next(filter(None, found), None)
             else:

@@ -63,6 +63,7 @@ def speculating(contract: Contract, guesses: Guesses, core: SpeculationSpec) -> 
         contract,
         execution=frozenset(clause for clause in Clause if clause in guesses),
         window=core.window,
+        nesting=core.nesting,
         btb_targets="any" if "btb any" in guesses else "address-taken",
         rsb_targets="any"
         if "rsb any" in guesses

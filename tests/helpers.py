@@ -12,7 +12,7 @@ from hypothesis import assume
 
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator import regions
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
 from revizor_rtl.fuzzer.generator.case import generate
@@ -28,7 +28,7 @@ from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model, Status, randomise
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 from revizor_rtl.models.rtl.mutants import Mutant
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -9,13 +9,12 @@ from helpers import ROOT, loaded_bench, revizor, target, values, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.models.rtl.attach.wrapper import write_wrapper
 from revizor_rtl.models.rtl.build import build
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.elaboration import elaborate, scratch_folder
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 from revizor_rtl.models.rtl.verilator import find_verilator
 
 DESIGNS, BUILTIN = ROOT / "tests" / "designs", ROOT / "models" / "rtl" / "designs"

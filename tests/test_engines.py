@@ -12,7 +12,6 @@ from helpers import COMMAND, children, loaded_bench, target, values, wait_for
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.engines.pool import Pool
 from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator import records
@@ -21,7 +20,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, PROFILES
 from revizor_rtl.models.isa.printer import format_program
 from revizor_rtl.models.rtl.coverage import PARTS
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 
 BARREL = {"design": "picorv32", "parameters": {"BARREL_SHIFTER": 1}}
 

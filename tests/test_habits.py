@@ -138,7 +138,7 @@ def test_input_keys():
     def drawn(text):
         chosen = plan(text)
         case, machine = chosen.case(stream(1, 0)), chosen.design.machine()
-        return sample(case, chosen.contract, machine, 8, chosen.drawing)
+        return sample(case, chosen.contract, chosen.design, machine, 8, chosen.drawing)
 
     plain, reseeded = drawn("# nothing"), drawn("data_generator_seed: 2")
     assert plain.program == reseeded.program and plain.inputs[0] != reseeded.inputs[0]
@@ -240,7 +240,8 @@ def recorded_traces():
     for number in range(12):
         case = chosen.case(stream(1, number))
         setting, inputs, _ = stage(
-            bench, sample(case, bench.contract, bench.target.machine, 16, chosen.drawing)
+            bench,
+            sample(case, bench.contract, chosen.design, bench.target.machine, 16, chosen.drawing),
         )
         contract += [result.trace for result in bench.model.run(bench.contract, inputs)]
         hardware += [sum(result.digests) % 2**64 for result in bench.run(setting, inputs)]

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator.profiles import NESTED
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.isa.sempe import OVERFLOW
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 
 SETTING = Setting(Environment(flushes=(40, 150)), [], 2_000_000)
 

@@ -10,7 +10,7 @@ from helpers import COMMAND, SLOW_MEMORY, loaded_bench, mutant, target, values, 
 import revizor_rtl
 from revizor_rtl import ToolError, UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Bench, Setting
+from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.records import STATEMENTS_AT, stream
@@ -19,7 +19,7 @@ from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.model import randomise
 from revizor_rtl.models.rtl.build import build
 from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.models.rtl.simulator import Simulator
 

@@ -5,8 +5,7 @@ from helpers import CRYPTO, LITMUS, linked_elf, loaded_bench, target, values, wr
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.fuzzer.bench import Setting
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting
 from revizor_rtl.oracles.symbolic import semantics
 from revizor_rtl.oracles.symbolic.terms import and_
 

@@ -1,35 +1,34 @@
 """What a finding means, as plain data. The keys are interface: docs/reference.md lists them."""
 
 from collections.abc import Container
-from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer.bench import Bench, Examination
-from revizor_rtl.fuzzer.explain.flow import Flow, find_flow, flow_along
-from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.fuzzer.causes.results import FLUSH
+from revizor_rtl.fuzzer.causes.sequential import IN_CONTEXT
+from revizor_rtl.fuzzer.explain.advice import allowance, closing_fence
+from revizor_rtl.fuzzer.explain.flow import flow_of
+from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.minimiser.data import differences
-from revizor_rtl.fuzzer.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.replay import bench_for
-from revizor_rtl.fuzzer.staging import glance, nearby, stage
+from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.inputs import Pointer
-from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS
+from revizor_rtl.models.isa.inputs import Pointer, format_value
+from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import FENCE, Program
 from revizor_rtl.models.isa.subject import BUFFER_PREFIX
-from revizor_rtl.models.rtl.interface import OBSERVER_PORTS, Observer
+from revizor_rtl.models.rtl.interface import ANY_CAUSE, OBSERVER_PORTS, Observer
 from revizor_rtl.models.rtl.simulator import Event
 from revizor_rtl.oracles.leaks import exposed
-from revizor_rtl.support.errors import RevizorError
 
 Explanation = dict[str, Any]
 
 NOT_OBSERVABLE = "not observable"
-_FENCE_PLACES, _FENCE_ENVIRONMENTS, _WHOLE_LISTING = 6, 24, 24
+_WHOLE_LISTING = 24
 _GUESSES = {
     Clause.COND: "is mispredicted",
     Clause.BPAS: "bypasses a store",
@@ -42,50 +41,73 @@ _GUESSES = {
 
 
 def explain(witness: Witness, target: Target, contract: Contract) -> Explanation | None:
-    """None for a finding that is no leak. Runs RTL, so it belongs in a worker."""
+    """None for a witness that does not fail. Runs RTL, so it belongs in a worker."""
     bench = bench_for(witness, target, contract)
     setting, inputs, _ = stage(bench, witness)
+    for packed in inputs:
+        if diagnosis := bench.diagnose_result(setting, packed):
+            return _of_result(bench.image, witness, diagnosis)
     examination = bench.examine(setting, inputs[0], inputs[-1])
-    if examination is None:
-        return None
-    image, why, flow = bench.image, examination.why, None
-    pair, known = (inputs[0], inputs[-1]), examination.judgement.separation
-    if known and known.clock:
-        flow = flow_along(bench.model, image, contract, pair, known.scripts, known.clock)
-    elif why.transmitter is not None:
-        flow = find_flow(bench.model, image, why.contract or contract, pair, why.transmitter)
+    return examination and _of_leak(bench, witness, examination, (inputs[0], inputs[-1]))
 
+
+def _of_result(image: Image, witness: Witness, diagnosis: Diagnosis) -> Explanation:
+    address, words = diagnosis.address, diagnosis.narrowing.split(":")
+    needs = "nothing else: the instruction goes wrong by itself, on these operands"
+    if words[-1] == FLUSH:
+        needs = f"a flush: there is one at cycle {', '.join(map(str, witness.environment.flushes))}"
+    elif words[-1] == IN_CONTEXT:
+        needs = "what runs around it: by itself, the instruction is right"
+    registers = witness.inputs[0].registers
+    return {
+        "result": diagnosis.detail.split("; "),
+        "culprit": address and _place(image, address),
+        "needs": address and needs,
+        "registers": {REGISTERS[n]: format_value(value) for n, value in registers.items() if value},
+        "listing": _listing(image, {address: ["the run first goes wrong here"]} if address else {}),
+    }
+
+
+def _of_leak(
+    bench: Bench, witness: Witness, examination: Examination, pair: tuple[bytes, bytes]
+) -> Explanation:
+    image, why, flow = bench.image, examination.why, flow_of(bench, examination, pair)
     exposes = why.exposes and why.transmitter and exposed(image, why.transmitter, why.exposes)
-    causes = CAUSES | dict.fromkeys(why.clauses[:1], why.cause)
+    directives = flow.directives if flow else ()
+    opener = why.window.guess if why.window else None
+    opener = opener or min(directives, key=lambda d: CAUSES[d.clause] != why.cause, default=None)
+    causes = CAUSES | ({why.window.guess.clause: why.cause} if why.window else {})
     notes: dict[int, list[str]] = {}
-    for directive in flow.directives if flow else ():
+    for directive in directives:
         there = f" to {image.describe(directive.target)}" * (directive.target != directive.pc + 4)
         text = f"{_GUESSES[directive.clause]}{there} ({causes[directive.clause]})"
         notes.setdefault(directive.pc, []).append(text)
-    for step in flow.chain[:-1] if flow else ():
+    chain = flow.chain if flow and why.transmitter is not None else []
+    for step in chain[:-1]:
         notes.setdefault(step.pc, []).append("carries the secret")
     if why.transmitter is not None:
         notes.setdefault(why.transmitter, []).append(f"exposes its {exposes}")
-    fence = _closing_fence(bench, witness, flow) if flow and flow.directives else None
+    allowed = None if examination.judgement.separation else allowance(bench, why, pair)
+    fence = closing_fence(bench, witness, flow) if flow and directives else None
     if fence is not None:
         notes.setdefault(fence, []).insert(0, "a fence before this closes it")
 
-    opener = min(
-        flow.directives if flow else (), key=lambda d: causes[d.clause] != why.cause, default=None
-    )
-    allowing = _allowing(image, contract, examination)
     return {
-        "divergence": _divergence(image, examination, target.build.ports),
+        "divergence": _divergence(image, examination, bench.target.build.ports),
         "transmitter": why.transmitter
         and _place(image, why.transmitter)
-        | {"exposes": str(exposes), "operand": _operand(image, why.transmitter, why.exposes)},
+        | {
+            "exposes": str(exposes),
+            "operand": _operand(image, why.transmitter, why.exposes),
+            "property": why.property or None,
+        },
         "window": opener and _place(image, opener.pc) | {"cause": causes[opener.clause]},
-        "squash": _squash(target, examination),
+        "squash": _squash(bench.target, examination),
         "secret": _secret(witness),
-        "chain": [_place(image, step.pc) for step in flow.chain] if flow else [],
+        "chain": [_place(image, step.pc) for step in chain],
         "fence": fence and _place(image, fence),
-        "allow": allowing and allowing[0],
-        "allowing_contract": allowing and dump_contract(allowing[1]),
+        "allow": allowed and allowed.text,
+        "allowing_contract": allowed and dump_contract(allowed.contract),
         "listing": _listing(image, notes),
     }
 
@@ -98,6 +120,8 @@ def _place(image: Image, address: int) -> dict[str, Any]:
 def _operand(image: Image, address: int, source: Source | None) -> str:
     """The registers that hold what is exposed."""
     instruction = image.instruction_at(address)
+    if source is Source.MEMORY:
+        return "the word that it overwrites"
     if source is Source.RESULT:
         return REGISTERS[instruction.rd]
     is_branch = source is not None and exposed(image, address, source) is Source.OUTCOME
@@ -160,65 +184,11 @@ def _squash(target: Target, examination: Examination) -> str:
         s
         for run in examination.recordings
         for s in run.squashes
-        if s.cause == examination.why.cause
+        if s.cause in (examination.why.cause, ANY_CAUSE)
     ]
     cycle = examination.divergence.cycle
     nearest = min(squashes, key=lambda s: (s.cycle < cycle, abs(s.cycle - cycle)), default=None)
     return f"cycle {nearest.cycle}, {nearest.cause}" if nearest else "none"
-
-
-def _closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
-    """The first instruction of the wrong path before which a fence stops the leak on the RTL."""
-    image, opener = bench.image, flow.directives[0]
-    start, listing = image.listing
-    if not isinstance(witness.program, Program) or len(listing) != witness.instructions:
-        return None
-    first = opener.clock + (opener.clause not in (Clause.BPAS, Clause.PSF))
-    lines = witness.program.lines()
-    addresses = dict.fromkeys(
-        step.pc
-        for step in flow.path
-        if step.clock >= first and step.pc >= start and step.pc not in image.landing_pads
-    )
-    for address in islice(addresses, _FENCE_PLACES):
-        for at in places(lines)[(address - start) // 4 :][:1]:
-            fenced = with_lines(witness, [*lines[:at], FENCE, *lines[at:]])
-            varied = islice(nearby(fenced), _FENCE_ENVIRONMENTS)
-            try:
-                if not any(glance(bench, one, stage(bench, one)) for one in varied):
-                    return address
-            except RevizorError:
-                continue
-    return None
-
-
-def _allowing(
-    image: Image, contract: Contract, examination: Examination
-) -> tuple[str, Contract] | None:
-    """The smallest addition to the contract that would allow the leak, in words and applied."""
-    why = examination.why
-    if why.contract is None or why.transmitter is None:
-        return None
-    if why.clauses:
-        weaker = replace(why.contract, name=f"{contract.name}+", description="")
-        return f"execution: {', '.join(why.clauses)}", weaker
-    operation = OPERATIONS.get(image.instruction_at(why.transmitter).op)
-    added = [
-        a
-        for a in why.contract.observation
-        if a not in contract.observation and a.source is why.exposes
-    ]
-    if not added or not operation:
-        return None
-    atom = replace(added[-1], of=(operation.group,))
-    mask = f", mask: {atom.mask:#x}" * (atom.mask != 0xFFFF_FFFF)
-    weaker = replace(
-        contract,
-        name=f"{contract.name}+",
-        description="",
-        observation=(*contract.observation, atom),
-    )
-    return f"observation: {{expose: {atom.source}, of: [{operation.group}]{mask}}}", weaker
 
 
 def _listing(image: Image, notes: dict[int, list[str]]) -> list[dict[str, Any]]:

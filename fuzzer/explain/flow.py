@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
+from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Clause, Contract, Source
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.bench import Bench, Examination
+from revizor_rtl.fuzzer.causes.steps import side_by_side, steps_of
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import OPERATIONS, Effect
 from revizor_rtl.models.isa.model import Model
+from revizor_rtl.oracles.equivalence import shallow
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.oracles.symbolic.search import search
 from revizor_rtl.oracles.symbolic.start import SIDE, either
@@ -36,29 +39,44 @@ class Flow:
     chain: list[Step]
 
 
-def find_flow(
-    model: Model,
-    image: Image,
-    contract: Contract,
-    pair: tuple[bytes, bytes],
-    transmitter: int | None = None,
+def flow_of(bench: Bench, examination: Examination, pair: tuple[bytes, bytes]) -> Flow | None:
+    """Along the path that the experiments, or for software the contract, have singled out."""
+    why, known, subject = (
+        examination.why,
+        examination.judgement.separation,
+        (bench.model, bench.image),
+    )
+    if known and known.clock:
+        return _along(*subject, bench.contract, pair, known.scripts, known.clock)
+    if known:
+        return _find(*subject, shallow(bench.contract, bench.manifest.speculation), pair, known.pc)
+    if why.window:
+        suspect = why.window.suspect
+        return _along(*subject, suspect.contract, pair, [suspect.script] * 2, suspect.clock)
+    steps = enumerate(side_by_side(*(steps_of(*subject, packed) for packed in pair)), 1)
+    clock = next((n for n, (x, y) in steps if x.pc == why.transmitter and x != y), None)
+    return _along(*subject, SEQUENTIAL, pair, [(), ()], clock) if clock else None
+
+
+def _find(
+    model: Model, image: Image, contract: Contract, pair: tuple[bytes, bytes], transmitter: int
 ) -> Flow | None:
-    """To `transmitter`, or else to the first. None if the runs differ on different paths."""
+    """None if the runs differ on different paths."""
     atoms = (*contract.observation, *load_contract("loads+stores+pc-seq").observation)
     contract = replace(contract, observation=tuple(dict.fromkeys(atoms)))
     with workspace():
         start = either(image, *pair)
         found = search(image, contract, start, Limits(_SECONDS), first_only=True).violations
-        if found and transmitter not in (None, found[0].pc):
+        if found and transmitter != found[0].pc:
             found = search(image, contract, start, Limits(_SECONDS)).violations
-    violation = next((v for v in found if transmitter in (None, v.pc)), None)
+    violation = next((v for v in found if transmitter == v.pc), None)
     if violation is None or violation.clock is None:
         return None
     scripts = violation.scripts[:: -1 if violation.valuation.values[SIDE, 0] else 1]
-    return flow_along(model, image, contract, pair, scripts, violation.clock)
+    return _along(model, image, contract, pair, scripts, violation.clock)
 
 
-def flow_along(
+def _along(
     model: Model,
     image: Image,
     contract: Contract,

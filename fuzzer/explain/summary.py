@@ -17,16 +17,28 @@ def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
     def few(items: list[str], separator: str) -> str:
         return separator.join(items[:_MAX_ITEMS] + ["..."] * (len(items) > _MAX_ITEMS))
 
+    if "result" in explanation:
+        culprit, registers = explanation["culprit"], explanation["registers"].items()
+        rows = {
+            "result": "\n".join(explanation["result"]),
+            "goes wrong": culprit and f"once {place(culprit)} has run",
+            "needs": explanation["needs"],
+            "input": few([f"{name} = {value}" for name, value in registers], ", "),
+        }
+        return {name: text for name, text in rows.items() if text}
+
     seen, transmitter = explanation["divergence"], explanation["transmitter"]
     runs = "{} in one run, {} in the other".format(*seen["seen"])
     rows = {
         "first seen": f"cycle {seen['cycle']}, on {seen['signal']}: {runs}",
         "secret": few(explanation["secret"], "; "),
-        "transmitter": "not found",
+        "transmitter": "unknown: the experiments did not settle it",
     }
     if transmitter:
         operand = f" ({transmitter['operand']})" if transmitter["operand"] else ""
         rows["transmitter"] = f"{place(transmitter)} exposes its {transmitter['exposes']}{operand}"
+        if shown := transmitter.get("property"):
+            rows["what shows"] = shown
     if window := explanation["window"]:
         rows["window"] = f"opened by {place(window)}, cause {window['cause']}"
         rows["squash"] = explanation["squash"]
@@ -39,7 +51,7 @@ def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
     if explanation["chain"][1:]:
         rows["chain"] = few([f"`{step['instruction']}`" for step in explanation["chain"]], " -> ")
     if explanation["allow"]:
-        rows["to allow it"] = f"add to the contract's {explanation['allow']}"
+        rows["to allow it"] = f"add to the contract {explanation['allow']}"
     if control := explanation.get("control"):
         rows["in the RTL"] = (
             "the secret first reaches control at {signal} in {module}, cycle {cycle}".format(

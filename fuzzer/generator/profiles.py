@@ -20,6 +20,10 @@ from revizor_rtl.support.errors import UsageError, known_names, suggest
 _SANDBOX = DataObject(bytes(SANDBOX_BYTES), (Symbol(SANDBOX, 0, SANDBOX_BYTES),), align=256)
 
 
+HOLE = "hole"
+"""The file in the source line of an instruction that fills a template's hole."""
+
+
 class Profile(NamedTuple):
     name: str
     kinds: tuple[Kind, ...]
@@ -33,7 +37,11 @@ class Profile(NamedTuple):
     data: DataObject = _SANDBOX  # inputs fill all of its symbols
     secret: str = ""  # the one of them that is secret, if the others are public
     skew: str = ""  # one that is zero, but in some training runs
-    is_template: bool = False  # a user wrote part of each program
+    holes: frozenset[int] = frozenset()  # of a user's template, by their lines in it
+
+    @property
+    def is_template(self) -> bool:
+        return bool(self.holes)
 
 
 GENERAL = Profile("general", GENERAL_KINDS)

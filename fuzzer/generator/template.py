@@ -1,19 +1,21 @@
 """A user's assembly with holes, as a profile: each case fills the holes anew."""
 
 import re
+from collections.abc import Container
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES, Builder
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import Profile, usable_kinds
+from revizor_rtl.fuzzer.generator.profiles import HOLE, Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.generator.shapes import ACCESSES
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
-from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS, UNIMP
 from revizor_rtl.models.isa.loader import load_source
-from revizor_rtl.models.isa.program import Instruction, Line, Program
+from revizor_rtl.models.isa.printer import format_instruction
+from revizor_rtl.models.isa.program import WORD, Instruction, Line, Program, SourceLine
 from revizor_rtl.models.isa.spelling import NOT_CODE
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError
@@ -24,6 +26,7 @@ _HOLE = re.compile(r"\.macro\.random_instructions\.(\d{1,9})(?:\.(\d{1,9}))?", r
 _MEASUREMENT = re.compile(r"\.macro\.measurement_(start|end)", re.I)  # a whole run is observed
 _MARK = Instruction("xori", rs1=GP)  # with the hole's number
 _VALUES = range(REGISTER_NUMBERS["a0"], REGISTER_NUMBERS["a7"] + 1)
+_ILLEGAL = (0, 0xFFFF_FFFF, UNIMP)  # on every core
 _PRIVATE = 5  # registers that the holes need for themselves
 _KINDS = tuple(
     kind
@@ -38,6 +41,7 @@ _DATA = (
 class Hole(NamedTuple):
     statements: int
     accesses: int
+    line: int
 
 
 class Template(NamedTuple):
@@ -57,11 +61,16 @@ class Template(NamedTuple):
         return self.holes[one.imm] if is_mark else None
 
     def profile(self) -> Profile:
-        fill = partial(_filled, self)
-        return Profile("template", _KINDS, partial(_assign, self), harden=fill, is_template=True)
+        fill, holes = (
+            partial(_filled, self),
+            filter(None, map(self.at, self.program.instructions())),
+        )
+        lines = frozenset(hole.line for hole in holes if hole.statements)
+        return Profile("template", _KINDS, partial(_assign, self), harden=fill, holes=lines)
 
 
-def load_template(path: Path, features: Features) -> Template:
+def load_template(path: Path, features: Features, lacking: Container[str]) -> Template:
+    """`lacking` are the instructions that the design does not support."""
     holes: list[Hole] = []
     text = files.read_text(path)
 
@@ -71,9 +80,9 @@ def load_template(path: Path, features: Features) -> Template:
         if _MEASUREMENT.fullmatch(found["macro"]):
             return ""
         sizes = _HOLE.fullmatch(found["macro"])
-        hole = Hole(int(sizes[1]), int(sizes[2] or 0)) if sizes else None
+        line = text.count("\n", 0, found.start()) + 1
+        hole = Hole(int(sizes[1]), int(sizes[2] or 0), line) if sizes else None
         if not (hole and found["colon"] and hole.accesses <= hole.statements):
-            line = text.count("\n", 0, found.start()) + 1
             raise UsageError(f"{path}:{line}: cannot read the hole '{found[0][:60]}'", _FORM)
         holes.append(hole)
         if len(holes) > MAX_STATEMENTS:
@@ -84,6 +93,7 @@ def load_template(path: Path, features: Features) -> Template:
     if re.search(rf"(?m)^\s*{SANDBOX}\s*:", source):
         raise UsageError(f"{path}: it defines '{SANDBOX}', which is provided", "Remove yours.")
     program = load_source(source + _DATA, path, "assembler", named=[SANDBOX])
+    _check_instructions(program, path, lacking)
     named = {n for one in program.instructions() for n in (one.rd, one.rs1, one.rs2) if n > GP}
     values = tuple(n for n in _VALUES if n not in features.blocked)
     private = [n for n in range(31, GP, -1) if n not in {*named, *_VALUES, *features.blocked}]
@@ -110,6 +120,22 @@ def load_template(path: Path, features: Features) -> Template:
     return template
 
 
+def _check_instructions(program: Program, path: Path, lacking: Container[str]) -> None:
+    """The model traps on what it lacks, so a core that runs it would be blamed for a mismatch."""
+    for one in program.instructions():
+        where = f"{path}:{one.source.line}" if one.source else path
+        if one.op == WORD and one.imm & 0xFFFF_FFFF not in _ILLEGAL:
+            lines = files.read_text(path).splitlines()
+            text = "".join(lines[one.source.line - 1 :][:1]).strip() if one.source else ""
+            raise UsageError(
+                f"{where}: the model has no instruction {one.imm:#010x}: `{text[:60]}`",
+                "It has RV32IM without CSRs and fence.i. Put set-up in the design's stubs.setup.",
+            )
+        if one.op in lacking:
+            problem = f"{where}: the design does not support `{format_instruction(one)}`"
+            raise UsageError(problem, "Remove it, or choose another --design.")
+
+
 def _assign(template: Template, b: Builder) -> None:
     b.scratch, b.spare, b.divisor, *b.pointers = template.private
     b.use((), template.values)
@@ -126,6 +152,7 @@ def _filled(template: Template, _: Program, b: Builder) -> Program:
             is_access = c.below(left) < accesses
             accesses -= is_access
             c.pick(template.kinds[is_access]).generate(b, c)
-        return b.routine.lines
+        origin = SourceLine(HOLE, hole.line)
+        return [x if isinstance(x, str) else x._replace(source=origin) for x in b.routine.lines]
 
     return template.program.rewrite(expand)

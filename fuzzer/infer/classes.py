@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Property, Source
-from revizor_rtl.fuzzer.bench import Bench, Setting, cycle_limit
+from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, OPERATIONS, Format, by_class
 from revizor_rtl.models.isa.program import NOP, Instruction, Line
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 
 _LARGE, _SMALL, _TARGET, _RESULT = 10, 11, 12, 13
 _VALUES = Input({GP: Pointer(SANDBOX), _LARGE: 0x1234_5678, _SMALL: 5})

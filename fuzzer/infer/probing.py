@@ -10,7 +10,6 @@ from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Contract
-from revizor_rtl.fuzzer.bench import Setting
 from revizor_rtl.fuzzer.classes import CLASS_SIZE
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.generator.case import Case, generate
@@ -24,6 +23,7 @@ from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.program import Instruction, Program
+from revizor_rtl.models.rtl.environment import Setting
 from revizor_rtl.models.rtl.simulator import RtlResult
 from revizor_rtl.oracles.evidence import FINEST, Guesses, Reason, separating, transient_reasons
 from revizor_rtl.support.errors import RevizorError

@@ -4,17 +4,12 @@ import time
 from dataclasses import replace
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer.bench import Bench
-from revizor_rtl.fuzzer.finding import Finding
+from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.minimiser import code, data, rewrite, slices
 from revizor_rtl.fuzzer.minimiser.search import Search
 from revizor_rtl.fuzzer.replay import bench_for, replay
-from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.program import Program
-
-_MODEL_STEPS = 30_000  # finding the cause of a trial that fails otherwise can take millions
-_MAX_CONFIRMATIONS = 50
 
 
 def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
@@ -26,14 +21,41 @@ def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     if finding.diagnosis.place == "stuck":  # each trial would take seconds
         return finding
     bench = bench_for(witness, target, contract)
-    if not witness.secrets and not contract.execution:
-        length = max(result.instructions for result in stage(bench, witness).expected)
-        bench = Bench(target, contract, _MODEL_STEPS + 4 * length)
-    search = Search(bench, witness, finding.diagnosis)
+    if (diagnosis := replay(witness, target, contract).diagnosis) is None:
+        return finding
+
+    # Experiments cost many runs, so the first search makes none. If it ends at another failure,
+    # the second makes them for every step, from the last witness that was still right.
+    for hasty in (True, False):
+        search = Search(bench, witness, diagnosis, hasty)
+        _shrink(
+            search, may_cut=not witness.secrets or (witness.generated and contract.needs_policy)
+        )
+        witness, diagnosis = _last_alike(search, (witness, diagnosis))
+        if witness is search.best:
+            break
+    seconds = time.monotonic() - started
+    return replace(finding, witness=witness, diagnosis=diagnosis, minimised_in=seconds)
+
+
+def _last_alike(search: Search, first: tuple[Witness, Diagnosis]) -> tuple[Witness, Diagnosis]:
+    """The search's result if it is confirmed from reset, and otherwise one before it that is."""
+    steps, found = [*search.history[1:], search.best], first
+    low, high, at = 0, len(steps), len(steps) - 1
+    while low < high:
+        diagnosis = replay(steps[at], search.bench.target, search.bench.contract).diagnosis
+        if diagnosis and search.is_alike(diagnosis):
+            found, low = (steps[at], diagnosis), at + 1
+        else:
+            high = at
+        at = (low + high) // 2
+    return found
+
+
+def _shrink(search: Search, may_cut: bool) -> None:
     data.calm_environment(search, latencies=False)
     data.narrow_difference(search)
-    may_cut = not witness.secrets or (witness.generated and contract.needs_policy)
-    if isinstance(witness.program, Program) and may_cut:
+    if isinstance(search.best.program, Program) and may_cut:
         _shorten(search)
         data.narrow_difference(search)
         code.simplify_operands(search)
@@ -42,14 +64,6 @@ def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     data.calm_environment(search, latencies=True)
     data.clear_inputs(search)
     data.narrow_difference(search)
-
-    # The search judges with a shorter model, so its last few results may not stand.
-    for smaller in [search.best, *search.history[::-1]][:_MAX_CONFIRMATIONS]:
-        diagnosis = replay(smaller, target, contract).diagnosis
-        if diagnosis and search.is_alike(diagnosis):
-            finding = replace(finding, witness=smaller, diagnosis=diagnosis)
-            break
-    return replace(finding, minimised_in=time.monotonic() - started)
 
 
 def _shorten(search: Search) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.fuzzer.explain.flow import find_flow
+from revizor_rtl.fuzzer.explain.flow import flow_of
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser import code
 from revizor_rtl.fuzzer.minimiser.listing import places, spare_registers, with_lines, with_register
@@ -38,9 +38,7 @@ def straighten(search: Search) -> bool:
     if any(name.startswith(MARK) for name in bench.image.symbols):
         return False  # the path would lose its crypto ranges
     examination = bench.examine(setting, inputs[0], inputs[-1], quick=True)
-    if not examination or not (why := examination.why).contract:
-        return False
-    flow = find_flow(bench.model, bench.image, why.contract, (inputs[0], inputs[1]))
+    flow = examination and flow_of(bench, examination, (inputs[0], inputs[-1]))
     if flow is None or flow.path[0].clock > 1:
         return False
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from revizor_rtl.fuzzer.accepted import matching
 from revizor_rtl.fuzzer.plan import Settings
+from revizor_rtl.fuzzer.signatures import check_pattern, is_among, matches
 from revizor_rtl.models.rtl.design import BTU_TRACES
 from revizor_rtl.support.cache import content_key
 from revizor_rtl.support.documents import Listed, Names, Schema, fold, read_document, validate
@@ -19,9 +19,7 @@ MAX_CAMPAIGNS = 1000
 
 
 def _patterns(patterns: tuple[str, ...]) -> tuple[str, ...]:
-    for pattern in patterns:
-        matching(pattern)
-    return patterns
+    return tuple(map(check_pattern, patterns))
 
 
 _Patterns = Annotated[Names, AfterValidator(_patterns)]
@@ -86,13 +84,13 @@ class Row(Schema):
 
     @property
     def known(self) -> frozenset[str]:
-        return frozenset(name for x in (*self.catch, *self.accept) for name in matching(x))
+        return frozenset((*self.catch, *self.accept))
 
     def is_new(self, signature: str, kind: str) -> bool:
-        return signature not in self.known and not (self.control and kind == "leak")
+        return not is_among(signature, self.known) and not (self.control and kind == "leak")
 
     def missed(self, seen: Collection[str]) -> list[str]:
-        return [pattern for pattern in self.catch if matching(pattern).isdisjoint(seen)]
+        return [x for x in self.catch if not any(matches(x, signature) for signature in seen)]
 
     def settings(self, folder: Path, replacements: Mapping[str, str]) -> Settings:
         traces = {BTU_TRACES: self.btu_traces} if self.btu_traces else {}

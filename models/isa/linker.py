@@ -7,7 +7,7 @@ from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.image import Image, data_size
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
-from revizor_rtl.models.isa.machine import EXECUTE, Machine, Region
+from revizor_rtl.models.isa.machine import EXECUTE, READ, Machine, Region
 from revizor_rtl.models.isa.program import (
     FENCE,
     DataObject,
@@ -21,6 +21,7 @@ from revizor_rtl.support.errors import UsageError
 BUFFER_ALIGN = 64
 _FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
+_ROOM_BYTES = 0x400
 _ALL_REGISTERS = tuple(range(SP, 32))
 
 
@@ -124,6 +125,18 @@ def with_buffers(
         address = symbols[name] + size
         _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
     return replace(program, symbols=symbols, sizes={**program.sizes, **sizes})
+
+
+def with_room(program: Executable, machine: Machine) -> Executable:
+    """With empty executable memory just below a file's code, if that lies outside the machine's."""
+    lowest = min(region.address for region in program.regions)
+    room = Region(lowest - _ROOM_BYTES, _ROOM_BYTES, READ | EXECUTE, lowest - _ROOM_BYTES)
+    roomy = replace(program, regions=(room, *program.regions))
+    try:
+        stubs.boot_stub(machine, _regions(roomy.regions, machine))
+    except UsageError:
+        return program
+    return roomy if room.address >= 0 else program
 
 
 def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int, ...]:

@@ -1,6 +1,7 @@
-"""`Environment`: what the runs of one class share, besides their program and training."""
+"""What the runs of one class share, besides their program."""
 
 import struct
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.inputs import Pointer
@@ -22,3 +23,15 @@ class Environment(NamedTuple):
         """The form of Environment in testbench/testbench.h."""
         flushes = [*sorted(self.flushes), *[0] * MAX_FLUSHES][:MAX_FLUSHES]
         return _LAYOUT.pack(*self[:4], len(self.flushes), *flushes)
+
+
+class Setting(NamedTuple):
+    environment: Environment
+    training: Sequence[bytes]
+    max_cycles: int
+
+
+def cycle_limit(instructions: int, environment: Environment) -> int:
+    """A run that takes longer has hung. Each instruction may miss twice, wait and then divide."""
+    slowest = (environment.max_latency + 4) * 16 // (16 - environment.stalls)
+    return 50_000 + instructions * (200 + 16 * slowest)

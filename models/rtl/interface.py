@@ -24,7 +24,8 @@ OBSERVER_PORTS = {
     Observer.PORTS: "ports_o",
 }
 
-SQUASH_CAUSES = ("", "pht", "btb", "rsb", "stl", "psf", "exception", "flush", "sls", "btu")
+BTU, ANY_CAUSE = "btu", "any"
+SQUASH_CAUSES = ("", "pht", "btb", "rsb", "stl", "psf", "exception", "flush", "sls", BTU, ANY_CAUSE)
 """By the value of `squash_cause_o`."""
 
 MAX_EVENTS = 32

@@ -8,8 +8,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
 from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS
-from revizor_rtl.models.rtl.interface import MAX_EVENTS
-from revizor_rtl.support.documents import Folded, Listed, Names, Schema
+from revizor_rtl.models.rtl.interface import ANY_CAUSE, MAX_EVENTS, SQUASH_CAUSES
+from revizor_rtl.support.documents import Folded, Listed, Names, Schema, fold, one_of
 from revizor_rtl.support.errors import suggest
 
 VERSION = 1
@@ -183,6 +183,13 @@ class ObserveSpec(Schema):
     ports: Paths = ()
     halted: Paths = ()
     pc: Paths = ()
+    squash: dict[str, Paths] = Field(default_factory=dict)  # by cause
+
+    @field_validator("squash", mode="before")
+    @classmethod
+    def _by_cause(cls, value: Any) -> Any:
+        table = value if isinstance(value, dict) else {ANY_CAUSE: value}
+        return {one_of(fold(key), [*SQUASH_CAUSES[1:]], "cause"): x for key, x in table.items()}
 
 
 class Manifest(Schema):

@@ -88,8 +88,8 @@ def input_pairs(
     """The arguments are those of `fuzz`. Drawing a pair builds no RTL."""
     settings = _settings(contract, design, parameters, include, exclude, profile, program_size)
     plan = checked_plan(settings, quiet)
-    machine = plan.design.machine()
-    witnesses = _cases(plan).map(lambda case: sample(case, plan.contract, machine, 2, Drawing()))
+    means = plan.contract, plan.design, plan.design.machine()
+    witnesses = _cases(plan).map(lambda case: sample(case, *means, 2, Drawing()))
     pairs = witnesses.filter(lambda one: one.inputs[0] != one.inputs[-1])
     return pairs.map(lambda witness: InputPair(witness, plan, settings))
 

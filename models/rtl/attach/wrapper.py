@@ -7,7 +7,7 @@ from pathlib import Path
 from revizor_rtl.models.rtl.attach.buses import attach_bus, require_bits, require_port, wire
 from revizor_rtl.models.rtl.attach.core import Core, matching
 from revizor_rtl.models.rtl.design import Design
-from revizor_rtl.models.rtl.interface import MAX_OBSERVED_BITS
+from revizor_rtl.models.rtl.interface import MAX_OBSERVED_BITS, SQUASH_CAUSES
 from revizor_rtl.support.errors import UsageError, suggest
 
 WRAPPER = "revizor_wrapper"
@@ -128,6 +128,7 @@ def _tie_offs(
 def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[str]]]:
     """Each signal of the wrapper that watches the core: its name, its bits and what drives it."""
     given = design.manifest.observe.model_dump()
+    given |= {f"squash.{cause}": names for cause, names in given.pop("squash").items()}
     if "rvfi_valid" in core.ports and not given["timing"]:
         given["timing"] = ["rvfi_valid"]
         given["pc"] = given["pc"] or ["rvfi_pc_rdata"] * ("rvfi_pc_rdata" in core.ports)
@@ -140,6 +141,11 @@ def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[s
         yield "retire_o", 8, [f"assign retire_o = $countones({joined('timing')});"]
     if found["halted"]:
         yield "halted_o", 1, [f"assign halted_o = |{joined('halted')};"]
+    if causes := [
+        (n, f"squash.{x}") for n, x in enumerate(SQUASH_CAUSES) if found.get(f"squash.{x}")
+    ]:
+        choices = "".join(f"|{joined(key)} ? 4'd{code} : " for code, key in causes)
+        yield "squash_cause_o", 4, [f"assign squash_cause_o = {choices}4'd0;"]
     if found["timing"] and found["pc"]:
         view = f"{{|retire_o ? 4'd4 : 4'd2, 32'({joined('pc')})}}"
         yield "pipeline_view", 36, [f"assign pipeline_view = {view};"]

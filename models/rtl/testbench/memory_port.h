@@ -19,6 +19,8 @@ struct Response {
 
 class MemoryPort {
  public:
+  static constexpr u32 kPeriod = 64;  // of the stalls, in cycles
+
   void relax(u32 latency) { stalls_ = 0, min_latency_ = latency, latencies_ = 1; }
 
   // `stalls` is the share of cycles in which no request is accepted, in sixteenths.

@@ -113,7 +113,7 @@ class Testbench {
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
   static constexpr u32 kPowerUps = 8, kSettlingRounds = 8;
-  static constexpr u64 kBootCycles = 1'000'000;
+  static constexpr u64 kBootCycles = 1'000'000, kDeadlockCycles = 1024;
 
   struct Buses {
     MemoryPort instruction, data;
@@ -200,7 +200,32 @@ class Testbench {
     relax();
     phase_ = phase;
     stillness_.interrupt();
-    for (done_ = halted_ = false; !done_ && buses_.cycle < last_cycle_;) tick();
+    u64 next_look = buses_.cycle + kDeadlockCycles;
+    for (done_ = halted_ = false; !done_ && buses_.cycle < last_cycle_;) {
+      tick();
+      if (buses_.cycle < next_look || !options_.snapshots) continue;
+      if (is_deadlocked()) buses_.cycle = last_cycle_;
+      next_look = buses_.cycle + kDeadlockCycles;
+    }
+  }
+
+  // Whether a whole period of the stalls passes in which nothing is asked, due, seen or changed.
+  // Runs from reset do not rely on that, and wait for their limit.
+  bool is_deadlocked() {
+    const auto is_waiting = [&] {
+      const bool flushes = phase_ == Phase::kProgram && Pins::flush(*top_) &&
+                           next_flush_ < environment_->flush_count;
+      return !done_ && !flushes && !get(InstructionBus::valid(*top_)) &&
+             !get(DataBus::valid(*top_)) && !get(Pins::retire(*top_)) &&
+             (buses_.instruction.next_due() & buses_.data.next_due()) == ~u64{0};
+    };
+    if (!is_waiting()) return false;
+    const Instance& instance = *power_ups_[power_up_].instance;
+    std::vector<u8> before;
+    instance.save(before);
+    for (u32 n = 0; n < MemoryPort::kPeriod && is_waiting() && buses_.cycle < last_cycle_; ++n)
+      tick();
+    return is_waiting() && instance.is_in(before);
   }
 
   // Outside the measured part of a run, memory is fast. A bus that cannot wait is always so.

@@ -11,7 +11,6 @@ from typing import Any
 from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer import reports, storage
-from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.campaign import Campaign, CaseCrew
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
@@ -20,6 +19,7 @@ from revizor_rtl.fuzzer.plan import Plan, Settings, make_plan
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.resuming import find_state
 from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
+from revizor_rtl.fuzzer.signatures import read_accepted
 from revizor_rtl.fuzzer.state import State
 from revizor_rtl.fuzzer.state_file import StateFile
 from revizor_rtl.fuzzer.target import Target

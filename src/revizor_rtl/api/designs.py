@@ -77,7 +77,7 @@ def designs_test(
     design: str | Path, *, parameters: Parameters | None = None, progress: Progress = quiet
 ) -> Report:
     """Check that a design boots, computes what the model does, and shows each observer a leak."""
-    target = Target.of(load_design(design, parameters), progress=progress)
+    target = Target.unchecked(load_design(design, parameters), progress=progress)
     checks = isolated(partial(examine_design, target))
     return {
         "verdict": "violation" if any(check.status == "failed" for check in checks) else "none",

@@ -54,9 +54,9 @@ def report(
 
 def _of_finding(opened: Opened, page: Path, progress: Progress) -> Report:
     diagnosis, folder = opened.confirmed().diagnosis, opened.stored.folder
-    explanation = opened.run(explain) if diagnosis.kind == "leak" else None
+    explanation = opened.run(explain)
     inside = opened.run(partial(look_inside, build(opened.target.design, progress, traced=True)))
-    if explanation:
+    if explanation and diagnosis.kind == "leak":
         hops = [
             hop._asdict()
             | {"values": ["" if value is None else hex(value) for value in hop.values]}

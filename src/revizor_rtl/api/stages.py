@@ -56,7 +56,13 @@ def generate(
             _check_replaceable(old, permit_overwrite)
 
     seed, cases = seed_of(settings, plan), []
-    draw = partial(sample, contract=plan.contract, machine=plan.design.machine(), inputs=inputs)
+    draw = partial(
+        sample,
+        contract=plan.contract,
+        design=plan.design,
+        machine=plan.design.machine(),
+        inputs=inputs,
+    )
     for index in range(programs):
         witness = draw(plan.case(stream(seed, index, plan.statements)), drawing=plan.drawing)
         files = storage.sample_files(witness, plan.design, plan.contract)
