@@ -6,7 +6,7 @@ import platform
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from itertools import groupby
 from pathlib import Path
@@ -24,7 +24,7 @@ from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.printer import format_program
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.stubs import WARM_LINES
-from revizor_rtl.models.rtl.design import Design, load_design
+from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.environment import MAX_FLUSHES, MAX_LATENCY, Environment
 from revizor_rtl.support.documents import (
     Folded,
@@ -36,6 +36,7 @@ from revizor_rtl.support.documents import (
     validate,
 )
 from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.files import member
 
 VERSION = 1
 SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
@@ -84,13 +85,6 @@ def sample_files(witness: Witness, design: Design, contract: Contract) -> dict[s
     return {**subject, **_witness_files(witness)}
 
 
-def sample_design(folder: Path, parameters: Mapping[str, int | str] | None) -> Design | None:
-    """The design for which a test case was made."""
-    for path in sorted(folder.glob("design-*.toml")):
-        return replace(load_design(path, parameters), name=path.stem.removeprefix("design-"))
-    return None
-
-
 def _witness_files(witness: Witness) -> dict[str, str | bytes]:
     inputs = dict(zip(_input_names(witness), witness.inputs, strict=True))
     training = {f"training-{n}.json": one for n, one in enumerate(witness.training, 1)}
@@ -109,8 +103,7 @@ def _witness_files(witness: Witness) -> dict[str, str | bytes]:
 def finding_files(finding: Finding, recipe: Recipe) -> dict[str, str | bytes]:
     witness, target, program = finding.witness, recipe.target, finding.witness.program
     entry = program.entry if isinstance(program, Program) else program.entry_name
-    diagnosis = asdict(finding.diagnosis)
-    del diagnosis["address"]
+    diagnosis = {k: v for k, v in asdict(finding.diagnosis).items() if k in Summary.model_fields}
     summary = diagnosis | {
         "signature": finding.diagnosis.signature,
         "design": target.design.name,
@@ -269,7 +262,8 @@ class StoredFinding:
 
 
 def load_summary(folder: Path) -> Summary:
-    return validate(Summary, read_document(folder / SUMMARY, "json", VERSION), folder / SUMMARY)
+    file = member(folder, SUMMARY)
+    return validate(Summary, read_document(file, "json", VERSION), file)
 
 
 def holds(folder: Path, finding: Finding, recipe: Recipe) -> bool:
@@ -296,7 +290,8 @@ def load_finding(path: Path) -> StoredFinding:
 
 def load_test_case(path: Path, inputs: Sequence[Path] = ()) -> StoredFinding:
     """`path` is a folder, or a program in one. The folder has what is not given."""
-    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
+    # A campaign needs no toolchain.
+    from revizor_rtl.models.isa.loader import check_self_contained, load_program
 
     def read(schema: type[SchemaT], file: Path) -> SchemaT:
         return validate(schema, read_document(file, "json", VERSION), file)
@@ -306,14 +301,15 @@ def load_test_case(path: Path, inputs: Sequence[Path] = ()) -> StoredFinding:
         return tuple(Input(one.registers, one.memory) for one in documents)
 
     folder = path if os.path.isdir(path) else path.parent
+    for name in (SUMMARY, PROGRAM, EXECUTABLE, ENVIRONMENT, CONTRACT):
+        member(folder, name)
     is_finding = os.path.isfile(folder / SUMMARY)
+    beside = sorted(file.name for file in folder.glob("input-*.json"))
     if path == folder or (is_finding and path.suffix in (".json", ".yaml", ".toml", ".html")):
         path = folder / (EXECUTABLE if os.path.isfile(folder / EXECUTABLE) else PROGRAM)
-    if is_finding:
-        summary = load_summary(folder)
-        inputs = inputs or [folder / name for name in summary.inputs]
-    else:
-        summary, inputs = _UNJUDGED, inputs or sorted(folder.glob("input-*.json"))
+    is_stored = is_finding or bool(beside) or path.name in (PROGRAM, EXECUTABLE)
+    summary = load_summary(folder) if is_finding else _UNJUDGED
+    inputs = inputs or [member(folder, name) for name in summary.inputs or beside]
     if not inputs:
         raise UsageError(
             f"{folder}: not a finding or a test case: there is no {SUMMARY} or input-*.json in it",
@@ -322,9 +318,12 @@ def load_test_case(path: Path, inputs: Sequence[Path] = ()) -> StoredFinding:
         )
     has_environment = is_finding or os.path.exists(folder / ENVIRONMENT)
     shared = read(_EnvironmentFile, folder / ENVIRONMENT) if has_environment else _EnvironmentFile()
-    members, training = read_inputs(inputs), read_inputs([folder / x for x in shared.training])
+    members = read_inputs(inputs)
+    training = read_inputs([member(folder, name) for name in shared.training])
     values = (value for one in members + training for value in one.registers.values())
     named = {value.symbol for value in values if isinstance(value, Pointer)}
+    if is_stored:
+        check_self_contained(member(folder, path.name))
     program = load_program(path, summary.entry or None, named=named)
     environment = Environment(*(getattr(shared, name) for name in Environment._fields))
     policy = summary.secrets, summary.domain

@@ -15,6 +15,7 @@ from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.documents import Folded, Listed, Schema, read_document, validate
 from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.files import member
 from revizor_rtl.support.folders import Files, write_file, write_folder
 from revizor_rtl.support.programs import require_package
 
@@ -55,7 +56,8 @@ def load_corpus(path: Path) -> list[Case]:
     folders = [path]
     if not os.path.isfile(path / CASE):
         names = (CASE, storage.SUMMARY)
-        folders = sorted({file.parent for name in names for file in path.glob(f"[!.]*/{name}")})
+        found = {file.parent.name for name in names for file in path.glob(f"[!.]*/{name}")}
+        folders = [member(path, name) for name in sorted(found)]
     if not folders:
         raise UsageError(
             f"{path}: not a corpus: no folder in it has a {CASE}",
@@ -63,7 +65,8 @@ def load_corpus(path: Path) -> list[Case]:
         )
     cases = []
     for folder in folders:
-        document = read_document(folder / CASE, "yaml", VERSION) if (folder / CASE).exists() else {}
+        is_listed = member(folder, CASE).exists()
+        document = read_document(folder / CASE, "yaml", VERSION) if is_listed else {}
         file = validate(_CaseFile, document, folder / CASE)
         cases.append(Case(folder, file.description, file.expected, file.observers))
     return cases

@@ -1,5 +1,6 @@
 """Loads a user's program: C, assembly, an object file or an executable."""
 
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
@@ -18,6 +19,40 @@ from revizor_rtl.support.errors import UsageError, suggest
 
 _LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler"}
 _LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
+_READS_OR_EXPANDS = re.compile(r"\.(incbin|include|macro|irpc?|rept?)\b", re.I | re.A)
+
+
+def check_self_contained(path: Path) -> None:
+    """Refuse a program that could read another file as it is built.
+
+    The assembler reads only files that a string names, and what we write has no strings. In a
+    program that has some, macros could spell any directive, and so could a preprocessor.
+    """
+    content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
+    if content.startswith(b"\x7fELF"):
+        return
+    if _language(path) != "assembler":
+        raise UsageError(
+            f"{path}: in a finding or a test case, a program is plain assembly or an ELF file",
+            "If it is your own, move it to another folder, and name its inputs with -i.",
+        )
+    text = files.decode(content, path)
+    if '"' in text and (found := _READS_OR_EXPANDS.search(text)):
+        line = text.count("\n", 0, found.start()) + 1
+        raise UsageError(
+            f"{path}:{line}: {found[0]}: a finding or a test case may not read other files",
+            "Write out what it includes. One that has macros or loops may have no double quotes.",
+        )
+
+
+def _language(path: Path) -> str:
+    language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
+    if language is None:
+        raise UsageError(
+            f"{path}: not an ELF file, and its name does not say what it is",
+            "Name C files .c, and assembly .s, .S or .asm.",
+        )
+    return language
 
 
 def load_program(
@@ -37,12 +72,7 @@ def load_program(
         _check_unique(elf, [entry or "", *named], path)
         return lift(elf, _find_entry(elf, entry, path), path, keep=named)
 
-    language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
-    if language is None:
-        raise UsageError(
-            f"{path}: not an ELF file, and its name does not say what it is",
-            "Name C files .c, and assembly .s, .S or .asm.",
-        )
+    language = _language(path)
     return load_source(files.decode(content, path), path, language, entry, c_flags, named)
 
 

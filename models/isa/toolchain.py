@@ -114,6 +114,7 @@ def _link(folder: Path, origin: Path) -> bytes:
     (folder / "link.ld").write_text(_LINKER_SCRIPT)
     command: list[str | Path] = [zig(), "ld.lld", "-T", "link.ld", "-e", "0", "-o", "linked.elf"]
     command += ["--emit-relocs", "--discard-none", "input.o"]
+    command += ["--no-dependent-libraries"]  # or a section of the object could name files to read
     done = capture(command, folder)
     if any(map(RUNTIME_SYMBOL.fullmatch, _UNDEFINED.findall(done.stderr))):
         done = capture([*command, "--gc-sections", _runtime()], folder)

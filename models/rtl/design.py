@@ -41,6 +41,11 @@ class Design:
     dpi_sources: tuple[Path, ...]
     defines: dict[str, str | int]  # with those of the file lists
     own: Table  # what the user's files and overrides say, over the built-in design they extend
+    given: dict[str, int | str]  # the overrides alone, as with -G
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.origin.parent == _BUILTIN
 
     def to_toml(self) -> str:
         """A manifest that gives this design from any folder."""
@@ -183,6 +188,7 @@ def _design(
         dpi_sources=_expand(manifest, "dpi_sources", path),
         defines=sources.defines | manifest.defines,
         own=own,
+        given=dict(parameters or {}),
     )
 
 

@@ -11,6 +11,7 @@ from revizor_rtl.api.arguments import (
     Parameters,
     check_parameters,
     check_range,
+    names,
     with_btu_traces,
 )
 from revizor_rtl.api.findings import Opened
@@ -23,10 +24,12 @@ from revizor_rtl.fuzzer.corpus.regress import Outcome
 from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
 from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.stored_design import NeedsManifest, labelled
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated, run_all
 from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import RevizorError, UsageError
 from revizor_rtl.support.folders import write_file, write_folder
 from revizor_rtl.support.programs import usable_cores
@@ -41,18 +44,31 @@ def corpus_add(
     name: str | None = None,
     description: str = "",
     designs: Iterable[str | Path] = (),
+    parameters: Parameters | None = None,
+    btu_traces: str | None = None,
     progress: Progress = quiet,
 ) -> Report:
-    """Store a finding, minimised, with what its own design and each of `designs` do with it."""
+    """Store a finding, minimised, with what its own design and each of `designs` do with it.
+
+    If its own design is not built in, the first manifest among `designs` stands for that.
+    `parameters` and `btu_traces` apply to its own design alone.
+    """
     if os.path.isfile(Path(corpus, store.CASE)):
         raise UsageError(f"{corpus}: this is a case, and not a corpus", "Name the folder above it.")
     storage.check_writable(Path(corpus))
-    opened = Opened.of(finding, None, None, progress)
+    others, parameters = list(names(designs)), with_btu_traces(parameters, btu_traces)
+    try:
+        opened = Opened.of(finding, None, parameters, progress)
+    except NeedsManifest:
+        if not (manifests := [one for one in others if fold(one) not in builtin_designs()]):
+            raise
+        others.remove(manifests[0])
+        opened = Opened.of(finding, manifests[0], parameters, progress)
     name = store.check_name(opened.stored.folder.resolve().name if name is None else name)
     smaller = opened.minimised()
     observers = () if STRONG in opened.target.requested else opened.target.observers
     expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
-    for design in designs:
+    for design in others:
         target = Target.of(load_design(design), progress=progress)
         outcome = isolated(
             partial(regress_case, smaller.witness, target, opened.contract, observers)
@@ -148,11 +164,8 @@ def regress(
 
     @cache
     def named(label: str) -> Target | None:
-        name, *overrides = label.split() or [""]
-        if name.lower() not in builtin_designs():
-            return None
-        values = dict(override.partition("=")[::2] for override in overrides)
-        return Target.of(load_design(name, values), progress=progress)
+        builtin = labelled(label)
+        return builtin and Target.of(builtin, progress=progress)
 
     rows, tasks = [], []
     for case, (stored, contract) in zip(cases, loaded, strict=True):

@@ -18,9 +18,10 @@ from revizor_rtl.fuzzer.plan import config_of, contract_of, default_design
 from revizor_rtl.fuzzer.replay import most_telling, replay
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.fuzzer.stored_design import own_design
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.rtl.design import Design, builtin_designs, load_design
+from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.folders import Files, write_file, write_folder
@@ -57,11 +58,10 @@ class Opened:
         if contract is None and has_contract and not config.names_contract:
             contract = stored.folder / storage.CONTRACT
         checked = contract_of(contract, config)
-        if design is None and stored.is_finding:
-            chosen = replace(_own_design(stored, parameters), name=stored.summary.design)
-        else:
-            own = None if design else storage.sample_design(stored.folder, parameters)
-            chosen = own or load_design(design or default_design(checked), parameters)
+        own = None if design else own_design(stored, parameters)
+        if own and own.name not in builtin_designs():
+            progress(f"{own.name} is as it was stored. For your manifest as it is, give --design.")
+        chosen = own or load_design(design or default_design(checked), parameters)
         chosen = chosen.with_nesting(config.model_max_nesting or 0)
         target = Target.of(chosen, observers or stored.summary.observers, progress)
         witness = replace(stored.witness, inputs=stored.witness.inputs[:most])
@@ -96,16 +96,6 @@ class Opened:
         return storage.finding_files(
             finding, Recipe(self.target, self.contract, Features.select(), seed)
         )
-
-
-def _own_design(stored: storage.StoredFinding, parameters: Parameters | None) -> Design:
-    if (manifest := stored.folder / storage.DESIGN).exists():
-        return load_design(manifest, parameters)
-    summary = stored.summary  # a corpus's case only names its design
-    if summary.design not in builtin_designs():
-        problem = f"{stored.folder}: its design, {summary.design}, is not built in"
-        raise UsageError(problem, "Name its manifest with --design.")
-    return load_design(summary.design, {**summary.parameters, **(parameters or {})})
 
 
 def reproduce(

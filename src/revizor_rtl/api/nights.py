@@ -217,7 +217,7 @@ class _Night:
         result["page"] = self._page(place)
         if findings and self.pages < _MOST_PAGES and not self.interrupted:
             self.pages += 1
-            findings[0]["page"] = self._page(Path(findings[0]["path"]))
+            findings[0]["page"] = self._page(Path(findings[0]["path"]), entry.settings)
 
     def _limit(self, campaign: Campaign, row: Row, share: float) -> None:
         left, state = self.deadline - time.monotonic(), campaign.state
@@ -230,9 +230,12 @@ class _Night:
         campaign.timeout = max(min(_PATIENCE * seconds, left), seconds)
         campaign.is_enough = is_enough
 
-    def _page(self, subject: Path) -> str:
-        page = Path(reporting.report(subject, progress=self.progress)["path"])
-        return str(page.relative_to(self.folder / _LATEST))
+    def _page(self, subject: Path, found_with: Settings | None = None) -> str:
+        on = found_with or Settings()
+        made = reporting.report(
+            subject, design=on.design, parameters=on.parameters, progress=self.progress
+        )
+        return str(Path(made["path"]).relative_to(self.folder / _LATEST))
 
     def _result(self, entry: _Entry) -> Report:
         blank: Report = {

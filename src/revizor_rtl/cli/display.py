@@ -121,7 +121,9 @@ def cases(listed: Sequence[Report]) -> list[str]:
 
 
 def reproduce_command(finding: Report) -> str:
-    return f"revizor reproduce {shlex.quote(_short(finding['path']))}"
+    words = [finding["path"], *finding.get("reproduce_flags", ())]
+    shortened = (_short(word) if word.startswith("/") else word for word in words)
+    return f"revizor reproduce {shlex.join(shortened)}"
 
 
 def _short(path: str) -> str:

@@ -194,8 +194,15 @@ def add(
     description: Annotated[str, Option(help="A comment to keep with it.", show_default=False)] = "",
     designs: Annotated[
         list[str] | None,
-        repeated("--design", metavar="D", help="Record this design's verdict too."),
+        repeated(
+            "--design",
+            metavar="D",
+            help="Record this design's verdict too. If the finding's own is not built in, "
+            "the first manifest stands for it.",
+        ),
     ] = None,
+    parameters: Parameters = None,
+    btu_traces: BtuTraces = None,
     as_json: Json = False,
 ) -> None:
     """Minimise a finding and store it, with its verdict on each design."""
@@ -208,6 +215,8 @@ def add(
         name=name,
         description=description,
         designs=designs or (),
+        parameters=pairs(parameters, "-G"),
+        btu_traces=btu_traces,
         progress=display.say,
     )
     finish(result, [*display.cases([result]), result["path"]], as_json)

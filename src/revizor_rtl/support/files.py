@@ -1,12 +1,25 @@
 """Reading the files that users write, however they were saved."""
 
 import codecs
+import os
 from pathlib import Path
 
 from revizor_rtl.support.errors import UsageError
 
 MAX_DOCUMENT_BYTES = 1 << 20
 MAX_PROGRAM_BYTES = 16 << 20
+
+
+def member(folder: Path, name: str) -> Path:
+    """A file or folder in one that someone else may have made. It need not exist."""
+    path = folder / name
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
+        raise UsageError(
+            f"{path}: it is a link that leads out of its folder", "Put a copy in its place."
+        )
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise UsageError(f"{path}: it is a pipe or a device, and not a file")
+    return path
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

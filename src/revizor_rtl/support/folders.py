@@ -30,11 +30,18 @@ def sweep(path: Path) -> None:
             shutil.rmtree(other, ignore_errors=True)
 
 
+def _clear(staging: Path) -> None:
+    """In a folder that someone else made, a link of this name could lead the writing anywhere."""
+    shutil.rmtree(staging, ignore_errors=True)
+    staging.unlink(missing_ok=True)
+
+
 def write_folder(path: Path, files: Files, replace: bool = False) -> Path:
     """Return the new folder. Without `replace`, its name gains a number if it is taken."""
     staging = path.parent / f".{path.name}.{os.getpid()}"
     try:
-        staging.mkdir(parents=True, exist_ok=True)
+        _clear(staging)
+        staging.mkdir(parents=True)
         for name, content in files.items():
             (staging / name).parent.mkdir(parents=True, exist_ok=True)
             (staging / name).write_bytes(content.encode() if isinstance(content, str) else content)
@@ -59,6 +66,7 @@ def write_file(path: Path, content: str | bytes) -> None:
     staging = path.with_name(f".{path.name}-{os.getpid()}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _clear(staging)
         staging.write_bytes(
             content.encode(errors="replace") if isinstance(content, str) else content
         )
