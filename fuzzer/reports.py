@@ -11,6 +11,7 @@ from revizor_rtl.fuzzer.finding import Diagnosis
 from revizor_rtl.fuzzer.replay import Replay
 from revizor_rtl.fuzzer.state import Kept
 from revizor_rtl.fuzzer.storage import StoredFinding
+from revizor_rtl.fuzzer.stored_design import reproduce_flags
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.model import OFFSET_KINDS
 from revizor_rtl.models.isa.sempe import MAX_DEPTH
@@ -83,8 +84,15 @@ def of_campaign(campaign: Campaign) -> Report:
             "depths": [tally.depths[n + 1] for n in range(MAX_DEPTH * recipe.target.machine.sempe)],
             "instructions": dict(sorted(tally.instructions.items())),
         },
-        "findings": [_kept(kept, campaign.folder) for kept in campaign.findings],
+        "findings": [
+            _kept(kept, campaign.folder) | how_to_reproduce(recipe.target)
+            for kept in campaign.findings
+        ],
     }
+
+
+def how_to_reproduce(target: Target) -> Report:
+    return {"reproduce_flags": reproduce_flags(target.design)}
 
 
 def _kept(kept: Kept, folder: Path) -> Report:

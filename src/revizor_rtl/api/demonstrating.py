@@ -48,4 +48,6 @@ class Demonstrator:
                     path = self._folder / storage.folder_name(finding, recipe)
                     path = write_folder(path, storage.finding_files(finding, recipe))
                 attempts[pair] = reports.of_exhibit(shown, path)
+                if shown.finding:
+                    attempts[pair]["finding"] |= reports.how_to_reproduce(self.target)
             entry["on_design"] = attempts.get(pair)
