@@ -189,7 +189,7 @@ def test_rtl_that_stops_or_crashes_gives_findings_and_the_campaign_goes_on():
     }
     assert (report["programs"], report["compared"] > 300) == (40, True)
     assert report["snapshots"] is False  # its DPI code counts cycles
-    smaller = revizor_rtl.minimize(report["findings"][0]["path"])
+    smaller = revizor_rtl.minimize(report["findings"][0]["path"], design=unruly())
     assert (smaller["kind"], smaller["instructions"] <= 3) == ("stop", True)
     known = write("known.txt", "\n".join(details))
     assert fuzz(unruly(), 20, accept=known, **allowing("mulhsu", "mulhu"))["verdict"] == "none"

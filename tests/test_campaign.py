@@ -129,12 +129,11 @@ def test_a_deviation_is_a_finding_unless_the_manifest_declares_it():
     ids=["a known trap casts no shadow", "a store overtakes a refill", "a result goes astray"],
 )
 def test_a_slip_in_no_spec_is_caught_and_replays(file, old, new, expected):
-    report = fuzz(
-        "ct-seq", mutant("no-spec", file, old, new), 2000, include=["faults"], minimize=True
-    )
+    design = mutant("no-spec", file, old, new)
+    report = fuzz("ct-seq", design, 2000, include=["faults"], minimize=True)
     (finding,) = report["findings"]
     assert (finding["kind"], finding["cause"]) == expected
-    (again,) = revizor_rtl.reproduce(finding["path"])["findings"]
+    (again,) = revizor_rtl.reproduce(finding["path"], design=design)["findings"]
     assert again.items() <= finding.items()
     assert revizor_rtl.reproduce(finding["path"], design="no-spec")["verdict"] == "none"
 

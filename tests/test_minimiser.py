@@ -39,7 +39,8 @@ def test_a_wrong_result_is_minimised_and_reported_too():
     (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1)["findings"]
     assert (found["kind"], found["explanation"]) == ("architectural", None)
     assert found["instructions"] <= 3
-    assert "on the model" in Path(revizor_rtl.report(found["path"])["path"]).read_text()
+    page = revizor_rtl.report(found["path"], design=design)["path"]
+    assert "on the model" in Path(page).read_text()
 
 
 def test_a_users_program_keeps_its_instructions():
