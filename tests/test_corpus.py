@@ -93,7 +93,7 @@ def test_add_minimises_records_verdicts_and_overwrites_nothing():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("version: 2", "version 2 is newer"),
+        ("version: 3", "version 3 is newer"),
         ("expected: {baseline: ", "not valid YAML"),
         ("expected: {a: b}", "expected"),
     ],

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.corpus.store import Expected
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.replay import bench_for, replay
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
@@ -18,6 +19,10 @@ class Outcome(NamedTuple):
     environments: int = 0  # that were tried
     diagnosis: Diagnosis | None = None
     skipped: str = ""  # why the design cannot run it
+
+    @property
+    def seen(self) -> Expected:
+        return self.diagnosis.kind if self.diagnosis else "clean"
 
 
 def regress(

@@ -11,6 +11,7 @@ import yaml
 from pydantic import Field
 
 from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.finding import Kind
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.documents import Folded, Listed, Schema, read_document, validate
@@ -19,16 +20,16 @@ from revizor_rtl.support.files import member
 from revizor_rtl.support.folders import Files, write_file, write_folder
 from revizor_rtl.support.programs import require_package
 
-VERSION = 1
+VERSION = 2
 CASE = "case.yaml"
 EXAMPLES = require_package("revizor_rtl") / "corpora"
 BUILTIN = EXAMPLES / "regressions"
 
-Expected = Literal["leak", "clean"]
+Expected = Literal[Kind, "clean"]
 
 
 class _CaseFile(Schema):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     description: str = ""
     observers: Annotated[tuple[Annotated[Observer, Folded], ...], Listed] = ()
     expected: dict[str, Annotated[Expected, Folded]] = Field(default_factory=dict)
@@ -44,6 +45,11 @@ class Case:
     @property
     def name(self) -> str:
         return self.folder.absolute().name
+
+
+def is_expected(found: Kind, expected: Expected | None, stored: Kind) -> bool:
+    """Version 1 has `leak` for any failure. It still means so where the case itself is no leak."""
+    return expected == found or (expected == "leak" and stored != "leak")
 
 
 def label(design: Design) -> str:

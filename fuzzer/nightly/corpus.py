@@ -38,7 +38,9 @@ def _has(folder: Path) -> bool:
 def keep(folder: Path, finding: Finding, recipe: Recipe, earlier: Path | None = None) -> Path:
     """In place of its `earlier` form, or else under its signature."""
     name = quote(finding.diagnosis.signature.replace(":", "-"), safe="")
-    expected: dict[str, store.Expected] = {store.label(recipe.target.design): "leak"}
+    expected: dict[str, store.Expected] = {
+        store.label(recipe.target.design): finding.diagnosis.kind
+    }
     path = earlier or free_name(folder / name)
     case = store.Case(path, finding.diagnosis.detail.partition("; ")[0], expected)
     store.add_case(case, storage.finding_files(finding, recipe), replace=bool(earlier))

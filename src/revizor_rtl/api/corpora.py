@@ -1,7 +1,7 @@
 """`regress` and the `corpus` commands."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
@@ -34,7 +34,7 @@ from revizor_rtl.support.errors import RevizorError, UsageError
 from revizor_rtl.support.folders import write_file, write_folder
 from revizor_rtl.support.programs import usable_cores
 
-STATUSES = ("newly leaking", "still leaking", "fixed", "clean", "skipped")
+STATUSES = ("newly leaking", "fails differently", "still leaking", "fixed", "clean", "skipped")
 
 
 def corpus_add(
@@ -67,7 +67,9 @@ def corpus_add(
     name = store.check_name(opened.stored.folder.resolve().name if name is None else name)
     smaller = opened.minimised()
     observers = () if STRONG in opened.target.requested else opened.target.observers
-    expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
+    expected: dict[str, store.Expected] = {
+        store.label(opened.target.design): smaller.diagnosis.kind
+    }
     for design in others:
         target = Target.of(load_design(design), progress=progress)
         outcome = isolated(
@@ -76,7 +78,7 @@ def corpus_add(
         if outcome.skipped:
             progress(f"No verdict for {target.design.name}: {outcome.skipped}")
         else:
-            expected[store.label(target.design)] = "leak" if outcome.diagnosis else "clean"
+            expected[store.label(target.design)] = outcome.seen
     folder = Path(corpus) / name
     description = description or smaller.diagnosis.detail.partition("; ")[0]
     case = store.Case(folder, description, expected, observers)
@@ -174,11 +176,11 @@ def regress(
                 tasks.append(
                     partial(regress_case, stored.witness, target, contract, case.observers)
                 )
-            rows.append((case, label, target is not None))
+            rows.append((case, stored.summary, label, target is not None))
     outcomes = iter(run_all(tasks, jobs or usable_cores()))
 
-    results = []
-    for case, label, runs in rows:
+    results, seen = [], defaultdict[Path, dict[str, store.Expected]](dict)
+    for case, summary, label, runs in rows:
         outcome = (
             next(outcomes)
             if runs
@@ -186,9 +188,13 @@ def regress(
         )
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)
-        results.append(_result(case, label, outcome or Outcome(), strict))
-    if update:
-        _update(cases, results)
+        assert outcome is not None
+        results.append(_result(case, summary, label, outcome, strict))
+        if not outcome.skipped:
+            seen[case.folder][label] = outcome.seen
+    for case in cases if update else ():
+        if (expected := {**case.expected, **seen[case.folder]}) != case.expected:
+            store.update_case(replace(case, expected=expected))
 
     counts = Counter(result["status"] for result in results)
     verdict = "none" if counts["skipped"] < len(results) else "inconclusive"
@@ -202,14 +208,19 @@ def regress(
     return report
 
 
-def _result(case: store.Case, label: str, outcome: Outcome, strict: bool) -> Report:
+def _result(
+    case: store.Case, summary: storage.Summary, label: str, outcome: Outcome, strict: bool
+) -> Report:
     expected, found = case.expected.get(label), outcome.diagnosis
+    was_failing = expected not in (None, "clean")
     if outcome.skipped:
         status, detail = "skipped", outcome.skipped
+    elif found and store.is_expected(found.kind, expected, summary.kind):
+        status, detail = "still leaking", found.detail
     elif found:
-        status, detail = "still leaking" if expected == "leak" else "newly leaking", found.detail
+        status, detail = "fails differently" if was_failing else "newly leaking", found.detail
     else:
-        status = "fixed" if expected == "leak" else "clean"
+        status = "fixed" if was_failing else "clean"
         detail = f"nothing in {outcome.environments} environments"
     return {
         "name": case.name,
@@ -217,21 +228,12 @@ def _result(case: store.Case, label: str, outcome: Outcome, strict: bool) -> Rep
         "design": label,
         "expected": expected,
         "status": status,
-        "failed": status == "newly leaking" or (strict and status == "still leaking"),
+        "failed": status in ("newly leaking", "fails differently")
+        or (strict and status == "still leaking"),
         "signature": found and found.signature,
         "environments": outcome.environments,
         "detail": detail,
     }
-
-
-def _update(cases: list[store.Case], results: list[Report]) -> None:
-    for case in cases:
-        ran = (r for r in results if r["name"] == case.name and r["status"] != "skipped")
-        seen: dict[str, store.Expected] = {
-            r["design"]: "leak" if r["signature"] else "clean" for r in ran
-        }
-        if (expected := {**case.expected, **seen}) != case.expected:
-            store.update_case(replace(case, expected=expected))
 
 
 def examples(folder: str | Path = "corpora") -> Report:
