@@ -74,7 +74,7 @@ def test_junit_keeps_markup_as_text(corpus):
     ]
     assert [[child.tag for child in test] for test in tests] == [
         ["failure", "system-out"],
-        ["skipped", "system-out"],
+        ["error", "system-out"],
     ]
     assert tests[0].findtext("system-out").startswith("]]></x>")
 

@@ -5,13 +5,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
+from revizor_rtl.fuzzer.corpus.regress import verdict_of
+
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
+OUTCOMES = {"violation": "failure", "inconclusive": "error", "none": ""}
 
 
 class Test(NamedTuple):
     suite: str
     name: str
-    outcome: str  # `failure`, `skipped`, or empty for a pass
+    outcome: str  # `failure`; `error`, if it should have given a verdict; `skipped`; or empty
     message: str
     output: str
     seconds: float = 0.0
@@ -19,7 +23,7 @@ class Test(NamedTuple):
 
 def of_regression(report: Mapping[str, Any]) -> list[Test]:
     def test(case: Mapping[str, Any]) -> Test:
-        outcome = "failure" if case["failed"] else "skipped" * (case["status"] == "skipped")
+        outcome = OUTCOMES[verdict_of(case)] or "skipped" * (case["status"] == "skipped")
         message = f"{case['status']}: {case['detail']}"
         output = f"{case['description']}\n{message}"
         return Test(case["design"], case["name"], outcome, message, output)
@@ -38,7 +42,7 @@ def junit(title: str, tests: Iterable[Test]) -> bytes:
     root = ElementTree.Element("testsuites", name=title)
     for name, members in suites.items():
         outcomes = [test.outcome for test in members]
-        counts = {"failures": outcomes.count("failure"), "skipped": outcomes.count("skipped")}
+        counts = {key: outcomes.count(outcome) for key, outcome in _COUNTED.items()}
         suite = element(root, "testsuite", name=name, tests=len(members), **counts)
         for test in members:
             case = element(suite, "testcase", classname=name, name=test.name, time=test.seconds)

@@ -1,11 +1,12 @@
 """Replays one case on one design, in many environments: a leak must not pass because it moved."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.corpus.store import Expected
-from revizor_rtl.fuzzer.finding import Diagnosis, Witness
+from revizor_rtl.fuzzer.finding import Diagnosis, Verdict, Witness
 from revizor_rtl.fuzzer.replay import bench_for, replay
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.target import Target
@@ -19,10 +20,24 @@ class Outcome(NamedTuple):
     environments: int = 0  # that were tried
     diagnosis: Diagnosis | None = None
     skipped: str = ""  # why the design cannot run it
+    is_faulty: bool = False  # it was skipped for no lack of the design's
 
     @property
     def seen(self) -> Expected:
         return self.diagnosis.kind if self.diagnosis else "clean"
+
+
+def verdict_of(case: Mapping[str, Any]) -> Verdict:
+    """Of a case in a report. One that failed and shows nothing could not be replayed."""
+    if not case["failed"]:
+        return "none"
+    return "violation" if case["signature"] else "inconclusive"
+
+
+def worst(verdicts: Collection[Verdict]) -> Verdict:
+    if "violation" in verdicts:
+        return "violation"
+    return "inconclusive" if "inconclusive" in verdicts else "none"
 
 
 def regress(
@@ -41,12 +56,13 @@ def regress(
     except RevizorError as error:
         return Outcome(skipped=error.message)
     if len(set(inputs)) < len(inputs):
-        return Outcome(skipped="its two inputs are the same")
+        return Outcome(skipped="its two inputs are the same", is_faulty=True)
     if len(inputs) == 2 and not witness.secrets and bench.relation(*inputs) is not Relation.EQUAL:
         return Outcome(skipped=f"on this design, {contract.name} does not call the inputs equal")
 
     tried = 0
     for tried, varied in enumerate(nearby(witness), 1):
-        if glance(bench, varied, stage(bench, varied)):
-            return Outcome(tried, replay(varied, target, contract).diagnosis)
+        is_suspect = glance(bench, varied, stage(bench, varied))
+        if is_suspect and (diagnosis := replay(varied, target, contract).diagnosis):
+            return Outcome(tried, diagnosis)
     return Outcome(tried)

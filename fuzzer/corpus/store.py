@@ -57,6 +57,10 @@ def label(design: Design) -> str:
     return " ".join([design.name, *(f"{k}={v}" for k, v in sorted(design.overrides.items()))])
 
 
+def design_name(label: str) -> str:
+    return re.sub(r" [\w-]+=.*", "", label)
+
+
 def load_corpus(path: Path) -> list[Case]:
     """`path` may be one case too. A finding that was copied in is a case with no verdicts."""
     folders = [path]

@@ -8,14 +8,14 @@ from urllib.parse import quote
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.corpus import store
 from revizor_rtl.fuzzer.corpus.regress import Outcome, regress
-from revizor_rtl.fuzzer.finding import Diagnosis, Finding
+from revizor_rtl.fuzzer.finding import Finding
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.workers import run_all
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import free_name
 
 
-def replayed(folder: Path, recipe: Recipe, jobs: int) -> Iterator[tuple[Path, Diagnosis | None]]:
+def replayed(folder: Path, recipe: Recipe, jobs: int) -> Iterator[tuple[Path, Outcome]]:
     """Each case, and how it fails on tonight's design and contract."""
     cases = store.load_corpus(folder) if _has(folder) else []
     witnesses = [storage.load_finding(case.folder).witness for case in cases]
@@ -23,7 +23,7 @@ def replayed(folder: Path, recipe: Recipe, jobs: int) -> Iterator[tuple[Path, Di
     for case, outcome in zip(cases, run_all(tasks, jobs), strict=True):
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)
-        yield case.folder, (outcome or Outcome()).diagnosis
+        yield case.folder, outcome or Outcome()
 
 
 def strays(folder: Path, slugs: Container[str]) -> list[Path]:
@@ -32,7 +32,7 @@ def strays(folder: Path, slugs: Container[str]) -> list[Path]:
 
 
 def _has(folder: Path) -> bool:
-    return any(folder.glob(f"[!.]*/{store.CASE}"))
+    return any(any(folder.glob(f"[!.]*/{name}")) for name in (store.CASE, storage.SUMMARY))
 
 
 def keep(folder: Path, finding: Finding, recipe: Recipe, earlier: Path | None = None) -> Path:

@@ -3,16 +3,23 @@
 from collections.abc import Sequence
 from typing import Any
 
+from revizor_rtl.fuzzer.corpus.regress import worst
+from revizor_rtl.fuzzer.finding import Verdict
 from revizor_rtl.fuzzer.nightly.matrix import Row
 from revizor_rtl.fuzzer.reports import Report
 
 NEW, MISSED, THIN, BROKEN = "new signature", "not caught", "compared too little", "failed to run"
-VIOLATIONS = (NEW, MISSED)
+HURRIED = "lacked time"
+_VERDICTS: dict[str, Verdict] = {NEW: "violation", MISSED: "violation"}
 _LEAST_SHARE = 0.5  # of the executions, compared
 
 
 def problem(kind: str, detail: str) -> dict[str, Any]:
     return {"kind": kind, "detail": detail}
+
+
+def verdict(problems: Sequence[Report]) -> Verdict:
+    return worst([_VERDICTS.get(one["kind"], "inconclusive") for one in problems])
 
 
 def signatures(report: Report) -> dict[str, int]:
@@ -24,14 +31,20 @@ def new_findings(row: Row, report: Report) -> list[Report]:
     return [one for one in report["findings"] if row.is_new(one["signature"], one["kind"])]
 
 
-def problems(row: Row, report: Report, doubt: str, least: int) -> Sequence[dict[str, Any]]:
-    """`doubt` is the campaign's, and `least` the executions that it had to compare."""
+def problems(
+    row: Row, report: Report, doubt: str, least: int, is_hurried: bool
+) -> Sequence[dict[str, Any]]:
+    """`doubt` is the campaign's, and `least` the executions that it had to compare.
+
+    That a leak was not caught says nothing about the design, if it was hardly looked for.
+    """
     found = [problem(NEW, f"{x['signature']}: {x['detail']}") for x in new_findings(row, report)]
     if report["error"] or report["interrupted"]:
         return [*found, problem(BROKEN, report["error"] or "it was interrupted")]
     executions, compared = report["executions"], report["compared"]
+    why = HURRIED if is_hurried else THIN if compared < least else MISSED
     for pattern in row.missed(signatures(report)):
-        found.append(problem(MISSED, f"no {pattern} in {executions:,} executions"))
+        found.append(problem(why, f"no {pattern} in {executions:,} executions"))
     if row.control:
         return found
     if doubt:

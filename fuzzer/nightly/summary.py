@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.fuzzer.corpus.junit import Test, junit, of_regression
+from revizor_rtl.fuzzer.corpus.junit import OUTCOMES, Test, junit, of_regression
 from revizor_rtl.fuzzer.explain.html import render
 from revizor_rtl.fuzzer.explain.summary import annotated
 from revizor_rtl.support.folders import write_file
@@ -15,6 +15,7 @@ from revizor_rtl.support.text import table
 VERSION = 1
 PAGE, MARKDOWN, JUNIT, RECORD = "index.html", "summary.md", "junit.xml", "nightly.json"
 FILES = PAGE, MARKDOWN, JUNIT, RECORD
+_RESULTS = {"violation": "failed", "inconclusive": "inconclusive"}
 
 Report = Mapping[str, Any]
 
@@ -27,14 +28,16 @@ def headline(night: Report) -> str:
     failures = (
         f"{sum(x['failed'] for x in these)} of {len(these)} {noun}" for these, noun in totals
     )
-    return f"{'INTERRUPTED, and ' * night['interrupted']}FAILED: {' and '.join(failures)}"
+    result, what = _RESULTS[night["verdict"]].upper(), " and ".join(failures)
+    what += " gave no verdict" * (night["verdict"] == "inconclusive")
+    return f"{'INTERRUPTED, and ' * night['interrupted']}{result}: {what}"
 
 
 def outcome(row: Report) -> str:
     """In one line."""
     seen = ", ".join(row["signatures"]) or "nothing"
     kinds = ", ".join(dict.fromkeys(problem["kind"] for problem in row["problems"]))
-    result = f"FAILED ({kinds})" if row["failed"] else "ok"
+    result = f"{_RESULTS[row['verdict']].upper()} ({kinds})" if row["failed"] else "ok"
     return f"{result}: {seen} in {row['executions']:,} executions, {row['compared']:,} compared"
 
 
@@ -91,7 +94,8 @@ def markdown(night: Report) -> str:
     lines += ["| --- | --- | ---: | ---: | ---: | --- |"]
     for row in night["campaigns"]:
         numbers = (f"{round(row[key]):,}" for key in ("executions", "compared", "seconds"))
-        result, seen = "**failed**" if row["failed"] else "ok", ", ".join(row["signatures"])
+        result = f"**{_RESULTS[row['verdict']]}**" if row["failed"] else "ok"
+        seen = ", ".join(row["signatures"])
         lines.append(f"| {' | '.join([_escaped(row['name']), result, *numbers, _escaped(seen)])} |")
     counts = [f"{n} {status}" for status, n in night["regressions"]["counts"].items() if n]
     return "\n".join([*lines, "", f"Regressions: {', '.join(counts) or 'none'}.", ""])
@@ -101,8 +105,9 @@ def write_reports(night: Report, folder: Path) -> None:
     def test(row: Report) -> Test:
         message = "; ".join(f"{x['kind']}: {x['detail']}" for x in row["problems"])
         output = f"{outcome(row)}\n{evidence(row)}".strip()
-        failure = "failure" * row["failed"]
-        return Test("campaigns", row["name"], failure, message, output, row["seconds"])
+        return Test(
+            "campaigns", row["name"], OUTCOMES[row["verdict"]], message, output, row["seconds"]
+        )
 
     tests = [*map(test, night["campaigns"]), *of_regression(night["regressions"])]
     write_file(folder / JUNIT, junit("revizor nightly", tests))

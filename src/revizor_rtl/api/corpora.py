@@ -20,8 +20,9 @@ from revizor_rtl.fuzzer.corpus import store
 from revizor_rtl.fuzzer.corpus.export import export
 from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
 from revizor_rtl.fuzzer.corpus.junit import of_regression
-from revizor_rtl.fuzzer.corpus.regress import Outcome
+from revizor_rtl.fuzzer.corpus.regress import Outcome, verdict_of, worst
 from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
+from revizor_rtl.fuzzer.finding import Verdict
 from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.stored_design import NeedsManifest, labelled
@@ -35,6 +36,7 @@ from revizor_rtl.support.folders import write_file, write_folder
 from revizor_rtl.support.programs import usable_cores
 
 STATUSES = ("newly leaking", "fails differently", "still leaking", "fixed", "clean", "skipped")
+NOT_BUILT_IN = "it names no built-in design: give --design"
 
 
 def corpus_add(
@@ -167,7 +169,7 @@ def regress(
     @cache
     def named(label: str) -> Target | None:
         builtin = labelled(label)
-        return builtin and Target.of(builtin, progress=progress)
+        return Target.of(builtin, progress=progress) if builtin else None
 
     rows, tasks = [], []
     for case, (stored, contract) in zip(cases, loaded, strict=True):
@@ -181,11 +183,7 @@ def regress(
 
     results, seen = [], defaultdict[Path, dict[str, store.Expected]](dict)
     for case, summary, label, runs in rows:
-        outcome = (
-            next(outcomes)
-            if runs
-            else Outcome(skipped="it names no built-in design: give --design")
-        )
+        outcome = next(outcomes) if runs else Outcome(skipped=NOT_BUILT_IN, is_faulty=True)
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)
         assert outcome is not None
@@ -197,9 +195,9 @@ def regress(
             store.update_case(replace(case, expected=expected))
 
     counts = Counter(result["status"] for result in results)
-    verdict = "none" if counts["skipped"] < len(results) else "inconclusive"
+    none_ran: list[Verdict] = ["inconclusive"] if counts["skipped"] == len(results) else []
     report = {
-        "verdict": "violation" if any(result["failed"] for result in results) else verdict,
+        "verdict": worst([*map(verdict_of, results), *none_ran]),
         "counts": {status: counts[status] for status in STATUSES},
         "cases": results,
     }
@@ -222,18 +220,28 @@ def _result(
     else:
         status = "fixed" if was_failing else "clean"
         detail = f"nothing in {outcome.environments} environments"
+    failing = {
+        "newly leaking": True,
+        "fails differently": True,
+        "still leaking": strict,
+        "skipped": outcome.is_faulty or store.design_name(label) in _designs(case, summary),
+    }
     return {
         "name": case.name,
         "description": case.description,
         "design": label,
         "expected": expected,
         "status": status,
-        "failed": status in ("newly leaking", "fails differently")
-        or (strict and status == "still leaking"),
+        "failed": failing.get(status, False),
         "signature": found and found.signature,
         "environments": outcome.environments,
         "detail": detail,
     }
+
+
+def _designs(case: store.Case, summary: storage.Summary) -> set[str]:
+    """Those that have run it, with whichever parameters."""
+    return {summary.design, *map(store.design_name, case.expected)}
 
 
 def examples(folder: str | Path = "corpora") -> Report:

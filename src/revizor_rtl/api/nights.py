@@ -19,6 +19,7 @@ from revizor_rtl.api import campaigns, corpora, reporting
 from revizor_rtl.api.arguments import check_range, check_seconds, names
 from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.campaign import Campaign
+from revizor_rtl.fuzzer.corpus.regress import verdict_of, worst
 from revizor_rtl.fuzzer.nightly import corpus, judging, summary
 from revizor_rtl.fuzzer.nightly.matrix import Row, load_matrix
 from revizor_rtl.fuzzer.plan import Plan, Settings
@@ -32,12 +33,14 @@ from revizor_rtl.support.programs import usable_cores
 _LATEST, _CORPUS, _QUEUES, _LOCK = "latest", "corpus", "queues", "lock"
 _PATIENCE = 4  # times its share, for a campaign that has yet to catch what it must
 _RESERVE = 0.02  # of the budget, for the last campaign's findings and the reports
+_FAIR = 0.5  # of its share of the matrix's budget: with less, a campaign has lacked time
 _LEAST_SECONDS, _MINIMISING_SECONDS = 1.0, 60.0  # that a row has, however late it is
 _STRAY = (
     "no campaign has this folder's name, so its findings are not replayed. "
     "If you have changed their campaign, give the folder the name that it has in latest/. "
     "Otherwise delete it."
 )
+_UNPLAYABLE = "An earlier night kept it. If it no longer applies, delete that folder."
 _MOST_PAGES = 3  # of findings, since each design needs another build for them
 
 
@@ -87,7 +90,8 @@ def nightly(
     with _holding(folder):
         shutil.rmtree(folder / _LATEST, ignore_errors=True)
         deadline = start + budget * (1 - _RESERVE)
-        night = _Night(folder, deadline, jobs or usable_cores(), scheduler, progress)
+        pace = declared.budget / sum(row.weight for row in declared.campaigns)
+        night = _Night(folder, deadline, pace, jobs or usable_cores(), scheduler, progress)
         for stray in corpus.strays(folder / _CORPUS, {row.slug for row in declared.campaigns}):
             night.fail(str(stray), None, _STRAY)
         try:
@@ -119,6 +123,9 @@ def _holding(folder: Path) -> Iterator[None]:
         yield
 
 
+_Replay = tuple[Path | None, str, str]  # a corpus, a case and a design
+
+
 class _Entry(NamedTuple):
     row: Row
     settings: Settings
@@ -130,6 +137,7 @@ class _Entry(NamedTuple):
 class _Night:
     folder: Path
     deadline: float
+    seconds_per_weight: float  # that the matrix allows
     jobs: int
     scheduler: str | None
     progress: Progress
@@ -137,20 +145,35 @@ class _Night:
     cases: list[Report] = field(default_factory=list)
     results: dict[str, Report] = field(default_factory=dict)  # by slug
     pages: int = 0
+    tried: set[_Replay] = field(default_factory=set)
+    lacking: dict[_Replay, Report] = field(default_factory=dict)  # a manifest
 
     def regress(self, arguments: Report) -> None:
         try:
             report = corpora.regress(**arguments, jobs=self.jobs, progress=self.progress)
-            self.cases += report["cases"]
-            why = "none of its cases could run" * (report["verdict"] == "inconclusive")
+            self._note(arguments["corpus"], report["cases"])
+            is_idle = all(x["status"] == "skipped" and not x["failed"] for x in report["cases"])
+            why = "none of its cases could run" * is_idle
         except RevizorError as error:
             why = str(error)
         if why:
             self.fail(str(arguments["corpus"] or "built-in"), arguments["design"], why)
 
+    def _note(self, corpus: Path | None, cases: list[Report]) -> None:
+        """One regression may give the manifest that another one of the same corpus lacks."""
+        for case in cases:
+            key = corpus, case["name"], case["design"]
+            if case["detail"] != corpora.NOT_BUILT_IN:
+                self.tried.add(key)
+                lacking = self.lacking.pop(key, None)
+                self.cases = [one for one in self.cases if one is not lacking] + [case]
+            elif key not in self.tried and key not in self.lacking:
+                self.lacking[key] = case
+                self.cases.append(case)
+
     def fail(self, corpus: str, design: str | None, why: str) -> None:
         about = {"name": corpus, "description": "", "design": design or "any design", "detail": why}
-        self.cases.append(about | {"status": judging.BROKEN, "failed": True})
+        self.cases.append(about | {"status": judging.BROKEN, "failed": True, "signature": None})
 
     def hunt(self, entries: list[_Entry]) -> None:
         """Builds come first, and then the controls, which leave their unused time to the others."""
@@ -180,9 +203,13 @@ class _Night:
     def _run(self, entry: _Entry, recipe: Recipe, share: float, stack: ExitStack) -> None:
         row, latest = entry.row, self.folder / _LATEST
         cases, failing = self.folder / _CORPUS / row.slug, set()
-        for case, found in corpus.replayed(cases, recipe, self.jobs):
+        for case, outcome in corpus.replayed(cases, recipe, self.jobs):
+            if outcome.skipped:
+                detail = f"{case}: {outcome.skipped}. {_UNPLAYABLE}"
+                self._add(entry, [judging.problem(judging.BROKEN, detail)])
+                continue
             self._result(entry)["replayed"] += 1
-            if found and row.is_new(found.signature, found.kind):
+            if (found := outcome.diagnosis) and row.is_new(found.signature, found.kind):
                 failing.add(found.signature)
                 detail = f"{found.signature}, which an earlier night kept as {case}: {found.detail}"
                 self._add(entry, [judging.problem(judging.NEW, detail)])
@@ -191,7 +218,7 @@ class _Night:
         recipe = recipe if row.control else changed(recipe, accepted=row.known)
         place, queue = latest / row.slug, self.folder / _QUEUES / row.slug
         campaign = campaigns.begin(entry.settings, entry.plan, recipe, place, quiet, stack, queue)
-        self._limit(campaign, row, share)
+        timeout = self._limit(campaign, row, share)
         stored: dict[str, Path] = {}  # by signature
 
         def is_new(kept: Kept) -> bool:
@@ -204,6 +231,8 @@ class _Night:
                     stored[name] = corpus.keep(cases, kept.finding, recipe, stored.get(name))
 
         campaign.run(self.jobs, keep, campaigns.cluster(self.scheduler, recipe, self.progress))
+        fair = max(_FAIR * row.weight * self.seconds_per_weight, _LEAST_SECONDS)
+        is_hurried = timeout <= min(fair, campaign.state.seconds)
         seconds = max(_PATIENCE * share * (self.deadline - time.monotonic()), _MINIMISING_SECONDS)
         campaign.minimise(self.jobs, self.progress, is_new, seconds)
         report, self.interrupted = campaigns.recorded(campaign), campaign.interrupted
@@ -211,7 +240,7 @@ class _Night:
         counts = {key: report[key] for key in ("programs", "executions", "compared", "seconds")}
         result = self._result(entry)
         result |= counts | {"signatures": judging.signatures(report), "findings": findings}
-        self._add(entry, judging.problems(row, report, campaign.doubt, entry.least))
+        self._add(entry, judging.problems(row, report, campaign.doubt, entry.least, is_hurried))
 
         keep(again=True)
         result["page"] = self._page(place)
@@ -219,7 +248,7 @@ class _Night:
             self.pages += 1
             findings[0]["page"] = self._page(Path(findings[0]["path"]), entry.settings)
 
-    def _limit(self, campaign: Campaign, row: Row, share: float) -> None:
+    def _limit(self, campaign: Campaign, row: Row, share: float) -> float:
         left, state = self.deadline - time.monotonic(), campaign.state
         seconds = max(left * share, _LEAST_SECONDS)
 
@@ -229,6 +258,7 @@ class _Night:
 
         campaign.timeout = max(min(_PATIENCE * seconds, left), seconds)
         campaign.is_enough = is_enough
+        return campaign.timeout
 
     def _page(self, subject: Path, found_with: Settings | None = None) -> str:
         on = found_with or Settings()
@@ -243,6 +273,7 @@ class _Night:
             "design": entry.plan.design.name,
             "contract": entry.plan.contract.name,
             "seed": entry.settings.seed,
+            "verdict": "none",
             "failed": False,
             "problems": [],
             **dict.fromkeys(("programs", "executions", "compared", "seconds", "replayed"), 0),
@@ -256,18 +287,16 @@ class _Night:
         result = self._result(entry)
         result["problems"] += problems
         result["failed"] = bool(result["problems"])
+        result["verdict"] = judging.verdict(result["problems"])
 
     def report(self, entries: list[_Entry]) -> Report:
         for entry in entries:
             if not (self._result(entry)["page"] or self._result(entry)["failed"]):
                 self._add(entry, [judging.problem(judging.BROKEN, "the night was interrupted")])
         rows = [self._result(entry) for entry in entries]
-        kinds = {problem["kind"] for row in rows for problem in row["problems"]}
-        kinds |= {case["status"] for case in self.cases if case["failed"]}
-        is_violation = kinds & {*judging.VIOLATIONS, *corpora.STATUSES}
         counts = dict(Counter(case["status"] for case in self.cases))
         return {
-            "verdict": "violation" if is_violation else "inconclusive" if kinds else "none",
+            "verdict": worst([*(row["verdict"] for row in rows), *map(verdict_of, self.cases)]),
             "interrupted": self.interrupted,
             "path": str(self.folder / _LATEST),
             "campaigns": rows,

@@ -104,7 +104,8 @@ def regression(report: Report) -> list[str]:
         for case in cases
     ]
     totals = ", ".join(f"{n} {status}" for status, n in report["counts"].items() if n)
-    return [*lines, "", totals or "No case has a verdict for any design."]
+    doubt = "INCONCLUSIVE: not all that should have been replayed was. "
+    return [*lines, "", doubt * (report["verdict"] == "inconclusive") + totals]
 
 
 def cases(listed: Sequence[Report]) -> list[str]:
