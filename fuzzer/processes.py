@@ -13,35 +13,66 @@ import time
 import traceback
 import warnings
 from contextlib import suppress
-from multiprocessing.connection import Connection
-from typing import NoReturn
+from multiprocessing.reduction import ForkingPickler
+from typing import Any, NoReturn
 
 from revizor_rtl.support.errors import RevizorError
 
 _ENDINGS = signal.SIGINT, signal.SIGTERM
+_HEAD = 8  # bytes before a message, for its length
 
 
 class Process:
-    """It gets a factory, and then tasks. It answers each with what the factory's function does."""
+    """It gets a factory, and then tasks. It answers each with what the factory's function does.
+
+    Nothing here waits for it, since it may stop for good in the middle of a message.
+    """
 
     def __init__(self) -> None:
-        ours, theirs = socket.socketpair()
+        self.connection, theirs = socket.socketpair()
         with theirs:
             self.pid = _start(theirs.fileno())
-        self.connection = Connection(ours.detach())
+        self.connection.setblocking(False)
+        self.unsent, self._unread = bytearray(), bytearray()
         self._status: int | None = None
 
     def send(self, message: object) -> None:
-        with suppress(OSError):  # it has died, which the next read will show
-            self.connection.send(message)
+        self.unsent += _framed(message)
+        self.flush()
+
+    def flush(self) -> None:
+        """Send as much as the connection takes now."""
+        with suppress(OSError):  # it is full; or it has died, which the next read will show
+            del self.unsent[: self.connection.send(self.unsent)]
+
+    def receive(self) -> list[Any]:
+        """The answers that are whole. Call it when the connection can be read.
+
+        Raises `EOFError` or `OSError` if the process has died.
+        """
+        if not (more := self.connection.recv(1 << 16)):
+            raise EOFError
+        self._unread += more
+        answers = []
+        while len(self._unread) >= (end := _HEAD + int.from_bytes(self._unread[:_HEAD])):
+            answers.append(ForkingPickler.loads(self._unread[_HEAD:end]))
+            del self._unread[:end]
+        return answers
 
     def end(self) -> int:
-        """Return its exit code, or its signal's number negated."""
+        """End it and what it has started. Return its exit code, or its signal's number negated."""
         if self._status is None:
             os.kill(self.pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # it had yet to make its group
+                os.killpg(self.pid, signal.SIGKILL)
             self.connection.close()
             self._status = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         return self._status
+
+
+def _framed(message: object) -> bytes:
+    content = ForkingPickler.dumps(message)
+    return len(content).to_bytes(_HEAD) + content
 
 
 def _start(descriptor: int) -> int:
@@ -79,24 +110,34 @@ def _live(descriptor: int, parent: int) -> NoReturn:
         os.set_inheritable(descriptor, False)
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         with suppress(EOFError, ConnectionError):
-            _serve(Connection(descriptor))
+            _serve(socket.socket(fileno=descriptor))
     except BaseException:
         os.write(2, traceback.format_exc().encode(errors="replace"))
     finally:
         os._exit(1)
 
 
-def _serve(connection: Connection) -> None:
-    factory, handler = connection.recv(), None
+def _serve(connection: socket.socket) -> None:
+    stream = connection.makefile("rb")
+
+    def receive() -> Any:
+        size = int.from_bytes(stream.read(_HEAD))
+        if not size or len(content := stream.read(size)) < size:
+            raise EOFError
+        return ForkingPickler.loads(content)
+
+    connection.setblocking(True)
+    factory, handler = receive(), None
     while True:
-        task = connection.recv()
+        task = receive()
         try:
             if handler is None:
                 handler = factory()
                 gc.freeze()  # or each collection would walk all that was imported
-            connection.send(handler(task))
+            answer = handler(task)
         except RevizorError as error:
-            connection.send(error)
+            answer = error
+        connection.sendall(_framed(answer))
 
 
 def _end_with(parent: int) -> None:

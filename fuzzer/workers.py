@@ -1,13 +1,15 @@
 """Worker processes. RTL runs only in these, so a simulator that crashes loses no findings."""
 
+import math
 import operator
+import select
 import socket
 from collections import deque
 from collections.abc import Callable, Sequence
-from multiprocessing.connection import wait
 from types import TracebackType
 from typing import Generic, Protocol, Self, TypeVar
 
+from revizor_rtl.fuzzer import watchdog
 from revizor_rtl.fuzzer.processes import Process
 from revizor_rtl.support.errors import RevizorError, ToolError
 
@@ -40,9 +42,12 @@ class _Worker(Process, Generic[Task]):
     def __init__(self, factory: object) -> None:
         super().__init__()
         self.tasks: deque[Task] = deque()
+        self.watchdog = watchdog.Watchdog(self.pid)
         self.send(factory)
 
     def give(self, task: Task) -> None:
+        if not self.tasks:
+            self.watchdog.reset()
         self.tasks.append(task)
         self.send(task)
 
@@ -50,7 +55,8 @@ class _Worker(Process, Generic[Task]):
 class Workers(Generic[Task, Result]):
     """Each worker calls `factory` once, and what that returns for each task.
 
-    A worker that dies is replaced. A task that kills two workers has an error as its result.
+    A worker that dies, or is blocked for good, is replaced. A task that does so to two workers
+    has an error as its result.
     """
 
     def __init__(self, factory: Callable[[], Callable[[Task], Result]], count: int) -> None:
@@ -100,27 +106,45 @@ class Workers(Generic[Task, Result]):
         self, timeout: float | None, others: Sequence[socket.socket] = ()
     ) -> list[tuple[Task, Result | RevizorError]]:
         """Return the tasks that have finished, waiting up to `timeout` seconds for the first, or
-        until one of `others` can be read.
+        until one of `others` can be read. It may return sooner, with none.
         """
-        busy = [worker.connection for worker in self._workers if worker.tasks]
-        ready = wait([*busy, *others], timeout)
+        waiting = select.poll()
+        for other in others:
+            waiting.register(other, select.POLLIN)
+        busy = [(number, worker) for number, worker in enumerate(self._workers) if worker.tasks]
+        for _, worker in busy:
+            waiting.register(
+                worker.connection, select.POLLIN | select.POLLOUT * bool(worker.unsent)
+            )
+        seconds = min(watchdog.LOOK_SECONDS, math.inf if timeout is None else timeout)
+        events = dict(waiting.poll(1000 * seconds))
         finished: list[tuple[Task, Result | RevizorError]] = []
-        for number, worker in enumerate(self._workers):
-            if worker.connection not in ready:
-                continue
-            try:
-                finished.append((worker.tasks[0], worker.connection.recv()))
-                worker.tasks.popleft()
-            except (EOFError, OSError):
-                status = worker.end()
-                if worker.tasks[0] in self._suspects:
-                    finished.append((worker.tasks.popleft(), _crash(status)))
-                else:
-                    self._suspects.append(worker.tasks[0])
-                self._workers[number] = _Worker(self._factory)
-                for task in worker.tasks:
-                    self._workers[number].give(task)
+        for number, worker in busy:
+            event = events.get(worker.connection.fileno(), 0)
+            if event & select.POLLOUT:
+                worker.flush()
+            if event & ~select.POLLOUT:
+                try:
+                    finished += [(worker.tasks.popleft(), answer) for answer in worker.receive()]
+                    worker.watchdog.reset()
+                except (EOFError, OSError):
+                    finished += self._replace(number, _crash(worker.end()))
+            elif worker.watchdog.is_blocked():
+                worker.end()
+                finished += self._replace(number, _blockage())
         return finished
+
+    def _replace(self, number: int, death: Died) -> list[tuple[Task, Died]]:
+        """Return its task, if that is given up."""
+        tasks, lost = self._workers[number].tasks, []
+        if tasks[0] in self._suspects:
+            lost.append((tasks.popleft(), death))
+        else:
+            self._suspects.append(tasks[0])
+        self._workers[number] = _Worker(self._factory)
+        for task in tasks:
+            self._workers[number].give(task)
+        return lost
 
 
 def _crash(status: int) -> Died:
@@ -128,6 +152,14 @@ def _crash(status: int) -> Died:
     return Died(
         f"a worker process died twice on the same test case ({how})",
         "The simulator crashes on it, or memory ran out.",
+    )
+
+
+def _blockage() -> Died:
+    seconds = watchdog.PATIENCE * watchdog.LOOK_SECONDS
+    return Died(
+        f"a worker process died twice on the same test case (it did nothing for {seconds:g} s)",
+        "The simulator or its DPI code waits for something that never comes.",
     )
 
 

@@ -1,10 +1,12 @@
 """`Cluster`: stands in for local workers. It connects to the scheduler, and listens nowhere."""
 
 import logging
+import math
 import secrets
 import socket
 import time
 import warnings
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -17,11 +19,14 @@ from distributed import Client, Future, KilledWorker
 from revizor_rtl.fuzzer.cluster import station
 from revizor_rtl.fuzzer.cluster.shipment import Shipment
 from revizor_rtl.fuzzer.runner import Recipe, Task, TaskResult
-from revizor_rtl.fuzzer.workers import QUEUE_DEPTH
+from revizor_rtl.fuzzer.workers import QUEUE_DEPTH, Died
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError
 
 _CENSUS_SECONDS = 2.0
+_DESERTED_SECONDS = 900.0  # for a batch system to replace the last worker
+_MOST_KILLINGS = 2  # of a task. For each, Dask itself has let it kill several workers.
+_MOST_TIMEOUTS = 8  # of fetching its result, which a worker can take with it
 _LOGS = ("distributed", "distributed.client")  # they print tracebacks of what we report
 _UNREACHED = (
     "Check that `dask scheduler` runs there. A tls:// address needs Dask's TLS settings here too."
@@ -46,7 +51,9 @@ class Cluster:
         self._address, self._recipe, self._progress = address, recipe, progress
         self._name, self._numbers = secrets.token_hex(8), count()
         self._tasks: dict[Future[Any], Task] = {}
+        self._losses: Counter[tuple[int, bool]] = Counter()
         self._threads, self._next_census = -1, 0.0
+        self._staffed_at = math.inf  # the first worker may take any time to leave a batch queue
 
     def __enter__(self) -> Self:
         self._shipment = Shipment.of(self._recipe)
@@ -101,13 +108,23 @@ class Cluster:
             with self._talking(_FAILED):
                 try:
                     result = future.result(timeout=_CENSUS_SECONDS)
-                except (KilledWorker, TimeoutError):  # its worker died, and RTL cannot kill one
-                    result = None
+                except (KilledWorker, TimeoutError) as error:
+                    result = self._after_loss(task, isinstance(error, KilledWorker))
             if result is None or isinstance(result, station.Unprepared):
                 self.submit(task, result and result.address)
             else:
                 finished.append((task, result))
         return finished
+
+    def _after_loss(self, task: Task, is_killed: bool) -> Died | None:
+        """A task may have been a bystander, so it gets another try. None stands for that."""
+        self._losses[task.number, is_killed] += 1
+        if self._losses[task.number, is_killed] < (_MOST_KILLINGS if is_killed else _MOST_TIMEOUTS):
+            return None
+        return Died(
+            "the cluster's workers died again and again on the same test case",
+            "It may need more memory or time than their jobs have.",
+        )
 
     def _ring(self, _: object) -> None:
         with suppress(OSError):
@@ -116,7 +133,14 @@ class Cluster:
     def _take_census(self) -> None:
         with self._talking(_FAILED):
             threads = sum(self._client.nthreads().values())
-        if not threads and self._threads:
+        if threads:
+            self._staffed_at = time.monotonic()
+        elif time.monotonic() - self._staffed_at > _DESERTED_SECONDS:
+            raise ToolError(
+                f"--scheduler {self._address}: all its workers are gone, and no other has come",
+                "When they are back, go on with --resume.",
+            )
+        elif self._threads:
             self._progress(f"Waiting for workers to join {self._address}")
         self._threads, self._next_census = threads, time.monotonic() + _CENSUS_SECONDS
 

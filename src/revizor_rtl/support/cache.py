@@ -29,6 +29,11 @@ def content_key(parts: Iterable[str | bytes]) -> str:
     return digest.hexdigest()[:24]
 
 
+def is_lock(path: Path) -> bool:
+    """A process has this file open while it builds an entry, or waits for another that does."""
+    return path.suffix == ".lock" and path.is_relative_to(cache_root().resolve())
+
+
 def cached(kind: str, key: str, make: Callable[[Path], None], progress: Progress = quiet) -> Path:
     """Return the entry's folder, calling `make` to fill it unless another process has.
 
