@@ -300,6 +300,8 @@ def load_test_case(path: Path, inputs: Sequence[Path] = ()) -> StoredFinding:
         documents = [read(_InputFile, file) for file in files]
         return tuple(Input(one.registers, one.memory) for one in documents)
 
+    if not os.path.lexists(path):
+        raise UsageError(f"{path}: there is no such folder or file", "Check the path.")
     folder = path if os.path.isdir(path) else path.parent
     for name in (SUMMARY, PROGRAM, EXECUTABLE, ENVIRONMENT, CONTRACT):
         member(folder, name)

@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.corpus.junit import OUTCOMES, Test, junit, of_regression
 from revizor_rtl.fuzzer.explain.html import render
 from revizor_rtl.fuzzer.explain.summary import annotated
 from revizor_rtl.support.folders import write_file
-from revizor_rtl.support.text import table
+from revizor_rtl.support.text import printable, table
 
 VERSION = 1
 PAGE, MARKDOWN, JUNIT, RECORD = "index.html", "summary.md", "junit.xml", "nightly.json"
@@ -111,7 +111,7 @@ def write_reports(night: Report, folder: Path) -> None:
 
     tests = [*map(test, night["campaigns"]), *of_regression(night["regressions"])]
     write_file(folder / JUNIT, junit("revizor nightly", tests))
-    write_file(folder / MARKDOWN, markdown(night))
+    write_file(folder / MARKDOWN, printable(markdown(night)))
     write_file(folder / RECORD, json.dumps({"version": VERSION, **night}, indent=1) + "\n")
     values = {"night": night, "ran": _ran(night), "failures": _failures(night)}
     write_file(folder / PAGE, render("nightly", title=headline(night), **values))

@@ -13,7 +13,7 @@ from rich.live import Live
 from rich.text import Text
 
 from revizor_rtl.fuzzer.explain.summary import annotated
-from revizor_rtl.support.text import table
+from revizor_rtl.support.text import printable, table
 
 Report = Mapping[str, Any]
 
@@ -21,14 +21,16 @@ _LOG_SECONDS = 10  # between lines of progress, where there is no terminal to re
 
 
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    """Under `LiveProgress`, standard error is Rich's, which obeys escape sequences."""
+    print(printable(message), file=sys.stderr, flush=True)
 
 
 class LiveProgress:
     """A campaign's progress on standard error, and each finding as it is saved."""
 
     def __init__(self) -> None:
-        self._live = Live(console=Console(stderr=True), transient=True, auto_refresh=False)
+        console = Console(file=sys.__stderr__)  # unguarded, since it moves the cursor
+        self._live = Live(console=console, transient=True, auto_refresh=False)
         self._announced: int | None = None
         self._logged = 0.0
 
@@ -124,7 +126,14 @@ def cases(listed: Sequence[Report]) -> list[str]:
 def reproduce_command(finding: Report) -> str:
     words = [finding["path"], *finding.get("reproduce_flags", ())]
     shortened = (_short(word) if word.startswith("/") else word for word in words)
-    return f"revizor reproduce {shlex.join(shortened)}"
+    return f"revizor reproduce {' '.join(map(_quoted, shortened))}"
+
+
+def _quoted(word: str) -> str:
+    """For a shell, also if it cannot be printed as it is."""
+    if printable(word) == word:
+        return shlex.quote(word)
+    return "$'" + "".join(f"\\x{byte:02x}" for byte in os.fsencode(word)) + "'"
 
 
 def _short(path: str) -> str:

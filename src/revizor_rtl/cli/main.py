@@ -32,6 +32,7 @@ from revizor_rtl.cli.options import (
     repeated,
 )
 from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, exit_code, finish, pairs
+from revizor_rtl.cli.terminal import guard_streams
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.text import table
 
@@ -247,6 +248,7 @@ def setup(
 
 
 def main() -> None:
+    guard_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that no child is left running
     try:
         app(habits.adapted(sys.argv[1:]), prog_name="revizor")
