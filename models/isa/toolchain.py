@@ -4,16 +4,23 @@ The result is an ELF file that keeps its relocations, from which `lift` recovers
 """
 
 import re
+import signal
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
 
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+from revizor_rtl.models.isa.elf import MAX_IMAGE_BYTES
 from revizor_rtl.models.isa.spelling import for_assembler
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
-from revizor_rtl.support.programs import capture, excerpt, require_package
+from revizor_rtl.support.programs import Limits, capture, excerpt, require_package
 
 _TARGET = ["--target=riscv32-unknown-elf", "-mabi=ilp32", "-mrelax", "-Qunused-arguments"]
 _C_FLAGS = [
@@ -43,6 +50,14 @@ _RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32
 _RUNTIME_FLAGS += ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
 RUNTIME_SYMBOL = re.compile(r"__\w+[sdt][if]\d?|mem(cpy|move|set|cmp)|strlen")
 _UNDEFINED = re.compile(r"undefined (?:temporary )?symbol: (.+)")
+
+MAX_CODE_BYTES = 2 << 20
+_MAX_FILE_BYTES = 2 * MAX_IMAGE_BYTES
+_LINKER_LIMITS = Limits(1 << 30, _MAX_FILE_BYTES, 60)
+_EXHAUSTED = re.compile(r"^(LLVM ERROR: out of memory|libc\+\+abi: .*bad_alloc)", re.M)
+_LIMIT_SIGNALS = signal.SIGKILL, signal.SIGXCPU, signal.SIGXFSZ
+_MISTAKE = re.compile(r":\d+:\d+: error:")
+_TOO_LARGE = "Look for a huge count in .rept, .zero or the like, or a macro that expands too far."
 
 # All of the user's object is kept, and only what it needs of the runtime. The addresses are far
 # enough from zero that the linker drops no `lui`.
@@ -96,7 +111,8 @@ def build_source(text: str, origin: Path, language: str, c_flags: Sequence[str] 
             origin.parent.absolute(),
         ]
         command += [argument for path in includes for argument in ("-isystem", path)]
-        done = capture([*command, "-x", language, "-c", source, "-o", "input.o"], folder)
+        command += ["-fno-crash-diagnostics", "-x", language, "-c", source, "-o", "input.o"]
+        done = _run(command, folder, origin, _limits(language, len(text)))
         if done.returncode:
             messages = excerpt(done.stderr.replace(str(source), str(origin)))
             verb = "compile" if language == "c" else "assemble"
@@ -115,9 +131,10 @@ def _link(folder: Path, origin: Path) -> bytes:
     command: list[str | Path] = [zig(), "ld.lld", "-T", "link.ld", "-e", "0", "-o", "linked.elf"]
     command += ["--emit-relocs", "--discard-none", "input.o"]
     command += ["--no-dependent-libraries"]  # or a section of the object could name files to read
-    done = capture(command, folder)
+    command += ["--threads=1"]  # their stacks would count as memory
+    done = _run(command, folder, origin, _LINKER_LIMITS)
     if any(map(RUNTIME_SYMBOL.fullmatch, _UNDEFINED.findall(done.stderr))):
-        done = capture([*command, "--gc-sections", _runtime()], folder)
+        done = _run([*command, "--gc-sections", _runtime()], folder, origin, _LINKER_LIMITS)
     if missing := _UNDEFINED.findall(done.stderr):
         raise UsageError(
             f"{origin}: undefined symbols: {', '.join(missing[:10])}",
@@ -125,7 +142,38 @@ def _link(folder: Path, origin: Path) -> bytes:
         )
     if done.returncode:
         raise UsageError(f"{origin}: does not link", excerpt(done.stderr))
+    _check_size(folder / "linked.elf", origin)
     return (folder / "linked.elf").read_bytes()
+
+
+def _limits(language: str, characters: int) -> Limits:
+    """Ample for a text of this length, but not for all that a few directives can expand to."""
+    memory, seconds = (512 << 20, 300) if language == "c" else (192 << 20, 5)
+    return Limits(memory + 128 * characters, _MAX_FILE_BYTES, seconds + characters // 100_000)
+
+
+def _run(
+    command: Sequence[str | Path], folder: Path, origin: Path, limits: Limits
+) -> CompletedProcess[str]:
+    done = capture(command, folder, limits=limits)
+    is_exhausted = -done.returncode in _LIMIT_SIGNALS or _EXHAUSTED.search(done.stderr)
+    if is_exhausted and not _MISTAKE.search(done.stderr):  # a mistake says more
+        raise UsageError(
+            f"{origin}: it is too large to build within {limits.memory >> 20:,} MiB of memory, "
+            f"{limits.seconds} s and files of {limits.file_bytes >> 20} MiB",
+            _TOO_LARGE,
+        )
+    return done
+
+
+def _check_size(linked: Path, origin: Path) -> None:
+    """Before anything reads it, instruction by instruction."""
+    with linked.open("rb") as file:
+        sections: Any = ELFFile(file).iter_sections()
+        code = sum(one["sh_size"] for one in sections if one["sh_flags"] & SH_FLAGS.SHF_EXECINSTR)
+    if code > MAX_CODE_BYTES:
+        problem = f"{origin}: its code is larger than the limit of {MAX_CODE_BYTES >> 20} MiB"
+        raise UsageError(problem, _TOO_LARGE)
 
 
 def _runtime() -> Path:

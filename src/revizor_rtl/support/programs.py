@@ -1,11 +1,13 @@
 """Finding and running the external programs that the product needs."""
 
 import os
+import resource
 import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import ToolError
@@ -38,8 +40,25 @@ def require_package(name: str) -> Path:
     raise ToolError(f"the Python package '{name}' is not installed", f"Run: pip install {name}")
 
 
+class Limits(NamedTuple):
+    """What a program and each of its children may use. It dies of a signal beyond that."""
+
+    memory: int
+    file_bytes: int
+    seconds: int  # of processor time
+
+    def impose(self) -> None:
+        kinds = resource.RLIMIT_DATA, resource.RLIMIT_FSIZE, resource.RLIMIT_CPU
+        for kind, most in (*zip(kinds, self, strict=True), (resource.RLIMIT_CORE, 0)):
+            least = min(x for x in (most, *resource.getrlimit(kind)) if x != resource.RLIM_INFINITY)
+            resource.setrlimit(kind, (least, least))
+
+
 def capture(
-    command: Sequence[str | Path], cwd: Path | None = None, env: Mapping[str, str] | None = None
+    command: Sequence[str | Path],
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    limits: Limits | None = None,
 ) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
@@ -50,6 +69,7 @@ def capture(
             capture_output=True,
             text=True,
             errors="replace",
+            preexec_fn=limits.impose if limits else None,
         )
     except OSError as error:
         raise ToolError(
