@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW, load_contract
 from revizor_rtl.fuzzer.classes import CLASS_SIZE, Drawing
 from revizor_rtl.fuzzer.generator import shapes
@@ -32,6 +32,7 @@ from revizor_rtl.support.files import read_text
 
 VERSION = 1
 MAX_FILES, MAX_BLOCKS = 32, 256
+_REVIZORS_WINDOW = 250
 
 # fmt: off
 SILICON_KEYS = (
@@ -50,12 +51,10 @@ OLDER_KEYS = {
     "input_gen_seed": "data_generator_seed",
     "input_gen_entropy_bits": "data_generator_entropy_bits",
 }
-_LINES = Atom(Source.ADDRESS, property=Property.LINE)
 OBSERVATIONS: dict[str, tuple[str | Atom, ...]] = {
     **{name: (name,) for name in ("pc", "mem", "loads+stores+pc", "ct", "arch")},
-    **dict.fromkeys(("memory", "loads+stores"), ("mem",)),
+    **dict.fromkeys(("memory", "loads+stores", "l1d"), ("mem",)),  # l1d only prints as lines
     "none": (),
-    "l1d": (_LINES,),
     "ctr": ("ct", Atom(Source.REGISTERS)),
 }
 EXECUTIONS: dict[str, tuple[Clause, ...]] = {
@@ -137,7 +136,7 @@ class Config(Schema):
         clauses = frozenset(x for name in self.contract_execution_clause for x in EXECUTIONS[name])
         execution = [str(clause) for clause in Clause if clause in clauses] or ["seq"]
         name = "-".join(["+".join(observations), *execution])
-        return Contract(name, tuple(dict.fromkeys(atoms)), clauses)
+        return Contract(name, tuple(dict.fromkeys(atoms)), clauses, window=_REVIZORS_WINDOW)
 
     def bounded(self, contract: Contract) -> Contract:
         window = self.model_max_spec_window or contract.window

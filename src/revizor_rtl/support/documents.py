@@ -65,12 +65,32 @@ class Schema(BaseModel):
 
 
 class _YamlLoader(yaml.SafeLoader):
-    """Refuses a repeated key, which would hide its first value, and aliases, which can explode."""
+    """Refuses a repeated key, which would hide its first value, and aliases, which can explode.
+
+    It leaves as text what YAML 1.1 would silently make something else of: `no`, `1:30`, a date.
+    Where a key takes true or false, the schema reads that from the text.
+    """
+
+    def resolve(self, kind: type[yaml.Node], value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+        name = tag.rpartition(":")[2]
+        if name in ("bool", "timestamp", "value") or (name in ("int", "float") and ":" in value):
+            return self.DEFAULT_SCALAR_TAG
+        return tag
 
     def compose_node(self, parent: yaml.Node | None, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise yaml.MarkedYAMLError(None, None, "aliases are not supported", self.get_mark())
         return super().compose_node(parent, index)
+
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+        text = super().construct_scalar(node)
+        if node.tag.endswith(":int") and re.fullmatch(r"[-+]?0[0-7_]+", text):
+            decimal, octal = (int(text.replace("_", ""), base) for base in (10, 8))
+            if decimal != octal:
+                problem = f"{text} could mean {decimal} or, in octal, {octal}. Write one of those."
+                raise yaml.MarkedYAMLError(None, None, problem, node.start_mark)
+        return text
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
