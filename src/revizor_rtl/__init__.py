@@ -68,5 +68,9 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that workers and `revizor --help` start quickly."""
     for module, names in _HOMES.items():
         if name in names:
-            return getattr(import_module(f"{__name__}.{module}"), name)
+            found = getattr(import_module(f"{__name__}.{module}"), name)
+            if not isinstance(found, type):
+                found = import_module(f"{__name__}.api.argument_types").checked(found)
+                found.__module__ = __name__  # where `multiprocessing` will look for it
+            return globals().setdefault(name, found)
     raise AttributeError(f"module '{__name__}' has no attribute '{name}'")

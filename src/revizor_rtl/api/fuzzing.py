@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from revizor_rtl.api import campaigns
+from revizor_rtl.api.argument_types import checked
 from revizor_rtl.api.arguments import Parameters, check_range, names, text, with_btu_traces
 from revizor_rtl.fuzzer import reports
 from revizor_rtl.fuzzer.plan import Settings
@@ -109,4 +110,4 @@ def tfuzz(
 
     The options are those of `fuzz`.
     """
-    return fuzz(contract, design, template=template, **options)
+    return checked(fuzz)(contract, design, template=template, **options)
