@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+from revizor_rtl.api.argument_types import checked
 from revizor_rtl.api.arguments import Parameters, names, text
 from revizor_rtl.api.campaigns import checked_plan
 from revizor_rtl.fuzzer import storage
@@ -62,6 +63,7 @@ class InputPair:
         return write_folder(Path(folder).absolute(), files)
 
 
+@checked
 def programs(
     design: str | Path | None = None,
     *,
@@ -75,6 +77,7 @@ def programs(
     return _cases(checked_plan(settings, quiet)).map(lambda case: _assembly(_standalone(case)))
 
 
+@checked
 def input_pairs(
     contract: str | Path = "ct-seq",
     design: str | Path | None = None,
