@@ -75,7 +75,8 @@ def own_design(stored: storage.StoredFinding, parameters: Parameters | None) -> 
             f"{folder}: its design, {name}, is not built in",
             "Name your own manifest for it with --design, and give any parameters with -G.",
         )
-    return replace(design, name=name)
+    # A built-in design's name is only ever that design's.
+    return replace(design, name=design.own["extends"] if fold(name) in builtin_designs() else name)
 
 
 def reproduce_flags(design: Design) -> list[str]:

@@ -177,6 +177,12 @@ def test_a_finding_uses_the_checkout_that_it_is_run_in(monkeypatch):
     assert (done.returncode, "--design" in done.stderr) == (2, True)
 
 
+def test_a_finding_cannot_blame_one_built_in_design_for_another():
+    summary = copied("finding-v1-parameters") / "finding.json"
+    write(summary, summary.read_text().replace('"picorv32"', '"no-spec"'))
+    assert revizor_rtl.reproduce("mail")["design"] == "picorv32"
+
+
 def test_only_the_fields_that_a_summary_has_are_stored():
     wider = make_dataclass("Wider", [("extra", str, "x")], bases=(Diagnosis,), frozen=True)
     witness = storage.load_finding(FORMATS / "corpus-v1/shift").witness
