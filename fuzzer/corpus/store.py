@@ -11,23 +11,25 @@ import yaml
 from pydantic import Field
 
 from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.finding import Kind
 from revizor_rtl.models.rtl.design import Design
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.documents import Folded, Listed, Schema, read_document, validate
 from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.files import member
 from revizor_rtl.support.folders import Files, write_file, write_folder
 from revizor_rtl.support.programs import require_package
 
-VERSION = 1
+VERSION = 2
 CASE = "case.yaml"
 EXAMPLES = require_package("revizor_rtl") / "corpora"
 BUILTIN = EXAMPLES / "regressions"
 
-Expected = Literal["leak", "clean"]
+Expected = Literal[Kind, "clean"]
 
 
 class _CaseFile(Schema):
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
     description: str = ""
     observers: Annotated[tuple[Annotated[Observer, Folded], ...], Listed] = ()
     expected: dict[str, Annotated[Expected, Folded]] = Field(default_factory=dict)
@@ -45,9 +47,18 @@ class Case:
         return self.folder.absolute().name
 
 
+def is_expected(found: Kind, expected: Expected | None, stored: Kind) -> bool:
+    """Version 1 has `leak` for any failure. It still means so where the case itself is no leak."""
+    return expected == found or (expected == "leak" and stored != "leak")
+
+
 def label(design: Design) -> str:
     """Its name, and the parameters that differ from a built-in manifest's."""
     return " ".join([design.name, *(f"{k}={v}" for k, v in sorted(design.overrides.items()))])
+
+
+def design_name(label: str) -> str:
+    return re.sub(r" [\w-]+=.*", "", label)
 
 
 def load_corpus(path: Path) -> list[Case]:
@@ -55,7 +66,8 @@ def load_corpus(path: Path) -> list[Case]:
     folders = [path]
     if not os.path.isfile(path / CASE):
         names = (CASE, storage.SUMMARY)
-        folders = sorted({file.parent for name in names for file in path.glob(f"[!.]*/{name}")})
+        found = {file.parent.name for name in names for file in path.glob(f"[!.]*/{name}")}
+        folders = [member(path, name) for name in sorted(found)]
     if not folders:
         raise UsageError(
             f"{path}: not a corpus: no folder in it has a {CASE}",
@@ -63,7 +75,8 @@ def load_corpus(path: Path) -> list[Case]:
         )
     cases = []
     for folder in folders:
-        document = read_document(folder / CASE, "yaml", VERSION) if (folder / CASE).exists() else {}
+        is_listed = member(folder, CASE).exists()
+        document = read_document(folder / CASE, "yaml", VERSION) if is_listed else {}
         file = validate(_CaseFile, document, folder / CASE)
         cases.append(Case(folder, file.description, file.expected, file.observers))
     return cases

@@ -1,7 +1,7 @@
 """`regress` and the `corpus` commands."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, partial
@@ -11,6 +11,7 @@ from revizor_rtl.api.arguments import (
     Parameters,
     check_parameters,
     check_range,
+    names,
     with_btu_traces,
 )
 from revizor_rtl.api.findings import Opened
@@ -19,19 +20,23 @@ from revizor_rtl.fuzzer.corpus import store
 from revizor_rtl.fuzzer.corpus.export import export
 from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
 from revizor_rtl.fuzzer.corpus.junit import of_regression
-from revizor_rtl.fuzzer.corpus.regress import Outcome
+from revizor_rtl.fuzzer.corpus.regress import Outcome, verdict_of, worst
 from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
+from revizor_rtl.fuzzer.finding import Verdict
 from revizor_rtl.fuzzer.plan import checked_contract
 from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.stored_design import NeedsManifest, labelled
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated, run_all
 from revizor_rtl.models.rtl.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import RevizorError, UsageError
 from revizor_rtl.support.folders import write_file, write_folder
 from revizor_rtl.support.programs import usable_cores
 
-STATUSES = ("newly leaking", "still leaking", "fixed", "clean", "skipped")
+STATUSES = ("newly leaking", "fails differently", "still leaking", "fixed", "clean", "skipped")
+NOT_BUILT_IN = "it names no built-in design: give --design"
 
 
 def corpus_add(
@@ -41,18 +46,33 @@ def corpus_add(
     name: str | None = None,
     description: str = "",
     designs: Iterable[str | Path] = (),
+    parameters: Parameters | None = None,
+    btu_traces: str | None = None,
     progress: Progress = quiet,
 ) -> Report:
-    """Store a finding, minimised, with what its own design and each of `designs` do with it."""
+    """Store a finding, minimised, with what its own design and each of `designs` do with it.
+
+    If its own design is not built in, the first manifest among `designs` stands for that.
+    `parameters` and `btu_traces` apply to its own design alone.
+    """
     if os.path.isfile(Path(corpus, store.CASE)):
         raise UsageError(f"{corpus}: this is a case, and not a corpus", "Name the folder above it.")
     storage.check_writable(Path(corpus))
-    opened = Opened.of(finding, None, None, progress)
+    others, parameters = list(names(designs)), with_btu_traces(parameters, btu_traces)
+    try:
+        opened = Opened.of(finding, None, parameters, progress)
+    except NeedsManifest:
+        if not (manifests := [one for one in others if fold(one) not in builtin_designs()]):
+            raise
+        others.remove(manifests[0])
+        opened = Opened.of(finding, manifests[0], parameters, progress)
     name = store.check_name(opened.stored.folder.resolve().name if name is None else name)
     smaller = opened.minimised()
     observers = () if STRONG in opened.target.requested else opened.target.observers
-    expected: dict[str, store.Expected] = {store.label(opened.target.design): "leak"}
-    for design in designs:
+    expected: dict[str, store.Expected] = {
+        store.label(opened.target.design): smaller.diagnosis.kind
+    }
+    for design in others:
         target = Target.of(load_design(design), progress=progress)
         outcome = isolated(
             partial(regress_case, smaller.witness, target, opened.contract, observers)
@@ -60,7 +80,7 @@ def corpus_add(
         if outcome.skipped:
             progress(f"No verdict for {target.design.name}: {outcome.skipped}")
         else:
-            expected[store.label(target.design)] = "leak" if outcome.diagnosis else "clean"
+            expected[store.label(target.design)] = outcome.seen
     folder = Path(corpus) / name
     description = description or smaller.diagnosis.detail.partition("; ")[0]
     case = store.Case(folder, description, expected, observers)
@@ -148,11 +168,8 @@ def regress(
 
     @cache
     def named(label: str) -> Target | None:
-        name, *overrides = label.split() or [""]
-        if name.lower() not in builtin_designs():
-            return None
-        values = dict(override.partition("=")[::2] for override in overrides)
-        return Target.of(load_design(name, values), progress=progress)
+        builtin = labelled(label)
+        return Target.of(builtin, progress=progress) if builtin else None
 
     rows, tasks = [], []
     for case, (stored, contract) in zip(cases, loaded, strict=True):
@@ -161,26 +178,26 @@ def regress(
                 tasks.append(
                     partial(regress_case, stored.witness, target, contract, case.observers)
                 )
-            rows.append((case, label, target is not None))
+            rows.append((case, stored.summary, label, target is not None))
     outcomes = iter(run_all(tasks, jobs or usable_cores()))
 
-    results = []
-    for case, label, runs in rows:
-        outcome = (
-            next(outcomes)
-            if runs
-            else Outcome(skipped="it names no built-in design: give --design")
-        )
+    results, seen = [], defaultdict[Path, dict[str, store.Expected]](dict)
+    for case, summary, label, runs in rows:
+        outcome = next(outcomes) if runs else Outcome(skipped=NOT_BUILT_IN, is_faulty=True)
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)
-        results.append(_result(case, label, outcome or Outcome(), strict))
-    if update:
-        _update(cases, results)
+        assert outcome is not None
+        results.append(_result(case, summary, label, outcome, strict))
+        if not outcome.skipped:
+            seen[case.folder][label] = outcome.seen
+    for case in cases if update else ():
+        if (expected := {**case.expected, **seen[case.folder]}) != case.expected:
+            store.update_case(replace(case, expected=expected))
 
     counts = Counter(result["status"] for result in results)
-    verdict = "none" if counts["skipped"] < len(results) else "inconclusive"
+    none_ran: list[Verdict] = ["inconclusive"] if counts["skipped"] == len(results) else []
     report = {
-        "verdict": "violation" if any(result["failed"] for result in results) else verdict,
+        "verdict": worst([*map(verdict_of, results), *none_ran]),
         "counts": {status: counts[status] for status in STATUSES},
         "cases": results,
     }
@@ -189,36 +206,42 @@ def regress(
     return report
 
 
-def _result(case: store.Case, label: str, outcome: Outcome, strict: bool) -> Report:
+def _result(
+    case: store.Case, summary: storage.Summary, label: str, outcome: Outcome, strict: bool
+) -> Report:
     expected, found = case.expected.get(label), outcome.diagnosis
+    was_failing = expected not in (None, "clean")
     if outcome.skipped:
         status, detail = "skipped", outcome.skipped
+    elif found and store.is_expected(found.kind, expected, summary.kind):
+        status, detail = "still leaking", found.detail
     elif found:
-        status, detail = "still leaking" if expected == "leak" else "newly leaking", found.detail
+        status, detail = "fails differently" if was_failing else "newly leaking", found.detail
     else:
-        status = "fixed" if expected == "leak" else "clean"
+        status = "fixed" if was_failing else "clean"
         detail = f"nothing in {outcome.environments} environments"
+    failing = {
+        "newly leaking": True,
+        "fails differently": True,
+        "still leaking": strict,
+        "skipped": outcome.is_faulty or store.design_name(label) in _designs(case, summary),
+    }
     return {
         "name": case.name,
         "description": case.description,
         "design": label,
         "expected": expected,
         "status": status,
-        "failed": status == "newly leaking" or (strict and status == "still leaking"),
+        "failed": failing.get(status, False),
         "signature": found and found.signature,
         "environments": outcome.environments,
         "detail": detail,
     }
 
 
-def _update(cases: list[store.Case], results: list[Report]) -> None:
-    for case in cases:
-        ran = (r for r in results if r["name"] == case.name and r["status"] != "skipped")
-        seen: dict[str, store.Expected] = {
-            r["design"]: "leak" if r["signature"] else "clean" for r in ran
-        }
-        if (expected := {**case.expected, **seen}) != case.expected:
-            store.update_case(replace(case, expected=expected))
+def _designs(case: store.Case, summary: storage.Summary) -> set[str]:
+    """Those that have run it, with whichever parameters."""
+    return {summary.design, *map(store.design_name, case.expected)}
 
 
 def examples(folder: str | Path = "corpora") -> Report:
