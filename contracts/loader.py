@@ -34,7 +34,10 @@ from revizor_rtl.support.documents import (
 from revizor_rtl.support.errors import UsageError, suggest
 
 VERSION = 1
-MAX_WINDOW, MAX_NESTING = 4096, 64
+MAX_WINDOW = MAX_NESTING = 4096
+DEFAULT_WINDOW = DEFAULT_NESTING = 250
+"""Of a contract that speculates: a large core's window, and any number of guesses within it."""
+
 _UNSAFE = ["rs1", "rs2", "address", "outcome", "target", "result"]
 _BUILTIN = Path(__file__).parent / "builtin"
 _CLAUSES = ["seq", *Clause]
@@ -104,8 +107,8 @@ class _File(Schema):
     classes: dict[str, _Class] = Field(default_factory=dict)
     blocklist: Names = ()
     execution: Names = ()
-    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] = Contract.window
-    nesting: Annotated[int, Field(ge=1, le=MAX_NESTING)] = Contract.nesting
+    window: Annotated[int, Field(ge=1, le=MAX_WINDOW)] = DEFAULT_WINDOW
+    nesting: Annotated[int, Field(ge=1, le=MAX_NESTING)] = DEFAULT_NESTING
     btb_targets: Annotated[BtbTargets, Folded] = "any"
     rsb_targets: Annotated[RsbTargets, Folded] = "any"
     shadow_stack: bool = False
@@ -157,12 +160,13 @@ def _clause_set(names: tuple[str, ...] | list[str]) -> frozenset[Clause]:
 
 def read_contract(path: Path) -> Contract:
     file = validate(_File, read_document(path, "yaml", VERSION), path)
+    execution, stated = _clause_set(file.execution), file.model_fields_set
     return Contract(
         name=file.name or path.stem,
         observation=tuple(dict.fromkeys(a for entry in file.observation for a in entry.atoms())),
-        execution=_clause_set(file.execution),
-        window=file.window,
-        nesting=file.nesting,
+        execution=execution,
+        window=file.window if execution or "window" in stated else Contract.window,
+        nesting=file.nesting if execution or "nesting" in stated else Contract.nesting,
         btb_targets=file.btb_targets,
         rsb_targets=file.rsb_targets,
         shadow_stack=file.shadow_stack,
@@ -184,6 +188,12 @@ def _builtin(name: str) -> Contract:
     return read_contract(_BUILTIN / f"{name}.yaml")
 
 
+def _joined(name: str, stem: Contract, added: frozenset[Clause]) -> Contract:
+    if added and not stem.execution:
+        stem = replace(stem, window=DEFAULT_WINDOW, nesting=DEFAULT_NESTING)
+    return replace(stem, name=name, execution=stem.execution | added, description="")
+
+
 def load_contract(contract: str | Path) -> Contract:
     """Return a built-in contract, one whose name joins built-in clauses, or the one in a file."""
     name = fold(str(contract))
@@ -191,12 +201,10 @@ def load_contract(contract: str | Path) -> Contract:
         return _builtin(name)
     observation, *execution = name.split("-")
     if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
-        sequential = _builtin(f"{observation}-seq")
-        return replace(sequential, name=name, execution=_clause_set(execution), description="")
+        return _joined(name, _builtin(f"{observation}-seq"), _clause_set(execution))
     for stem in (stem for stem in builtin_contracts() if name.startswith(f"{stem}-")):
         if set(added := name.removeprefix(f"{stem}-").split("-")) <= set(Clause):  # as in sct-psf
-            clauses = _builtin(stem).execution | _clause_set(added)
-            return replace(_builtin(stem), name=name, execution=clauses, description="")
+            return _joined(name, _builtin(stem), _clause_set(added))
     if os.path.exists(contract) or Path(contract).suffix or "/" in name:
         return read_contract(Path(contract))
     raise UsageError(

@@ -28,6 +28,8 @@ def of_check(
         "bounds": list(coverage.bounds),
         "notes": list(coverage.notes),
         "contract": contract.name,
+        "window": contract.window if contract.execution else None,
+        "nesting": contract.nesting if contract.execution else None,
         "entry": image.describe(image.entry),
         "secrets": list(subject.policy.secrets),
         "design": None,

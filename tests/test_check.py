@@ -1,12 +1,14 @@
 """`revizor check`: what a leak says, what a policy means, and what is never called secure."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from helpers import CRYPTO, LITMUS, linked_elf, revizor, revizor_json, write
+from helpers import CRYPTO, LITMUS, PROGRAMS, linked_elf, revizor, revizor_json, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
+from revizor_rtl.models.isa import toolchain
 from revizor_rtl.oracles import check as bounded
 
 DATA = "\n.data\nkey: .zero 16\n.size key, 16\nnote: .zero 4\ntable: .zero 256\n"
@@ -133,6 +135,41 @@ def test_window_and_nesting_replace_the_contracts():
         ]
         assert [(r["verdict"]) for r in reports] == ["secure", "leak"]
         assert reports[0]["bounded"]
+
+
+@pytest.mark.parametrize("entry", ["through_calls", "through_a_comparison"])
+def test_the_default_window_finds_spectre_in_code_that_is_not_optimised(entry):
+    program = PROGRAMS / "spectre.c"
+    Path("p.elf").write_bytes(toolchain.build_source(program.read_text(), program, "c", ["-O0"]))
+    verdicts = [
+        revizor_rtl.check("p.elf", "ct-cond", entry=entry, secret=["secret"], window=n)["verdict"]
+        for n in (32, None)
+    ]
+    assert verdicts == ["secure", "leak"]
+
+
+def test_a_check_for_a_design_covers_its_speculation():
+    options = {"design": "baseline", "parameters": {"Stl": 0}, "window": 4, "nesting": 2}
+    report = revizor_rtl.check(
+        LITMUS / "pht-three-checks.s", "ct-cond", secret=["secret"], **options
+    )
+    assert (report["verdict"], report["window"], report["nesting"]) == ("leak", 16, 12)
+    assert "cover those of baseline" in report["notes"][-1]
+    assert report["leaks"][0]["on_design"]["finding"]
+
+
+def test_wrong_paths_that_are_cut_short_at_first_are_followed_to_their_end():
+    forks = "sw a1, -4(sp); beqz a1, 1f; sw a2, -8(sp); 1: " * 20
+    report = check(f"beqz zero, 2f\n{forks}\nmv t0, a0; {LOOKUP}2: ret", "ct-cond")
+    assert [leak["line"] for leak in report["leaks"]] == [3]
+
+
+def test_a_trace_with_too_many_wrong_paths_is_listed_with_bounds_that_it_names():
+    short = revizor_rtl.run(write("p.s", "beqz a0, 1f; nop; 1: ret"), "isa", contract="ct-cond")
+    assert (short["window"], short["nesting"]) == (250, 250)
+    loop = write("p.s", "1: addi a0, a0, 1; bnez a1, 1b; bnez a1, 1b; ret")
+    report = revizor_rtl.run(loop, "isa", contract="ct-cond")
+    assert max(event["depth"] for event in report["trace"]) == report["nesting"] == 2
 
 
 def test_wrong_paths_merge_so_that_their_number_does_not_matter():

@@ -30,6 +30,13 @@ def test_a_name_joins_clauses():
     assert contract.execution == {Clause.BPAS, Clause.RSB}
 
 
+@pytest.mark.parametrize("name", ["ct-cond", "ct-cond-bpas", "mem-rsb", "sempe-cond", "c.yaml"])
+def test_a_contract_that_states_no_bounds_covers_a_large_core(name):
+    write("c.yaml", "observation: [ct]\nexecution: [bpas]")
+    assert (load_contract(name).window, load_contract(name).nesting) == (250, 250)
+    assert (load_contract("sct-psf").window, load_contract("sct-psf").nesting) == (64, 64)
+
+
 @pytest.mark.parametrize("name", [*builtin_contracts(), "mem-psf-sls-fault"])
 def test_a_dumped_contract_loads_as_itself(name):
     contract = load_contract(name)

@@ -102,7 +102,8 @@ def test_atoms_that_do_not_expose_the_path(other, exposed_by):
 @pytest.mark.parametrize("clause", Clause)
 def test_each_execution_clause_opens_its_own_gadget_only(clause):
     assert not leaks_a0("ct-seq", GADGETS[clause])
-    assert [other for other in Clause if leaks_a0(f"ct-{other}", GADGETS[clause])] == [clause]
+    opening = [c for c in Clause if leaks_a0(f"ct-{c}", GADGETS[clause], window=32, nesting=1)]
+    assert opening == [clause]
 
 
 @pytest.mark.parametrize("clause", Clause)

@@ -4,5 +4,3 @@ description: ct-cond, and loads that bypass earlier stores.
 observation:
   - ct
 execution: [cond, bpas]
-window: 32
-nesting: 2

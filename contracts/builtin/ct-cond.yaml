@@ -4,5 +4,3 @@ description: Constant time, also down the wrong side of each conditional branch.
 observation:
   - ct
 execution: [cond]
-window: 32
-nesting: 2

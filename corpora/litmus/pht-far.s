@@ -1,7 +1,7 @@
-# The leak is 45 instructions past the branch: beyond the window of ct-cond, within that of sct.
+# The leak is 45 instructions past the branch: a window of 32 misses it.
 # policy: --secret a0
-# secure: ct-seq ct-cond
-# leak:   sct
+# secure: ct-seq
+# leak:   ct-cond sct
         .include "common.inc"
 main:
         beqz zero, 1f

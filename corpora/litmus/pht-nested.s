@@ -1,7 +1,7 @@
 # The leak is behind two mispredictions.
 # policy: --secret a0
-# secure: ct-seq ct-cond-btb
-# leak:   ct-cond sct
+# secure: ct-seq
+# leak:   ct-cond ct-cond-btb sct
         .include "common.inc"
 main:
         beqz zero, 1f

@@ -1,4 +1,4 @@
-# The store is 40 instructions old: too old for ct-bpas to bypass, and not for sct.
+# The store is 260 instructions old: too old for ct-bpas to bypass, and not for sct.
 # policy: --secret secret
 # secure: ct-seq ct-bpas
 # leak:   sct
@@ -6,7 +6,7 @@
 main:
         la   t0, secret
         sb   zero, 0(t0)
-        .rept 40
+        .rept 260
         nop
         .endr
         lbu  t1, 0(t0)

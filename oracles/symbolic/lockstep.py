@@ -52,7 +52,7 @@ class Lockstep(Executor):
         self.examples: list[Valuation] = []  # inputs that take different paths
         self._first_only, self._last_clock = first_only, focus.clocks.stop
         self._twin = t.Twins()
-        self._wrong_paths = WrongPaths(self, focus)
+        self.wrong_paths = WrongPaths(self, focus)
         self._forks_at_leaks: Counter[int] = Counter()
         self._news = 0.0, 0.0, 0  # the time, the solver's time and the path of the latest leak
         self._given_up: set[int] = set()  # transmitters on which Z3 has timed out
@@ -67,13 +67,13 @@ class Lockstep(Executor):
     def speculate(self, thread: Thread, step: Step, traps: bool) -> None:
         if thread.clock >= self._last_clock:
             raise Enough
-        for obligations in self._wrong_paths.after(thread, step, traps):
+        for obligations in self.wrong_paths.after(thread, step, traps):
             pending = [one for one in obligations if self._question(one)]
             if len(pending) > 1:  # mostly none of them fails, and one question shows it
                 failures = (t.fold(t.and_, self._question(one), 1) for one in pending)
                 if not self.solver.try_to_find([*self._premises(), t.fold(t.or_, failures, 0)])[0]:
                     continue
-            for obligation in pending:
+            for obligation in sorted(pending, key=lambda one: t.bounds(one.guesses)[0]):
                 self._judge(obligation)
 
     def release(self, step: Step) -> Word:

@@ -8,6 +8,7 @@ from revizor_rtl.oracles.symbolic.executor import Coverage, Path
 from revizor_rtl.oracles.symbolic.levels import Levels
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
 from revizor_rtl.oracles.symbolic.lockstep import Enough, Lockstep, Parted
+from revizor_rtl.oracles.symbolic.memory import NEVER
 from revizor_rtl.oracles.symbolic.parted import PathPairs
 from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.semantics import Semantics
@@ -18,6 +19,8 @@ from revizor_rtl.oracles.symbolic.valuation import Valuation
 from revizor_rtl.oracles.symbolic.witness import Violation
 from revizor_rtl.oracles.symbolic.wrong_paths import EVERYWHERE, Focus
 
+_FIRST_EFFORT, _SECOND_EFFORT = 2_000, 50_000
+
 
 @dataclass
 class Search:
@@ -26,6 +29,7 @@ class Search:
     examples: list[Valuation] = field(default_factory=list)  # inputs that take different paths
     queries: int = 0
     interrupted: bool = False
+    cut_short: bool = False  # some wrong paths cost more than the effort that they were given
 
 
 def search(
@@ -39,9 +43,32 @@ def search(
 ) -> Search:
     """Ctrl-C ends it with what it has found, and sets `interrupted`.
 
-    With `first_only` it ends at the first leak.
+    With `first_only` it ends at the first leak. Costly wrong paths are cut short at first, so that
+    they hide no plain leak further on. Unless there is one, the search then starts again.
     """
-    result, solver = Search(), Solver(limits)
+    solver, effort = Solver(limits), _FIRST_EFFORT
+    while True:
+        result = _search(
+            image, contract, start, solver, first_only, placement, focus._replace(effort=effort)
+        )
+        if not result.cut_short or result.coverage.undecided:
+            return result
+        if result.violations:
+            result.coverage.bounds["wrong paths that multiply are cut short after a leak"] = None
+            return result
+        effort = _SECOND_EFFORT if effort == _FIRST_EFFORT else NEVER
+
+
+def _search(
+    image: Image,
+    contract: Contract,
+    start: Start,
+    solver: Solver,
+    first_only: bool,
+    placement: Placement | None,
+    focus: Focus,
+) -> Search:
+    result = Search()
     engine = Levels if contract.classes and not contract.execution else Lockstep
     lockstep = engine(
         Semantics(image, contract, placement=placement, start=start),
@@ -54,11 +81,12 @@ def search(
     try:
         try:
             lockstep.run(start)
+            result.cut_short = lockstep.wrong_paths.cut_short
         except Parted:
             whole = Semantics(image, contract, whole_traces=True, placement=placement)
             Traces(whole, solver, result.coverage, pairs.add).run(start)
     except Enough:
-        pass
+        result.cut_short = lockstep.wrong_paths.cut_short and not lockstep.violations
     except (Exhausted, MemoryError) as why:
         result.coverage.undecided[str(why) or "memory ran out"] = None
     except KeyboardInterrupt:

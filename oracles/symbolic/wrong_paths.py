@@ -23,6 +23,8 @@ from revizor_rtl.oracles.symbolic.terms import Origin, Word
 
 Evaluate = Callable[[Word], int]
 _MAX_CASES = 16  # alternatives of an address that are loaded from one by one
+_FIRST_STRETCH = 16  # instructions. Each later stretch is as long as all before it.
+_ALWAYS_FOLLOWED = 32  # instructions, whatever they cost
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +58,11 @@ def directives(history: History, evaluate: Evaluate) -> list[Directive]:
 
 
 class Focus(NamedTuple):
-    """The wrong paths that a search keeps to, by their first guess."""
+    """The wrong paths that a search keeps to, by their first guess and by what they cost."""
 
     clocks: range = range(NEVER)
     clauses: frozenset[Clause] = frozenset(Clause)
+    effort: int = NEVER  # merges, and stores in them, after one first guess
 
 
 EVERYWHERE = Focus()
@@ -102,6 +105,8 @@ class WrongPaths:
         self._numbers = count()
         self._clock = 0  # of the instruction that every strand is at
         self._obligations: list[Obligation] = []
+        self._effort = 0
+        self.cut_short = False  # by the focus's effort
 
     def after(self, thread: Thread, step: Step, traps: bool) -> Iterator[list[Obligation]]:
         """The obligations of the wrong paths that leave the architectural one here, by clause."""
@@ -118,13 +123,21 @@ class WrongPaths:
             if strand.guard != 0 and isinstance(strand.history, _Guessed):
                 by_clause.setdefault(strand.history.directive.clause, []).append(strand)
         for clause in (clause for clause in by_clause if clause in self._focus.clauses):
-            self._clock, self._obligations = thread.clock + 1, []
-            self._explore(by_clause[clause])
-            yield [obligation._replace(clause=clause) for obligation in self._obligations]
+            self._clock, self._effort = thread.clock + 1, 0
+            for _ in self._explore(by_clause[clause]):
+                found, self._obligations = self._obligations, []
+                yield [obligation._replace(clause=clause) for obligation in found]
 
-    def _explore(self, strands: list[_Strand]) -> None:
-        coverage, contract = self._executor.coverage, self._contract
-        for left in reversed(range(contract.window)):
+    def _explore(self, strands: list[_Strand]) -> Iterator[None]:
+        """Pauses after each stretch, since a leak near the guess is far easier to solve for."""
+        coverage, contract, pause = self._executor.coverage, self._contract, _FIRST_STRETCH
+        for done, left in enumerate(reversed(range(contract.window))):
+            if done == pause:
+                pause *= 2
+                yield
+            if done >= _ALWAYS_FOLLOWED and self._effort > self._focus.effort:
+                self.cut_short = True
+                break
             self._clock += 1
             if len(strands) > 1:
                 self._executor.solver.limits.time_left()
@@ -134,8 +147,10 @@ class WrongPaths:
                 s for strand in strands for s in self._step(strand, left > 0) if s.guard != 0
             ]
             if not strands:
-                return
-        coverage.bounds[f"a wrong path is at most {contract.window} instructions long"] = None
+                break
+        else:
+            coverage.bounds[f"a wrong path is at most {contract.window} instructions long"] = None
+        yield
 
     def _step(self, strand: _Strand, window_left: bool) -> list[_Strand]:
         semantics = self._semantics
@@ -304,7 +319,9 @@ class WrongPaths:
     def _merge_all(self, strands: list[_Strand]) -> list[_Strand]:
         met: dict[object, _Strand] = {}
         for strand in strands:
-            key = strand.pc, strand.calls, strand.needs_pad, strand.depth * self._counts_depth
+            # Those with one guess stay apart, since most leaks need no more and are then plain.
+            depth = strand.depth if self._counts_depth else min(strand.depth, 2)
+            key = strand.pc, strand.calls, strand.needs_pad, depth
             met[key] = self._merge(strand, met[key]) if key in met else strand
         return list(met.values())
 
@@ -312,6 +329,7 @@ class WrongPaths:
         choice = self._choice()
         pairs = zip(first.registers, second.registers, strict=True)
         transient = first.transient
+        self._effort += 1 + len(transient)
         if transient is not second.transient:
             stores = sorted({**transient, **second.transient}, key=lambda store: store.clock)
             transient = {

@@ -85,7 +85,15 @@ def check(
         demonstrator = Demonstrator(design, parameters, Path(working_dir), progress)
     target = demonstrator.target if demonstrator else None
 
-    machine = target.machine if target else Machine()
+    machine, covered = target.machine if target else Machine(), []
+    if target and rules.execution:
+        core = target.design.manifest.speculation
+        window, nesting = max(rules.window, core.window), max(rules.nesting, core.nesting)
+        rules = replace(rules, window=window, nesting=nesting)
+        covered.append(
+            f"a window of {window} and a nesting of {nesting} cover those of "
+            f"{target.design.name}, which are {core.window} and {core.nesting}"
+        )
 
     def place(policy: Policy, max_length: int | None) -> tuple[Subject, Image]:
         subject = load_subject(file, entry, rules, policy, machine, max_length)
@@ -123,6 +131,7 @@ def check(
         from revizor_rtl.hardening.serberus.primitives import classified
 
         checked.leaks = classified(checked.leaks, subject, image, rules)
+    checked.coverage.notes |= dict.fromkeys(covered)
     report = of_check(checked, proof, subject, image, rules) | {"fast": fast}
     if demonstrator and not checked.interrupted:
         demonstrator.add_to(report, checked, subject, rules)

@@ -1,6 +1,7 @@
 """`run`: one execution of a program."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from revizor_rtl.api.arguments import (
     load_file,
     with_btu_traces,
 )
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer import reports
 from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.plan import checked_contract
@@ -17,16 +19,18 @@ from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.fuzzer.workers import isolated
 from revizor_rtl.hardening.btu.ranges import with_crypto
-from revizor_rtl.models.isa.image import data_size
+from revizor_rtl.models.isa.image import Image, data_size
 from revizor_rtl.models.isa.inputs import Input
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
+from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, Status
 from revizor_rtl.models.isa.policy import parse_assignments, parse_policy
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 
 _ISA = Machine(sempe=True)
+_SMALLER_BOUNDS = ((250, 2), (32, 2), (32, 1))  # windows and nestings
 
 
 def run(
@@ -69,7 +73,31 @@ def run(
         image = target.link(program, unknown) if target else link(program, _ISA, unknown)
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
-        execution = isolated(partial(execute, image, values, target, sizes, checked, limit))
+        listed = checked and _listable(checked, image, values, limit)
+        execution = isolated(partial(execute, image, values, target, sizes, listed, limit))
     except RevizorError as error:
         raise error.within(file) from None
-    return reports.of_execution(execution, chosen.name if chosen else "isa")
+    report = reports.of_execution(execution, chosen.name if chosen else "isa")
+    if checked and listed and listed.execution:
+        report |= {"window": listed.window, "nesting": listed.nesting}
+        if listed != checked:
+            progress(
+                f"The whole {checked.name} trace is too long to list. This one has a window of "
+                f"{listed.window} and a nesting of {listed.nesting}"
+            )
+    return report
+
+
+def _listable(contract: Contract, image: Image, values: Input, limit: int) -> Contract:
+    """The contract, or if its wrong paths are too many to list, the same with smaller bounds."""
+    if not contract.execution:
+        return contract
+    model, packed = Model(limit), [image.pack_input(values)]
+    model.load(image)
+    smaller = [(min(contract.window, w), min(contract.nesting, n)) for w, n in _SMALLER_BOUNDS]
+    for window, nesting in dict.fromkeys([(contract.window, contract.nesting), *smaller]):
+        tried = replace(contract, window=window, nesting=nesting)
+        with model.within(MAX_OBSERVATIONS // 4):
+            if model.run(tried, packed)[0].status == Status.ENDED:
+                break
+    return tried
