@@ -32,7 +32,7 @@ from revizor_rtl.support.files import read_text
 
 VERSION = 1
 MAX_FILES, MAX_BLOCKS = 32, 256
-_REVIZORS_WINDOW = 250
+_REVIZORS_WINDOW, _REVIZORS_NESTING = 250, 30
 
 # fmt: off
 SILICON_KEYS = (
@@ -136,11 +136,14 @@ class Config(Schema):
         clauses = frozenset(x for name in self.contract_execution_clause for x in EXECUTIONS[name])
         execution = [str(clause) for clause in Clause if clause in clauses] or ["seq"]
         name = "-".join(["+".join(observations), *execution])
-        return Contract(name, tuple(dict.fromkeys(atoms)), clauses, window=_REVIZORS_WINDOW)
+        return Contract(
+            name, tuple(dict.fromkeys(atoms)), clauses, _REVIZORS_WINDOW, _REVIZORS_NESTING
+        )
 
     def bounded(self, contract: Contract) -> Contract:
         window = self.model_max_spec_window or contract.window
-        return replace(contract, window=window, nesting=self.model_min_nesting or contract.nesting)
+        nesting = self.model_max_nesting or max(contract.nesting, self.model_min_nesting or 1)
+        return replace(contract, window=window, nesting=nesting)
 
     def instructions(self) -> tuple[set[str], set[str]]:
         """To include, and to exclude."""

@@ -126,7 +126,6 @@ def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
         problem = f"{contract.name} needs to know a program's objects, so only `check` decides it"
         raise UsageError(problem, "Fuzz ct-cond-bpas.")
     design = load_design(settings.design or default_design(contract), settings.parameters)
-    design = design.with_nesting(config.model_max_nesting or 0)
     features = _features(settings, config, design)
     statements = settings.program_size or config.program_size or 0
     if settings.template is not None:

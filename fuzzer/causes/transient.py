@@ -147,7 +147,7 @@ class WrongPaths:
         return self._needing_its_operand(windows) or first
 
     def _windows(self) -> list[Window]:
-        """A fence at a wrong target closes other ways there too, so the guess is removed as well."""
+        """A fence at a wrong target closes other ways there too, so the guess is removed too."""
         windows = (
             Window(self._opening(suspect), self._gate(suspect), suspect)
             for suspect in self._suspects

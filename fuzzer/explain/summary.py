@@ -51,7 +51,7 @@ def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
     if explanation["chain"][1:]:
         rows["chain"] = few([f"`{step['instruction']}`" for step in explanation["chain"]], " -> ")
     if explanation["allow"]:
-        rows["to allow it"] = f"add to the contract {explanation['allow']}"
+        rows["to allow it"] = f"give the contract {explanation['allow']}"
     if control := explanation.get("control"):
         rows["in the RTL"] = (
             "the secret first reaches control at {signal} in {module}, cycle {cycle}".format(

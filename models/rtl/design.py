@@ -4,7 +4,7 @@ import glob
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
 
@@ -69,15 +69,6 @@ class Design:
         if self.manifest.btu_traces != "analysis":
             values[BTU_TRACES] = self.manifest.btu_traces
         return {name: value for name, value in values.items() if value not in MEMORY_REFERENCES}
-
-    def with_nesting(self, least: int) -> "Design":
-        """The design, taken to nest at least so many wrong paths."""
-        if least <= self.manifest.speculation.nesting:
-            return self
-        speculation = self.manifest.speculation.model_copy(update={"nesting": least})
-        manifest = self.manifest.model_copy(update={"speculation": speculation})
-        own = _merge(self.own, {"speculation": {"nesting": least}})
-        return replace(self, manifest=manifest, own=own)
 
     def parameters(self) -> dict[str, int | str]:
         return self.resolved(self.manifest.parameters)

@@ -1,9 +1,10 @@
 """Planted bugs: edits to a copy of a design's RTL, which its campaign must catch."""
 
 import glob
+import re
 import tomllib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,22 @@ class Mutant:
     edits: Sequence[Sequence[str]]  # a source's name, text that it has once, and the new text
     slip: str = ""
     hard: bool = False  # it needs a rare state or value
+    transient: bool = False  # it lets a wrong path show, where the others need no guess
     campaign: Mapping[str, Any] = field(default_factory=dict)  # which the design itself passes
+
+    def beside(self, other: "Mutant") -> "Mutant":
+        """Both bugs in one design. Where both connect one port, it gets the `and` of theirs."""
+        edits = [list(edit) for edit in self.edits]
+        for name, old, new in other.edits:
+            shared = next((edit for edit in edits if edit[:2] == [name, old]), None)
+            if shared is None:
+                edits.append([name, old, new])
+            elif port := re.fullmatch(r"(\.\w+)\((.*)\),", new, re.S):
+                shared[2] = f"{port[1]}(({port[2]}) & ({shared[2][len(port[1]) + 1 : -2]})),"
+            else:  # each adds declarations to the line that it replaces
+                kept = old.removesuffix(";")
+                shared[2] += "\n" + new.replace(f"{kept},", "logic", 1).replace(old, "", 1)
+        return replace(self, name=f"{self.name}+{other.name}", edits=edits)
 
     def write(self, folder: Path) -> Path:
         """Return the manifest of the edited design."""

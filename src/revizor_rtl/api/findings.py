@@ -62,7 +62,6 @@ class Opened:
         if own and own.name not in builtin_designs():
             progress(f"{own.name} is as it was stored. For your manifest as it is, give --design.")
         chosen = own or load_design(design or default_design(checked), parameters)
-        chosen = chosen.with_nesting(config.model_max_nesting or 0)
         target = Target.of(chosen, observers or stored.summary.observers, progress)
         witness = replace(stored.witness, inputs=stored.witness.inputs[:most])
         opened = cls(replace(stored, witness=witness), target, checked)

@@ -91,7 +91,7 @@ def _finding(finding: Report) -> list[str]:
     body = [f"    {part}" for part in finding["detail"].split("; ")]
     if finding.get("explanation") and finding["blame"] != "unknown":
         body = annotated(finding["explanation"], "    ")
-    return ["", f"  {title}{repeats}", *body]
+    return ["", f"  {title}, signature {finding['signature']}{repeats}", *body]
 
 
 def regression(report: Report) -> list[str]:
@@ -231,7 +231,7 @@ def campaign(report: Report) -> list[str]:
         "seed": str(report["seed"]),
     }
     if report["accepted"]:
-        rows["accepted"] = ", ".join(f"{name} {n:,}" for name, n in report["accepted"].items())
+        rows["accepted"] = "\n".join(f"{name} {n:,}" for name, n in report["accepted"].items())
     if report["interrupted"]:
         rows["to go on"] = "run it again with --resume"
     if report["lost"]:
@@ -241,7 +241,7 @@ def campaign(report: Report) -> list[str]:
     if report["silent"]:
         rows["observers"] += f" ({', '.join(report['silent'])} saw nothing)"
     if report["discarded"]:
-        rows["compared"] += f"; {report['discarded']:,} pairs differ under deeper speculation"
+        rows["compared"] += f"; {report['discarded']:,} pairs differ on the contract's longer paths"
     return [*lines, "", *table({name: text for name, text in rows.items() if text}, "  ")]
 
 
