@@ -103,10 +103,12 @@ def in_place(
         if not (last_cut and last_cut.leaks):
             return None
         last = last_cut if has_rival and not has_rival(last_cut) else last
+    elif has_rival:
+        return None  # a wrong path may load what it stores
     if has_rival and has_rival(last):
         # The edit may have ended the leak by its timing, or by starving the wrong path.
         seeing, blinded = (_masked(last, x.pc, blind[x.pc], mask) for mask in (-1, 0))
-        if not (one.rd and seeing and blinded and has_rival(blinded)):
+        if not (seeing and blinded and has_rival(blinded)):
             return None
         if not seeing.leaks or blinded.leaks:
             return None

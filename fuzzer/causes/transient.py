@@ -103,12 +103,14 @@ class WrongPaths:
         """A trial that still leaks with every suspect closed, if there is one."""
         return None if any(map(self._is_open, self._suspects)) else self._trial
 
-    def needed(self, squashed: Container[str]) -> list[Window]:
+    def needed(self, squashed: Sequence[str]) -> list[Window]:
         """Close each suspect in turn, and return those that took the leak with them."""
         for contracts in self._levels(squashed):
             for contract in contracts:
                 self._close_each(self._find(contract))
             if windows := self._windows():
+                if any(_is_of(cause, window) for cause in squashed[:1] for window in windows):
+                    return windows
                 # Nested guesses of other kinds may take the same path.
                 others = self._likely - {window.guess.clause for window in windows}
                 rivals = replace(guessing(self._core, others, 2), rsb_targets="call-sites")
