@@ -21,7 +21,7 @@ from revizor_rtl.fuzzer.journal import FOLDER
 from revizor_rtl.fuzzer.state import State
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
-VERSION = 1
+VERSION = 2
 MOST_FILES = 16  # in a working folder
 _SUFFIX = ".sqlite"
 _TABLES = (
@@ -105,9 +105,10 @@ class StateFile:
         try:
             with self._database as database:
                 database.execute("BEGIN")
-                if not self.version:
-                    for statement in (*_TABLES, f"PRAGMA user_version = {VERSION}"):
-                        database.execute(statement)
+                for statement in () if self.version else _TABLES:
+                    database.execute(statement)
+                if self.version != VERSION:
+                    database.execute(f"PRAGMA user_version = {VERSION}")
                 database.executemany("REPLACE INTO campaign VALUES (?, ?)", values.items())
                 database.executemany("REPLACE INTO findings VALUES (?, ?, ?)", rows)
             self.version = VERSION

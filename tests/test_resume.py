@@ -221,3 +221,20 @@ def test_a_state_of_format_version_1_still_opens():
     assert state.knowledge.pool.rare and state.features
     assert all(kept.finding.witness.instructions > 3 for kept in state.kept.values())
     assert "pht:access" in state.kept
+
+
+@pytest.mark.parametrize("name", ["bounds", "configured", "accepted"])
+def test_a_campaign_of_format_version_1_goes_on(name):
+    shutil.copytree(ROOT / "tests/formats/states-v1", ".", dirs_exist_ok=True)
+    (path,) = Path(name).glob("campaigns/*.sqlite")
+    with closing(state_file.StateFile(path)) as stored:
+        before = stored.load()
+    report = revizor_rtl.fuzz(working_dir=name, resume=True, programs=9, minimize=False)
+    assert (report["programs"], report["executions"], report["error"]) == (9, 288, None)
+    assert {*before.kept} <= {one["signature"] for one in report["findings"]}
+    assert {*before.tally.accepted} <= {*report["accepted"]}
+    assert before.kept or report["verdict"] == "none"
+    with closing(state_file.StateFile(path)) as stored:
+        assert stored.version == 2
+    with pytest.raises(UsageError, match="no such campaign"):
+        revizor_rtl.fuzz(working_dir=name, resume=True, seed=6)

@@ -1,7 +1,6 @@
 """From settings to a campaign, new or resumed, and from a campaign to its record."""
 
 import secrets
-from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict, replace
 from importlib.util import find_spec
@@ -9,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
-from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer import reports, storage
 from revizor_rtl.fuzzer.campaign import Campaign, CaseCrew
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
+from revizor_rtl.fuzzer.identity import from_version_1, identity
 from revizor_rtl.fuzzer.journal import save_journal
 from revizor_rtl.fuzzer.plan import Plan, Settings, make_plan
 from revizor_rtl.fuzzer.reports import Report
@@ -24,14 +23,10 @@ from revizor_rtl.fuzzer.state import State
 from revizor_rtl.fuzzer.state_file import StateFile
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.policy import parse_policy
-from revizor_rtl.models.isa.printer import format_program
-from revizor_rtl.models.isa.program import Program
-from revizor_rtl.support import files
-from revizor_rtl.support.cache import Progress, content_key
+from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
 _DEFAULT_SECONDS = 60.0
-_PLACES = {"description", "sources", "include_dirs", "dpi_sources", "checkout"}  # of a manifest
 
 
 def checked_plan(settings: Settings, progress: Progress) -> Plan:
@@ -118,6 +113,8 @@ def resumed(given: Settings, folder: Path, progress: Progress, stack: ExitStack)
     recipe = recipe_of(settings, plan, progress)
     name = engine_name(settings.engine, has_subject=settings.file is not None)
     now, then = _record(settings, plan, recipe, name), record.get("identity", {})
+    if file.version == 1:
+        then = from_version_1(record, plan, now["identity"])
     if changed := [part for part, key in now["identity"].items() if then.get(part, key) != key]:
         raise UsageError(
             f"{file.path}: cannot resume it with another {' and another '.join(changed)}",
@@ -137,33 +134,11 @@ def _timeout(settings: Settings) -> float | None:
 
 
 def _record(settings: Settings, plan: Plan, recipe: Recipe, engine: str) -> dict[str, Any]:
-    """The `identity` is all that results depend on, under the names that an error gives it."""
-    s, target, program = settings, recipe.target, recipe.subject and recipe.subject.program
-    content: str | bytes = files.read_text(Path(s.template)) if s.template else ""
-    if program:
-        content = format_program(program) if isinstance(program, Program) else program.file
-    policy = s.entry, s.secret, s.public, sorted(s.registers.items()), s.max_length, s.crypto
-    parts: Mapping[str, object] = {
-        "RTL": target.build.rtl_digest,
-        "manifest": plan.design.manifest.model_dump_json(exclude=_PLACES, exclude_defaults=True),
-        "contract": dump_contract(replace(recipe.contract, name="", description="")),
-        "config": plan.config.model_dump_json(exclude_defaults=True),
-        "program": (content, policy),
-        "set of observers": list(map(str, target.observers)),
-        "set of instructions": sorted(recipe.features.allowed),
-        "profile": (recipe.profile.name, recipe.profile.left_out),
-        "--program-size": recipe.statements,
-        "--accept list": sorted(recipe.accepted),
-        "--nonstop": recipe.nonstop,
-        "-i": recipe.inputs,
-        "seed": recipe.seed,
-        "engine": engine,
-    }
     return {
         "arguments": asdict(replace(settings, seed=recipe.seed)),
         "folder": str(Path.cwd()),
         "contract": plan.contract.name,
-        "identity": {name: content_key([repr(part)]) for name, part in parts.items()},
+        "identity": identity(settings, plan, recipe, engine),
     }
 
 
