@@ -31,6 +31,8 @@ benchmark: setup
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/first_finding.py
 	$(BIN)/python benchmarks/causes.py
+	$(BIN)/python benchmarks/signatures.py
+	$(BIN)/python benchmarks/accepted.py
 	$(BIN)/python benchmarks/check.py
 	$(BIN)/python benchmarks/minimise.py
 	$(BIN)/python benchmarks/cassandra.py

@@ -1,39 +1,56 @@
-"""How often the model alone names the cause that the core's own squashes point to.
+"""Whether a cause depends on the core's own report of its squashes.
 
-Each of `baseline`'s findings is replayed on the same core attached by its buses alone.
+Each finding on `baseline-buses` is replayed on `baseline`, which is the same core with squash
+ports. Both are watched on the bus alone, and neither is flushed. Fails unless nine in ten get the
+same cause, and the rest `unknown` on the buses.
 """
 
 import argparse
+import sys
 from collections import Counter
+from dataclasses import replace
 
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.replay import replay
+from revizor_rtl.fuzzer.replay import bench_for
 from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.rtl.design import load_design
+
+LEAST_SHARE = 0.9
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--programs", type=int, default=1000)
-    programs = parser.parse_args().programs
+    parser.add_argument("--seed", type=int, default=2026)
+    options = parser.parse_args()
 
     contract = load_contract("ct-seq")
-    full, buses = (Target.of(load_design(name)) for name in ("baseline", "baseline-buses"))
-    runner = CaseRunner(Recipe(full, contract, Features.select(), seed=1, nonstop=True))
-    named = {}
-    for case in range(programs):
-        for finding in runner(Task(case)).findings:
-            blind = replay(finding.witness, buses, contract).diagnosis
-            named.setdefault(finding.diagnosis.cause, Counter())[blind and blind.cause] += 1
+    buses, full = (Target.of(load_design(x), ["bus"]) for x in ("baseline-buses", "baseline"))
+    runner = CaseRunner(Recipe(buses, contract, Features.select(), options.seed, nonstop=True))
+    named, squashed, bench = {}, Counter(), None
+    for finding in (x for case in range(options.programs) for x in runner(Task(case)).findings):
+        unflushed = finding.witness.environment._replace(flushes=())
+        witness = replace(finding.witness, environment=unflushed)
+        bench = bench or bench_for(witness, full, contract)
+        setting, pair, _ = stage(bench, witness)
+        seen = bench.examine(setting, *pair, quick=True)
+        named.setdefault(seen.why.cause, Counter())[finding.diagnosis.cause] += 1
+        squashes = (squash for run in seen.recordings for squash in run.squashes)
+        later = {squash.cause for squash in squashes if squash.cycle >= seen.divergence.cycle - 32}
+        squashed[seen.why.cause] += seen.why.cause in later
 
-    print(f"{'with squashes':14}{'findings':>9}{'on the buses':>13}{'same cause':>11}  others")
+    print("| With ports | Findings | With such a squash | The same | `unknown` | Another |")
+    total = same = other = 0
     for cause, counts in sorted(named.items()):
-        unseen, same = counts.pop(None, 0), counts.pop(cause, 0)
-        seen = same + counts.total()
-        print(f"{cause:14}{seen + unseen:9}{seen:13}{same:11}  {dict(counts.most_common())}")
+        size, unknown, alike = counts.total(), counts.pop("unknown", 0), counts.pop(cause, 0)
+        print(f"| `{cause}` | {size} | {squashed[cause]} | {alike} | {unknown} | {dict(counts)} |")
+        total, same, other = total + size, same + alike, other + counts.total()
+    print(f"\n{same / total:.1%} of {total} get the same cause, and {other} another")
+    return int(same < LEAST_SHARE * total or other > 0)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

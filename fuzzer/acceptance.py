@@ -206,6 +206,7 @@ class _Examiner:
         if found.window:
             causes = ", ".join(cause for clause, cause in CAUSES.items() if clause in found.clauses)
             seen = f"{causes} seen, to a window of {found.window} and a nesting of {found.nesting}"
+            seen += ", and past a fence" * found.passes_fences
         return Check(
             name, "ok", seen + f"; lines of {found.line_bytes} bytes" * bool(found.line_bytes)
         )

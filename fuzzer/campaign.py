@@ -24,7 +24,7 @@ from revizor_rtl.fuzzer.subject_runner import runner_for
 from revizor_rtl.fuzzer.workers import Crew, Died, Workers
 from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.cache import Progress, quiet
-from revizor_rtl.support.errors import RevizorError
+from revizor_rtl.support.errors import RevizorError, ToolError
 
 LEAST_COMPARED = 100
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
@@ -151,6 +151,13 @@ class Campaign:
                 state.note_moment()
                 self._keeper.save_if_due()
                 watch()
+
+        is_cut_short = not (self.interrupted or self._has_stopped() or state.merged == self._tasks)
+        if is_cut_short and state.merged and workers.is_missing_work:
+            raise ToolError(
+                "time ran out while the campaign's workers were dead or blocked",
+                "Go on with --resume and a longer --timeout.",
+            )
 
         deadline = time.monotonic() + _GRACE_SECONDS
         while self.interrupted and workers.busy and time.monotonic() < deadline:

@@ -32,9 +32,9 @@ def measured(design: Design, build: Build, link: Link) -> Measured | None:
         entry = cached("measures", key, make)
     except RevizorError:
         return None
-    window, nesting, line_bytes, clauses = json.loads((entry / "measured.json").read_text())
+    window, nesting, line_bytes, passes, clauses = json.loads((entry / "measured.json").read_text())
     line_bytes = line_bytes if design.manifest.memory.data_cache else None
-    return Measured(window, nesting, line_bytes, frozenset(map(Clause, clauses)))
+    return Measured(window, nesting, line_bytes, passes, frozenset(map(Clause, clauses)))
 
 
 def refutations(design: Design, found: Measured) -> Iterator[UsageError]:

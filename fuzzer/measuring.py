@@ -44,6 +44,7 @@ class Measured(NamedTuple):
     window: int = 0
     nesting: int = 0
     line_bytes: int | None = None  # None without a data cache
+    passes_fences: bool = False  # a wrong path has gone on behind one
     clauses: frozenset[Clause] = frozenset()  # the kinds of wrong guess that it was seen to make
 
 
@@ -122,7 +123,8 @@ def measure(build: Build, link: Link, unsupported: Container[str]) -> Measured:
     branches = _most(lambda n: meter.reaches(_branches_and_loads(n, 0)), _DEEPEST)
     loads = _most(lambda n: meter.reaches(_branches_and_loads(branches, n)), _DEEPEST - branches)
     nesting = max(branches + loads, bool(clauses))
-    return Measured(max(windows.values()), int(nesting), meter.line_bytes(), clauses)
+    passes = any(meter.reaches(_SOURCES[clause], [FENCE]) for clause in clauses)
+    return Measured(max(windows.values()), int(nesting), meter.line_bytes(), passes, clauses)
 
 
 def _most(holds: Callable[[int], bool], limit: int) -> int:
@@ -146,10 +148,9 @@ class _Meter:
         return count and guesses.passed + count
 
     def reaches(self, guesses: _Guesses, filler: Sequence[Line] = ()) -> bool:
-        """A beacon that shows even behind a fence is no sign of a guess."""
-        beacon = _BEACON + _STRIDE * guesses.strides
-        shown, fenced = (self._program(guesses, x) for x in (filler, [*filler, FENCE]))
-        return beacon in self._reads(shown) and beacon not in self._reads(fenced)
+        """A line that is read without the beacon too has only been prefetched."""
+        beacon, lines = _BEACON + _STRIDE * guesses.strides, self._program(guesses, filler)
+        return beacon in self._reads(lines) and beacon not in self._reads([*lines[:-2], NOP])
 
     def line_bytes(self) -> int | None:
         """The largest aligned block around a word that a load of it reads, at either end of one."""
@@ -170,10 +171,11 @@ class _Meter:
             *guesses.lines,
             *filler,
             Instruction("lw", _VALUE, _ADDRESS, imm=_BEACON),
+            Instruction("sw", 0, _ADDRESS, GP, _BEACON),  # which shows if this is the right path
         ]
 
     def _reads(self, lines: Sequence[Line]) -> set[int]:
-        """The offsets in the buffer that the bus reads."""
+        """The offsets in the buffer that the bus reads, and that the run does not write."""
         if any(one.op in self._unsupported for one in lines if isinstance(one, Instruction)):
             return set()
         body = [Instruction("addi", _SAVED, RA), *lines, _END, Instruction("addi", RA, _SAVED), RET]
@@ -195,4 +197,5 @@ class _Meter:
         region = image.machine.data
         start = image.symbols[_BUFFER] - region.address + region.bus_address
         blocks = ((e.value, max(1 << (e.detail & 15), 4)) for e in run.events if e.access == "read")
-        return {(at & -size) + n - start for at, size in blocks for n in range(size)}
+        read = {(at & -size) + n - start for at, size in blocks for n in range(size)}
+        return read - {at - image.symbols[_BUFFER] for at in run.changes}

@@ -46,6 +46,11 @@ class Watchdog:
         """It has begun a task."""
         self._idle, self._looked = 0, time.monotonic()
 
+    @property
+    def is_idle(self) -> bool:
+        """It has done nothing for a while, though not yet for long enough to be ended."""
+        return self._idle > 1
+
     def is_blocked(self) -> bool:
         """Call it often, as long as the process has a task."""
         if (waited := time.monotonic() - self._looked) < LOOK_SECONDS:

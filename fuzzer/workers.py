@@ -32,6 +32,8 @@ class Crew(Protocol[Task, Result]):
     def has_room(self) -> bool: ...
     @property
     def busy(self) -> bool: ...
+    @property
+    def is_missing_work(self) -> bool: ...
     def submit(self, task: Task) -> None: ...
     def collect(
         self, timeout: float, others: Sequence[socket.socket] = ()
@@ -91,6 +93,12 @@ class Workers(Generic[Task, Result]):
     @property
     def busy(self) -> bool:
         return any(worker.tasks for worker in self._workers)
+
+    @property
+    def is_missing_work(self) -> bool:
+        """Whether a task has lost its worker, or may be about to."""
+        unsettled = (task in self._suspects for worker in self._workers for task in worker.tasks)
+        return any(unsettled) or any(x.tasks and x.watchdog.is_idle for x in self._workers)
 
     def submit(self, task: Task) -> None:
         min(self._workers, key=lambda worker: len(worker.tasks)).give(task)

@@ -32,7 +32,7 @@ from revizor_rtl.models.rtl.environment import Environment, Setting
 from revizor_rtl.models.rtl.mutants import Mutant
 
 ROOT = Path(__file__).resolve().parent.parent
-PROGRAMS = ROOT / "tests" / "programs"
+PROGRAMS, DESIGNS = ROOT / "tests" / "programs", ROOT / "tests" / "designs"
 CRYPTO, LITMUS = ROOT / "corpora" / "crypto", ROOT / "corpora" / "litmus"
 REGRESSIONS = ROOT / "corpora" / "regressions"
 COMMAND = [sys.executable, "-m", "revizor_rtl"]
@@ -131,6 +131,16 @@ def wait_for(condition):
 def mutant(parent, file, old, new):
     """Return the manifest of `parent` built from a copy of its RTL in which `old` is `new`."""
     return Mutant("mutant", parent, [(file, old, new)]).write(Path("mutant").absolute())
+
+
+def tiny(*edits, manifest=""):
+    """The manifest of a small, correct core, built from a copy of its RTL with these edits."""
+    text = (DESIGNS / "tiny.sv").read_text()
+    for old, new in edits:
+        assert text.count(old) == 1
+        text = text.replace(old, new)
+    write("tiny.sv", text)
+    return write("small.toml", f'extends = "{DESIGNS}/tiny.toml"\nsources = "tiny.sv"\n{manifest}')
 
 
 class Drawn:

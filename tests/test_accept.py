@@ -3,12 +3,13 @@
 from pathlib import Path
 
 import pytest
-from helpers import loaded_bench, target, values, write
+from helpers import linked_elf, loaded_bench, target, values, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.fuzzer.accepted import read_accepted, unmask
+from revizor_rtl.fuzzer.accepted.unmasking import unmask
 from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.fuzzer.signatures import check_pattern, matches, read_accepted
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.rtl.environment import Environment
 
@@ -31,7 +32,7 @@ def test_a_campaign_with_only_accepted_leaks_passes():
     report = revizor_rtl.fuzz(
         "ct-seq", "picorv32", seed=1, programs=30, accept=write("k", "sequential:shift")
     )
-    assert (report["verdict"], report["accepted"]["sequential:shift"] > 0) == ("none", True)
+    assert (report["verdict"], [*report["accepted"]]) == ("none", ["sequential:shift:amount"])
 
 
 @pytest.mark.parametrize("later", ["a0", "a1"], ids=["of the same bytes", "of other bytes"])
@@ -41,11 +42,11 @@ def test_an_accepted_leak_does_not_mask_a_later_one_in_the_same_run(later):
     pair = values(a0=0, a1=0), values(a0=31, a1=31)
     witness = Witness(load_program(Path("program.s")), pair, Environment(), ())
     for accepted, other in (
-        ("sequential:shift", "sequential:load"),
-        ("sequential:load", "sequential:shift"),
+        ("sequential:shift", "sequential:load:address"),
+        ("sequential:load", "sequential:shift:amount"),
     ):
-        assert unmask(bench, witness, {accepted})[1].signature == other
-    assert unmask(bench, witness, {"sequential:shift", "sequential:load"}) is None
+        assert unmask(bench, witness, {accepted}, set())[1].signature == other
+    assert unmask(bench, witness, {"sequential:shift", "sequential:load"}, set()) is None
 
 
 def test_the_list_is_read_as_people_write_it():
@@ -60,15 +61,55 @@ def test_the_list_is_read_as_people_write_it():
 @pytest.mark.parametrize(
     ("rest", "found"),
     [
-        ("sw zero, 0(t0)", ["software:sequential:store"]),
+        ("sw zero, 0(t0)", ["software:sequential:store:main+0x14"]),
         ("andi t1, t1, 4; beqz t1, 1f; nop; 1:", []),
     ],
 )
 def test_in_a_users_program_only_what_really_follows_an_accepted_leak_is_found(rest, found):
-    text = "andi a0, a0, 28; la t0, table; add t0, t0, a0; lw t1, 0(t0)\n"
+    text = "main: andi a0, a0, 28; la t0, table; add t0, t0, a0; lw t1, 0(t0)\n"
     text += f"{rest}\nret\n.data\ntable: .zero 32"
-    options = {"file": write("p.s", text), "secret": ["a0"], "seed": 1, "programs": 2}
+    options = {"file": write("p.s", text), "secret": ["a0"], "seed": 1, "programs": 4}
     report = revizor_rtl.fuzz(
         "ct-seq", "picorv32", **options, accept=write("k", "software:sequential:load")
     )
     assert [one["signature"] for one in report["findings"]] == found
+
+
+@pytest.mark.parametrize("later", ["sw zero, 0(t0)", "lw t2, 0(t0)"])
+def test_in_a_linked_file_too_an_accepted_leak_hides_no_later_one_of_the_same_bytes(later):
+    text = f"andi a0, a0, 28; la t0, table; add t0, t0, a0; lw t1, 0(t0)\n{later}; ret"
+    options = {"file": linked_elf(f"{text}\n.data\ntable: .zero 32"), "secret": ["a0"], "seed": 1}
+    options |= {"design": "picorv32", "programs": 4}
+    (first,) = revizor_rtl.fuzz(**options)["findings"]
+    assert first["signature"] == "software:sequential:load:main+0x10"
+    (second,) = revizor_rtl.fuzz(**options, accept=write("k", first["signature"]))["findings"]
+    assert second["signature"].endswith(":main+0x14")
+    (again,) = revizor_rtl.reproduce(second["path"])["findings"]
+    assert again["signature"] == second["signature"]
+    both = write("k", f"{first['signature']}\n{second['signature']}")
+    assert revizor_rtl.fuzz(**options, accept=both)["verdict"] == "none"
+
+
+@pytest.mark.parametrize(
+    ("pattern", "signature", "expected"),
+    [
+        ("sequential:shift", "sequential:shift:amount", True),
+        ("sequential:*", "sequential:shift:amount", True),
+        ("*:*", "sequential:shift:amount", True),
+        ("sequential:multiply:rs1*", "sequential:multiply:rs1=0x5", True),
+        ("architectural", "architectural:alu:xor:rs1-sign", True),
+        ("architectural:alu", "architectural:alu:xor", True),
+        ("*:*:*", "software:pht:access:main+0x4", True),
+        ("software:ncal", "software:ncal:f+0x4", True),
+        ("sequential:multiply:zero", "sequential:multiply:complement", False),
+        ("sequential:multiply:zero", "sequential:multiply", False),
+        ("*:*", "architectural:flush", False),
+        ("*:*", "hang:flush", False),
+        ("*:*", "stop:crash", False),
+        ("*:*", "software:pht:access", False),
+        ("*:*:*", "sequential:shift:amount", False),
+        ("unknown:unknown", "unknown:unknown:unknown", False),
+    ],
+)
+def test_a_pattern_matches_what_lies_under_it(pattern, signature, expected):
+    assert matches(check_pattern(pattern), signature) is expected

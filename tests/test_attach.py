@@ -8,7 +8,8 @@ import pytest
 from helpers import ROOT, loaded_bench, revizor, target, values, write
 
 import revizor_rtl
-from revizor_rtl import UsageError
+from revizor_rtl import ToolError, UsageError
+from revizor_rtl.fuzzer import watchdog
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.models.rtl.attach.wrapper import write_wrapper
 from revizor_rtl.models.rtl.build import build
@@ -201,6 +202,13 @@ def test_a_simulator_that_exits_loses_only_its_case():
     assert "(exit code 7)" in report["lost"][0]
     kept = report["lost"][0].partition("are in ")[2]
     assert revizor_rtl.reproduce(kept, design="no-spec")["verdict"] == "none"
+
+
+def test_a_crash_inside_malloc_loses_its_case_and_hangs_nothing(monkeypatch):
+    monkeypatch.setenv("UNRULY_HEAP", "1")
+    monkeypatch.setattr(watchdog, "PATIENCE", 10**6)
+    with pytest.raises(ToolError, match=r"died twice.*signal 14"):
+        revizor_rtl.run(write("p.s", "remu a0, a0, a0"), unruly())
 
 
 def test_an_endless_loop_in_the_simulator_is_ended():

@@ -9,10 +9,11 @@ from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
-from helpers import wait_for, write
+from helpers import children, wait_for, write
 
 import revizor_rtl
 from revizor_rtl.fuzzer import watchdog
+from revizor_rtl.fuzzer.campaign import Campaign
 from revizor_rtl.fuzzer.cluster import client, station
 from revizor_rtl.fuzzer.workers import Died, Workers, caller, isolated, run_all
 from revizor_rtl.support.cache import cached
@@ -119,3 +120,19 @@ def test_a_campaign_does_not_wait_for_ever_for_workers_that_are_gone(cluster, mo
     address = cluster.scheduler_address
     report = revizor_rtl.fuzz(scheduler=address, watch=lambda _: cluster.scale(0), **options)
     assert (report["verdict"], "workers are gone" in report["error"]) == ("inconclusive", True)
+
+
+def test_a_campaign_whose_worker_is_blocked_when_time_runs_out_is_inconclusive(monkeypatch):
+    def stop_workers(report):
+        if report["compared"] > 200 and not stopped:
+            stopped.extend(set(children(os.getpid())) - before)
+            for pid in stopped:
+                os.kill(pid, signal.SIGSTOP)
+        waits.extend(stopped[:1])
+
+    monkeypatch.setattr(watchdog, "PATIENCE", 10_000)
+    stopped, waits, before = [], [], set(children(os.getpid()))
+    monkeypatch.setattr(Campaign, "_is_over", lambda _: len(waits) >= 10)
+    report = revizor_rtl.fuzz("ct-seq", "no-spec", seed=1, jobs=1, watch=stop_workers)
+    assert (report["verdict"], report["compared"] > 200) == ("inconclusive", True)
+    assert "dead or blocked" in report["error"]

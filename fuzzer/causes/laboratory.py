@@ -13,12 +13,13 @@ from revizor_rtl.fuzzer.causes.transient import Window, WrongPaths, find_suspect
 from revizor_rtl.fuzzer.causes.trial import Rig, Trial
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.program import FENCE
 from revizor_rtl.models.rtl.environment import Setting
 from revizor_rtl.models.rtl.interface import ANY_CAUSE, BTU, Observer
 from revizor_rtl.models.rtl.simulator import Recording
 from revizor_rtl.oracles.divergence import Divergence
 
-SEQUENTIAL_CAUSE, UNKNOWN = "sequential", "unknown"
+SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
 _REPLAYED = (Clause.COND, Clause.RSB, Clause.BTB)
 _MOST_PARTINGS = 64  # transfers that are made to go one way
 _MOST_LEAKS = 3  # that are closed in a pair, in search of its first
@@ -28,7 +29,7 @@ class Attribution(NamedTuple):
     cause: str
     transmitter: int | None = None  # the address of the instruction that shows the difference
     exposes: Source | None = None
-    property: str = ""  # of a sequential leak: what shows
+    property: str = ""  # the rest of the signature
     window: Window | None = None  # of a transient one
 
 
@@ -73,13 +74,15 @@ class Laboratory:
         # A fence on the right path ends many a leak that needs no guess. So that is not enough
         # unless the design shows some sign of guessing, and even then other experiments come first.
         is_clean = window is not None and not window.gate.disturbs(a)
-        if not (is_clean or squashed or self._may_guess_unseen(rivals)):
+        guesses = bool(squashed) or self._may_guess_unseen(rivals)
+        if not (is_clean or guesses):
             window, rivals, closed = None, [], closed or trial
         if differing and not (window and window.is_borne_out and (is_clean or squashed)):
             has_rival = None if closed else partial(_has_rival, rivals)
-            if found := sequential.in_place(self.alone, closed or trial, a, differing, has_rival):
+            subject = self.alone, closed or trial, a, differing
+            if found := sequential.in_place(*subject, has_rival, guesses):
                 return _sequential(found, contract, divergence)
-        return _transient(window, squashed) if window else Attribution(UNKNOWN)
+        return _transient(image, window, squashed) if window else Attribution(UNKNOWN)
 
     def _may_guess_unseen(self, rivals: Sequence[Window]) -> bool:
         target = self._rig.target
@@ -137,11 +140,12 @@ def _sequential(found: Transmitter, contract: Contract, divergence: Divergence) 
     return Attribution(SEQUENTIAL_CAUSE, found.pc, found.exposes, name)
 
 
-def _transient(window: Window, squashed: Container[str]) -> Attribution:
+def _transient(image: Image, window: Window, squashed: Container[str]) -> Attribution:
     """A wrong branch trace sends fetch where a predictor could. Only a squash says which did."""
     clause, suspect = window.guess.clause, window.suspect
     is_replayed = clause in _REPLAYED and BTU in squashed and CAUSES[clause] not in squashed
     cause = BTU if is_replayed else CAUSES[clause]
+    passes = any(image.instruction_at(pc).op == FENCE.op for pc in suspect.path) * PAST_FENCE
     if not window.has_transmitter:
-        return Attribution(cause, window=window)
-    return Attribution(cause, suspect.transmitter, suspect.exposes, window=window)
+        return Attribution(cause, property=passes, window=window)
+    return Attribution(cause, suspect.transmitter, suspect.exposes, passes, window)

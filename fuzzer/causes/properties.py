@@ -65,6 +65,7 @@ NAMES = (*VIEWS, *_USUAL_NAMES.values())
 _FIRST = (0, 2, 3, 0x23, 0x3C, 0x9F, 0x8A23, 0xF006, 0x5B3A_7C42, 0x7000_0003, 0x8000_0002)
 _SECOND = (0, 4, 7, 0x27, 0x39, 0xE4, 0x9127, 0xC811, 0x4D96_E1A4, 0x6000_0007, 0x8000_0011)
 _SAMPLE = [*map(Point._make, product((*_FIRST, 0xFFFF_FFE3), (*_SECOND, 0xFFFF_FFD9), [0]))]
+_SAMPLE.remove(Point(0, 0))  # which are also equal
 _RANDOM = Random(0)
 _WORDS = [_RANDOM.getrandbits(32) for _ in range(12)]
 _ORDINARY = [Point(x, y) for x, y in zip(_WORDS[::2], _WORDS[1::2], strict=True)]
@@ -116,8 +117,8 @@ class Dependence:
         assert self.view
         view = VIEWS[self.view]
         kind = view(point.x, point.y)
-        x = next((x for x in _changed(point.x) if view(x, point.y) == kind), point.x)
-        y = next((y for y in _changed(point.y) if view(x, y) == kind), point.y)
+        x = next((x for x in _changed(point.x, _WORDS[:4]) if view(x, point.y) == kind), point.x)
+        y = next((y for y in _changed(point.y, _WORDS[4:8]) if view(x, y) == kind), point.y)
         return [Point(x, y)]
 
     def _trigger(self, point: Point) -> str | None:
@@ -137,9 +138,9 @@ class Dependence:
         return f"{ANY_OPERANDS}={point.x:#x}/{point.y:#x}" if are_usual(near) else None
 
 
-def _changed(value: int) -> Iterator[int]:
+def _changed(value: int, noises: Sequence[int]) -> Iterator[int]:
     """Other values, the least alike first."""
     below_top = (1 << max(_magnitude(value).bit_length() - 2, 0)) - 1
-    for mask, noise in product((ALL_BITS, ALL_BITS - 31, below_top), _WORDS[:4]):
+    for mask, noise in product((ALL_BITS, ALL_BITS - 31, below_top), noises):
         yield value ^ noise & mask
     yield (value << 7 | value >> 25) & ALL_BITS

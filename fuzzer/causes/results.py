@@ -13,7 +13,7 @@ from revizor_rtl.models.isa.encoding import JUMP_REACH
 from revizor_rtl.models.isa.instructions import OPERATIONS
 from revizor_rtl.models.isa.program import Instruction
 from revizor_rtl.models.isa.sempe import HINTS, PREFIX, hint_of
-from revizor_rtl.models.rtl.environment import Setting, cycle_limit
+from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 from revizor_rtl.oracles.architecture import is_wrong
 
 FLUSH, ILLEGAL = "flush", "illegal"
@@ -28,6 +28,7 @@ class Fault(NamedTuple):
 
 def locate(alone: Alone, trial: Trial) -> Fault:
     """The trial has one input, on which it fails."""
+    trial = next(filter(_hangs, _trainings(trial)), trial)
     (run,) = trial.steps()
     firsts: dict[int, int] = {}
     for number, step in enumerate(run):
@@ -50,6 +51,18 @@ def locate(alone: Alone, trial: Trial) -> Fault:
     if trial.setting.environment.flushes and not any(map(_fails, _unflushed(trial))):
         return Fault(pc, FLUSH)
     return Fault(pc, "unknown" if pc is None else f"{kinds.pop()}:{IN_CONTEXT}")
+
+
+def _trainings(trial: Trial) -> Iterator[Trial]:
+    """Each training run as a trial of its own. One that hangs takes those after it with it."""
+    environment, training, limit = trial.setting
+    for number, packed in enumerate(training):
+        setting = Setting(Environment(environment.seed), training[:number], limit)
+        yield replace(trial, setting=setting, inputs=[packed])
+
+
+def _hangs(trial: Trial) -> bool:
+    return trial.results is not None and bool(trial.results[1][0].hung)
 
 
 def _unflushed(trial: Trial) -> Iterator[Trial]:

@@ -78,11 +78,12 @@ def in_place(
     run: list[Step],
     differing: Differing,
     has_rival: Callable[[Trial], bool] | None,
+    guesses: bool,
 ) -> Transmitter | None:
     """The last instruction that the leak needs to see the difference, if it leaks that itself.
 
     `has_rival` says whether a wrong path might still carry the difference. It is None if
-    experiments have ruled out all that the model knows.
+    experiments have ruled out all that the model knows. With `guesses`, the design may take others.
     """
     latest = {x.pc: (x, y) for x, y in differing}
     order = list(dict.fromkeys(x.pc for x, _ in reversed(differing)))
@@ -105,6 +106,10 @@ def in_place(
         last = last_cut if has_rival and not has_rival(last_cut) else last
     elif has_rival:
         return None  # a wrong path may load what it stores
+    elif guesses and one.op in GROUPS["store"]:
+        wiped = last.replaced(x.pc, [one, one._replace(rs2=0)])
+        if not (wiped and wiped.leaks):
+            return None
     if has_rival and has_rival(last):
         # The edit may have ended the leak by its timing, or by starving the wrong path.
         seeing, blinded = (_masked(last, x.pc, blind[x.pc], mask) for mask in (-1, 0))

@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.causes.steps import Step
 from revizor_rtl.fuzzer.causes.trial import Trial, jump
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.instructions import GROUPS
-from revizor_rtl.models.isa.program import NOP
+from revizor_rtl.models.isa.program import FENCE, NOP
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.oracles.evidence import FINEST
 from revizor_rtl.oracles.wrong_paths import Suspect, suspects
@@ -71,7 +71,14 @@ def reach(core: SpeculationSpec) -> Contract:
 
 
 def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
-    model = trial.on_model()
+    if trial.rig.passes_fences:
+        start, listing = trial.image.listing
+        fences = (start + 4 * n for n, one in enumerate(listing) if one.op == FENCE.op)
+        trial = trial.edited(dict.fromkeys(fences, NOP))
+    image = trial.patched  # a design may fail to check landing pads in time
+    model = trial.rig.model_of(
+        replace(image, machine=image.machine._replace(cfi=False)) if image.machine.cfi else image
+    )
     with model.within(_MOST_STEPS + 16 * trial.length):
         return suspects(model, contract, *trial.inputs)
 

@@ -12,7 +12,7 @@ from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS
 from revizor_rtl.models.isa.machine import EXECUTE
 from revizor_rtl.models.isa.model import Model, ModelResult, Status
-from revizor_rtl.models.isa.program import FENCE, Instruction, is_landing_pad
+from revizor_rtl.models.isa.program import FENCE, NOP, Instruction, is_landing_pad
 from revizor_rtl.models.rtl.environment import Setting
 from revizor_rtl.models.rtl.simulator import RtlResult, Simulator
 from revizor_rtl.oracles.divergence import Divergence, find_divergence
@@ -20,7 +20,6 @@ from revizor_rtl.oracles.divergence import Divergence, find_divergence
 Edits = Mapping[int, Instruction]
 """By address. They name no symbols."""
 
-_DETOUR_BYTES = 16
 _SLACK_STEPS = 1000
 
 
@@ -31,6 +30,10 @@ class Rig:
         self.target, self._model = target, Model(max_steps)
         self.simulator = Simulator(target.build, target.observers, snapshots)
         self._loaded: Image | None = None
+        # Where a fence stops nothing, a window's worth of no-ops does.
+        self.passes_fences = bool(target.measured and target.measured.passes_fences)
+        window = target.design.manifest.speculation.window
+        self.barrier = [NOP] * window if self.passes_fences else [FENCE]
 
     def model_of(self, image: Image) -> Model:
         if image is not self._loaded:
@@ -51,7 +54,7 @@ class Trial:
     inputs: Sequence[bytes]
     length: int  # of its longest run, in instructions
     edits: Edits = field(default_factory=dict)
-    detours: int = 0
+    detours: int = 0  # the bytes that they take
 
     @classmethod
     def of(cls, rig: Rig, image: Image, setting: Setting, inputs: Sequence[bytes]) -> "Trial":
@@ -71,12 +74,12 @@ class Trial:
         one, start = self.at(address), self._detour_from(address)
         if start is None:
             return self.edited({address: FENCE})
-        moved, last = start + 4, list[Instruction]()
+        moved, last = start + 4 * len(self.rig.barrier), list[Instruction]()
         if one.op in GROUPS["branch"]:
             one, last = one._replace(imm=8), [jump(moved + 8, address + one.imm)]
         elif one.op in DIRECT_TRANSFERS:
             one = one._replace(imm=address + one.imm - moved)
-        code = [FENCE, one, jump(moved + 4, address + 4), *last]
+        code = [*self.rig.barrier, one, jump(moved + 4, address + 4), *last]
         return self._with_detour(start, code, {address: jump(address, start)})
 
     def replaced(self, address: int, code: Sequence[Instruction]) -> "Trial | None":
@@ -91,7 +94,7 @@ class Trial:
         one, start = self.at(address), self._detour_from(address)
         if one.op not in GROUPS["branch"] or start is None or abs(start - address) >= BRANCH_REACH:
             return None
-        code = [FENCE, jump(start + 4, address + one.imm)]
+        code = [*self.rig.barrier, jump(start + 4 * len(self.rig.barrier), address + one.imm)]
         return self._with_detour(start, code, {address: one._replace(imm=start - address)})
 
     def on_model(self) -> Model:
@@ -132,17 +135,23 @@ class Trial:
             return self.image
         image, start = self.image, self._room.start
         words = [(at, assemble([one], at, {})) for at, one in self.edits.items()]
-        added = [(start, _DETOUR_BYTES * self.detours)] * bool(self.detours)
+        added = [(start, self.detours)] * bool(self.detours)
         return replace(image, segments=(*image.segments, *words), code=(*image.code, *added))
 
     def _with_detour(self, start: int, code: Sequence[Instruction], edits: Edits) -> "Trial":
         placed = {start + 4 * number: one for number, one in enumerate(code)}
-        return replace(self, edits={**self.edits, **edits, **placed}, detours=self.detours + 1)
+        return replace(
+            self, edits={**self.edits, **edits, **placed}, detours=self.detours + 4 * len(code)
+        )
 
     def _detour_from(self, address: int) -> int | None:
-        start = self._room.start + _DETOUR_BYTES * self.detours
+        start = self._room.start + self.detours
         is_near = abs(start - address) < JUMP_REACH - BRANCH_REACH
-        return start if is_near and start + _DETOUR_BYTES <= self._room.stop else None
+        return (
+            start
+            if is_near and start + 4 * (len(self.rig.barrier) + 3) <= self._room.stop
+            else None
+        )
 
     @cached_property
     def _room(self) -> range:
@@ -151,5 +160,5 @@ class Trial:
         for region in (region for region in image.regions if region.permissions & EXECUTE):
             ends = (at + len(x) for at, x in image.segments if region.address <= at < region.end)
             start = max(ends, default=region.address)
-            spaces.append(range(start + -start % _DETOUR_BYTES, region.end))
+            spaces.append(range(start + -start % 4, region.end))
         return min(spaces, key=lambda space: (not space, abs(space.start - image.entry)))

@@ -84,6 +84,11 @@ class Cluster:
     def busy(self) -> bool:
         return bool(self._tasks)
 
+    @property
+    def is_missing_work(self) -> bool:
+        self._take_census()
+        return not self._threads
+
     def submit(self, task: Task, unprepared: str | None = None) -> None:
         """Only a worker that has asked for the design gets it."""
         shipment = self._shipment if unprepared else None

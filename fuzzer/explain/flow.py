@@ -7,6 +7,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Clause, Contract, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.bench import Bench, Examination
+from revizor_rtl.fuzzer.causes.laboratory import PAST_FENCE
 from revizor_rtl.fuzzer.causes.steps import side_by_side, steps_of
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
@@ -50,6 +51,8 @@ def flow_of(bench: Bench, examination: Examination, pair: tuple[bytes, bytes]) -
         return _along(*subject, bench.contract, pair, known.scripts, known.clock)
     if known:
         return _find(*subject, shallow(bench.contract, bench.manifest.speculation), pair, known.pc)
+    if why.property == PAST_FENCE:
+        return None  # the model's paths end there
     if why.window:
         suspect = why.window.suspect
         return _along(*subject, suspect.contract, pair, [suspect.script] * 2, suspect.clock)

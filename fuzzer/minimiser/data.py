@@ -7,6 +7,7 @@ from functools import partial
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.search import Search
 from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.rtl.environment import Environment
 
 _Place = tuple[str | int, int]
 """A symbol or a register, and a byte of it."""
@@ -96,6 +97,12 @@ def calm_environment(search: Search, latencies: bool) -> None:
         environment = search.best.environment._replace(**fields)  # type: ignore[arg-type]
         return replace(search.best, environment=environment)
 
+    if not search.best.inputs[1:]:  # it may be a training run that hangs
+        runs, fast = search.best.training, Environment(search.best.environment.seed)
+        search.first(
+            replace(search.best, inputs=(one,), training=runs[:number], environment=fast)
+            for number, one in enumerate(runs)
+        )
     search.shrink(search.best.environment.flushes, lambda kept: changed(flushes=tuple(kept)))
     search.shrink(search.best.training, lambda kept: replace(search.best, training=tuple(kept)))
     search.attempt(changed(stalls=0))

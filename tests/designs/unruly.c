@@ -10,6 +10,10 @@ int count(svBit restart) {
 
 void misbehave(int how) {
   if (how == 6) exit(7);
+  if (how == 7 && getenv("UNRULY_HEAP")) {  // glibc aborts while it holds the heap's lock
+    void *volatile block = malloc(1 << 12), *volatile after = malloc(1 << 12);
+    free(block), free(block), free(after);
+  }
   if (how == 7) raise(SIGSEGV);
   for (volatile int spins = 0;;) spins = 1;
 }

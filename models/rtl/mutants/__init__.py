@@ -1,7 +1,6 @@
 """Planted bugs: edits to a copy of a design's RTL, which its campaign must catch."""
 
 import glob
-import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -24,14 +23,17 @@ class Mutant:
     campaign: Mapping[str, Any] = field(default_factory=dict)  # which the design itself passes
 
     def beside(self, other: "Mutant") -> "Mutant":
-        """Both bugs in one design. Where both connect one port, it gets the `and` of theirs."""
+        """Both bugs in one design. On a port that both connect, each flips the bits that it would
+        alone, so that one stall does not cover another.
+        """
         edits = [list(edit) for edit in self.edits]
         for name, old, new in other.edits:
             shared = next((edit for edit in edits if edit[:2] == [name, old]), None)
             if shared is None:
                 edits.append([name, old, new])
-            elif port := re.fullmatch(r"(\.\w+)\((.*)\),", new, re.S):
-                shared[2] = f"{port[1]}(({port[2]}) & ({shared[2][len(port[1]) + 1 : -2]})),"
+            elif old.startswith("."):
+                values = (text[text.index("(") : -1] for text in (old, shared[2], new))
+                shared[2] = f"{old.partition('(')[0]}({' ^ '.join(values)}),"
             else:  # each adds declarations to the line that it replaces
                 kept = old.removesuffix(";")
                 shared[2] += "\n" + new.replace(f"{kept},", "logic", 1).replace(old, "", 1)
