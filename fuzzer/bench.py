@@ -63,9 +63,7 @@ class Bench:
         generated: bool = False,
     ) -> Image:
         """`pointed_to` are symbols whose addresses the inputs take."""
-        self._is_generated = generated
-        if isinstance(program, Executable):
-            program = with_room(program, self.target.machine)
+        self._program, self._is_generated = program, generated
         self.image = image = self.target.link(program, inputs, all_registers=False, wipes=secrets)
         if labels := [
             image.symbols[n] for n in pointed_to if n in image.symbols and n not in image.sizes
@@ -127,7 +125,7 @@ class Bench:
             found = Diagnosis("architectural", "; ".join(details[:3]))
         if not why:
             return found
-        address, name = self.laboratory.locate(self.image, setting, packed)
+        address, name = self.laboratory.locate(self._editable(), setting, packed)
         return replace(found, narrowing=name, address=address)
 
     def examine(
@@ -157,7 +155,7 @@ class Bench:
             found = Attribution(separation.cause, separation.pc, separation.exposes)
         elif why:
             found = self.laboratory.attribute(
-                self.image, self.contract, setting, (a, b), runs, divergence
+                self._editable(), self.contract, setting, (a, b), runs, divergence
             )
         return Examination(runs, divergence, judgement, found)
 
@@ -216,6 +214,16 @@ class Bench:
             narrowing=narrowing,
             address=why.transmitter,
         )
+
+    def _editable(self) -> Image:
+        """The image, with room near its code for an experiment's."""
+        image, program = self.image, self._program
+        if not isinstance(program, Executable):
+            return image
+        roomy = self.target.link(
+            with_room(program, image.machine), image.inputs, False, image.wipes
+        )
+        return replace(image, regions=roomy.regions, segments=roomy.segments, code=roomy.code)
 
     def _replay(self, setting: Setting, packed: bytes, quick: bool = False) -> Recording:
         simulator = self.simulator if quick else self._cold

@@ -1,22 +1,21 @@
 """What a worker does with one case: classes of inputs, on the model and then on the RTL."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Source
+from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.accepted.operands import KnownOperands
 from revizor_rtl.fuzzer.accepted.unmasking import Failure, Tangled, unmask
 from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench
-from revizor_rtl.fuzzer.causes.transient import reach
 from revizor_rtl.fuzzer.classes import Classes, Drawing
+from revizor_rtl.fuzzer.executed import Executed
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.procedures import skews
-from revizor_rtl.fuzzer.generator.profiles import GENERAL, HOLE, Profile
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.signatures import is_among
@@ -42,7 +41,6 @@ _CLASSES_PER_TASK = 16
 _FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
-_PATH, _MOST_TRACED = Contract("path", (Atom(Source.PC),)), 1 << 22
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -122,13 +120,14 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
-        self._task = Task(0)
+        self._task, self._executed = Task(0), Executed(self._bench, False)
         self._synthesis: Synthesis | None = None
 
     def __call__(self, task: Task) -> TaskResult:
         self._task, recipe, result = task, self._recipe, TaskResult()
         index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
+        self._executed = Executed(self._bench, case.profile.is_template)
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
         for number in range(len(self._sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
@@ -142,6 +141,7 @@ class CaseRunner:
                 if not recipe.nonstop:
                     break
         self._take_counters(result.tally)
+        self._executed.add_to(result.tally)
         result.features = self._bench.simulator.take_coverage() if task.measures else 0
         return result
 
@@ -253,7 +253,7 @@ class CaseRunner:
         tally.classes += 1
         tally.executions += len(inputs)
         tally.training_runs += len(setting.training)
-        self._note_executed(case, inputs, tally)
+        self._executed.note(inputs, not self._secrets and bench.contract.exposes(Source.PC))
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):
             tally.traps += model.outcome.trap != NO_TRAP
@@ -390,19 +390,6 @@ class CaseRunner:
                 groups.append([member])
         tally.compared += sum(len(group) for group in groups if len(group) > 1)
         return pair
-
-    def _note_executed(self, case: Case, inputs: Sequence[bytes], tally: Tally) -> None:
-        """Members that take one path are traced once. An instruction that traps counts too."""
-        bench, at = self._bench, self._bench.image.instruction_at
-        has_one_path = not self._secrets and bench.contract.exposes(Source.PC)
-        for packed in inputs[:1] if has_one_path else inputs:
-            for pc, count in Counter(bench.model.events(_PATH, packed, _MOST_TRACED)[::4]).items():
-                tally.instructions[at(pc).op] += count * (len(inputs) if has_one_path else 1)
-        if case.profile.is_template:  # a hole may be meant for a wrong path
-            paths = replace(reach(bench.manifest.speculation), observation=_PATH.observation)
-            run = {pc for x in inputs for pc in bench.model.events(paths, x, _MOST_TRACED)[::4]}
-            sources = filter(None, (at(pc).source for pc in run))
-            tally.holes.update(source.line for source in sources if source.file == HOLE)
 
     def _note_offsets(self, expected: Sequence[ModelResult], tally: Tally) -> None:
         """Count the class under each kind of slice in which its members took different offsets."""

@@ -8,6 +8,7 @@ from itertools import islice
 
 from elftools.elf.elffile import ELFFile
 
+from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.minimiser.narrow import is_alike, narrow
@@ -55,9 +56,9 @@ def unmask(
 
 
 def _failures(bench: Bench, witness: Witness) -> Iterator[Failure]:
-    pending, traps = deque([(witness, witness)]), None
+    pending, traps = deque([witness]), None
     while pending:
-        edited, unedited = pending.popleft()
+        edited = pending.popleft()
         try:
             staged = stage(bench, edited)
         except RevizorError:
@@ -66,15 +67,17 @@ def _failures(bench: Bench, witness: Witness) -> Iterator[Failure]:
         traps = has_trap if traps is None else traps
         if has_trap and not traps:
             continue
-        image, failures = bench.image, list(islice(_of_program(bench, edited, staged), 64))
-        for found, diagnosis in failures:
+        image = bench.image
+        for found, diagnosis in _of_program(bench, edited, staged):
             original = replace(found, program=witness.program)
-            is_doubtful = edited is not unedited and diagnosis.blame == "software"
-            if is_doubtful and diagnosis.address not in _transmitters(bench, original):
-                continue  # the edit made this one
+            if edited is not witness and diagnosis.blame == "software":
+                is_genuine = diagnosis.address in _transmitters(bench, original)
+                stage(bench, edited)
+                if not is_genuine:  # the edit made this one
+                    continue
             yield found, diagnosis
             if program := _without(found.program, image, diagnosis):
-                pending.append((replace(found, program=program), original))
+                pending.append(replace(found, program=program))
 
 
 def _of_program(bench: Bench, witness: Witness, staged: Staged) -> Iterator[Failure]:
@@ -91,7 +94,8 @@ def _of_program(bench: Bench, witness: Witness, staged: Staged) -> Iterator[Fail
         first, a, reference = right[0]
         while digests != reference:
             if (rest := _restored(a, b, shown)) != b:
-                b, digests = rest, bench.run(setting, [rest])[0].digests[:]
+                (rtl,), (model,) = bench.run(setting, [rest]), bench.model.run(SEQUENTIAL, [rest])
+                b, digests = rest, reference if bench.is_wrong(model, rtl) else rtl.digests[:]
                 continue
             is_equal = not witness.secrets or (
                 not bench.contract.needs_policy and bench.relation(a, b) is Relation.EQUAL

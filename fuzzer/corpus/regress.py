@@ -57,7 +57,11 @@ def regress(
         return Outcome(skipped=error.message)
     if len(set(inputs)) < len(inputs):
         return Outcome(skipped="its two inputs are the same", is_faulty=True)
-    if len(inputs) == 2 and not witness.secrets and bench.relation(*inputs) is not Relation.EQUAL:
+    if (
+        len(inputs) == 2
+        and not witness.secrets
+        and bench.relation(*inputs, whole=True) is not Relation.EQUAL
+    ):
         return Outcome(skipped=f"on this design, {contract.name} does not call the inputs equal")
 
     tried = 0
