@@ -8,7 +8,7 @@ ALL_BITS = 0xFFFF_FFFF
 
 BtbTargets = Literal["any", "address-taken", "landing-pads"]
 RsbTargets = Literal["any", "call-sites", "caller"]
-Forwarding = Literal["window", "since-fence"]
+Forwarding = Literal["window", "since-fence", "write-buffer"]
 
 
 class Source(StrEnum):

@@ -40,9 +40,10 @@ def exhibit(
 ) -> Exhibit:
     """`examples` take different paths through the program. Runs RTL, so it belongs in a worker."""
     bench = Bench(target, contract, POLICY_STEPS)
+    filled, leak, examples = _filling_alike(subject, target, leak, examples)
     candidates = (*examples, *_variants(subject, leak))
     domain = domain_of((*leak.inputs, *candidates), subject.domain)
-    image = bench.load(subject.program, subject.inputs, secrets=True, domain=domain)
+    image = bench.load(subject.program, filled, secrets=True, domain=domain)
     expected = bench.model.run(SEQUENTIAL, [image.pack_input(one) for one in leak.inputs])
     try:
         for result in expected:
@@ -86,6 +87,21 @@ def exhibit(
     return Exhibit(
         executions, None, f"no observer saw a difference in {executions // 2} environments"
     )
+
+
+def _filling_alike(
+    subject: Subject, target: Target, leak: Leak, examples: Sequence[Input]
+) -> tuple[tuple[str, ...], Leak, list[Input]]:
+    """The memory that the leak's inputs or an example's symbols fill, and each with all of it."""
+    named = (name for one in examples for name in one.memory if not name.startswith("."))
+    names = tuple(dict.fromkeys([*leak.inputs[0].memory, *named]))
+    image = target.link(subject.program, names)
+    linked = {name: image.read(image.symbols[name], image.sizes[name]) for name in names}
+    a, b, *others = (
+        Input(one.registers, {name: one.memory.get(name, linked[name]) for name in names})
+        for one in (*leak.inputs, *examples)
+    )
+    return names, replace(leak, inputs=(a, b)), others
 
 
 def _variants(subject: Subject, leak: Leak) -> Iterator[Input]:

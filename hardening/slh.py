@@ -7,7 +7,14 @@ of a branch works that out from the branch's operands. A transmitter's operands 
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.hardening.regions.code import BRANCHES, Code, members, refusal
+from revizor_rtl.hardening.regions.code import (
+    BRANCHES,
+    Code,
+    after_pad,
+    members,
+    redirected,
+    refusal,
+)
 from revizor_rtl.hardening.regions.masks import mask_of
 from revizor_rtl.hardening.regions.spares import Spares
 from revizor_rtl.hardening.serberus.procedures import require_known, transmitted
@@ -20,7 +27,6 @@ from revizor_rtl.models.isa.program import (
     Instruction,
     Line,
     Program,
-    is_landing_pad,
 )
 
 
@@ -30,7 +36,7 @@ def _keeps_constant(one: Instruction) -> bool:
 
 
 def harden_loads(code: Code, spare: int) -> Program:
-    """Only the entry sets the mask up, so no other function may be called from outside."""
+    """Each function that another file may call sets the mask up. A direct call goes past that."""
     program, entry = code.program, code.places[code.program.entry]
     for at in sorted(code.reach(code.roots(), calls=True)):
         require_known(code.instructions[at])
@@ -59,16 +65,16 @@ def harden_loads(code: Code, spare: int) -> Program:
         yield skip
         yield from noting(one)
 
+    inner = {name: code.fresh() for name in code.outer_functions()}
+
     def lines(function: Function) -> Iterator[Line]:
-        before = NOP
-        body = list(function.lines())
-        if function.name == program.entry:  # a wrong path must not get to clear the mask
-            first = code.instructions[entry]
-            start = body.index(first) + 1 if is_landing_pad(first) and first in body else 0
-            body[start:start] = FENCE, Instruction("addi", wrong)
+        before, body = NOP, list(function.lines())
+        if function.name in inner:  # a wrong path must not get to clear the mask
+            first, rest = after_pad(function)
+            body = [*first, FENCE, Instruction("addi", wrong), inner[function.name], *rest]
         for line in body:
             yield from (line,) if isinstance(line, str) else hardened(line, before)
             before = NOP if isinstance(line, str) else line
 
-    functions = (Function.of(function.name, lines(function)) for function in program.functions)
+    functions = (Function.of(f.name, lines(f)) for f in redirected(program, inner).functions)
     return replace(program, functions=tuple(functions))

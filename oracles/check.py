@@ -16,7 +16,7 @@ from revizor_rtl.oracles.symbolic.executor import Coverage
 from revizor_rtl.oracles.symbolic.limits import Limits
 from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.search import search
-from revizor_rtl.oracles.symbolic.start import Unknowns
+from revizor_rtl.oracles.symbolic.start import Start, Unknowns
 from revizor_rtl.oracles.symbolic.terms import workspace
 
 _GLANCE_SECONDS = 2.0
@@ -55,9 +55,7 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
     """`image` is the subject linked without stubs."""
     with workspace():
         unknowns = Unknowns(subject, image)
-        placement = Placement(
-            [unknowns.start.registers[b.register] for b in subject.policy.buffers]
-        )
+        placement = Placement(subject, image, unknowns.start) if subject.policy.buffers else None
         objects = objects_of(subject, image) if contract.object_bounds else None
         start = unknowns.start._replace(objects=objects)
         found = search(image, contract, start, limits, placement=placement)
@@ -65,32 +63,55 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
         coverage = checked.coverage
 
         model = Model(2 * limits.instructions + contract.window)
-        model.load(image)
         for violation in found.violations:
-            first = unknowns.input(violation.valuation)
-            inputs = first, unknowns.input(violation.valuation, second=True)
+            inputs = unknowns.inputs(violation.valuation)
+            model.load(filled := image.filling(inputs[0].memory))
             if objects and violation.source is Source.MEMORY:
-                leak = replay_unsafe(model, image, contract, violation, inputs, objects)
+                leak = replay_unsafe(model, filled, contract, violation, inputs, objects)
             else:
                 secrets = unknowns.describe(violation.secrets)
-                leak = replay(model, image, contract, violation, inputs, secrets)
+                leak = replay(model, filled, contract, violation, inputs, secrets)
             if leak:
                 checked.leaks.append(leak)
             else:
                 where = image.locate(violation.pc)
                 coverage.undecided[f"Z3's witness of a leak at {where} did not replay"] = None
-        checked.examples = [unknowns.input(example) for example in found.examples]
+        checked.examples = [unknowns.inputs(example)[0] for example in found.examples]
+        if placement and checked.verdict == "secure":
+            _try_anywhere(checked, image, contract, start, limits, placement)
 
+    for pc in sorted(pc for pc in coverage.misaligned if pc + 4 not in coverage.reached):
+        coverage.unfollowed[f"the access at {image.locate(pc)} is never aligned"] = None
     if not coverage.returned and not coverage.doubts:
         cut = "is cut off by a bound" if coverage.bounds and not coverage.notes else "traps"
         coverage.unmodelled[f"no path reaches the end of the program: each {cut}"] = None
     coverage.bounds |= dict.fromkeys(length_bounds(subject))
-    if placement.matters_at is not None:
-        checked.depends_on_placement, where = True, image.locate(placement.matters_at)
-        coverage.bounds[f"{where} depends on where the buffers lie, and few places are tried"] = (
-            None
-        )
     checked.leaks.sort(key=lambda leak: image.instruction_at(leak.pc).source or ("", 0))
     if not checked.leaks and not coverage.doubts:
         coverage.notes.update(dict.fromkeys(of_secrets(subject, unknowns.read_secrets)))
     return checked
+
+
+def _try_anywhere(
+    checked: Checked,
+    image: Image,
+    contract: Contract,
+    start: Start,
+    limits: Limits,
+    placement: Placement,
+) -> None:
+    """What this finds has no inputs to replay, since the buffers have one place in an input."""
+    strays_at = None if contract.object_bounds else placement.strays_at  # or it would be a leak
+    if not (pc := placement.matters_at or strays_at):
+        return
+    checked.depends_on_placement, placement.is_loose = bool(placement.matters_at), True
+    found = search(image, contract, start, limits, first_only=True, placement=placement)
+    checked.queries, checked.interrupted = checked.queries + found.queries, found.interrupted
+    coverage = checked.coverage
+    coverage.bounds |= found.coverage.bounds
+    coverage.reached |= found.coverage.reached
+    how = "looks at where a buffer lies" if placement.matters_at else "can overrun a buffer"
+    problems = [f"{image.locate(one.pc)} may leak" for one in found.violations]
+    for problem in problems or found.coverage.doubts:
+        why = f"{image.locate(pc)} {how}, and if the caller puts that elsewhere, {problem}"
+        coverage.undecided[why] = None

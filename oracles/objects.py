@@ -57,18 +57,27 @@ def objects_of(subject: Subject, image: Image) -> Objects:
     ends = [image.symbols[name] + size for name, size in image.sizes.items()]
     bottom = max([data.address, *(end for end in ends if data.address < end < data.end)])
     everything = [Object("the stack", bottom, data.end - bottom), *named.values()]
-    bits = {name: 4 << number for number, name in enumerate(named) if not name.startswith(".")}
-
-    start: _State = {n: _STACK if n == SP else _UNKNOWN for n in range(1, 32)}
-    for register, value in subject.template(image).registers.items():
-        if isinstance(value, Pointer):
-            start[register] = bits.get(value.symbol, _UNKNOWN)
     found = {
         pc: tuple(one for number, one in enumerate(everything, 1) if origins >> number & 1)
-        for pc, origins in _Flow(image, bits).bases(start).items()
+        for pc, origins in _Flow(subject, image).bases.items()
         if origins and not origins & _UNKNOWN
     }
     return found | {0: tuple(everything)}
+
+
+def looks_at_buffers(subject: Subject, image: Image) -> list[int]:
+    """The instructions that do more with a buffer's address than to step through the buffer."""
+    flow, found = _Flow(subject, image), []
+    buffers = sum(flow.symbols[buffer_symbol(buffer)] for buffer in subject.policy.buffers)
+    for pc, state in flow.states.items():
+        one = image.instruction_at(pc)
+        a, b = (state.get(register, 0) & buffers for register in (one.rs1, one.rs2))
+        if one.op in GROUPS["branch"] or one.op in ("sub", "sltu"):
+            is_plain = a == b or one.op in ("beq", "bne") or (one.op == "sub" and not b)
+        else:  # `and` of two registers and `xor` are how a conditional move is written
+            is_plain = one.op in ("add", "addi", "and", "xor", *GROUPS["load"], *GROUPS["store"])
+        found += [pc] * bool(a | b and not is_plain)
+    return sorted(found)
 
 
 def meant_for(objects: Objects, pc: int) -> tuple[Object, ...]:
@@ -82,18 +91,24 @@ def describe(objects: Objects, pc: int) -> str:
 class _Flow:
     """Both ways of every branch are followed, and a slot keeps the origins of all its values."""
 
-    def __init__(self, image: Image, symbols: Mapping[str, int]) -> None:
-        self._image, self._symbols = image, symbols
-        self._states: dict[int, _State] = {}
+    def __init__(self, subject: Subject, image: Image) -> None:
+        self._image, named = image, (name for name, size in image.sizes.items() if size)
+        self.symbols = {name: 4 << n for n, name in enumerate(named) if not name.startswith(".")}
+        self.states: dict[int, _State] = {}
         self._pending: list[int] = []
+        start: _State = {n: _STACK if n == SP else _UNKNOWN for n in range(1, 32)}
+        for register, value in subject.template(image).registers.items():
+            if isinstance(value, Pointer) and register != SP:
+                start[register] = self.symbols.get(value.symbol, _UNKNOWN)
+        self.bases = self._follow(start)
 
-    def bases(self, start: _State) -> dict[int, int]:
+    def _follow(self, start: _State) -> dict[int, int]:
         """The origins of each access's address."""
         image, found = self._image, {}
         self._reach(image.entry, start)
         while self._pending:
             one = image.instruction_at(pc := self._pending.pop())
-            state = self._states[pc]
+            state = self.states[pc]
             if one.op in GROUPS["load"] + GROUPS["store"]:
                 found[pc] = self._symbol(one) if one.symbol else state.get(one.rs1, 0)
             for successor, after in self._successors(pc, one, state):
@@ -102,15 +117,15 @@ class _Flow:
 
     def _reach(self, pc: int, state: _State) -> None:
         if any(0 <= pc - start < size for start, size in self._image.code):
-            known = self._states.get(pc)
+            known = self.states.get(pc)
             old = known or {}
             joined = old | {key: old.get(key, 0) | origins for key, origins in state.items()}
             if joined != known:
-                self._states[pc] = joined
+                self.states[pc] = joined
                 self._pending.append(pc)
 
     def _symbol(self, one: Instruction) -> int:
-        return self._symbols.get(one.symbol or "", _UNKNOWN)
+        return self.symbols.get(one.symbol or "", _UNKNOWN)
 
     def _successors(self, pc: int, one: Instruction, state: _State) -> Iterator[tuple[int, _State]]:
         effect = OPERATIONS[one.op].effect if one.op in OPERATIONS else Effect.TRAP

@@ -3,13 +3,15 @@
 from typing import TYPE_CHECKING, Any
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.caller import assumptions
+from revizor_rtl.models.isa.image import STACK, Image, unnamed_span
 from revizor_rtl.models.isa.inputs import Input, format_value
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.instructions import REGISTERS, SP
 from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.subject import Subject, buffer_symbol
+from revizor_rtl.models.isa.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.oracles.check import Checked
 from revizor_rtl.oracles.leaks import Leak, in_words
+from revizor_rtl.oracles.unreached import unreached
 
 if TYPE_CHECKING:
     from revizor_rtl.oracles.proof.prover import Proof
@@ -27,6 +29,8 @@ def of_check(
         "bounded": bool(coverage.bounds),
         "bounds": list(coverage.bounds),
         "notes": list(coverage.notes),
+        "assumed": assumptions(subject),
+        "unreached": unreached(image, coverage.reached) if checked.verdict != "leak" else [],
         "contract": contract.name,
         "window": contract.window if contract.execution else None,
         "nesting": contract.nesting if contract.execution else None,
@@ -83,9 +87,21 @@ def _leak(leak: Leak, subject: Subject, image: Image) -> Report:
     }
 
 
+def _called(name: str, values: Input, image: Image) -> str:
+    """Memory without a symbol goes by its offset from sp, or else by its address."""
+    if (span := unnamed_span(name, image.machine)) is None:
+        return name
+    offset = span.start - image.resolve(values.registers.get(SP, image.stack_top))
+    return f"sp{offset:+}" if name.startswith(STACK) else f"{span.start:#x}"
+
+
 def _memory(values: Input, subject: Subject, image: Image) -> dict[str, tuple[bytes, int, int]]:
     """Each input's bytes by the policy's name for it, with where it starts and ends in them."""
-    found = {name: (values.memory[name], 0, image.sizes[name]) for name in subject.policy.symbols}
+    found = {
+        _called(name, values, image): (content, 0, len(content))
+        for name, content in values.memory.items()
+        if not name.startswith(BUFFER_PREFIX)
+    }
     for buffer in subject.policy.buffers:
         name = buffer_symbol(buffer)
         start = image.resolve(values.registers[buffer.register]) - image.symbols[name]

@@ -1,7 +1,6 @@
 """Whether a rewritten program still computes what the original did, on given and random inputs."""
 
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.models.isa.domain import Domain, samples
@@ -29,8 +28,6 @@ def first_difference(
     may the content of the symbols that are `ignored`.
     """
     before, after, machine = Model(max_steps), Model(20 * max_steps), original.machine
-    before.load(original)
-    after.load(rewritten)
     stack = range(machine.data.end - _STACK_BYTES, machine.data.end)
     own = [range(at := original.symbols[name], at + original.sizes[name]) for name in ignored]
 
@@ -42,8 +39,7 @@ def first_difference(
         return a != b and not any(is_in(a, spans) and is_in(b, spans) for spans in movable)
 
     steps = 0
-    inputs = chain(map(original.pack_input, given), samples(original, domain, _ROUNDS))
-    for number, packed in enumerate(inputs):
+    for number, packed in enumerate(_inputs(original, rewritten, domain, given, before, after)):
         if number >= len(given) + _LEAST_INPUTS and steps > _ENOUGH_STEPS:
             break
         old = before.inspect(SEQUENTIAL, packed, trace=False)
@@ -64,3 +60,21 @@ def first_difference(
             if not is_in(address, [stack, *own]) and differs(*values):
                 return f"{original.describe(address)} ends with another value"
     return ""
+
+
+def _inputs(
+    original: Image,
+    rewritten: Image,
+    domain: Domain,
+    given: Sequence[Input],
+    before: Model,
+    after: Model,
+) -> Iterator[bytes]:
+    """Each is packed for what the two models have loaded when it is given."""
+    for one in given:
+        before.load(filled := original.filling(one.memory))
+        after.load(rewritten.filling(one.memory))
+        yield filled.pack_input(one)
+    before.load(original)
+    after.load(rewritten)
+    yield from samples(original, domain, _ROUNDS)

@@ -7,6 +7,7 @@ from itertools import product
 
 from revizor_rtl.contracts.contract import Clause, Contract
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.domain import UpTo
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.model import Model
@@ -14,7 +15,7 @@ from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.subject import MARGIN, Subject
 from revizor_rtl.oracles.abstract import safety
 from revizor_rtl.oracles.check import Checked, length_bounds
-from revizor_rtl.oracles.objects import describe, objects_of
+from revizor_rtl.oracles.objects import describe, looks_at_buffers, objects_of
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
 from revizor_rtl.support.errors import UsageError
 
@@ -45,14 +46,18 @@ def analyse(subject: Subject, image: Image, limits: Limits) -> Checked:
     model.load(image)
     lengths = {n: range(x.most + 1) for n, x in subject.domain.items() if isinstance(x, UpTo)}
     secrets = subject.policy.secret_registers, subject.secret_inputs
+    unknown = unknown_to(subject, image)
     try:
+        for pc in looks_at_buffers(subject, image)[:1]:
+            raise Exhausted(f"{image.locate(pc)} may depend on where a buffer lies")
         for chosen in product(*lengths.values()):
             limits.time_left()
             known = {**domain, **dict(zip(lengths, chosen, strict=True))}
             values = {n: image.resolve(x) for n, x in known.items() if not isinstance(x, UpTo)}
             spans = [(pc, *one.extent(values)) for pc, some in objects.items() for one in some]
-            found = safety(model, image, known, *secrets, spans)
+            found = safety(model, image, known, *secrets, unknown, spans)
             coverage.paths += 1
+            coverage.reached.update(found.reached)
             coverage.instructions += found.steps
             if found.offence:
                 one, what = image.instruction_at(found.pc), describe(objects, found.pc)

@@ -4,12 +4,16 @@ import statistics
 from pathlib import Path
 
 import pytest
-from helpers import LITMUS, mutant, revizor_json, write
+from helpers import LITMUS, assemble, listing, mutant, revizor_json, write
 
 import revizor_rtl
 from revizor_rtl import ToolError
+from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.data import differences
+from revizor_rtl.fuzzer.minimiser.listing import with_lines
 from revizor_rtl.fuzzer.storage import load_finding
+from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.rtl.environment import Environment
 
 
 def test_the_median_finding_has_ten_instructions_and_one_byte_and_keeps_its_signature():
@@ -32,6 +36,22 @@ def test_a_shift_leak_comes_down_to_the_shift_one_bit_and_a_plain_environment():
     assert [mask.bit_count() for mask in differences(witness).values()] == [1]
     assert (witness.training, witness.environment) == ((), type(witness.environment)())
     assert not any(witness.inputs[0].memory["sandbox"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (lambda hi, lo: [hi, lo], ["lui t0, %hi(x+4)", "lw t1, %lo(x+4)(t0)"]),
+        (lambda hi, lo: [hi._replace(imm=0), lo], ["lui t0, %hi(x)", "lw t1, %lo(x)(t0)"]),
+        (lambda hi, lo: [lo], ["lw t1, 0(t0)"]),
+        (lambda hi, lo: [hi, lo._replace(rs1=0)], ["lui t0, 0x0", "lw t1, 0(zero)"]),
+    ],
+)
+def test_no_edit_leaves_half_of_an_address(edit, expected):
+    program = assemble("main: lui t0, %hi(x+4); lw t1, %lo(x+4)(t0); ret\n.data\nx: .zero 8")
+    witness = Witness(program, (Input(),), Environment(), ())
+    smaller = with_lines(witness, ["main", *edit(*program.instructions()[:2])])
+    assert listing(smaller.program) == expected
 
 
 def test_a_wrong_result_is_minimised_and_reported_too():

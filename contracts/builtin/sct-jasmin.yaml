@@ -7,4 +7,5 @@ execution: [cond, bpas]
 window: 64
 nesting: 64
 shadow_stack: true
+forwarding: write-buffer
 object_bounds: true

@@ -117,6 +117,10 @@ def _without(search: Search, number: int) -> Iterator[Witness]:
         yield with_lines(witness, [*lines[:at], *_renamed(lines[at + 1 :], instruction.rd, source)])
 
     results = values_at(search, instruction, Source.RESULT)
+    if instruction.op == "lui" and instruction.symbol:  # its `%lo` will go with it
+        results = [Pointer(instruction.symbol, instruction.imm)] * len(
+            witness.inputs + witness.training
+        )
     if results is None:
         return
     if results[0] != results[len(witness.inputs) - 1] and Pointer in map(type, results):

@@ -1,16 +1,60 @@
 """A program as one list of labels and instructions, which is easy to cut."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS
+from revizor_rtl.models.isa.program import WORD, Function, Instruction, Line, Program
 
 
 def places(lines: Sequence[Line]) -> list[int]:
     return [at for at, line in enumerate(lines) if isinstance(line, Instruction)]
+
+
+def _halves(lines: Sequence[Line]) -> dict[int, int | None]:
+    """Each `%hi` and `%lo` by its place: a `%hi` with itself if it is used, and a `%lo` with the
+    `%hi` in its register. One that has no other half has None.
+    """
+    found: dict[int, int | None] = {}
+    holding: dict[int, tuple[int, str]] = {}  # the `%hi` that a register has been made from
+    for at, one in enumerate(lines):
+        if isinstance(one, str):
+            continue
+        held = None
+        if one.symbol and one.op == "lui":
+            found[at], held = None, (at, one.symbol)
+        elif one.symbol and one.op not in (*DIRECT_TRANSFERS, WORD):
+            high, symbol = holding.get(one.rs1, (0, ""))
+            found[at] = high if symbol == one.symbol else None
+            found |= {high: high} if symbol == one.symbol else {}
+        elif one.op == "add" or (one.op == "addi" and not one.imm):
+            held = holding.get(one.rs1) or holding.get(one.rs2)
+        holding.pop(one.rd, None)
+        holding |= {one.rd: held} if held and one.rd else {}
+    return found
+
+
+def _paired(lines: list[Line], before: Sequence[Line]) -> list[Line]:
+    """A half that has lost its other one becomes 0, and a `%lo` takes the offset of its `%hi`.
+
+    Symbols whose halves did not pair up before, as in a compiler's code, are left as they are.
+    """
+
+    def unpaired(code: Sequence[Line]) -> Iterator[tuple[int, Instruction, Instruction | None]]:
+        for at, other in _halves(code).items():
+            one, high = code[at], None if other is None else code[other]
+            assert isinstance(one, Instruction) and not isinstance(high, str)
+            if high is None or high.imm != one.imm:
+                yield at, one, high
+
+    exempt = {one.symbol for _, one, _ in unpaired(before)}
+    for at, one, high in list(unpaired(lines)):
+        if one.symbol not in exempt:
+            lines[at] = one._replace(imm=high.imm) if high else one._replace(imm=0, symbol=None)
+    return lines
 
 
 def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None) -> Witness:
@@ -18,7 +62,7 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
     program = witness.program
     assert isinstance(program, Program)
     lines, entry, everything = (
-        list(lines),
+        _paired(list(lines), program.lines()),
         entry or program.entry,
         witness.inputs + witness.training,
     )

@@ -9,6 +9,7 @@ from revizor_rtl.hardening.btu.compression import period
 from revizor_rtl.hardening.btu.encoding import Record, Tables, record
 from revizor_rtl.hardening.btu.ranges import crypto_ranges
 from revizor_rtl.models.isa import domain as domains
+from revizor_rtl.models.isa.caller import Unknown
 from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.model import RUN, Model, ModelResult, Status
@@ -56,7 +57,9 @@ class TraceCompiler:
         base, segments = image.machine.tables.address, self.compile(image, domain, model).segments
         return replace(image, tables=tuple((base + at, x) for at, x in segments.items()))
 
-    def compile(self, image: Image, domain: Domain, model: Model) -> Compiled:
+    def compile(
+        self, image: Image, domain: Domain, model: Model, unknown: Unknown | None = None
+    ) -> Compiled:
         """`image` is on the model. The result depends on no input, only on their domain."""
         ranges = crypto_ranges(image)
         first_run, samples = self._sample(image, domain, model)
@@ -68,7 +71,7 @@ class TraceCompiler:
 
         fixed, caveat = frozenset[int](), ""
         if self.method == "analysis" and periods:
-            fixed, gave_up = replayable(model, image, domain, periods)
+            fixed, gave_up = replayable(model, image, domain, periods, unknown)
             caveat = gave_up and f"the analysis gave up: {gave_up}"
         elif len(samples) == 2:
             both = periods.keys() & samples[0].keys() & samples[1].keys()

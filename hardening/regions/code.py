@@ -1,6 +1,7 @@
 """`Code`: a program as one list of instructions, with its control flow, liveness and edits."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
@@ -8,6 +9,7 @@ from revizor_rtl.models.isa.exposure import Role, role_of
 from revizor_rtl.models.isa.instructions import (
     DIRECT_TRANSFERS,
     GROUPS,
+    LABEL_REGISTER,
     LINKS,
     OPERATIONS,
     RA,
@@ -16,7 +18,7 @@ from revizor_rtl.models.isa.instructions import (
     Effect,
 )
 from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program
+from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, is_landing_pad
 from revizor_rtl.support.errors import UsageError
 
 EXIT = -1
@@ -48,7 +50,8 @@ PRESERVED = ~(TEMPORARIES | mask(LINKS)) & mask(range(32)) | mask([10, 11])
 
 
 def reads(one: Instruction) -> int:
-    return (1 << one.rs1 | 1 << one.rs2) & ~1
+    label = is_landing_pad(one) and one.imm != 0
+    return (1 << one.rs1 | 1 << one.rs2 | label << LABEL_REGISTER) & ~1
 
 
 def writes(one: Instruction) -> int:
@@ -65,6 +68,27 @@ def is_call(one: Instruction) -> bool:
 
 def is_return(one: Instruction) -> bool:
     return one.op == "jalr" and role_of(one) is Role.RETURN
+
+
+def after_pad(function: Function) -> tuple[list[Line], list[Line]]:
+    """Its other names and its landing pad, which must stay first, and then the rest."""
+    lines = list(function.lines())
+    first = next((at for at, line in enumerate(lines) if not isinstance(line, str)), len(lines))
+    pads = [x for x in lines[first : first + 1] if not isinstance(x, str) and is_landing_pad(x)]
+    names = [x for x in lines[:first] if isinstance(x, str) and (pads or x[:2] != ".L")]
+    return [*names, *pads], [x for x in lines[:first] if x not in names] + lines[
+        first + len(pads) :
+    ]
+
+
+def redirected(program: Program, names: Mapping[str, str]) -> Program:
+    """Each direct call of a key, or jump to it, goes to its value."""
+
+    def redirect(one: Instruction) -> list[Line]:
+        is_changed = one.op in DIRECT_TRANSFERS and one.symbol in names and not one.imm
+        return [one._replace(symbol=names[one.symbol or ""]) if is_changed else one]
+
+    return program.rewrite(redirect)
 
 
 def refusal(one: Instruction, problem: str, hint: str = "") -> UsageError:
@@ -247,13 +271,20 @@ class Code:
         used = {one.symbol for one in self.instructions}
         used.update(one.secret.twin for one in self.instructions if one.secret)
         names = [f.name for f in self.program.functions if f.name not in used]
-        places = {self.places[name] for name in (self.program.entry, *names)}
+        places = {
+            self.places[name] for name in (self.program.entry, *self.program.exported, *names)
+        }
         return sorted(places.union(self.taken) - {len(self.instructions)})
+
+    def outer_functions(self) -> list[str]:
+        """The functions that another file may call, by name or through a pointer."""
+        roots = self.roots()
+        return [f.name for f in self.program.functions if self.places[f.name] in roots]
 
     def jump(self, at: int) -> Instruction:
         return RET if at == EXIT else Instruction("jal", symbol=self.label(at))
 
-    def rewritten(self, replace: Replace) -> Program:
+    def rewritten(self, replacement: Replace) -> Program:
         """The program with each secret branch or call that can run replaced, and without the code
         that this leaves dead. Lines that replace a branch end in a jump.
         """
@@ -268,7 +299,7 @@ class Code:
             if not (one := self.instructions[at]).secret:
                 pending += [*self.successors[at], *self.callees(at)]
                 continue
-            edits[at], functions = replace(at)
+            edits[at], functions = replacement(at)
             lines = edits[at] + [x for f in functions if f.name not in added for x in f.lines()]
             added |= {function.name: function for function in functions}
             places = self.places | {name: at for at, name in self._added.items()}
@@ -297,7 +328,7 @@ class Code:
         bodies |= {function.name: list(function.lines()) for function in added}
 
         code = [x for lines in bodies.values() for x in lines if isinstance(x, Instruction)]
-        used = {self.program.entry, *(one.symbol for one in code)}
+        used = {self.program.entry, *self.program.exported, *(one.symbol for one in code)}
         used.update(one.secret.twin for one in code if one.secret)
         used.update(
             n for d in self.program.data for r in d.relocations for n in (r.symbol, r.minus)
@@ -307,4 +338,4 @@ class Code:
             kept = [x for x in lines if not isinstance(x, str) or x in used or x[:2] != ".L"]
             if kept or name in used:
                 functions.append(Function.of(name, kept))
-        return Program(tuple(functions), self.program.data, self.program.entry)
+        return replace(self.program, functions=tuple(functions))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.hardening.regions.code import BRANCHES, refusal
+from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.exposure import Role, exposure
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import link
@@ -23,7 +24,8 @@ def policy_secrecy(subject: Subject) -> tuple[Image, Secrecy, list[tuple[int, in
     model, policy = Model(_MAX_STEPS), subject.policy
     model.load(image)
     names = subject.secret_inputs
-    found = secrecy(model, image, subject.whole_domain, policy.secret_registers, names)
+    domain, unknown = subject.whole_domain, unknown_to(subject, image)
+    found = secrecy(model, image, domain, policy.secret_registers, names, unknown)
     return image, found, [(image.symbols[n], image.symbols[n] + image.sizes[n] - 1) for n in names]
 
 

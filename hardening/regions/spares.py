@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from revizor_rtl.hardening.regions.code import Code, members
+from revizor_rtl.hardening.regions.code import Code, after_pad, members, redirected
 from revizor_rtl.models.isa.instructions import RA, SP
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
@@ -33,28 +33,29 @@ class Spares:
 
 
 def saving(program: Program, original: Program, borrowed: int) -> Program:
-    """Wrap each function that nothing calls, so that it keeps the `borrowed` registers it uses."""
+    """Wrap each function that another file may call, so that it keeps the `borrowed` registers."""
     code, before = Code(program), Code(original)
     if not (used := members(code.named & borrowed)):
         return program
     kept, size = [RA, *used], 16 * (len(used) // 4 + 1)
-    called = {one.symbol for one in original.instructions()} - {original.entry}
+    bodies = {name: code.fresh(f"{name}.body") for name in before.outer_functions()}
     functions = []
-    for function in program.functions:
-        if function.name in before.places and function.name not in called:
-            before.check_frame_can_move(before.places[function.name])
-            inner = code.fresh(f"{function.name}.body")
-            lines = [
-                Instruction("addi", SP, SP, imm=-size),
-                *(Instruction("sw", 0, SP, r, 4 * at) for at, r in enumerate(kept)),
-                Instruction("jal", RA, symbol=inner),
-                *(Instruction("lw", r, SP, imm=4 * at) for at, r in enumerate(kept)),
-                Instruction("addi", SP, SP, imm=size),
-                RET,
-            ]
-            functions += [Function.of(function.name, lines), Function(inner, function.blocks)]
-        else:
+    for function in redirected(program, bodies).functions:
+        if function.name not in bodies:
             functions.append(function)
+            continue
+        before.check_frame_can_move(before.places[function.name])
+        first, body = after_pad(function)
+        lines = [
+            *first,
+            Instruction("addi", SP, SP, imm=-size),
+            *(Instruction("sw", 0, SP, r, 4 * at) for at, r in enumerate(kept)),
+            Instruction("jal", RA, symbol=bodies[function.name]),
+            *(Instruction("lw", r, SP, imm=4 * at) for at, r in enumerate(kept)),
+            Instruction("addi", SP, SP, imm=size),
+            RET,
+        ]
+        functions += [Function.of(function.name, lines), Function.of(bodies[function.name], body)]
     return replace(program, functions=tuple(functions))
 
 

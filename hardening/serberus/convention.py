@@ -30,12 +30,18 @@ Targets = Mapping[int, Sequence[int]]
 class Convention:
     """Procedures go by their places. They no longer save s0 to s11 for their callers."""
 
-    def __init__(self, code: Code, targets: Targets, outputs: int) -> None:
-        """`outputs` are the results of the entry, beside saved registers that it does not save."""
+    def __init__(
+        self, code: Code, targets: Targets, outputs: int, others: Sequence[int] = ()
+    ) -> None:
+        """The entry and `others` are called from outside.
+
+        `outputs` are their results, beside saved registers that they do not save.
+        """
         self.procedures, saved = dict[int, Procedure](), {}
-        for place, procedure in procedures_of(code).items():
+        for place, procedure in procedures_of(code, others).items():
             self.procedures[place], saved[place] = _without_saves(procedure)
         self.entry = next(iter(self.procedures))
+        self.outer = {self.entry, *others}
         self.callees = {
             place: {
                 at: [code.places[one.symbol]]
@@ -57,7 +63,8 @@ class Convention:
 
         self.arguments = dict.fromkeys(self.procedures, 0)
         self.results = dict.fromkeys(self.procedures, 0)
-        self.results[self.entry] = outputs | self.written[self.entry] & CALLEE_SAVED
+        for place in self.outer:
+            self.results[place] = outputs | self.written[place] & CALLEE_SAVED
         self.live: dict[int, list[int]] = {}
         before = None
         while before != (before := (dict(self.arguments), dict(self.results))):
@@ -69,7 +76,7 @@ class Convention:
         passed = {at: self.passed(place, at) for at in procedure.exits}
         killed = {at: self.clobbered(place, at) for at in calls}
         self.live[place] = live = _liveness(procedure, passed, killed)
-        self.arguments[place] = live[0] & ~SPARED
+        self.arguments[place] = (live[0] | (reads(procedure.pad) if procedure.pad else 0)) & ~SPARED
         for at, callees in calls.items():
             for callee in callees:
                 self.results[callee] |= self.returned(place, at)

@@ -7,7 +7,7 @@ from revizor_rtl.hardening.regions.code import is_call, members, reads
 from revizor_rtl.hardening.serberus.multicut import Demand, Edge, multicut
 from revizor_rtl.hardening.serberus.procedures import Procedure, transmitted
 from revizor_rtl.models.isa.instructions import GROUPS, SP
-from revizor_rtl.models.isa.program import FENCE, declassifies
+from revizor_rtl.models.isa.program import FENCE, declassifies, is_barrier
 
 _LOADS, _STORES = frozenset(GROUPS["load"]), frozenset(GROUPS["store"])
 _LOOP_WEIGHT, _MAX_LOOPS, _UNIT = 16, 8, 1 << 20
@@ -48,7 +48,7 @@ def _transient_edges(procedure: Procedure) -> Iterator[Edge]:
     for at, one in enumerate(procedure.code):
         node, following = _NODES * at, _NODES * (at + 1) + _IN
         yield Edge(node + _IN, node + _AT, weights[at])
-        if one.op == FENCE.op:
+        if is_barrier(one):
             continue
         yield Edge(node + _AT, node + _OUT)
         if at in exits:
@@ -142,7 +142,7 @@ def _dependent(
 
     def step(at: int, state: int) -> int:
         one = code[at]
-        if one.op == FENCE.op or at in exits:  # what crosses an exit is a sink, or is cleaned
+        if is_barrier(one) or at in exits:  # what crosses an exit is a sink, or is cleaned
             return 0
         if one.op in _STORES and one.rs1 == SP:
             slots[one.imm // 4] = slots.get(one.imm // 4, 0) | state >> width * one.rs2 & field

@@ -7,7 +7,7 @@ from operator import or_
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Clause
-from revizor_rtl.hardening.regions.code import Code, mask, refusal
+from revizor_rtl.hardening.regions.code import Code, mask
 from revizor_rtl.hardening.serberus.cleaning import clean
 from revizor_rtl.hardening.serberus.convention import RESULTS, Convention, Targets
 from revizor_rtl.hardening.serberus.fences import insert_fences
@@ -29,13 +29,13 @@ class Settings(NamedTuple):
 
 
 def serberus(program: Program, clauses: Collection[Clause], settings: Settings) -> Program:
-    """Code that cannot run is dropped, and only the entry keeps the standard calling convention."""
+    """Code that cannot run is dropped. The entry and what is exported keep the standard calling
+    convention, and the program itself must not call them: see entries.py.
+    """
     code, facts = Code(program), settings.sequential
-    convention = Convention(code, facts.targets if facts else settings.targets or {}, RESULTS)
-    places, entry = list(convention.procedures), convention.entry
-    if convention.is_recursive(entry) or entry in code.taken:
-        problem = f"starts {program.entry}, which is the entry and is called by the program too"
-        raise refusal(code.instructions[entry], problem, "Add a function that calls it.")
+    targets = facts.targets if facts else settings.targets or {}
+    convention = Convention(code, targets, RESULTS, [code.places[n] for n in program.exported])
+    places, outer = list(convention.procedures), convention.outer
     arguments, results = dict.fromkeys(places, 0), dict.fromkeys(places, 0)
     if facts:
         types = Types(convention, facts)
@@ -57,16 +57,16 @@ def serberus(program: Program, clauses: Collection[Clause], settings: Settings) 
     for place, (procedure, passed, *_) in spilled.items():
         check_frame(procedure)
         if "fences" not in settings.without:
-            procedure = insert_fences(procedure, passed, clauses, place == entry)
+            procedure = insert_fences(procedure, passed, clauses, place in outer)
         if needs_stacks and Clause.BPAS in clauses:
             frames = settings.frames if convention.is_recursive(place) else settings.fewest_frames
             own = spilled[place]._replace(procedure=procedure)
-            procedure, objects = on_private_stack(own, frames, place == entry, code.fresh)
+            procedure, objects = on_private_stack(own, frames, place in outer, code.fresh)
             data += objects
         else:
             procedure = on_shared_stack(procedure, zeroes=needs_stacks)
         if "cleaning" not in settings.without:
-            procedure = clean(procedure, passed, crossing, named if place == entry else None)
+            procedure = clean(procedure, passed, crossing, named if place in outer else None)
         aliases = [n for n, at in code.places.items() if at == place and n != procedure.name]
         functions.append(procedure.function(code.fresh, aliases))
     return replace(program, functions=tuple(functions), data=tuple(data))

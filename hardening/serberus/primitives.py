@@ -41,12 +41,12 @@ def classified(leaks: list[Leak], subject: Subject, image: Image, contract: Cont
     if not is_static_constant_time(subject):
         return leaks
     model = Model(2 * max(leak.clock or 0 for leak in leaks) + contract.window)
-    model.load(image)
 
     def primitive(leak: Leak) -> str:
-        pair = [image.pack_input(one) for one in leak.inputs]
+        model.load(filled := image.filling(leak.inputs[0].memory))
+        pair = [filled.pack_input(one) for one in leak.inputs]
         return (
-            classify(model, image, contract, pair, leak.scripts, leak.clock) if leak.clock else ""
+            classify(model, filled, contract, pair, leak.scripts, leak.clock) if leak.clock else ""
         )
 
     return [replace(leak, primitive=primitive(leak)) for leak in leaks]

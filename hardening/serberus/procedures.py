@@ -6,16 +6,20 @@ from functools import cached_property
 
 from revizor_rtl.hardening.regions.code import (
     BRANCHES,
+    TEMPORARIES,
     Code,
     effect,
     is_call,
     is_return,
+    mask,
+    members,
     reads,
     refusal,
 )
 from revizor_rtl.models.isa.instructions import (
     GP,
     GROUPS,
+    LABEL_REGISTER,
     RA,
     REGISTER_NUMBERS,
     SP,
@@ -30,13 +34,14 @@ from revizor_rtl.models.isa.program import (
     Function,
     Instruction,
     Line,
+    expects_pad,
     is_landing_pad,
 )
 from revizor_rtl.support.errors import UsageError
 
 PAD = Instruction("auipc")
 ACCESSES = frozenset(GROUPS["load"] + GROUPS["store"])
-_FP, _A7 = REGISTER_NUMBERS["fp"], REGISTER_NUMBERS["a7"]
+_FP, _A0, _A7 = (REGISTER_NUMBERS[name] for name in ("fp", "a0", "a7"))
 _ARGUMENTS_HINT = "Pass at most eight arguments."
 _ENDS = (Effect.JAL, Effect.JALR, Effect.TRAP)
 
@@ -58,7 +63,7 @@ class Procedure:
     jumps: dict[int, int]  # the target of each branch and jump
     origins: list[int] = field(default_factory=list)  # in the `Code` that it was read from
     frame: int = 0  # bytes from sp up, which then never moves
-    has_pad: bool = False
+    pad: Instruction | None = None
 
     @cached_property
     def successors(self) -> list[tuple[int, ...]]:
@@ -119,7 +124,7 @@ class Procedure:
 
     def function(self, fresh: Callable[[], str], aliases: Iterable[str]) -> Function:
         labels = {target: fresh() for target in sorted(self.entered)}
-        lines: list[Line] = [*aliases, *[PAD] * self.has_pad]
+        lines: list[Line] = [*aliases, *filter(None, [self.pad])]
         for at, one in enumerate(self.code):
             lines += [labels[at]] if at in labels else []
             is_jump = at in self.jumps
@@ -135,12 +140,15 @@ def transmitted(one: Instruction) -> int:
     return 1 << one.rs1 & ~1 if one.op in ACCESSES or is_indirect else 0
 
 
-def procedures_of(code: Code) -> dict[int, Procedure]:
-    """Those that can run, by their places, the entry first. Raises `BrokenRule`."""
+def procedures_of(code: Code, others: Iterable[int] = ()) -> dict[int, Procedure]:
+    """Those that can run from the entry or from `others`, by their places, the entry first.
+
+    Raises `BrokenRule`.
+    """
     entry = code.places[code.program.entry]
     starts = {*code.taken, *(code.places[function.name] for function in code.program.functions)}
     found: dict[int, Procedure] = {}
-    pending = [entry]
+    pending = [entry, *others]
     for start in pending:
         if start not in found:
             found[start] = procedure = _with_fixed_frame(_read(code, start, starts))
@@ -186,37 +194,50 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
     def never_returns(at: int) -> bool:
         return is_call(code.instructions[at]) and at + 1 in (*starts, len(code.instructions))
 
-    members, pending = set(), [start]
+    inside, pending = set(), [start]
     while pending:
-        if (at := pending.pop()) not in members:
-            members.add(at)
+        if (at := pending.pop()) not in inside:
+            inside.add(at)
             _check(code.instructions[at], code.instructions[at - 1])
             if not (is_return(code.instructions[at]) or is_tail_call(at) or never_returns(at)):
                 pending += code.successors[at]
 
-    parts = [(start, [Instruction("jal")])] if start != min(members) else []
+    parts = [(start, [Instruction("jal")])] if start != min(inside) else []
     numbers, jumps, size = {}, {0: start} if parts else {}, len(parts)
-    for at in sorted(members):
+    for at in sorted(inside):
         one = code.instructions[at]._replace(secret=None)
         if one.op == "jal" and (one.rd or is_tail_call(at)):
             one = one._replace(imm=0, symbol=code.name_of(code.target(at)))
-        lines = [] if at == start and is_landing_pad(one) else [one]
+        lines = [] if at == start and is_landing_pad(one) else _expecting_a_pad(code, one)
         if is_tail_call(at):
-            lines = [line._replace(source=one.source) for line in _call_and_return(one)]
+            lines = [line._replace(source=one.source) for line in call_and_return(one)]
         elif never_returns(at) or effect(one) is Effect.TRAP:  # a wrong path runs on past a trap
             lines += [Instruction(WORD, imm=UNIMP)] * is_call(one) + [FENCE]
         elif one.op in BRANCHES or one[:2] == ("jal", ZERO):
             jumps[size] = code.target(at)
         numbers[at], size = size, size + len(lines)
         parts.append((at, lines))
-    is_entry = start == code.places[code.program.entry]
+    is_entry, first = start == code.places[code.program.entry], code.instructions[start]
+    is_outer = is_entry or any(code.places[name] == start for name in code.program.exported)
+    pad = first if is_landing_pad(first) else PAD
     return Procedure(
         code.program.entry if is_entry else code.name_of(start),
         [line for _, lines in parts for line in lines],
         {at: numbers[target] for at, target in jumps.items()},
         [at for at, lines in parts for _ in lines],
-        has_pad=start in code.taken or (is_entry and is_landing_pad(code.instructions[start])),
+        pad=pad if start in code.taken or (is_outer and pad is first) else None,
     )
+
+
+def _expecting_a_pad(code: Code, one: Instruction) -> list[Instruction]:
+    """A call through a register that Zicfilp exempts could be mispredicted to any instruction."""
+    if one.op != "jalr" or not is_call(one) or expects_pad(one):
+        return [one]
+    free = members(TEMPORARIES & ~code.named & ~mask([LABEL_REGISTER, _A0, _A0 + 1]))
+    if not free:
+        problem = "calls through ra, t0 or t2, after which no landing pad is checked"
+        raise BrokenRule("WF.1", one, problem, "Use another register.")
+    return [Instruction("addi", free[-1], one.rs1, source=one.source), one._replace(rs1=free[-1])]
 
 
 def require_known(one: Instruction) -> None:
@@ -237,7 +258,7 @@ def _check(one: Instruction, before: Instruction) -> None:
         raise BrokenRule("WF.3", one, "computes gp, which must be constant", "Use another one.")
 
 
-def _call_and_return(jump: Instruction) -> Iterator[Instruction]:
+def call_and_return(jump: Instruction) -> Iterator[Instruction]:
     yield from (Instruction("addi", SP, SP, imm=-16), Instruction("sw", 0, SP, RA, 12))
     yield jump._replace(rd=RA)
     yield from (Instruction("lw", RA, SP, imm=12), Instruction("addi", SP, SP, imm=16), RET)

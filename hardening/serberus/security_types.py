@@ -38,6 +38,7 @@ class Sequential(NamedTuple):
     secret_registers: int
     symbols: Mapping[str, int]
     gp: int
+    unfollowed: str = ""
 
 
 def sequential_facts(program: Program, subject: Subject) -> Sequential:
@@ -61,7 +62,9 @@ def sequential_facts(program: Program, subject: Subject) -> Sequential:
     depends = {places[pc]: flags for pc, flags in found.depends.items() if pc in places}
     gp = image.resolve(subject.policy.fixed.get(GP, image.global_pointer))
     registers = mask(subject.policy.secret_registers)
-    return Sequential(depends, targets, inputs, spans, frames, registers, image.symbols, gp)
+    return Sequential(
+        depends, targets, inputs, spans, frames, registers, image.symbols, gp, found.unfollowed
+    )
 
 
 class Types:
@@ -169,7 +172,10 @@ def broken_rules(program: Program, subject: Subject) -> list[BrokenRule]:
     except BrokenRule as broken:
         return [broken]
     types = Types(Convention(Code(program), facts.targets, 0), facts)
-    return [*types.unsafe_transmitters(), *types.secret_arguments()]
+    rules = [*types.unsafe_transmitters(), *types.secret_arguments()]
+    if facts.unfollowed and not rules:
+        raise UsageError(facts.unfollowed)
+    return rules
 
 
 def is_static_constant_time(subject: Subject) -> bool:

@@ -35,7 +35,8 @@ def by_memory(
 ) -> ByMemory:
     """Given those that are secret. What one indirect call may reach must agree."""
     found = ByMemory(dict(arguments), dict(results), symbol)
-    found.arguments[convention.entry] = found.results[convention.entry] = 0
+    for place in convention.outer:
+        found.arguments[place] = found.results[place] = 0
     for _ in convention.procedures:
         for place, calls in convention.callees.items():
             for at, callees in calls.items():
@@ -46,8 +47,8 @@ def by_memory(
 
 
 def spill(convention: Convention, place: int, secrets: ByMemory, named: int) -> Spilled:
-    """`named` are the registers of the whole program, of which the entry keeps the saved ones."""
-    procedure, is_entry = convention.procedures[place], place == convention.entry
+    """`named` are the registers of the whole program, of which an entry keeps the saved ones."""
+    procedure, is_entry = convention.procedures[place], place in convention.outer
     slots: dict[object, int] = {}
 
     def slot(key: object) -> int:

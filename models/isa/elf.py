@@ -2,7 +2,7 @@
 
 import io
 import struct
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,15 +61,26 @@ class Elf:
     relocations: list[ElfRelocation]
     lines: dict[int, SourceLine]  # by address
     tags: dict[int, tuple[int, int]] = field(default_factory=dict)  # likewise: see spelling.py
+    content: bytes = b""  # the file
 
 
 def read_elf(content: bytes, origin: Path) -> Elf:
     try:
-        return _read(ELFFile(io.BytesIO(content)), origin)
+        return replace(_read(ELFFile(io.BytesIO(content)), origin), content=content)
     except UsageError:
         raise
     except Exception as error:  # pyelftools fails in many ways on a damaged file
         raise UsageError(f"{origin}: the ELF file is damaged: {error}", "Build it again.") from None
+
+
+def writable_spans(content: bytes) -> list[range]:
+    """Of a file that `read_elf` has accepted. Only a loader writes to the tables of addresses."""
+    return [
+        range(header["sh_addr"], header["sh_addr"] + header["sh_size"])
+        for header in ELFFile(io.BytesIO(content)).iter_sections()
+        if header["sh_flags"] & _ALLOC and header["sh_flags"] & _WRITE
+        if not header.name.startswith((".got", ".data.rel.ro"))
+    ]
 
 
 def _check_header(file: Any, origin: Path) -> None:

@@ -15,7 +15,7 @@ from revizor_rtl.models.isa.instructions import (
     Format,
     Operation,
 )
-from revizor_rtl.models.isa.program import WORD, Instruction
+from revizor_rtl.models.isa.program import WORD, Instruction, declassifies
 from revizor_rtl.support.errors import UsageError, suggest
 
 AFTERWARDS = (Source.RESULT, Source.SLICE, Source.LEVEL)
@@ -23,12 +23,13 @@ AFTERWARDS = (Source.RESULT, Source.SLICE, Source.LEVEL)
 
 
 class Role(IntEnum):
-    """What a transfer is for, which a leakage class may go by. native/decoder.h has the same."""
+    """What an instruction is for, which a contract may go by. native/decoder.h has the same."""
 
     PLAIN = 0
     CALL = 1
     RETURN = 2
     SECRET = 3
+    HINT = 4  # it computes into `zero`
 
 
 _ROLES = {
@@ -37,7 +38,9 @@ _ROLES = {
     "secret-branch": (Role.SECRET, GROUPS["branch"]),
     "secret-call": (Role.SECRET, ("jal",)),
 }
+_HINT = "hint"
 _BRANCHES = (Effect.BRANCH, Effect.LEVEL_BRANCH)
+_MAY_HINT = tuple(op.mnemonic for op in TABLE if op.effect is Effect.COMPUTE)
 
 
 def role_of(instruction: Instruction) -> Role:
@@ -45,6 +48,8 @@ def role_of(instruction: Instruction) -> Role:
         return Role.SECRET
     if instruction.op in GROUPS["jump"] and instruction.rd in LINKS:
         return Role.CALL
+    if not instruction.rd and instruction.op in _MAY_HINT and not declassifies(instruction):
+        return Role.HINT
     return Role.RETURN if instruction.op == "jalr" and instruction.rs1 in LINKS else Role.PLAIN
 
 
@@ -60,10 +65,14 @@ class Exposure(NamedTuple):
 def exposure(contract: Contract) -> Exposure:
     """Raises `UsageError` for an atom or a class that names an unknown instruction."""
     where = contract.origin or contract.name
-    scopes = {a: _mnemonics(a.of, a.source, f"{where}: observation") for a in contract.observation}
+    scopes = {atom: _scope(atom, f"{where}: observation") for atom in contract.observation}
     plain = {op: tuple(atom for atom in scopes if op in scopes[atom]) for op in OPERATIONS}
     plain[WORD] = tuple(atom for atom in scopes if atom.source is Source.PC and not atom.of)
     rows = {(role, mnemonic): atoms for role in Role for mnemonic, atoms in plain.items()}
+    for atom in (atom for atom in scopes if _HINT in atom.of):
+        for op in _MAY_HINT:
+            if _has(OPERATIONS[op], atom.source) and op not in scopes[atom]:
+                rows[Role.HINT, op] += (atom,)
 
     classes = _classes(contract, f"{where}: classes") if contract.classes else {}
     numbers = {one: number for number, one in enumerate(dict.fromkeys(classes.values()), 1)}
@@ -73,6 +82,12 @@ def exposure(contract: Contract) -> Exposure:
     blocked = _mnemonics(contract.blocklist, Source.PC, f"{where}: blocklist")
     initial = tuple(atom for atom in scopes if atom.source is Source.REGISTERS)
     return Exposure(initial, rows, classes, frozenset(blocked if contract.blocklist else ()))
+
+
+def _scope(atom: Atom, where: str) -> set[str]:
+    """The mnemonics that it applies to in every role."""
+    names = tuple(name for name in atom.of if name != _HINT)
+    return _mnemonics(names, atom.source, where) if names or not atom.of else set()
 
 
 def _classes(contract: Contract, where: str) -> dict[tuple[Role, str], LeakageClass]:

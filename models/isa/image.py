@@ -1,5 +1,6 @@
 """`Image`: a program linked for one machine, as the model and the RTL testbench take it."""
 
+import re
 import struct
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -8,14 +9,35 @@ from functools import cached_property
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
 from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, OPERATIONS, SP
-from revizor_rtl.models.isa.machine import EXECUTE, READ, Machine, Region
+from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
-from revizor_rtl.models.isa.program import Instruction, SourceLine
+from revizor_rtl.models.isa.program import Instruction, SourceLine, is_barrier
 from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
 from revizor_rtl.support.errors import UsageError, suggest
 
 _REGISTER_BLOCK = struct.Struct(f"<{REGISTER_BLOCK_BYTES // 4}I")
 _FENCE = OPERATIONS["fence"]
+
+STACK = ".stack"
+"""A pointer from this symbol counts from where sp starts by default."""
+
+_UNNAMED = re.compile(r"\.stack\.(\d{1,7})|\.memory\.([0-9a-f]{8})\.(\d{1,7})")
+_NEAR_THE_TOP = 1 << 12
+
+
+def unnamed(span: range, machine: Machine) -> str:
+    """What an input calls memory that has no symbol. The top of the stack is so on any machine."""
+    if 0 < machine.data.end - span.start <= _NEAR_THE_TOP:
+        return f"{STACK}.{machine.data.end - span.start}"
+    return f".memory.{span.start:08x}.{len(span)}"
+
+
+def unnamed_span(name: str, machine: Machine) -> range | None:
+    if not (found := _UNNAMED.fullmatch(name)):
+        return None
+    if found[1]:
+        return range(machine.data.end - int(found[1]), machine.data.end)
+    return range(start := int(found[2], 16), start + int(found[3]))
 
 
 def data_size(sizes: Mapping[str, int], name: str) -> int:
@@ -111,6 +133,8 @@ class Image:
     def resolve(self, value: Value) -> int:
         if isinstance(value, int):
             return value
+        if value.symbol == STACK:
+            return (self.stack_top + value.offset) & 0xFFFFFFFF
         if value.symbol not in self.symbols:
             names = [name for name in self.symbols if not name.startswith(".")]
             raise UsageError(
@@ -124,6 +148,24 @@ class Image:
             region.address <= address < region.end and region.permissions != READ | EXECUTE
             for region in self.regions
         )
+
+    def filling(self, names: Iterable[str]) -> "Image":
+        """The image with these as inputs too: data symbols, or memory that is `unnamed`."""
+        added = [name for name in names if name not in self.inputs]
+        symbols, sizes = dict(self.symbols), dict(self.sizes)
+        for name in added:
+            if (span := unnamed_span(name, self.machine)) is None:
+                data_size(sizes, name)
+            elif any(r.address <= span.start < span.stop <= r.end for r in self._writable_regions):
+                symbols[name], sizes[name] = span.start, len(span)
+            else:
+                problem = f"the input's memory at {span.start:#x} is not data on this design"
+                raise UsageError(problem, "Use a design with the memory map that it was made for.")
+        return replace(self, symbols=symbols, sizes=sizes, inputs=(*self.inputs, *added))
+
+    @property
+    def _writable_regions(self) -> list[Region]:
+        return [region for region in self.regions if region.permissions & WRITE]
 
     def pack_input(self, values: Input, warm: Iterable[Pointer] = ()) -> bytes:
         """`warm` are addresses that the prologue loads from, so that their lines start cached."""
@@ -175,7 +217,7 @@ class Image:
         fences = [
             (address, self.machine.barrier)
             for address, word in self._code_words()
-            if word & _FENCE.mask == _FENCE.match
+            if word & _FENCE.mask == _FENCE.match and is_barrier(decode(word))
         ]
         return replace(self, segments=(*self.segments, *fences))
 

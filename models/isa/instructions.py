@@ -116,6 +116,7 @@ REGISTER_NUMBERS = (
 )
 ZERO, RA, SP, GP, T0 = 0, 1, 2, 3, 5
 LINKS = (RA, T0)
+LABEL_REGISTER = 7  # its upper 20 bits must be the label of a landing pad that has one
 
 # Two hints, which any core executes as no-ops. `lpad` is Zicfilp's `auipc zero, LABEL`, and
 # `declassify RS1` is `sltiu zero, RS1, 0x5ec`, from the encodings kept for custom use.

@@ -10,6 +10,7 @@ from collections.abc import Collection
 from itertools import count
 from pathlib import Path
 
+from revizor_rtl.models.isa import debugging
 from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
 from revizor_rtl.models.isa.instructions import (
@@ -99,7 +100,10 @@ class _Lifter:
         if self.elf.sections[symbol.section].executable or not symbol.name:
             return self.label(symbol.section, symbol.address + addend)
         name, offset = self.label(symbol.section, symbol.address)
-        return name, offset + addend
+        return (
+            symbol.name if symbol.is_global and symbol.name in self.symbols else name,
+            offset + addend,
+        )
 
     def _where(self, address: int) -> str:
         line = self.elf.lines.get(address)
@@ -187,7 +191,11 @@ class _Lifter:
         """One section's end is the next one's start. A relocation, if there is one, says which."""
         target = pc + instruction.imm
         home = self.homes.get(pc)
-        for number, section in enumerate(self.elf.sections):
+        own_first = sorted(
+            enumerate(self.elf.sections),
+            key=lambda x: not 0 <= pc - x[1].address < len(x[1].content),
+        )
+        for number, section in own_first:
             if (
                 section.executable
                 and section.address <= target <= section.end
@@ -302,4 +310,5 @@ def lift(
         functions=tuple(f for n in code for f in lifter.functions(n, code[n], name)),
         data=tuple(lifter.data(n, words[n]) for n in words),
         entry=name,
+        parameters=debugging.parameters(elf.content, entry.address),
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
-from revizor_rtl.models.isa.image import Image, data_size
+from revizor_rtl.models.isa.image import Image, data_size, unnamed_span
 from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
 from revizor_rtl.models.isa.machine import EXECUTE, READ, Machine, Region
 from revizor_rtl.models.isa.program import (
@@ -19,7 +19,7 @@ from revizor_rtl.models.isa.program import (
 from revizor_rtl.support.errors import UsageError
 
 BUFFER_ALIGN = 64
-_FIRST_OBJECT = 0x100  # past the register block
+FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
 _ROOM_BYTES = 0x400
 _ALL_REGISTERS = tuple(range(SP, 32))
@@ -60,14 +60,15 @@ def link(
     if not all_registers and isinstance(program, Program):
         named = {r for i in placed.listing[1] for r in (i.rd, i.rs1, i.rs2)}
         registers = (SP, *sorted(register for register in named if register > SP))
-    sizes = {name: data_size(placed.sizes, name) for name in inputs}
+    symbols = [name for name in inputs if unnamed_span(name, machine) is None]
+    sizes = {name: data_size(placed.sizes, name) for name in symbols}
 
     regions = _regions(placed.regions, machine)
     boot, next_run = stubs.boot_stub(machine, regions)
     spans = [(placed.symbols[name], size) for name, size in sizes.items()]
     around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans, wipes)
     around.append((machine.reset_vector, boot))
-    return Image(
+    image = Image(
         machine=machine,
         regions=regions,
         segments=(*around, *placed.segments),
@@ -77,13 +78,14 @@ def link(
         symbols=placed.symbols,
         sizes=placed.sizes,
         registers=registers,
-        inputs=inputs,
+        inputs=tuple(symbols),
         jump_targets=placed.jump_targets,
         return_sites=(exit_address, *placed.return_sites),
         listing=placed.listing,
         wipes=wipes,
         lines=placed.lines,
     )
+    return image if len(symbols) == len(inputs) else replace(image.filling(inputs), inputs=inputs)
 
 
 def without_stubs(image: Image) -> Image:
@@ -92,7 +94,7 @@ def without_stubs(image: Image) -> Image:
     """
     machine = image.machine
     first, last = machine.reset_vector, stubs.program_address(machine)
-    block = machine.data._replace(size=_FIRST_OBJECT, permissions=0)
+    block = machine.data._replace(size=FIRST_OBJECT, permissions=0)
     rest = Region(block.end, machine.data.size - block.size, machine.data.permissions, block.end)
     others = [region for region in image.regions if region != machine.data]
     return replace(
@@ -119,7 +121,7 @@ def with_buffers(
         return replace(program, data=(*program.data, *objects))
 
     ends = [region.end for region in program.regions if region.overlaps(machine.data)]
-    address, symbols = max([machine.data.address + _FIRST_OBJECT, *ends]), dict(program.symbols)
+    address, symbols = max([machine.data.address + FIRST_OBJECT, *ends]), dict(program.symbols)
     for name, size in sizes.items():
         symbols[name] = address + -address % BUFFER_ALIGN
         address = symbols[name] + size
@@ -147,21 +149,27 @@ def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int
     )
 
 
+def placed_data(program: Program, machine: Machine) -> list[tuple[int, DataObject]]:
+    """Each object with its address."""
+    objects, address = [], machine.data.address + FIRST_OBJECT
+    for data in sorted(program.data, key=lambda data: not data.writable):
+        address += -address % data.align
+        objects.append((address, data))
+        address += len(data.content)
+    _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
+    return objects
+
+
 def _place(program: Program, machine: Machine) -> Executable:
     start = stubs.program_address(machine)
     instructions, labels = lay_out(program.lines(), start)
     _check_fits("code", start + 4 * len(instructions), machine.code)
 
     symbols, sizes = dict(labels), {}
-    objects = []
-    address = machine.data.address + _FIRST_OBJECT
-    for data in sorted(program.data, key=lambda data: not data.writable):
-        address += -address % data.align
-        objects.append((address, data))
+    objects = placed_data(program, machine)
+    for address, data in objects:
         for name, offset, size in data.symbols:
             symbols[name], sizes[name] = address + offset, size
-        address += len(data.content)
-    _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
 
     taken = {i.symbol for i in instructions if i.symbol and i.op not in DIRECT_TRANSFERS}
     taken.update(word.symbol for data in program.data for word in data.relocations)
@@ -203,7 +211,7 @@ def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]
     regions = [machine.code, machine.data]
     reserved = [machine.io, *filter(None, [machine.tables])]
     free_code = stubs.program_address(machine), machine.code.end
-    free_data = machine.data.address + _FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
+    free_data = machine.data.address + FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
     for region in needed:
         homes = [free_code] if region.permissions & EXECUTE else [free_data]
         if not region.permissions & ~machine.code.permissions:

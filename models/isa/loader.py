@@ -31,7 +31,7 @@ def check_self_contained(path: Path) -> None:
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
         return
-    if _language(path) != "assembler":
+    if language_of(path) != "assembler":
         raise UsageError(
             f"{path}: in a finding or a test case, a program is plain assembly or an ELF file",
             "If it is your own, move it to another folder, and name its inputs with -i.",
@@ -45,7 +45,7 @@ def check_self_contained(path: Path) -> None:
         )
 
 
-def _language(path: Path) -> str:
+def language_of(path: Path) -> str:
     language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
     if language is None:
         raise UsageError(
@@ -66,13 +66,13 @@ def load_program(
     if content.startswith(b"\x7fELF"):
         elf = read_elf(content, path)
         if not elf.is_object:
-            _check_unique(elf, [entry or "", *named], path)
-            return replace(_executable(elf, _find_entry(elf, entry, path), path), file=content)
+            check_unique(elf, [entry or "", *named], path)
+            return replace(_executable(elf, find_entry(elf, entry, path), path), file=content)
         elf = read_elf(toolchain.build_object(content, path), path)
-        _check_unique(elf, [entry or "", *named], path)
-        return lift(elf, _find_entry(elf, entry, path), path, keep=named)
+        check_unique(elf, [entry or "", *named], path)
+        return lift(elf, find_entry(elf, entry, path), path, keep=named)
 
-    language = _language(path)
+    language = language_of(path)
     return load_source(files.decode(content, path), path, language, entry, c_flags, named)
 
 
@@ -85,7 +85,7 @@ def load_source(
     named: Collection[str] = (),
 ) -> Program:
     elf = read_elf(toolchain.build_source(text, path, language, c_flags), path)
-    return lift(elf, _find_entry(elf, entry, path), path, keep=named)
+    return lift(elf, find_entry(elf, entry, path), path, keep=named)
 
 
 def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
@@ -93,13 +93,13 @@ def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
     elf = read_elf(toolchain.build_source(text, origin, "assembler"), origin)
     if not elf.sections:
         return ()
-    program = lift(elf, _find_entry(elf, None, origin), origin, returns_at_end=False)
+    program = lift(elf, find_entry(elf, None, origin), origin, returns_at_end=False)
     if program.data:
         raise UsageError(f"{origin}: a stub cannot have data")
     return tuple(line for f in program.functions for line in (f.name, *f.lines()))
 
 
-def _check_unique(elf: Elf, names: Collection[str], origin: Path) -> None:
+def check_unique(elf: Elf, names: Collection[str], origin: Path) -> None:
     for name in filter(None, names):
         if len({symbol.address for symbol in elf.symbols if symbol.name == name}) > 1:
             raise UsageError(
@@ -108,7 +108,7 @@ def _check_unique(elf: Elf, names: Collection[str], origin: Path) -> None:
             )
 
 
-def _find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
+def find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
     """The named symbol; or else `main`, the file's own entry, or the only candidate."""
     code = [number for number, section in enumerate(elf.sections) if section.executable]
     if not code:

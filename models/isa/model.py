@@ -18,6 +18,7 @@ from revizor_rtl.contracts.contract import (
     BtbTargets,
     Clause,
     Contract,
+    Forwarding,
     Property,
     RsbTargets,
     Source,
@@ -135,7 +136,8 @@ def pack_contract(contract: Contract) -> bytes:
     observation = Contract(
         contract.name, contract.observation, classes=contract.classes, origin=contract.origin
     )
-    flags = contract.shadow_stack, contract.forwarding == "since-fence", contract.both_paths
+    forwarding = get_args(Forwarding).index(contract.forwarding)
+    flags = contract.shadow_stack, forwarding, contract.both_paths
     bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb, *flags)
     return bounds + _pack_observation(observation)
 

@@ -12,6 +12,9 @@ from revizor_rtl.support.errors import UsageError
 _FORMS = "Name a register (a0), a data symbol (key), or a buffer (a0[32] or a0[a1])."
 _NOTHING_SECRET = "the policy marks nothing secret, so nothing could leak"
 
+EVERY_SYMBOL = "*"
+"""In `Policy.linked`, for `--linked all`."""
+
 
 class Buffer(NamedTuple):
     """Fresh memory that `register` points to. Its length is `size`, or is in register `length`."""
@@ -24,7 +27,7 @@ class Buffer(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    """A register that is not named is public and arbitrary. Other memory is as it is linked."""
+    """A register that is not named is public and arbitrary. caller.py says what memory holds."""
 
     fixed: Mapping[int, Value] = field(default_factory=dict)
     secret_registers: frozenset[int] = frozenset()
@@ -32,6 +35,8 @@ class Policy:
     buffers: tuple[Buffer, ...] = ()
     secrets: tuple[str, ...] = ()  # as the user wrote them
     bare_registers: frozenset[str] = frozenset()  # as written, in case a symbol has that name
+    public_registers: frozenset[int] = frozenset()  # those that are named so
+    linked: tuple[str, ...] = ()  # writable symbols that hold their linked values
 
     def require_secret(self) -> None:
         if not self.secrets:
@@ -49,12 +54,15 @@ def parse_assignments(registers: Mapping[str, int | str]) -> dict[int, Value]:
 
 
 def parse_policy(
-    secret: Iterable[str], public: Iterable[str], registers: Mapping[str, int | str]
+    secret: Iterable[str],
+    public: Iterable[str],
+    registers: Mapping[str, int | str],
+    linked: Iterable[str] = (),
 ) -> Policy:
     """Items may be joined by commas."""
     fixed, secrets, publics = parse_assignments(registers), _items(secret), _items(public)
     claims: dict[int | str, tuple[str, object]] = {}  # the first flag for a register or symbol
-    secret_registers, symbols, buffers = set(), {}, {}
+    secret_registers, public_registers, symbols, buffers = set(), set(), {}, {}
     for is_secret, texts in ((True, secrets), (False, publics)):
         for text in texts:
             flag = f"--{'secret' if is_secret else 'public'} {text}"
@@ -72,6 +80,15 @@ def parse_policy(
                 symbols[item] = is_secret
             elif is_secret:
                 secret_registers.add(item)
+            else:
+                public_registers.add(item)
+    kept = tuple(
+        EVERY_SYMBOL if text.lower() == "all" else re.sub(r"(?i)^data:", "", text)
+        for text in _items(linked)
+    )
+    for name in kept:
+        if name in symbols:
+            raise UsageError(f"--linked {name} contradicts {claims[name][0]}", "Drop one of them.")
 
     for buffer in buffers.values():
         if buffer.length is not None and buffer.length in {SP, GP, *secret_registers, *buffers}:
@@ -81,7 +98,9 @@ def parse_policy(
             )
     bare = frozenset(x for x in (*secrets, *publics) if x.lower() in REGISTER_NUMBERS)
     policy = Policy(
-        fixed, frozenset(secret_registers), symbols, tuple(buffers.values()), secrets, bare
+        *(fixed, frozenset(secret_registers), symbols, tuple(buffers.values()), secrets, bare),
+        public_registers=frozenset(public_registers),
+        linked=kept,
     )
     sized = (b for b in policy.buffers if b.secret and (b.size or b.length is not None))
     if secrets and not (secret_registers or any(symbols.values()) or any(sized)):

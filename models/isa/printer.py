@@ -1,11 +1,21 @@
 """Programs as assembly that assembles again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from revizor_rtl.models.isa.encoding import encode, signed
 from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS, Effect, Format
 from revizor_rtl.models.isa.libra import CSR, Level
-from revizor_rtl.models.isa.program import FENCE, NOP, RET, WORD, DataObject, Instruction, Program
+from revizor_rtl.models.isa.program import (
+    FENCE,
+    NOP,
+    RET,
+    WORD,
+    DataObject,
+    Instruction,
+    Line,
+    Program,
+    Symbol,
+)
 from revizor_rtl.models.isa.sempe import HINTS
 
 _ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence", **HINTS}
@@ -57,12 +67,11 @@ def format_instruction(instruction: Instruction) -> str:
             return f"{op} {signed(imm, 12)}" if op == "mark" else op
 
 
-def _data_lines(data: DataObject) -> Iterator[str]:
-    yield "    .data" if data.writable else "    .section .rodata"
-    yield f"    .balign {data.align}"
+def data_lines(data: DataObject, declare: Callable[[Symbol], Iterable[str]]) -> Iterator[str]:
+    """`declare` gives what stands before a symbol's label."""
     names: dict[int, list[str]] = {}
-    for name, offset, size in data.symbols:
-        names.setdefault(offset, []).extend([f"    .size {name}, {size}", f"{name}:"])
+    for symbol in data.symbols:
+        names.setdefault(symbol.offset, []).extend([*declare(symbol), f"{symbol.name}:"])
     words = {relocation.offset: relocation for relocation in data.relocations}
     cuts = sorted({0, len(data.content), *names, *words, *(offset + 4 for offset in words)})
 
@@ -79,17 +88,26 @@ def _data_lines(data: DataObject) -> Iterator[str]:
             yield f"    .zero {len(content)}"
 
 
+def code_lines(body: Iterable[Line], declare: Callable[[str], Iterable[str]]) -> list[str]:
+    lines: list[str] = []
+    for line in body:
+        if isinstance(line, str):
+            lines += [*declare(line), f"{line}:"]
+        elif lines[-1:] == ["    sjmp"] and line.op in GROUPS["branch"] and not line.secret:
+            lines[-1] += f".{format_instruction(line)}"
+        else:
+            lines.append(f"    {format_instruction(line)}")
+    return lines
+
+
 def format_program(program: Program) -> str:
+    """By itself, with the entry as its one global symbol."""
     lines = ["    .text", f"    .globl {program.entry}"]
     for function in program.functions:
         lines += ["", f"    .type {function.name}, @function", f"{function.name}:"]
-        for line in function.lines():
-            if isinstance(line, str):
-                lines.append(f"{line}:")
-            elif lines[-1] == "    sjmp" and line.op in GROUPS["branch"] and not line.secret:
-                lines[-1] += f".{format_instruction(line)}"
-            else:
-                lines.append(f"    {format_instruction(line)}")
+        lines += code_lines(function.lines(), lambda _: ())
     for data in program.data:
-        lines += ["", *_data_lines(data)]
+        lines += ["", "    .data" if data.writable else "    .section .rodata"]
+        lines.append(f"    .balign {data.align}")
+        lines += data_lines(data, lambda symbol: [f"    .size {symbol.name}, {symbol.size}"])
     return "\n".join(lines) + "\n"

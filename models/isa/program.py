@@ -1,10 +1,10 @@
 """`Program`: relocatable code and data. The generator and the loader make one; passes map it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import DECLASSIFY, GROUPS, TRANSFERS
+from revizor_rtl.models.isa.instructions import DECLASSIFY, GROUPS, LABEL_REGISTER, LINKS, TRANSFERS
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
@@ -40,6 +40,16 @@ class Instruction(NamedTuple):
 NOP = Instruction("addi")
 FENCE = Instruction("fence", imm=0x0FF)
 RET = Instruction("jalr", rs1=1)
+
+
+def is_barrier(one: Instruction) -> bool:
+    """A fence that orders all loads and stores. No other, such as `pause`, stops speculation."""
+    return one.op == FENCE.op and one.imm & 0xF33 == 0x033
+
+
+def expects_pad(one: Instruction) -> bool:
+    """Zicfilp checks where a `jalr` lands, unless it goes through a link register or x7."""
+    return one.op == "jalr" and one.rs1 not in (*LINKS, LABEL_REGISTER)
 
 
 def is_landing_pad(one: Instruction) -> bool:
@@ -119,11 +129,23 @@ class DataObject:
     writable: bool = True
 
 
+class Parameter(NamedTuple):
+    """An argument of the entry function. Words 0 to 7 are a0 to a7, and the rest on the stack."""
+
+    name: str
+    word: int
+    words: int = 1
+    bits: int = 32  # the caller extends a narrower one
+    is_signed: bool = False
+
+
 @dataclass(frozen=True)
 class Program:
     functions: tuple[Function, ...]
     data: tuple[DataObject, ...]
     entry: str
+    parameters: tuple[Parameter, ...] = field(default=(), compare=False)  # those that are known
+    exported: tuple[str, ...] = field(default=(), compare=False)  # code that other files may call
 
     def lines(self) -> list[Line]:
         return [line for f in self.functions for line in (f.name, *f.lines())]

@@ -22,6 +22,9 @@ _SIDES = dict.fromkeys(("t", "true", "1", "⊤"), False)  # noqa: RUF001
 _SIDES |= dict.fromkeys(("f", "false", "0", "⊥"), True)
 _HINTS = {name: hint for hint, name in HINTS.items()}
 NO_TWIN = 1
+MACROS_BEGIN = "# Macros for assemblers that lack these instructions"
+MACROS_END = "# End of the macros"
+_MACROS = re.compile(f"^{MACROS_BEGIN}$.*?^{MACROS_END}$", re.M | re.S)
 
 
 class Tag(IntEnum):
@@ -47,7 +50,7 @@ def for_assembler(text: str, origin: Path) -> str:
             line = text.count("\n", 0, found.start("name")) + 1
             raise UsageError(f"{origin}:{line}: {name}: {problem}", hint) from None
 
-    text = _fold_case(text)
+    text = _fold_case(_MACROS.sub(lambda found: "\n" * found[0].count("\n"), text))
     macros = re.findall(r"\.macro\s+([\w.]+)", text.lower())
     ours = rf"(?P<start>(?:^|[;:])[ \t]*)(?P<name>{_OURS})(?![\w.$]|[ \t]*[:=])"
     return re.sub(rf"{NOT_CODE}|{ours}(?P<operands>[^\n;#/]*)", spell, text, flags=re.M | re.I)

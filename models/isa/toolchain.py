@@ -26,7 +26,7 @@ _TARGET = ["--target=riscv32-unknown-elf", "-mabi=ilp32", "-mrelax", "-Qunused-a
 _C_FLAGS = [
     "-march=rv32im",
     "-O2",
-    "-gline-tables-only",
+    "-g",
     "-ffreestanding",
     "-fno-asynchronous-unwind-tables",
     "-mno-global-merge",
@@ -86,7 +86,11 @@ def _scratch() -> Iterator[Path]:
 
 
 def build_source(text: str, origin: Path, language: str, c_flags: Sequence[str] = ()) -> bytes:
-    """`language` is clang's name for it: `c`, `assembler` or `assembler-with-cpp`."""
+    return build_object(compile_source(text, origin, language, c_flags), origin)
+
+
+def compile_source(text: str, origin: Path, language: str, c_flags: Sequence[str] = ()) -> bytes:
+    """An object file. `language` is clang's name: `c`, `assembler` or `assembler-with-cpp`."""
     flags = [*_C_FLAGS, *c_flags] if language == "c" else _ASSEMBLY_FLAGS
     if language != "c":
         text = for_assembler(text, origin)
@@ -97,27 +101,29 @@ def build_source(text: str, origin: Path, language: str, c_flags: Sequence[str] 
             text = re.sub(r"\.file\s+0\s.*", "", text)
         # The assembler numbers its own file names as if this section were empty.
         text = re.sub(r"(\.section\s+)\.debug_line_str\b", r"\1.debug_str", text)
+    return _clang(text, origin, language, [*flags, "-c"])
+
+
+def c_as_assembly(text: str, origin: Path) -> str:
+    return _clang(text, origin, "c", [*_C_FLAGS, "-g0", "-S"]).decode(errors="replace")
+
+
+def _clang(text: str, origin: Path, language: str, flags: Sequence[str]) -> bytes:
     includes = [require_package("ziglang") / "lib" / "include", Path(__file__).parent / "include"]
     with _scratch() as folder:
         source = folder / "source" / origin.name
         source.parent.mkdir()
         source.write_text(text + "\n", encoding="utf-8")
-        command: list[str | Path] = [
-            zig(),
-            "clang",
-            *_TARGET,
-            *flags,
-            "-I",
-            origin.parent.absolute(),
-        ]
+        command: list[str | Path] = [zig(), "clang", *_TARGET, *flags]
+        command += ["-I", origin.parent.absolute()]
         command += [argument for path in includes for argument in ("-isystem", path)]
-        command += ["-fno-crash-diagnostics", "-x", language, "-c", source, "-o", "input.o"]
+        command += ["-fno-crash-diagnostics", "-x", language, source, "-o", "output"]
         done = _run(command, folder, origin, _limits(language, len(text)))
         if done.returncode:
             messages = excerpt(done.stderr.replace(str(source), str(origin)))
             verb = "compile" if language == "c" else "assemble"
             raise UsageError(f"{origin}: does not {verb} for RV32IM", messages)
-        return _link(folder, origin)
+        return (folder / "output").read_bytes()
 
 
 def build_object(content: bytes, origin: Path) -> bytes:

@@ -18,7 +18,6 @@ from revizor_rtl.models.rtl.environment import Environment
 from revizor_rtl.models.rtl.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
 from revizor_rtl.support.errors import ToolError
 
-NO_HORIZON = 1 << 62
 _OBSERVERS = list(Observer)
 _SQUASH_CHANNEL = len(_OBSERVERS)
 
@@ -97,7 +96,7 @@ class Simulator:
         declare(lib, "rvz_sim_stop", c_char_p, p)
         declare(lib, "rvz_sim_free", None, p)
         declare(lib, "rvz_sim_load", error_text, p, p)
-        declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, u64, u64, u32, p)
+        declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, u64, u32, p)
         declare(lib, "rvz_sim_dump_to", None, p, c_char_p, u64, u64)
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
@@ -121,19 +120,15 @@ class Simulator:
         inputs: Sequence[bytes],
         max_cycles: int,
         events: bool = False,
-        horizon: int = NO_HORIZON,
     ) -> Sequence[RtlResult]:
-        """Run each packed input from the state that running `training` leaves behind.
-
-        A run that reaches `horizon`, in cycles after the start marker, ends there with no outcome.
-        """
+        """Run each packed input from the state that running `training` leaves behind."""
         if any(len(packed) != self._image.input_size for packed in (*training, *inputs)):
             raise ValueError("an input was not packed for the loaded image")
         results = (RtlResult * len(inputs))()
         batches = b"".join(training), len(training), b"".join(inputs), len(inputs)
         self._check(
             self._lib.rvz_sim_run(
-                self._handle, environment.packed(), *batches, max_cycles, horizon, events, results
+                self._handle, environment.packed(), *batches, max_cycles, events, results
             )
         )
         return results[:]

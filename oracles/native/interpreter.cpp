@@ -22,7 +22,15 @@ namespace rvz {
 
 // These follow their namesakes in abstract.py.
 enum Ending : u32 { kFinished, kUnknownJump, kOutOfSteps, kUnsafe };
-enum Depends : u32 { kOutcome = 1, kAddress = 2, kTarget = 4, kRs1 = 8, kRs2 = 16, kResult = 32 };
+enum Depends : u32 {
+  kOutcome = 1,
+  kAddress = 2,
+  kTarget = 4,
+  kRs1 = 8,
+  kRs2 = 16,
+  kResult = 32,
+  kUnfollowed = 64
+};
 struct Verdict {
   Ending ending;
   u32 pc;
@@ -104,15 +112,17 @@ class Analysis {
   std::set<std::array<u32, 2>> calls;
   std::set<std::array<u32, 3>> stored;
 
-  // `in` has a mask of the secret registers, each register's least and most, and the secret memory.
-  // With `bounds`, as Safety reads them, the run is checked for that too.
+  // `in` has masks of the secret registers and of the narrow ones, each register's least and most,
+  // the secret memory, and the unknown memory. With `bounds`, as Safety reads them, the run is
+  // checked for that too.
   Verdict run(Reader in, const u8* bounds) {
-    const u32 secrets = in.word();
+    const u32 secrets = in.word(), narrow = in.word();
     std::array<Values, 32> registers;
     for (u32 reg = 0; reg < 32; ++reg) {
       registers[reg] = {in.word(), in.word(), nullptr, (secrets >> reg & 1) != 0};
     }
-    const AbstractMemory memory(image_, linked_, in.list<Span>());
+    const std::vector<Span> secret_memory = in.list<Span>();
+    const AbstractMemory memory(image_, linked_, secret_memory, in.list<Span>());
     State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
     start.frames.push_back({image_.entry, registers[kSp].lo});
     if (bounds) {
@@ -120,7 +130,7 @@ class Analysis {
       start.speculative = {registers};
     }
     forks_.push_back({.join_depth = std::numeric_limits<int>::min(), .pending = {start}});
-    split_lengths(forks_[0].pending);
+    split_lengths(forks_[0].pending, narrow);
 
     while (verdict_.ending == kFinished && (forks_.size() > 1 || !forks_[0].pending.empty())) {
       if (forks_.back().pending.empty()) {
@@ -148,8 +158,9 @@ class Analysis {
   static constexpr u64 kMaxDoubt = 1 << 21;
 
   // Intervals cannot relate a length to the pointers made from it, so each value gets its own run.
-  static void split_lengths(std::vector<State>& starts) {
+  static void split_lengths(std::vector<State>& starts, u32 narrow) {
     for (u32 reg = 0; reg < 32; ++reg) {
+      if (narrow >> reg & 1) continue;
       const Values range = starts[0].registers[reg];
       if (range.is_constant() || starts.size() * (u64{range.width()} + 1) > kMaxStarts) continue;
       for (State& state : std::exchange(starts, {})) {
@@ -178,6 +189,7 @@ class Analysis {
     }
 
     const Instruction instruction = decode(pc);
+    if (safety_) depends.try_emplace(pc);
     if (safety_ && !speculate(state, instruction)) return give_up(kUnsafe, pc);
     const Values &a = state.registers[instruction.rs1], imm = Values::of(instruction.imm);
     const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
@@ -201,6 +213,7 @@ class Analysis {
       case Effect::kFence:
         break;
       case Effect::kTrap:
+        if (!instruction.aborts()) depends[pc] |= kUnfollowed;
         return false;
       default:
         throw std::runtime_error("the analysis does not know Libra's instructions");
@@ -270,7 +283,7 @@ class Analysis {
               const Values& data) {
     const u32 size = instruction.detail;
     const bool is_store = instruction.effect == Effect::kStore;
-    if (traps(instruction, address)) return false;
+    if (traps(instruction, address)) return depends[state.pc] |= kUnfollowed, false;
     if (address.secret) depends[state.pc] |= kAddress;
     if (is_store) {
       Values stored = data;

@@ -47,9 +47,11 @@ class Ranges {
 
 class AbstractMemory {
  public:
-  // The secrets are among the image's inputs.
-  AbstractMemory(const Image& image, const Memory& linked, const std::vector<Span>& secrets)
+  // The secrets are among the image's inputs. What is in `unknown` is public, and not as linked.
+  AbstractMemory(const Image& image, const Memory& linked, const std::vector<Span>& secrets,
+                 const std::vector<Span>& unknown)
       : linked_(&linked) {
+    for (const Span& span : unknown) unknown_.add(span.address, u64{span.address} + span.size);
     for (const Span& span : image.inputs) unknown_.add(span.address, u64{span.address} + span.size);
     for (const Span& span : secrets) secret_.add(span.address, u64{span.address} + span.size);
   }

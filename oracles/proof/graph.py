@@ -12,7 +12,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Clause, Source
 from revizor_rtl.models.isa.instructions import Effect
 from revizor_rtl.oracles.proof.rehearsal import Site
-from revizor_rtl.oracles.proof.state import ASTRAY, Location, State, World, variables
+from revizor_rtl.oracles.proof.state import ASTRAY, Extent, Location, State, World, variables
 from revizor_rtl.oracles.symbolic import caveats
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.limits import Undecided
@@ -155,9 +155,13 @@ class Graph:
                 continue
 
             step = self._semantics.begin(op, state.registers, calls)
+            if op.is_return and self._semantics.contract.shadow_stack:
+                stays = t.not_(self._semantics.breaks_shadow_stack(step, calls))
+                failure = caveats.of_stray_return(op, self._image)
+                self._require(edge, t.or_(state[ASTRAY], stays), failure)
             if op.is_return and not isinstance(step.target, int):
                 caller = self._semantics.caller(calls)
-                failure = f"the return at {self._image.locate(pc)} may not go to its caller"
+                failure = caveats.of_stray_return(op, self._image)
                 self._require(edge, t.eq(step.target, caller), failure)
                 self._observe(edge, step)
                 step.target, step.traps = caller, 0
@@ -192,9 +196,18 @@ class Graph:
         """Return whether the edge goes on."""
         op, state = step.op, edge.state
         self._observe(edge, step)
+        if isinstance(step.traps, Term) and op.effect in (Effect.LOAD, Effect.STORE):
+            self._require_access(edge, step, (op.pc, calls))
         if step.traps == 1:
-            edge.returns = op.effect is Effect.TRAP
-            self.notes[caveats.of_trap(op, self._image)] = None
+            edge.returns, text = caveats.aborts(op), caveats.of_trap(op, self._image)
+            if op.effect in (Effect.LOAD, Effect.STORE) and self._semantics.is_mapped(step) != 1:
+                text = caveats.of_stray_access(op, self._image)
+            if edge.returns:
+                self.notes[text] = None
+            elif state[ASTRAY] == 0:
+                raise Undecided(text)
+            else:
+                self._require(edge, state[ASTRAY], text)
             if state[ASTRAY] == 0:
                 return False
             if op.effect in (Effect.BRANCH, Effect.JAL, Effect.JALR):
@@ -202,7 +215,6 @@ class Graph:
             edge.statements.append(Statement(state[ASTRAY]))
             step.result = 0
         elif op.effect is Effect.LOAD:
-            self.notes |= caveats.of_load(step, self._image)
             step.result = extend(op, state.load(step.address, op.size, (op.pc, calls)))
         elif op.effect is Effect.STORE:
 
@@ -221,6 +233,19 @@ class Graph:
             state.registers[op.rs1] = t.ite(state[ASTRAY], step.a, released)
         self._finish(edge, step)
         return True
+
+    def _require_access(self, edge: Edge, step: Step, site: Site) -> None:
+        """The architectural path must not trap, except in a buffer that its caller would align."""
+        op, astray, place = step.op, edge.state[ASTRAY], self.world.destination(step.address, site)
+        stray = caveats.of_stray_access(op, self._image)
+        if isinstance(place, Extent):
+            if op.effect is Effect.LOAD:  # a store must stay inside on every path
+                stray = caveats.of_overrun(op.pc, self._image)
+                self._require(edge, t.or_(astray, place.holds(step.address, op.size)), stray)
+            return
+        self._require(edge, t.or_(astray, self._semantics.is_mapped(step)), stray)
+        aligned = t.eq(t.and_(step.address, op.size - 1), 0)
+        self._require(edge, t.or_(astray, aligned), caveats.of_trap(op, self._image))
 
     def _finish(self, edge: Edge, step: Step) -> None:
         self._expose(edge, step.op, self._semantics.observations(step, step.op.after))

@@ -77,6 +77,7 @@ class Prover:
         graph = Graph(world)
         proof.loops, proof.coverage.instructions = len(graph.loops), graph.instructions
         proof.coverage.notes = graph.notes | dict.fromkeys(of_secrets(world.subject, world.read))
+        proof.coverage.reached = set(world.semantics.ops)
         if not any(edge.returns for node in graph.nodes for edge in node.edges):
             raise Undecided("no path reaches the end of the program")
 

@@ -12,6 +12,7 @@ from itertools import count
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Clause, Contract
+from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import REGISTERS
 from revizor_rtl.models.isa.machine import READ, WRITE
@@ -71,9 +72,10 @@ class World:
         self.choices: set[Origin] = set()  # 0 on the architectural path
         self._numbers = count()
 
-        # With no buffers in the policy, their registers are arbitrary, as is their place.
+        # A buffer's register is arbitrary here, as are its place and its length.
         policy = subject.policy
         unknowns = Unknowns(replace(subject, policy=replace(policy, buffers=())), image)
+        self._for_buffers = unknown_to(subject, image).for_buffers
         self.registers, self._memory, *_ = unknowns.start
         self.read = unknowns.read_secrets  # the inputs that some load may have reached
         self.buffers: dict[int, Extent] = {}
@@ -129,6 +131,8 @@ class World:
             for first, size in objects.values():
                 if first <= lo and hi < first + size:
                     lo, hi = first, first + size - 1
+        if any(lo < span.stop and span.start <= hi for span in self._for_buffers):
+            return range(0)
         return range(lo & ~3, hi + 1, 4)
 
 

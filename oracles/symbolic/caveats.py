@@ -1,22 +1,29 @@
-"""Why `secure` may say less than it seems to. The search and the prover give the same notes."""
+"""Where a path ends early, in words. The search and the prover give the same ones."""
 
 from collections.abc import Container, Iterator
 
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, TRAP_CAUSES, Effect
-from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, TRAP_CAUSES, UNIMP, Effect
 from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject, buffer_symbol
-from revizor_rtl.oracles.symbolic.semantics import Op, Step
+from revizor_rtl.oracles.symbolic.semantics import Op
+
+
+def aborts(op: Op) -> bool:
+    """Whether it is one of the two instructions that a program stops itself with."""
+    return op.mnemonic == "ebreak" or op.word == UNIMP
 
 
 def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool = False) -> str:
     where = image.locate(op.pc) + ", also on a path that is not chosen," * on_false_path
+    if op.mnemonic == "ecall" and not cause:
+        return f"the ecall at {where} may return, and what follows it was not checked"
     if op.effect is Effect.TRAP or cause:
         return f"the run ends at {where.rstrip(',')}: {TRAP_CAUSES[cause or op.size]}"
-    what = "access" if op.effect in (Effect.LOAD, Effect.STORE) else "jump"
-    return f"the {what} at {where} can trap, which ends the run"
+    if op.effect in (Effect.LOAD, Effect.STORE):
+        return f"the access at {where} can be misaligned, which ends the run"
+    return f"the jump at {where} can trap, which ends the run"
 
 
 def of_unsupported(op: Op, image: Image) -> str:
@@ -28,22 +35,27 @@ def of_unsupported(op: Op, image: Image) -> str:
     return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {what}"
 
 
-def of_load(step: Step, image: Image) -> dict[str, None]:
-    if isinstance(step.address, int) and image.stack_top <= step.address < image.machine.data.end:
-        return {f"{image.locate(step.op.pc)} reads an argument on the stack, which is 0": None}
-    return {}
+def of_stray_access(op: Op, image: Image, on_false_path: bool = False) -> str:
+    where = image.locate(op.pc) + ", also on a path that is not chosen," * on_false_path
+    return (
+        f"the access at {where} can leave the program's memory, where a device may answer "
+        "(declare each pointer as a buffer, or name the data that it comes from with --linked)"
+    )
+
+
+def of_overrun(pc: int, image: Image) -> str:
+    where = image.locate(pc)
+    return f"the access at {where} can leave its buffer, and the caller chooses what lies beside it"
+
+
+def of_stray_return(op: Op, image: Image) -> str:
+    return f"the return at {image.locate(op.pc)} may not go to its caller"
 
 
 def of_secrets(subject: Subject, read: Container[str]) -> Iterator[str]:
     """`read` has the symbols that some load may have reached."""
-    policy, program = subject.policy, subject.program
+    policy = subject.policy
     names = {name: f"'{name}'" for name, secret in policy.symbols.items() if secret}
     for buffer in (buffer for buffer in policy.buffers if buffer.secret):
         names[buffer_symbol(buffer)] = f"the buffer at {REGISTERS[buffer.register]}"
-    objects = program.data if isinstance(program, Program) else ()
-    constants = {symbol.name for data in objects if not data.writable for symbol in data.symbols}
-    for name, text in names.items():
-        if name not in read:
-            yield f"no path reads {text}"
-        if name in constants:
-            yield f"{text} is a constant, so a compiler may have built its value into the code"
+    yield from (f"no path reads {text}" for name, text in names.items() if name not in read)

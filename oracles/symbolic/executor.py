@@ -58,6 +58,7 @@ class Path:
     recent: list[Store] = field(default_factory=list)  # those that a load may forward from
     released: list[tuple[int, Word]] = field(default_factory=list)  # with the trace's length
     cleared: set[Word] = field(default_factory=set)  # equal in both executions
+    strays: dict[Word, int] = field(default_factory=dict)  # when each access leaves its buffer
     trace: list["Event"] = field(default_factory=list)
 
 
@@ -82,14 +83,19 @@ class Coverage:
     bounds: dict[str, None] = field(default_factory=dict)  # those that cut a path short
     notes: dict[str, None] = field(default_factory=dict)
     false_traps: set[int] = field(default_factory=set)  # on a secure jump's path that is not chosen
+    # Where the model ends a path that a real system may go on with. A given input's trace is whole
+    # all the same, so these are doubts only about a program.
+    unfollowed: dict[str, None] = field(default_factory=dict)
+    misaligned: set[int] = field(default_factory=set)  # accesses that need their buffer aligned
+    reached: set[int] = field(default_factory=set)  # instructions, on any path
 
     @property
     def doubts(self) -> list[str]:
         """Each rules out `secure`."""
-        return [*self.undecided, *self.unmodelled]
+        return [*self.undecided, *self.unmodelled, *self.unfollowed]
 
 
-class _Cut(Exception):
+class Cut(Exception):
     """The present path is not followed any further."""
 
 
@@ -148,11 +154,24 @@ class Executor(ABC):
             before = self.path.thread.clock
             try:
                 self._follow(self.path.thread)
+                self.check_strays()
                 self.complete()
-            except _Cut:
+            except Cut:
                 pass
             finally:
                 self.coverage.instructions += self.path.thread.clock - before
+
+    def check_strays(self) -> None:
+        """Late on the path, since the lengths are then mostly known and Z3 is not needed."""
+        path, known = self.path, dict(self.path.pinned)
+        strays = {t.substitute(x, known): pc for x, pc in path.strays.items()}
+        path.strays = {}
+        if self._may_hold(t.fold(t.or_, strays, 0)):
+            pc = next((pc for x, pc in strays.items() if self._may_hold(x)), min(strays.values()))
+            self.coverage.unfollowed[caveats.of_overrun(pc, self.image)] = None
+
+    def _may_hold(self, condition: Word) -> bool:
+        return condition != 0 and self.solver.try_to_find([*self.path.conditions, condition])[0]
 
     def _follow(self, thread: Thread) -> None:
         ops, registers, limits = self.semantics.ops, thread.registers, self.solver.limits
@@ -184,7 +203,9 @@ class Executor(ABC):
     def step(self, thread: Thread, op: Op) -> bool:
         """Execute one instruction, and return whether the thread goes on."""
         semantics = self.semantics
-        step = semantics.begin(op, thread.registers, thread.calls, thread.contexts)
+        step = semantics.begin(
+            op, thread.registers, thread.calls, thread.contexts, thread.depth > 0
+        )
         if thread.prefixed or (op.hint and not thread.contexts):
             return self._secure_step(thread, step)
         if self.image.machine.cfi and not thread.depth:
@@ -192,6 +213,7 @@ class Executor(ABC):
         self.observe(thread, step, semantics.observations(step, op.before))
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
+            self._require_caller(thread, step)
         if step.traps != 0 and self.decide(step.traps):
             return self._trap(thread, step)
 
@@ -208,13 +230,16 @@ class Executor(ABC):
         target = step.target = self._resolve(step.target)
         if isinstance(step.accesses, Term):
             step.accesses = int(self.decide(step.accesses))
+        if not step.accesses and op.effect in (Effect.LOAD, Effect.STORE) and not thread.depth:
+            self.coverage.unfollowed[caveats.of_stray_access(op, self.image)] = None
         if step.accesses:
+            placement = None if thread.depth else semantics.placement
+            if placement and (outside := placement.outside(step.address, op.size)) != 0:
+                self.path.strays.setdefault(outside, op.pc)
             step.address = self._narrow(step.address)
             if op.effect is Effect.LOAD:
                 raw = self.path.memory.load(step.address, op.size, thread.transient)
                 step.result = self._pin(extend(op, raw))
-                if not thread.depth:
-                    self.coverage.notes |= caveats.of_load(step, self.image)
         if op.after and not (thread.depth and op.effect is Effect.FENCE):  # that never finishes
             self.observe(thread, step, semantics.observations(step, op.after))
         if self.contract.execution and op.effect is not Effect.COMPUTE:
@@ -267,17 +292,19 @@ class Executor(ABC):
             thread.calls = self.semantics.calls_after(op, thread.calls)
             thread.needs_pad = self.semantics.needs_pad(op)
             landing = self.semantics.fetch(thread.pc)
-            if thread.needs_pad and not thread.depth and landing and not landing.is_pad:
+            lands = self.semantics.lands(landing, thread.registers) if landing else 1
+            if thread.needs_pad and not thread.depth and self._may_hold(t.not_(lands)):
                 where = self.image.locate(op.pc)
-                self.coverage.notes[f"the jump at {where} lands where there is no lpad"] = None
-                return not self.image.machine.cfi
+                found = self.coverage.unfollowed if self.image.machine.cfi else self.coverage.notes
+                found[f"the jump at {where} lands where there is no lpad for it"] = None
+                return lands != 0 or not self.image.machine.cfi
         elif op.declassifies and op.rs1 and not thread.depth:
             thread.registers[op.rs1] = self.release(step)
         return True
 
     def horizon(self, clock: int) -> int:
         """The clock of the oldest store that the load number `clock` may bypass or forward from."""
-        if self.contract.forwarding == "since-fence":
+        if self.contract.forwarding != "window":
             return self.path.fenced
         return max(self.path.fenced, clock - self.contract.window)
 
@@ -306,8 +333,28 @@ class Executor(ABC):
             false = t.and_(is_false_path(thread.blocks), self._is_aligned) if cause is None else 0
             is_false = false != 0 and self.solver.try_to_find([*self.path.conditions, false])[0]
             self.coverage.false_traps.update([op.pc] * is_false)
-            self.coverage.notes[caveats.of_trap(op, self.image, cause, is_false)] = None
+            self._note_trap(step, cause, is_false)
         return False
+
+    def _note_trap(self, step: Step, cause: int | None, is_false: bool) -> None:
+        """Only an abort ends a run for certain. And a caller aligns the buffers that need it."""
+        op, coverage = step.op, self.coverage
+        text, found = caveats.of_trap(op, self.image, cause, is_false), coverage.unfollowed
+        if op.effect in (Effect.LOAD, Effect.STORE):
+            if self._may_hold(t.not_(self.semantics.is_mapped(step))):
+                text = caveats.of_stray_access(op, self.image, is_false)
+            elif not self._may_hold(self._is_aligned):
+                coverage.misaligned.add(op.pc)
+                found = coverage.notes
+        elif caveats.aborts(op) and not cause:
+            found = coverage.notes
+        found[text] = None
+
+    def _require_caller(self, thread: Thread, step: Step) -> None:
+        """The contract sends a return to its caller, and a core may send it by its register."""
+        is_sent = step.op.is_return and self.semantics.contract.shadow_stack
+        if is_sent and self._may_hold(self.semantics.breaks_shadow_stack(step, thread.calls)):
+            self.coverage.unfollowed[caveats.of_stray_return(step.op, self.image)] = None
 
     def check_support(self, op: Op) -> None:
         """For a wrong path, which may also run into padding and data."""
@@ -330,7 +377,7 @@ class Executor(ABC):
         where = self.image.locate(self.path.thread.pc)
         reason = f"the indirect jump at {where} has targets that cannot be listed"
         self.coverage.undecided[reason] = None
-        raise _Cut
+        raise Cut
 
     def _resolve(self, target: Word) -> int:
         while not isinstance(target, int):
@@ -385,7 +432,7 @@ class Executor(ABC):
         if path.forks[pc] >= unroll:
             where = self.image.locate(pc)
             self.coverage.bounds[f"{where} is passed at most {unroll} times (--unroll)"] = None
-            raise _Cut
+            raise Cut
         path.forks[pc] += 1
         other = replace(
             path,
@@ -398,6 +445,7 @@ class Executor(ABC):
             forks=Counter(path.forks),
             released=list(path.released),
             cleared=set(path.cleared),
+            strays=dict(path.strays),
             trace=path.trace[: self._mark],
         )
         self._assume(other, condition)

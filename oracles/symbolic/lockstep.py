@@ -39,6 +39,8 @@ class Enough(Exception):
 
 
 class Lockstep(Executor):
+    has_forgotten = False  # see merging.py
+
     def __init__(
         self,
         semantics: Semantics,

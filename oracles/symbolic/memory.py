@@ -4,7 +4,7 @@ Stores are indexed by base and offset, and other bases are ruled out by their ra
 looks at the few stores that it may meet, and the cost of a run is linear in its length.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self, TypeAlias
 
@@ -65,6 +65,19 @@ class Memory:
         other = type(self)(self.initial, self.aligned, self._keeps_history)
         other._fixed, other._reach = dict(self._fixed), dict(self._reach)
         other._based = {base: dict(cells) for base, cells in self._based.items()}
+        return other
+
+    def stores(self) -> list[Store]:
+        """Those that are the last to some byte, the oldest first."""
+        tables = self._fixed, *self._based.values()
+        found = {history[0] for cells in tables for history in cells.values()}
+        return sorted(found, key=lambda store: store.clock)
+
+    def holding(self, stores: Iterable[Store]) -> Self:
+        """Memory as the run found it, after these stores."""
+        other = type(self)(self.initial, self.aligned, self._keeps_history)
+        for store in stores:
+            other.write(store)
         return other
 
     def write(self, store: Store) -> None:

@@ -1,5 +1,6 @@
 """The search for two inputs that agree on what is public and have different contract traces."""
 
+from contextlib import closing
 from dataclasses import dataclass, field
 
 from revizor_rtl.contracts.contract import Contract
@@ -9,6 +10,7 @@ from revizor_rtl.oracles.symbolic.levels import Levels
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits
 from revizor_rtl.oracles.symbolic.lockstep import Enough, Lockstep, Parted
 from revizor_rtl.oracles.symbolic.memory import NEVER
+from revizor_rtl.oracles.symbolic.merging import Inexact, Merging
 from revizor_rtl.oracles.symbolic.parted import PathPairs
 from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.semantics import Semantics
@@ -19,7 +21,8 @@ from revizor_rtl.oracles.symbolic.valuation import Valuation
 from revizor_rtl.oracles.symbolic.witness import Violation
 from revizor_rtl.oracles.symbolic.wrong_paths import EVERYWHERE, Focus
 
-_FIRST_EFFORT, _SECOND_EFFORT = 2_000, 50_000
+_FIRST_EFFORT, _MORE_EFFORT = 2_000, 50_000
+_CUT_SHORT = "wrong paths that multiply are cut short after a leak"
 
 
 @dataclass
@@ -46,45 +49,40 @@ def search(
     With `first_only` it ends at the first leak. Costly wrong paths are cut short at first, so that
     they hide no plain leak further on. Unless there is one, the search then starts again.
     """
-    solver, effort = Solver(limits), _FIRST_EFFORT
-    while True:
-        result = _search(
-            image, contract, start, solver, first_only, placement, focus._replace(effort=effort)
-        )
-        if not result.cut_short or result.coverage.undecided:
-            return result
-        if result.violations:
-            result.coverage.bounds["wrong paths that multiply are cut short after a leak"] = None
-            return result
-        effort = _SECOND_EFFORT if effort == _FIRST_EFFORT else NEVER
+    solver, focus = Solver(limits), focus._replace(effort=_FIRST_EFFORT)
+    engine: type[Lockstep] = Levels if contract.classes and not contract.execution else Merging
+    with closing(solver):
+        while True:
+            semantics = Semantics(image, contract, placement=placement, start=start)
+            try:
+                result = _search(engine(semantics, solver, Coverage(), first_only, focus), start)
+            except Inexact:
+                engine = Lockstep
+                continue
+            if not result.cut_short or result.coverage.undecided:
+                return result
+            if result.violations:
+                result.coverage.bounds[_CUT_SHORT] = None
+                return result
+            focus = focus._replace(effort=_MORE_EFFORT if focus.effort < _MORE_EFFORT else NEVER)
 
 
-def _search(
-    image: Image,
-    contract: Contract,
-    start: Start,
-    solver: Solver,
-    first_only: bool,
-    placement: Placement | None,
-    focus: Focus,
-) -> Search:
-    result = Search()
-    engine = Levels if contract.classes and not contract.execution else Lockstep
-    lockstep = engine(
-        Semantics(image, contract, placement=placement, start=start),
-        solver,
-        result.coverage,
-        first_only,
-        focus,
-    )
+def _search(lockstep: Lockstep, start: Start) -> Search:
+    """Raises `Inexact`."""
+    semantics, solver, result = lockstep.semantics, lockstep.solver, Search(lockstep.coverage)
     pairs = PathPairs(solver, result.coverage)
     try:
         try:
             lockstep.run(start)
             result.cut_short = lockstep.wrong_paths.cut_short
+            if lockstep.has_forgotten and result.coverage.doubts:
+                raise Inexact
         except Parted:
-            whole = Semantics(image, contract, whole_traces=True, placement=placement)
-            Traces(whole, solver, result.coverage, pairs.add).run(start)
+            if lockstep.has_forgotten:
+                raise Inexact from None
+            image, contract, placement = semantics.image, semantics.contract, semantics.placement
+            semantics = Semantics(image, contract, whole_traces=True, placement=placement)
+            Traces(semantics, solver, result.coverage, pairs.add).run(start)
     except Enough:
         result.cut_short = lockstep.wrong_paths.cut_short and not lockstep.violations
     except (Exhausted, MemoryError) as why:
@@ -93,6 +91,7 @@ def _search(
         result.coverage.undecided["the check was interrupted"] = None
         result.interrupted = True
 
+    result.coverage.reached = {*lockstep.semantics.ops, *semantics.ops}
     found = pairs.violations | lockstep.violations
     result.violations = [violation for pc in sorted(found) for violation in found[pc]]
     result.examples, result.queries = lockstep.examples, solver.queries

@@ -14,7 +14,13 @@ from revizor_rtl.models.isa.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.instructions import Effect, Format
 from revizor_rtl.models.isa.machine import EXECUTE, MAX_CALLS, READ, WRITE
-from revizor_rtl.models.isa.program import WORD, Instruction
+from revizor_rtl.models.isa.program import (
+    WORD,
+    Instruction,
+    expects_pad,
+    is_barrier,
+    is_landing_pad,
+)
 from revizor_rtl.oracles.objects import meant_for
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
@@ -82,7 +88,8 @@ class Op:
     after: tuple[Atom, ...]  # of its result
     is_call: bool
     is_return: bool
-    is_pad: bool
+    label: int | None  # of a landing pad
+    expects_pad: bool
     declassifies: bool
     leakage_class: int
     hides_outcome: bool  # it is a branch whose way the contract does not show
@@ -127,7 +134,7 @@ class Semantics:
         self._objects = start and start.objects
         self._first_registers = dict(enumerate(start.registers)) if start else {}
         self.contract = replace(contract, shadow_stack=True) if image.machine.cfi else contract
-        self._placement = placement
+        self.placement = placement
         self.initial, self._rows, _, _ = exposure(contract)
         self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
         if contract.classes and not whole_traces:  # its paths are not one
@@ -157,11 +164,22 @@ class Semantics:
         inside = (t.between(address, first, end - size) for first, end in self._regions[permission])
         return t.fold(t.or_, inside, 0)
 
+    def is_mapped(self, step: Step) -> Word:
+        op = step.op
+        return self.allows(step.address, op.size, READ if op.effect is Effect.LOAD else WRITE)
+
     def is_code(self, address: Word) -> Word:
         spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
         return t.fold(t.or_, spans, t.eq(address, self.image.exit))
 
-    def begin(self, op: Op, registers: Sequence[Word], calls: Calls, contexts: int = 0) -> Step:
+    def begin(
+        self,
+        op: Op,
+        registers: Sequence[Word],
+        calls: Calls,
+        contexts: int = 0,
+        is_wrong: bool = False,
+    ) -> Step:
         a, following = registers[op.rs1], op.pc + 4 & MASK
         if contexts:
             following = libra.advance(op.pc, contexts)[0]
@@ -169,7 +187,7 @@ class Semantics:
         if op.effect is Effect.COMPUTE:
             step.result = op.function(a, step.b) if op.rd else 0
         elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
-            self._begin_access(step)
+            self._begin_access(step, is_wrong)
         elif op.effect is Effect.TRAP:
             step.traps = 1
         elif op.effect is Effect.LEVEL_BRANCH:
@@ -214,10 +232,12 @@ class Semantics:
             contexts = libra.restore(contexts, step.a | contexts * op.size)
         return following, contexts
 
-    def _begin_access(self, step: Step) -> None:
+    def _begin_access(self, step: Step, is_wrong: bool) -> None:
         op, machine = step.op, self.image.machine
         step.address = address = t.add(step.a, op.imm)
-        mapped = self.allows(address, op.size, READ if op.effect is Effect.LOAD else WRITE)
+        if is_wrong and self.placement:
+            step.address = address = self.placement.on_wrong_path(op.pc, address, op.size)
+        mapped = self.is_mapped(step)
         misalignment = t.and_(address, op.size - 1) if machine.misaligned_traps else 0
         if mapped == 1 and misalignment == 0:
             step.accesses = 1
@@ -235,8 +255,19 @@ class Semantics:
 
     def needs_pad(self, op: Op) -> bool:
         """Whether a wrong path ends unless the next instruction is a landing pad."""
-        indirect = op.effect is Effect.JALR and not op.is_return
-        return indirect and (self.image.machine.cfi or self.contract.btb_targets == "landing-pads")
+        checks = self.image.machine.cfi or self.contract.btb_targets == "landing-pads"
+        return op.expects_pad and checks
+
+    def guess_needs_pad(self, op: Op, clause: Clause) -> bool:
+        """Likewise after a wrong guess. It goes only to pads, but their labels may not fit."""
+        has_pads = self.contract.btb_targets == "landing-pads"
+        return op.expects_pad and clause is Clause.BTB and has_pads
+
+    def lands(self, op: Op, registers: Sequence[Word]) -> Word:
+        """Whether a jump that needs a landing pad may go on at this instruction."""
+        if not op.label:
+            return int(op.label is not None)
+        return t.eq(t.lshr(registers[isa.LABEL_REGISTER], 12), op.label)
 
     def breaks_shadow_stack(self, step: Step, calls: Calls) -> Word:
         """Only the architectural path compares a return's register."""
@@ -254,7 +285,7 @@ class Semantics:
             targets: dict[str, Sequence[int]] = {
                 "any": self.code,
                 "address-taken": image.jump_targets,
-                "landing-pads": image.landing_pads,
+                "landing-pads": image.landing_pads if op.expects_pad else self.code,
                 "call-sites": image.return_sites,
                 "caller": [self.caller(calls)],
             }
@@ -347,12 +378,14 @@ class Semantics:
         if self._objects and operation.effect in (Effect.LOAD, Effect.STORE):
             atoms.append(Atom(Source.MEMORY))
         function, effect = _FUNCTIONS.get(mnemonic.rpartition(".")[2], t.add), operation.effect
+        if effect is Effect.FENCE and not is_barrier(instruction):
+            effect = Effect.COMPUTE
         is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
         if operation.format is Format.U:
             upper = (imm << 12) + (pc if mnemonic == "auipc" else 0) & MASK
             function = lambda _a, _b: upper  # noqa: E731
-        if self._placement:
-            function = self._placement.watching(pc, mnemonic, function)
+        if self.placement:
+            function = self.placement.watching(pc, mnemonic, function)
         declassifies = word & isa.DECLASSIFY_MASK == isa.DECLASSIFY
         return Op(
             *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),
@@ -363,7 +396,8 @@ class Semantics:
             after=tuple(atom for atom in atoms if atom.source in AFTERWARDS),
             is_call=role_of(instruction) is Role.CALL or effect is Effect.LEVEL_CALL,
             is_return=role_of(instruction) is Role.RETURN,
-            is_pad=word & isa.LANDING_PAD_MASK == isa.LANDING_PAD,
+            label=imm if is_landing_pad(instruction) else None,
+            expects_pad=expects_pad(instruction),
             declassifies=declassifies,
             leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
             hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,

@@ -10,14 +10,11 @@ import z3
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.limits import Undecided
 from revizor_rtl.oracles.symbolic.lowering import Lowering
-from revizor_rtl.oracles.symbolic.terms import CONSTANT_RULES, MASK, Origin, Term, Word, postorder
+from revizor_rtl.oracles.symbolic.terms import MASK, Origin, Term, Word, postorder
 from revizor_rtl.oracles.symbolic.valuation import Key
-from revizor_rtl.support.deadline import call_with_deadline
 
 _MAX_KEPT = 200_000  # lowered terms, from one question to the next
 _MAX_MEGABYTES = 3000
-_MAX_EASY_TERMS = 2000
-_NONLINEAR = ("mul", *CONSTANT_RULES)
 
 # Z3's operators check and coerce their arguments at ten times the cost of its C interface.
 _WORDS = ("bvadd", "bvsub", "bvand", "bvor", "bvxor", "bvshl", "bvlshr", "bvashr", "bvmul")
@@ -99,27 +96,13 @@ class Smt(Lowering[Any]):
         solver = z3.SimpleSolver(context) if self._effort else z3.SolverFor("QF_UFBV", context)
         for fact in (*facts, *map(self.truth, conditions)):
             z3.Z3_solver_assert(self._context.ref(), solver.solver, fact.ast)
-        answer: str | list[tuple[int, int]]
-        if self._effort:
-            solver.set(rlimit=self._effort, ctrl_c=False)
-            answer = self._check(solver, inputs)
-        elif len(terms) <= _MAX_EASY_TERMS and not any(term.op in _NONLINEAR for term in terms):
-            solver.set(timeout=ceil(1000 * seconds))
-            answer = self._check(solver, inputs)
-        else:  # Z3 looks at neither its clock nor Ctrl-C while it turns these into bits
-            try:
-                answer = call_with_deadline(lambda: self._check(solver, inputs), seconds)
-            except TimeoutError:
-                answer = "timeout"
-            except OSError:
-                answer = "it crashed, or memory ran out"
-
+        limit = {"rlimit": self._effort} if self._effort else {"timeout": ceil(1000 * seconds)}
+        solver.set(ctrl_c=False, **limit)
+        answer = self._check(solver, inputs)
         if not isinstance(answer, str):
             return {(x.args[0], at): value for x, (at, value) in zip(inputs, answer, strict=True)}
         if answer == "unsat":
             return None
-        if "keyboard" in answer:  # Z3 takes Ctrl-C for itself while it runs
-            raise KeyboardInterrupt
         timed_out = answer in ("timeout", "canceled")
         raise Undecided(
             f"Z3 timed out after {seconds:.3g} s" if timed_out else f"Z3 failed: {answer}"

@@ -15,7 +15,7 @@ from revizor_rtl.oracles.symbolic.terms import SMALL, Term, Word
 from revizor_rtl.oracles.symbolic.valuation import Valuation
 
 if TYPE_CHECKING:
-    from revizor_rtl.oracles.symbolic.smt import Smt
+    from revizor_rtl.oracles.symbolic.smt_process import SmtProcess
 
 _REMEMBERED = 6  # valuations
 _MAX_REMEMBERED_TERMS = 4_000_000
@@ -62,6 +62,10 @@ class Solver:
         except Undecided:
             return True, None
         return found is not None, found
+
+    def close(self) -> None:
+        if self.queries:
+            self._smt.close()
 
     def remember(self, valuation: Valuation) -> Valuation:
         self._recent = [valuation, *(v for v in self._recent if v is not valuation)][:_REMEMBERED]
@@ -114,8 +118,8 @@ class Solver:
         return found and self.remember(found)
 
     def _ask(self, terms: list[Term], seconds: float, opaque: set[Term]) -> Valuation | None:
-        self.queries += 1
         seconds = min(seconds, self.limits.solver_seconds, self.limits.time_left())
+        self.queries += 1
         self.seconds -= time.monotonic()
         try:
             values = self._smt.solve(terms, seconds, opaque)
@@ -124,7 +128,7 @@ class Solver:
         return None if values is None else Valuation(values)
 
     @cached_property
-    def _smt(self) -> "Smt":
-        from revizor_rtl.oracles.symbolic.smt import Smt  # many checks never need it
+    def _smt(self) -> "SmtProcess":
+        from revizor_rtl.oracles.symbolic.smt_process import SmtProcess  # many never need it
 
-        return Smt()
+        return SmtProcess()

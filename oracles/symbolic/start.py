@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
+from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
 from revizor_rtl.models.isa.instructions import GP, RA, REGISTERS
+from revizor_rtl.models.isa.patches import as_memory
 from revizor_rtl.models.isa.policy import Buffer
+from revizor_rtl.models.isa.program import Parameter
 from revizor_rtl.models.isa.subject import MARGIN, Subject, buffer_symbol
 from revizor_rtl.oracles.objects import Objects
 from revizor_rtl.oracles.symbolic import terms as t
@@ -22,6 +25,8 @@ SIDE = Origin("side", secret=True)
 """Which of two given inputs an execution has."""
 
 _AROUND = "beside "
+# These two arrays are indexed by address. No symbol has such a name.
+_PUBLIC, _FREE = Origin("<memory>"), "<free>"
 
 
 class Start(NamedTuple):
@@ -53,68 +58,96 @@ def either(image: Image, a: bytes, b: bytes) -> Start:
 
 @dataclass
 class _Span:
-    """A data symbol, or the object that holds a buffer."""
+    """A data symbol, the object that holds a buffer, or other memory that is unknown."""
 
-    name: str
     first: int
     size: int
     base: Word  # indices count from here
     byte: Callable[[Word], Word]  # by index
 
 
+def _extended(value: Word, parameter: Parameter) -> Word:
+    unused = 32 - parameter.bits
+    return t.ashr(t.shl(value, unused), unused) if parameter.is_signed else value
+
+
 class Unknowns:
-    """The inputs of a subject as variables, and a valuation of them as two `Input`s."""
+    """The inputs of a subject as variables, and a valuation of them as two `Input`s.
+
+    What lies beside a buffer, or in free memory, may be a copy of any secret that is in memory.
+    """
 
     def __init__(self, subject: Subject, image: Image) -> None:
         self._subject, self._image = subject, image
-        self._template = subject.template(image)
+        self._template, self._unknown = subject.template(image), unknown_to(subject, image)
         policy = subject.policy
         self.read_secrets: set[str] = set()  # the arrays that some load may have reached
+        self._beside_secrets = bool(policy.buffers and subject.secret_inputs)
 
         registers = given(image, image.pack_input(self._template)).registers
         for number in {*range(GP + 1, 32), *policy.secret_registers} - {*policy.fixed}:
             origin = Origin(REGISTERS[number], number in policy.secret_registers)
-            registers[number] = t.variable(origin)
+            registers[number] = self._argument(origin, self._unknown.registers.get(number))
         for buffer in policy.buffers:
             lowest = image.symbols[buffer_symbol(buffer)] + MARGIN
             origin = Origin(REGISTERS[buffer.register])
             registers[buffer.register] = t.variable(origin, lowest, lowest + MARGIN - 1)
             if buffer.length is not None:
-                origin = Origin(REGISTERS[buffer.length])
-                registers[buffer.length] = t.variable(origin, 0, subject.max_length)
+                origin, most = Origin(REGISTERS[buffer.length]), subject.max_length
+                if narrow := self._unknown.registers.get(buffer.length):
+                    most = min(most, (1 << narrow.bits - narrow.is_signed) - 1)
+                registers[buffer.length] = t.variable(origin, 0, most)
         low_bits = (t.and_(registers[buffer.register], 3) for buffer in policy.buffers)
         self.start = Start(registers, self._read, t.eq(t.fold(t.or_, low_bits, 0), 0))
 
         self._content = Content(image.segments)
-        self._spans = [self._symbol(name, secret) for name, secret in policy.symbols.items()]
-        self._spans += map(self._buffer, policy.buffers)
+        free = Origin(_FREE, self._beside_secrets)
+        self._spans = [  # a later one hides an earlier one
+            *(self._memory(span, _PUBLIC) for span in (*self._unknown.data, self._unknown.stack)),
+            self._memory(self._unknown.free, free),
+            *(self._slot(address, one) for address, one in self._unknown.slots.items()),
+            *(self._symbol(name, secret) for name, secret in policy.symbols.items()),
+            *map(self._buffer, policy.buffers),
+        ]
+
+    @staticmethod
+    def _argument(origin: Origin, narrow: Parameter | None) -> Word:
+        if narrow is None:
+            return t.variable(origin)
+        return _extended(t.variable(origin, 0, (1 << narrow.bits) - 1), narrow)
 
     def _element(self, origin: Origin, index: Word) -> Word:
         if origin.secret:
             self.read_secrets.add(origin.name)
         return t.element(origin, index)
 
+    @staticmethod
+    def _memory(span: range, origin: Origin) -> _Span:
+        return _Span(span.start, len(span), 0, lambda address: t.element(origin, address))
+
+    @staticmethod
+    def _slot(address: int, narrow: Parameter) -> _Span:
+        raw = t.join(t.element(_PUBLIC, address + number) for number in range(2))
+        value = _extended(t.and_(raw, (1 << narrow.bits) - 1), narrow)
+        return _Span(address, 4, address, lambda number: t.byte(value, number))
+
     def _symbol(self, name: str, secret: bool) -> _Span:
         first, origin = self._image.symbols[name], Origin(name, secret)
-        return _Span(
-            name, first, self._image.sizes[name], first, lambda i: self._element(origin, i)
-        )
+        return _Span(first, self._image.sizes[name], first, lambda i: self._element(origin, i))
 
     def _buffer(self, buffer: Buffer) -> _Span:
-        """What lies beside a buffer may be another one, so it is as secret as the others are."""
         registers, name = self.start.registers, buffer_symbol(buffer)
-        others = [other.secret for other in self._subject.policy.buffers if other is not buffer]
         length = buffer.size if buffer.length is None else registers[buffer.length]
 
         def byte(index: Word) -> Word:
             inside = t.ult(index, length)
-            beside = t.element(Origin(_AROUND + name, any(others)), index) if others else 0
+            beside = t.element(Origin(_AROUND + name, self._beside_secrets), index)
             if inside == 0:
                 return beside
             return t.ite(inside, self._element(Origin(name, buffer.secret), index), beside)
 
         first, size = self._image.symbols[name], self._image.sizes[name]
-        return _Span(name, first, size, registers[buffer.register], byte)
+        return _Span(first, size, registers[buffer.register], byte)
 
     def _read(self, address: Word, size: int) -> Word:
         lo, hi, _ = t.bounds(address)
@@ -131,29 +164,56 @@ class Unknowns:
             parts.append(value)
         return t.join(parts)
 
-    def input(self, valuation: Valuation, second: bool = False) -> Input:
-        """One execution's input. What no term has read stays as it is linked, in both."""
+    def inputs(self, valuation: Valuation) -> tuple[Input, Input]:
+        """Each execution's. What no term has read stays as it is linked, in both.
+
+        They fill the same memory: the policy's, and whatever else is not as linked in either.
+        """
+        keys = sorted({first_of(key) for key in valuation.values})
+        addresses = {at for origin, at in keys if self._holds(origin, at)}
+        addresses |= {at + n for at in self._unknown.slots if at in addresses for n in range(4)}
+        twin = t.Twins()
+        first = {at: self._read(at, 1) for at in sorted(addresses)}
+        changes = [{at: valuation(x) for at, x in first.items()}]
+        changes.append({at: valuation(twin(x)) for at, x in first.items()})
+        a, b = (
+            Input(one.registers, {**one.memory, **more})
+            for one, more in zip(
+                (self._input(valuation, keys, second) for second in (False, True)),
+                as_memory(changes, self._image),
+                strict=True,
+            )
+        )
+        return a, b
+
+    def _holds(self, origin: Origin, address: int) -> bool:
+        """Terms also read an array at addresses where something else turns out to lie."""
+        if origin == _PUBLIC:
+            return any(address in span for span in (*self._unknown.data, self._unknown.stack))
+        return origin.name == _FREE and address in self._unknown.free
+
+    def _input(self, valuation: Valuation, keys: Sequence[Key], second: bool) -> Input:
+        """The registers, and the policy's memory."""
 
         def read(key: Key, lo: int = 0, hi: int = 0xFF) -> int:
             return valuation.read(second_of(key) if second else key, lo, hi)
 
         image, registers = self._image, dict(self._template.registers)
         for number, term in enumerate(self.start.registers):
-            if not isinstance(term, int):
-                was_read = (term.args[0], 0) in valuation.values
-                registers[number] = (
-                    read((term.args[0], 0), term.lo, term.hi) if was_read else term.lo
-                )
+            for leaf in (leaf for leaf in t.postorder([term]) if leaf.op == "variable"):
+                was_read = (leaf.args[0], 0) in valuation.values
+                value = read((leaf.args[0], 0), leaf.lo, leaf.hi) if was_read else leaf.lo
+                registers[number] = t.bounds(t.substitute(term, {leaf: value}))[0]
 
         memory = {name: bytearray(content) for name, content in self._template.memory.items()}
-        extents = {span.name: (0, span.size) for span in self._spans}
+        extents = {name: (0, len(content)) for name, content in memory.items()}
         for buffer in self._subject.policy.buffers:
             name = buffer_symbol(buffer)
             start = image.resolve(registers[buffer.register]) - image.symbols[name]
             length = buffer.size if buffer.length is None else registers[buffer.length]
             extents[name] = start, image.resolve(length)
             registers[buffer.register] = Pointer(name, start)
-        for key in sorted({first_of(key) for key in valuation.values}):
+        for key in keys:
             name, index = key[0].name.removeprefix(_AROUND), t.signed(key[1])
             if name in memory:
                 start, length = extents[name]
@@ -172,7 +232,9 @@ class Unknowns:
             for _, run in groupby(enumerate(indices), key=lambda pair: pair[1] - pair[0]):
                 first, *rest = (index for _, index in run)
                 extent = f"{first}..{rest[-1]}" if rest else f"{first}"
-                if name in REGISTERS:
+                if name == _FREE:
+                    names.append(f"{first & t.MASK:#x} (outside every object)")
+                elif name in REGISTERS:
                     names.append(name if len(rest) == 3 else f"{name}.byte[{extent}]")
                 else:
                     beside = " (outside the buffer)" if name != origin.name else ""

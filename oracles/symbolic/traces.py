@@ -68,7 +68,8 @@ class Traces(Executor):
             if not thread.depth:
                 self._clause = clause
             wrong = replace(thread, pc=pc, registers=registers, clock=clock, calls=calls)
-            wrong.depth, wrong.deadline, wrong.needs_pad = thread.depth + 1, deadline, False
+            wrong.depth, wrong.deadline = thread.depth + 1, deadline
+            wrong.needs_pad = self.semantics.guess_needs_pad(op, clause)
             self._follow_wrong(wrong)
 
     def _follow_wrong(self, thread: Thread) -> None:
@@ -79,7 +80,11 @@ class Traces(Executor):
             if len(self.path.trace) > limits.instructions:
                 raise Exhausted("there are too many wrong paths to follow one by one")
             op = self.semantics.fetch(thread.pc)
-            if op is None or (thread.needs_pad and not op.is_pad) or not self.step(thread, op):
+            if op is None:
+                return
+            if thread.needs_pad and not self.decide(self.semantics.lands(op, thread.registers)):
+                return
+            if not self.step(thread, op):
                 return
         coverage.bounds[f"a wrong path is at most {self.contract.window} instructions long"] = None
 

@@ -2,8 +2,8 @@
 
 They advance a step at a time, and those at one address merge, with a fresh public variable for
 the attacker's choice between them. So the work grows with the window times the size of the code,
-where the number of paths grows exponentially. No solver is asked whether a path is possible: its
-guard goes into the question, if it ever exposes something that mentions a secret.
+where the number of paths grows exponentially. No solver is asked whether a branch can go some way:
+its guard goes into the question, if the path ever exposes something that mentions a secret.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -19,10 +19,11 @@ from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Executor, Thread
 from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Store, Transient
 from revizor_rtl.oracles.symbolic.semantics import Calls, Op, Step, extend
-from revizor_rtl.oracles.symbolic.terms import Origin, Word
+from revizor_rtl.oracles.symbolic.terms import Origin, Term, Word
 
 Evaluate = Callable[[Word], int]
 _MAX_CASES = 16  # alternatives of an address that are loaded from one by one
+_FEW_TARGETS = 4
 _FIRST_STRETCH = 16  # instructions. Each later stretch is as long as all before it.
 _ALWAYS_FOLLOWED = 32  # instructions, whatever they cost
 
@@ -155,7 +156,7 @@ class WrongPaths:
     def _step(self, strand: _Strand, window_left: bool) -> list[_Strand]:
         semantics = self._semantics
         op = semantics.ops.get(strand.pc) or semantics.fetch(strand.pc)
-        if op is None or (strand.needs_pad and not op.is_pad):
+        if op is None or (strand.needs_pad and not self._lands(strand, op)):
             return []
         strand.needs_pad, registers = False, strand.registers
         if op.is_plain:
@@ -167,7 +168,7 @@ class WrongPaths:
             strand.pc += 4
             return [strand]
 
-        step = semantics.begin(op, registers, strand.calls)
+        step = semantics.begin(op, registers, strand.calls, is_wrong=True)
         self._oblige(strand, op, semantics.observations(step, op.before), 1)
         self._oblige(strand, op, [(None, value) for value in semantics.hidden_decisions(step)], 1)
         if op.effect is Effect.FENCE or op.hint:
@@ -187,6 +188,12 @@ class WrongPaths:
                 bound = f"a path has at most {self._contract.nesting} wrong guesses"
                 self._executor.coverage.bounds[bound] = None
         return [*self._successors(strand, step), *wrong]
+
+    def _lands(self, strand: _Strand, op: Op) -> bool:
+        lands = self._semantics.lands(op, strand.registers)
+        self._oblige(strand, op, [(None, lands)], 1)
+        strand.guard = t.and_(strand.guard, lands)
+        return strand.guard != 0
 
     def _could_guess(self, strand: _Strand, step: Step) -> bool:
         op, clauses = step.op, self._contract.execution
@@ -237,9 +244,25 @@ class WrongPaths:
             if isinstance(value, int):
                 found[value] = None
             else:
-                code = (at for at in self._semantics.code if value.lo <= at <= value.hi)
-                found.update(dict.fromkeys(code))
+                found.update(dict.fromkeys(self._possible(value)))
         return [address for address in found if not address & 3]
+
+    def _possible(self, target: Term) -> list[int]:
+        """A masked return address has few values, though its range has all of the code in it."""
+        code = [at for at in self._semantics.code if target.lo <= at <= target.hi]
+        if len(code) <= _FEW_TARGETS or not _is_masked(target):
+            return code
+        question = [t.between(target, min(code), max(code)), t.eq(t.and_(target, 3), 0)]
+        listed: list[int] = []
+        while len(listed) < _FEW_TARGETS:
+            may_be_more, example = self._executor.solver.try_to_find(question)
+            if not may_be_more:
+                return [at for at in code if at in listed]
+            if example is None:
+                break
+            listed.append(example(target))
+            question.append(t.ne(target, listed[-1]))
+        return code
 
     def _calls(self, strand: _Strand, op: Op) -> Calls:
         return self._semantics.calls_after(op, strand.calls) if self._tracks_calls else ()
@@ -274,6 +297,7 @@ class WrongPaths:
             for clause, pc in self._semantics.jump_guesses(op, strand.calls):
                 wrong = self._guess(strand, op, clause, pc, step.result, condition)
                 wrong.calls = self._calls(strand, op)
+                wrong.needs_pad = self._semantics.guess_needs_pad(op, clause)
                 yield wrong
         elif op.effect is Effect.LOAD and step.accesses != 0:
             if Clause.BPAS in clauses:
@@ -345,6 +369,12 @@ class WrongPaths:
             guesses=t.ite(choice, first.guesses, second.guesses),
             history=_Merged(choice, first.history, second.history),
         )
+
+
+def _is_masked(target: Term) -> bool:
+    """Whether something has been or-ed into it, as speculative load hardening does."""
+    value = target.args[0] if target.op == "and" else target
+    return value.op == "or" and bool(t.bounds(value.args[0])[2] & t.bounds(value.args[1])[2])
 
 
 def _with_sources(history: History, sources: Callable[[Evaluate], tuple[int, ...]]) -> History:

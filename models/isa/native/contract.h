@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "image.h"
+#include "decoder.h"
 
 namespace rvz {
 
@@ -25,6 +25,7 @@ enum class Source : u32 {
 };
 enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeight, kLine };
 enum class BtbTargets : u32 { kAny, kAddressTaken, kLandingPads };
+enum class Forwarding : u32 { kWindow, kSinceFence, kWriteBuffer };
 enum class RsbTargets : u32 { kAny, kCallSites, kCaller };
 enum Clause : u32 { kCond, kBpas, kBtb, kRsb, kPsf, kSls, kFault };
 
@@ -62,7 +63,8 @@ struct Contract {
   u32 clauses = 0, window = 0, nesting = 0;
   BtbTargets btb_targets = BtbTargets::kAny;
   RsbTargets rsb_targets = RsbTargets::kAny;
-  bool shadow_stack = false, since_fence = false, both_paths = false;
+  Forwarding forwarding = Forwarding::kWindow;
+  bool shadow_stack = false, both_paths = false;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by role, and then by Instruction::index
 
@@ -74,16 +76,17 @@ struct Contract {
     btb_targets = BtbTargets{in.word()};
     rsb_targets = RsbTargets{in.word()};
     shadow_stack = in.word();
-    since_fence = in.word();
+    forwarding = Forwarding{in.word()};
     both_paths = in.word();
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
   }
 
   const std::vector<Atom>& atoms_of(u32 role, u32 index) const {
-    return atoms[role * (atoms.size() / 4) + index];
+    return atoms[role * (atoms.size() / kRoles) + index];
   }
 
+  bool stores_age() const { return forwarding == Forwarding::kWindow; }
   bool has(Clause clause) const { return clauses >> clause & 1; }
 };
 

@@ -24,7 +24,9 @@ enum class Effect : u32 {
   kLevelCall,
   kContext
 };
-enum Role : u32 { kPlain, kCall, kReturn, kSecret };  // as in exposure.py
+enum Role : u32 { kPlain, kCall, kReturn, kSecret, kHint, kRoles };  // as in exposure.py
+
+constexpr u32 kLabelRegister = 7;
 
 struct Operation {
   u32 mask, match;
@@ -47,6 +49,10 @@ struct Instruction {
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
   bool is_indirect() const { return effect == Effect::kJalr && !is_return(); }
+  bool expects_pad() const {
+    return effect == Effect::kJalr && !links(rs1) && rs1 != kLabelRegister;
+  }
+  bool is_hint() const { return effect == Effect::kCompute && !rd && !declassifies(); }
 
   Role role() const { return is_call() ? kCall : is_return() ? kReturn : kPlain; }
   Level level() const { return Level::of(imm, detail); }
@@ -54,6 +60,7 @@ struct Instruction {
   // The hints that instructions.py and sempe.py describe.
   bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
   bool declassifies() const { return (word & ~(31u << 15)) == 0x5ec03013; }
+  bool aborts() const { return word == 0x00100073 || word == 0xc0001073; }  // ebreak, unimp
   bool is_secure_prefix() const { return word == 0x5e103013; }
   bool is_eosjmp() const { return word == 0x5e203013; }
 
@@ -103,6 +110,9 @@ class Decoder {
     out.is_libra = found->is_libra;
     out.effect = found->effect;
     out.detail = found->detail;
+    // As `is_barrier` in program.py: a fence that orders less stops nothing.
+    if (out.effect == Effect::kFence && (word >> 20 & 0xf33) != 0x033)
+      out.effect = Effect::kCompute;
     auto bits = [&](int high, int low) { return word >> low & ((1u << (high - low + 1)) - 1); };
     u32 sign = static_cast<int>(word) >> 31;
     u8 rd = bits(11, 7), rs1 = bits(19, 15), rs2 = bits(24, 20);

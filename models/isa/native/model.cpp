@@ -128,7 +128,7 @@ bool Model::begin() {
   if (last_ && state_.clock >= last_) return end(Status::kEnded), false;
   if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
   if (!wrong_path && image_.cfi && state_.needs_pad && code &&
-      !decoder_(pc, Reader(code).word()).is_landing_pad()) {
+      !lands(decoder_(pc, Reader(code).word()))) {
     result_.outcome.trap = kSoftwareCheck;
     result_.outcome.trap_pc = pc;
     return end(Status::kEnded), false;
@@ -142,14 +142,14 @@ bool Model::begin() {
   }
 
   const Instruction& instruction = step_.instruction = decoder_(pc, Reader(code).word());
-  if (wrong_path && state_.needs_pad && !instruction.is_landing_pad()) return next_path(), false;
+  if (wrong_path && state_.needs_pad && !lands(instruction)) return next_path(), false;
   state_.needs_pad = false;
   const bool shadowed = (contract_.shadow_stack || image_.cfi) && instruction.is_return();
   step_.pc = pc;
   step_.a = state_.registers[instruction.rs1];
   step_.b = instruction.imm_is_second ? Value{instruction.imm} : state_.registers[instruction.rs2];
   step_.result = 0;
-  step_.role = kPlain;
+  step_.role = instruction.is_hint() ? kHint : kPlain;
   step_.secure = std::exchange(state_.prefixed, false);
   step_.here = {pc, state_.contexts};
   step_.following = step_.here.advance();
@@ -291,7 +291,7 @@ void Model::record_store() {
   const u32 address = step_.address.bits, size = step_.instruction.detail;
   memory_.will_write(address, size);
   if (!frames_.empty() || contract_.has(kBpas) || contract_.has(kPsf)) {
-    if (frames_.empty() && !contract_.since_fence &&
+    if (frames_.empty() && contract_.stores_age() &&
         stores_.size() > 2 * size_t{contract_.window}) {
       stores_.erase(stores_.begin(), stores_.end() - contract_.window);
     }
@@ -330,7 +330,7 @@ void Model::finish(u32 result, u32 next_pc) {
   }
   if (contract_.shadow_stack || image_.cfi || contract_.rsb_targets == RsbTargets::kCaller)
     track_calls();
-  state_.needs_pad = instruction.is_indirect() &&
+  state_.needs_pad = instruction.expects_pad() &&
                      (image_.cfi || contract_.btb_targets == BtbTargets::kLandingPads);
   if (contract_.clauses == 0 || (last_ && !due())) return;
   const size_t first_guess = guesses_.size();
@@ -339,7 +339,7 @@ void Model::finish(u32 result, u32 next_pc) {
     for (u32 i = 0; i < instruction.detail; ++i) {
       stale.bytes[i] = {loaded[i], taint_.of_byte(step_.address.bits + i)};
     }
-    if (contract_.since_fence) {
+    if (contract_.forwarding == Forwarding::kSinceFence) {
       guess_stale_bytes(0, stale);
     } else {
       guess_stale(stores_.size(), (1u << instruction.detail) - 1, stale);

@@ -172,6 +172,7 @@ class Model {
 
   void guess_control();
   const std::vector<u32>& landing_pads();
+  bool lands(const Instruction& instruction);
   u32 caller() const;
   u32 open_calls() const;
   bool breaks_shadow_stack() const;

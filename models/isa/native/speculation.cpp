@@ -27,8 +27,10 @@ void Model::guess_control() {
   const bool returns = instruction.is_return();
   const Clause clause = returns ? kRsb : kBtb;
   if (!contract_.has(clause)) return;
-  const bool anywhere = returns ? contract_.rsb_targets == RsbTargets::kAny
-                                : contract_.btb_targets == BtbTargets::kAny;
+  const bool pads = contract_.btb_targets == BtbTargets::kLandingPads;
+  const bool anywhere =
+      returns ? contract_.rsb_targets == RsbTargets::kAny
+              : contract_.btb_targets == BtbTargets::kAny || (pads && !instruction.expects_pad());
   if ((returns && contract_.rsb_targets == RsbTargets::kCaller) || !may_speculate()) {
     guesses_.push_back({clause, step_.caller, link});  // one guess also notes a truncation
   } else if (anywhere) {
@@ -37,7 +39,6 @@ void Model::guess_control() {
         guesses_.push_back({clause, span.address + at, link});
     }
   } else {
-    const bool pads = contract_.btb_targets == BtbTargets::kLandingPads;
     const auto& jumps = pads ? landing_pads() : image_.jump_targets;
     for (u32 target : returns ? image_.return_sites : jumps) {
       guesses_.push_back({clause, target, link});
@@ -55,6 +56,15 @@ const std::vector<u32>& Model::landing_pads() {
     }
   }
   return *landing_pads_;
+}
+
+// Whether an indirect jump may land here: Zicfilp compares a label with the upper bits of x7.
+bool Model::lands(const Instruction& instruction) {
+  if (!instruction.is_landing_pad()) return false;
+  if (instruction.word >> 12 == 0) return true;
+  const Value& label = state_.registers[kLabelRegister];
+  taint_.expose(label.label);
+  return instruction.word >> 12 == label.bits >> 12;
 }
 
 // Each path has its own stack of calls. This is where a return would go by it.
@@ -138,7 +148,7 @@ void Model::guess_forwarded() {
 }
 
 bool Model::in_window(const Store& store) const {
-  return contract_.since_fence || state_.clock - store.clock <= contract_.window;
+  return !contract_.stores_age() || state_.clock - store.clock <= contract_.window;
 }
 
 // The script's directive for the present instruction, if it has one.
@@ -199,7 +209,7 @@ void Model::next_path() {
     }
     state_.pc = guess.pc;
     state_.contexts = guess.contexts.value_or(state_.contexts);
-    state_.needs_pad = false;
+    state_.needs_pad &= guess.clause == kBtb && contract_.btb_targets == BtbTargets::kLandingPads;
     set(frame.rd, guess.result);
     return;
   }

@@ -23,6 +23,7 @@ module ooo_commit
     input word_t       pc_i,
     input word_t       next_pc_i,
     input logic [11:0] csr_addr_i,
+    input logic [19:0] label_i,
     input word_t       rs1_i,
     input fetch_ctx_t  ctx_i,
     input squash_e     doom_i,
@@ -53,17 +54,18 @@ module ooo_commit
   logic flush_pending_q;
   fetch_ctx_t retired_ctx_q;
 
-  logic csr_exists, bad_csr, is_libra_csr, refused;
+  logic csr_exists, bad_csr, bad_label, is_libra_csr, refused;
   exc_e cause;
   word_t mtvec, mepc, csr_operand, csr_rdata;
 
   assign is_libra_csr = Libra && uop_i.op == OpCsr && csr_addr_i == libra_pkg::LibraCsr;
   assign bad_csr = uop_i.op == OpCsr && !csr_exists && !is_libra_csr;
+  assign bad_label = uop_i.op == OpLabelledPad && label_i != rs1_i[31:12];
   assign cause = bad_csr           ? ExcIllegal :
                  block_i.overflows ? ExcJbOverflow :
                  block_i.unmatched ? ExcJbEmpty :
                  doom_i == SquashNone ? ExcSoftwareCheck : cause_i;
-  assign refused = bad_csr || block_i.overflows || block_i.unmatched || shadow_fault_i;
+  assign refused = bad_csr || bad_label || block_i.overflows || block_i.unmatched || shadow_fault_i;
   assign csr_operand = uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i;
 
   // Libra's CSR is part of the fetch context. A write sets only the caller's half.

@@ -146,6 +146,7 @@ module ooo_core
       .denied_i(fetch_denied),
       .secure_i(Sempe && fetch_prediction.secure),
       .unlanded_i(Cfi && fetch_prediction.unlanded),
+      .labelled_i(Cfi && fetch_prediction.labelled),
       .uop_o   (uop),
       .imm_o   (imm)
   );
@@ -453,6 +454,7 @@ module ooo_core
       .pc_i            (head_pc),
       .next_pc_i       (head_next_pc),
       .csr_addr_i      (head_imm[11:0]),
+      .label_i         (head_imm[31:12]),
       .rs1_i           (head_rs1),
       .ctx_i           (head_ctx),
       .doom_i          (head_squash),

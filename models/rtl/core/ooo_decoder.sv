@@ -9,6 +9,7 @@ module ooo_decoder
     input  logic  denied_i,  // the fetch itself faulted
     input  logic  secure_i,  // it is a branch behind SeMPE's prefix
     input  logic  unlanded_i,
+    input  logic  labelled_i,
     output uop_t  uop_o,
     output word_t imm_o
 );
@@ -38,6 +39,7 @@ module ooo_decoder
         uop_o.funct3 = '0;
         uop_o.rs1 = '0;
         imm_o = {instr_i[31:12], 12'b0};
+        if (labelled_i) {uop_o.op, uop_o.rs1} = {OpLabelledPad, LabelRegister};
       end
       OpcodeOpImm: begin
         uop_o.alt = funct3 == 3'b101 && funct7[5];

@@ -31,6 +31,7 @@ module ooo_next_pc
 );
 
   logic is_jal, is_jalr, is_level_call, is_level_branch, folded, returns_folded, pop, may_guess;
+  logic is_pad;
   transfer_e kind;
   word_t jal_target;
 
@@ -39,6 +40,7 @@ module ooo_next_pc
   // A misaligned target traps, so fetch never follows one.
   assign is_jal = (instr_i[6:0] == OpcodeJal || is_level_call) && !instr_i[21];
   assign is_jalr = instr_i[6:0] == OpcodeJalr;
+  assign is_pad = instr_i[11:0] == {5'b0, OpcodeAuipc};
   assign kind = is_level_call ? TransferCall : jump_kind(instr_i[11:7], is_jalr ? instr_i[19:15] : '0);
   assign jal_target =
       pc_i + {{12{instr_i[31]}}, instr_i[19:12], instr_i[20], instr_i[30:21], 1'b0};
@@ -58,7 +60,8 @@ module ooo_next_pc
         hidden: crypto_i || folded || returns_folded || is_level_branch,
         traced: 1'b0,
         secure: Sempe && ctx_i.prefixed && instr_i[6:0] == OpcodeBranch,
-        unlanded: Cfi && ctx_i.cfi.needs_pad && instr_i[11:0] != {5'b0, OpcodeAuipc},
+        unlanded: Cfi && ctx_i.cfi.needs_pad && !is_pad,
+        labelled: Cfi && ctx_i.cfi.needs_pad && is_pad && instr_i[31:12] != '0,
         ctx: ctx_i,
         contexts: Libra ? ctx_i.libra : '0
     };
@@ -79,6 +82,7 @@ module ooo_next_pc
     pop |= crypto_i && ctx_i.rsb.called;
     // Each of these redirects when it commits, so nothing runs ahead of a fence.
     wait_o = instr_i[6:0] inside {OpcodeMiscMem, OpcodeSystem} || is_level_branch;
+    wait_o |= prediction_o.labelled;
     wait_o |= (Sempe && instr_i == Eosjmp) || prediction_o.unlanded;
 
     // An sJMP always falls through, and needs no guess.
@@ -104,7 +108,7 @@ module ooo_next_pc
     end
 
     if (Cfi) begin
-      prediction_o.ctx.cfi.needs_pad = is_jalr && kind != TransferReturn;
+      prediction_o.ctx.cfi.needs_pad = expects_pad(instr_i[19:15]) && is_jalr;
       if (push_o) prediction_o.ctx.cfi.calls = ctx_i.cfi.calls + 1'b1;
       if (is_jalr && kind == TransferReturn) prediction_o.ctx.cfi.calls = ctx_i.cfi.calls - 1'b1;
     end

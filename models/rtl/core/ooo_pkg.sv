@@ -73,6 +73,7 @@ package ooo_pkg;
     OpFlushD,
     OpCsr,
     OpMret,
+    OpLabelledPad,
     OpEosjmp
   } op_e;
 
@@ -106,6 +107,14 @@ package ooo_pkg;
     return rs1 inside {5'd1, 5'd5} ? TransferReturn : TransferJump;
   endfunction
 
+  // Zicfilp compares a landing pad's label with the upper bits of x7. It expects no pad after a
+  // jump through that register, or through a link register.
+  localparam reg_t LabelRegister = 5'd7;
+
+  function automatic logic expects_pad(reg_t rs1);
+    return !(rs1 inside {5'd1, 5'd5, LabelRegister});
+  endfunction
+
   // A register that the instruction does not use reads as x0.
   typedef struct packed {
     op_e        op;
@@ -118,7 +127,7 @@ package ooo_pkg;
   } uop_t;
 
   function automatic logic at_commit(op_e op);
-    return op inside {OpFence, OpFenceI, OpFlushD, OpCsr, OpMret, OpEosjmp};
+    return op inside {OpFence, OpFenceI, OpFlushD, OpCsr, OpMret, OpLabelledPad, OpEosjmp};
   endfunction
 
   // Speculation --------------------------------------------------------------------------------
@@ -149,7 +158,7 @@ package ooo_pkg;
   } rsb_ctx_t;
 
   typedef struct packed {
-    logic                           needs_pad;  // the last instruction was an indirect jump
+    logic                           needs_pad;  // the last instruction was a jump that expects one
     logic [$clog2(ShadowEntries):0] calls;      // that are open
   } cfi_ctx_t;
 
@@ -170,6 +179,7 @@ package ooo_pkg;
     logic       traced;  // it has used up an outcome of its trace
     logic       secure;  // it is an sJMP
     logic       unlanded;  // it should have been a landing pad
+    logic       labelled;  // it is that pad, and has a label to compare
     fetch_ctx_t ctx;  // a branch's is right only once it has resolved
 
     libra_pkg::contexts_t contexts;  // at the instruction itself

@@ -55,13 +55,11 @@ RVZ_EXPORT const char* rvz_sim_load(Testbench* bench, const u8* image) {
 
 RVZ_EXPORT const char* rvz_sim_run(Testbench* bench, const u8* packed_environment,
                                    const u8* training, u32 training_count, const u8* inputs,
-                                   u32 count, u64 max_cycles, u64 horizon, u32 record,
-                                   RtlResult* results) {
+                                   u32 count, u64 max_cycles, u32 record, RtlResult* results) {
   Environment environment;
   std::memcpy(&environment, packed_environment, sizeof environment);
   return guarded([&] {
-    bench->run(environment, training, training_count, inputs, count, max_cycles, horizon, record,
-               results);
+    bench->run(environment, training, training_count, inputs, count, max_cycles, record, results);
   });
 }
 

@@ -69,14 +69,12 @@ class Testbench {
   }
 
   // Runs each input from the same state: the one that `training` leaves behind. Once a run has
-  // been stopped, those after it count as stopped too. A run ends early, and without an outcome,
-  // `horizon` cycles after its start marker.
+  // been stopped, those after it count as stopped too.
   void run(const Environment& environment, const u8* training, u32 training_count, const u8* inputs,
-           u32 count, u64 max_cycles, u64 horizon, bool record, RtlResult* results) {
+           u32 count, u64 max_cycles, bool record, RtlResult* results) {
     bool alive = true;
     stop.clear();
     stillness_.forget();
-    horizon_ = horizon;
     power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
     Training wanted{power_up_, {training, training + size_t{training_count} * image_.input_size}};
     for (u32 i = 0; i < count; ++i) {
@@ -251,7 +249,6 @@ class Testbench {
     const u64 cycle = ++buses_.cycle, elapsed = cycle - phase_start_;
     const bool in_program = phase_ == Phase::kProgram;
     Containment::note_cycle();
-    if (in_program && elapsed > horizon_) return void(done_ = true);
 
     offer<InstructionBus>(buses_.instruction, cycle, elapsed);
     offer<DataBus>(buses_.data, cycle, elapsed);
@@ -499,7 +496,7 @@ class Testbench {
 
   const Environment* environment_ = nullptr;
   Phase phase_ = Phase::kQuiet;
-  u64 phase_start_ = 0, last_cycle_ = 0, horizon_ = 0;
+  u64 phase_start_ = 0, last_cycle_ = 0;
   Stillness stillness_;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;

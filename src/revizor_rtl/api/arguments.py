@@ -44,15 +44,6 @@ def load_file(
     return load_program(Path(file), entry, flags, named)
 
 
-def relocatable(file: Path, entry: str | None, flags: list[str], named: Iterable[str]) -> Program:
-    from revizor_rtl.models.isa.loader import load_program
-
-    program = load_program(file, entry, flags, list(named))
-    if not isinstance(program, Program):
-        raise UsageError(f"{file}: a linked file cannot change", "Give its source or object file.")
-    return program
-
-
 def load_subject(
     file: str | Path,
     entry: str | None,

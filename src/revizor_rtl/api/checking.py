@@ -15,6 +15,7 @@ from revizor_rtl.api.arguments import (
 )
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
 from revizor_rtl.fuzzer.plan import checked_contract
+from revizor_rtl.models.isa.caller import called
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine
@@ -38,6 +39,7 @@ def check(
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
+    linked: Iterable[str] = (),
     prove: bool = False,
     fast: bool = False,
     design: str | Path | None = None,
@@ -63,7 +65,7 @@ def check(
     check_seconds("--timeout", timeout)
     check_seconds("--solver-timeout", solver_timeout)
     check_parameters(parameters, design)
-    policy = parse_policy(secret, public, registers or {})
+    policy = parse_policy(secret, public, registers or {}, linked)
     policy.require_secret()
     rules = checked_contract(contract)
     rules = replace(rules, window=window or rules.window, nesting=nesting or rules.nesting)
@@ -97,9 +99,10 @@ def check(
 
     def place(policy: Policy, max_length: int | None) -> tuple[Subject, Image]:
         subject = load_subject(file, entry, rules, policy, machine, max_length)
+        subject = called(subject, machine, file)
         program, inputs = subject.program, subject.inputs
-        linked = target.link(program, inputs) if target else link(program, machine, inputs)
-        return subject, without_stubs(linked)
+        image = target.link(program, inputs) if target else link(program, machine, inputs)
+        return subject, without_stubs(image)
 
     subject, image = place(policy, max_length)
     limits = Limits(
@@ -121,9 +124,10 @@ def check(
         if proof:
             progress(f"Not proved: {proof.failure}. Searching for leaks")
         checked = bounded.check(subject, image, rules, limits)
-        if checked.verdict == "secure" and checked.depends_on_placement and policy.buffers[1:]:
-            subject, image = place(replace(policy, buffers=policy.buffers[::-1]), max_length)
-            checked = bounded.check(subject, image, rules, limits)
+        if checked.verdict == "unknown" and checked.depends_on_placement and policy.buffers[1:]:
+            other = place(replace(policy, buffers=policy.buffers[::-1]), max_length)
+            if (again := bounded.check(*other, rules, limits)).leaks or again.interrupted:
+                (subject, image), checked = other, again
         if proof and not checked.leaks:
             checked.coverage.undecided[f"not proved: {proof.failure}"] = None
 

@@ -11,7 +11,6 @@ from revizor_rtl.api.arguments import (
     DEFAULT_MAX_LENGTH,
     check_range,
     check_seconds,
-    relocatable,
 )
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.plan import checked_contract
@@ -21,7 +20,9 @@ from revizor_rtl.hardening.passes import PASSES, Options, Pass
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
+from revizor_rtl.hardening.serberus.entries import with_entries
 from revizor_rtl.hardening.serberus.security_types import sequential_facts
+from revizor_rtl.models.isa.caller import assumptions, called
 from revizor_rtl.models.isa.domain import UpTo
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
@@ -29,11 +30,14 @@ from revizor_rtl.models.isa.instructions import LIBRA
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import parse_policy
-from revizor_rtl.models.isa.printer import format_instruction, format_program
-from revizor_rtl.models.isa.program import Program
+from revizor_rtl.models.isa.printer import format_instruction
+from revizor_rtl.models.isa.program import Program, is_barrier
 from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.isa.toolchain import OBJECT_FLAGS, STATIC_FLAGS
+from revizor_rtl.models.isa.unit.loading import load_unit
+from revizor_rtl.models.isa.unit.movable import check_movable
+from revizor_rtl.models.isa.unit.writing import format_unit
 from revizor_rtl.oracles.check import Checked, check
 from revizor_rtl.oracles.results import first_difference
 from revizor_rtl.oracles.symbolic.limits import Limits
@@ -72,6 +76,7 @@ def harden(
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
+    linked: Iterable[str] = (),
     max_length: int | None = None,
     contract: str | Path | None = None,
     tlo: bool = True,
@@ -83,7 +88,7 @@ def harden(
     check_seconds("--timeout", timeout)
     if fold(name) not in PASSES:
         raise UsageError(f"unknown pass '{name}'", suggest(name, PASSES))
-    chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {})
+    chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {}, linked)
     promised = checked_contract(contract or chosen.contract)
     if contract:
         _check_fits(chosen, promised)
@@ -94,7 +99,8 @@ def harden(
         raise UsageError(f"{output}: this is the input", "Name another file with -o.")
 
     def subject(program: Program) -> Subject:
-        return Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
+        placed = Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
+        return called(placed, Machine(), file)
 
     def attempt(
         program: Program, marked: Program, options: Options
@@ -124,11 +130,16 @@ def harden(
     )
     for reserved in (0, *[2] * (chosen.family == "branches"), len(_RESERVED) // 2, len(_RESERVED)):
         flags = [*own_flags, *(f"-ffixed-x{register}" for register in _RESERVED[:reserved])]
-        marked = program = relocatable(file, entry, flags, policy.symbols)
+        unit = load_unit(file, entry, flags, policy.symbols)
+        marked = program = unit.program
         outputs = PRESERVED if is_c or by_procedures else PRESERVED | Code(program).named
         options = Options(rules, outputs, terminating=tlo)
         try:
             _check_plain(program)
+            if not reserved:
+                check_movable(unit, file)
+            if by_procedures:
+                marked = program = with_entries(unit)
             if chosen.family == "regions":
                 marked = _marked(program, subject(program), rules)
             if by_procedures and policy.secrets:
@@ -138,9 +149,13 @@ def harden(
             break
         except UsageError as error:
             if not isinstance(error, OutOfRegisters) or not is_c or reserved == len(_RESERVED):
-                raise error if error.message.startswith(file.name) else error.within(file) from None
+                raise (
+                    error
+                    if error.message.startswith((file.name, str(file)))
+                    else error.within(file)
+                ) from None
 
-    write_file(path, format_program(hardened))
+    write_file(path, format_unit(unit, hardened, file))
     sites = [one for one in marked.instructions() if one.secret]
     return {
         "path": str(path),
@@ -150,14 +165,15 @@ def harden(
         "reason": "; ".join(checked.coverage.doubts) if checked else "--secret names nothing",
         "bounds": list(checked.coverage.bounds) if checked else [],
         "notes": list(checked.coverage.notes) if checked else [],
+        "assumed": assumptions(subject(program)),
         "branches": [
             (f"{one.source.file}:{one.source.line}: " if one.source else "")
             + format_instruction(one)
             for one in sites
         ],
-        "fences": sum(one.op == "fence" for one in hardened.instructions()),
+        "fences": sum(map(is_barrier, hardened.instructions())),
         "instructions": len(hardened.instructions()),
-        "instructions_before": len(program.instructions()),
+        "instructions_before": len(unit.program.instructions()),
         "seconds": round(time.monotonic() - started, 3),
     }
 

@@ -14,6 +14,7 @@ from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.storage import check_output
 from revizor_rtl.hardening.btu.compiler import Branch, Compiled, Treatment
 from revizor_rtl.hardening.preparation import preparation, trace_compiler
+from revizor_rtl.models.isa.caller import assumptions, called, unknown_to
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.model import RUN, Model
@@ -37,6 +38,7 @@ def traces(
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
+    linked: Iterable[str] = (),
     max_length: int | None = None,
     crypto: Iterable[str] = (),
     output: str | Path | None = None,
@@ -44,17 +46,18 @@ def traces(
 ) -> Report:
     """Record, compress and encode each crypto branch's trace. `output` gets the tables' image."""
     check_range("--max-instructions", max_instructions, 1, (1 << 32) - 1)
-    policy = parse_policy(secret, public, registers or {})
+    policy = parse_policy(secret, public, registers or {}, linked)
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     compiler, machine = trace_compiler(chosen), chosen.machine()
     path = None if output is None else check_output(Path(output), (".bin",))
     subject = load_subject(file, entry, SEQUENTIAL, policy, machine, max_length, crypto)
+    subject = called(subject, machine, file)
 
     started, model = time.monotonic(), Model(max_instructions or _DEFAULT_MAX_INSTRUCTIONS)
     try:
         image = link(preparation(chosen).rewritten(subject.program), machine, subject.inputs)
         model.load(image)
-        compiled = compiler.compile(image, subject.whole_domain, model)
+        compiled = compiler.compile(image, subject.whole_domain, model, unknown_to(subject, image))
         check_ended(compiled.first_run, image)
     except RevizorError as error:
         raise error.within(file) from None
@@ -67,6 +70,7 @@ def traces(
         "design": chosen.name,
         "entry": image.describe(image.entry),
         "method": compiler.method,
+        "assumed": assumptions(subject),
         **_of_compiled(compiled, image),
         "path": path and str(path),
         "seconds": round(time.monotonic() - started, 3),

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range, relocatable
+from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range
 from revizor_rtl.hardening.serberus.procedures import BrokenRule
 from revizor_rtl.hardening.serberus.security_types import broken_rules
+from revizor_rtl.models.isa.caller import assumptions, called
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import parse_policy
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.models.isa.toolchain import STATIC_FLAGS
+from revizor_rtl.models.isa.unit.loading import load_unit
 from revizor_rtl.support.errors import UsageError
 
 
@@ -22,17 +24,19 @@ def typecheck(
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
+    linked: Iterable[str] = (),
     max_length: int | None = None,
 ) -> dict[str, Any]:
     """C is compiled as for `harden --pass serberus`."""
     check_range("--max-length", max_length, 1, 1 << 20)
-    policy = parse_policy(secret, public, registers or {})
+    policy = parse_policy(secret, public, registers or {}, linked)
     policy.require_secret()
-    program = relocatable(Path(file), entry, STATIC_FLAGS, policy.symbols)
+    program = load_unit(Path(file), entry, STATIC_FLAGS, policy.symbols).program
     try:
         subject = Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
     except UsageError as error:
         raise error.within(file) from None
+    subject = called(subject, Machine(), file)
     try:
         broken, reason = broken_rules(program, subject), ""
     except UsageError as error:
@@ -41,7 +45,8 @@ def typecheck(
         "verdict": "inconclusive" if reason else "violation" if broken else "none",
         "reason": reason,
         "entry": program.entry,
-        "secrets": list(policy.secrets),
+        "secrets": list(subject.policy.secrets),
+        "assumed": assumptions(subject),
         "broken": list(map(_rule, broken)),
     }
 

@@ -15,6 +15,7 @@ from revizor_rtl.cli.options import (
     Expectation,
     File,
     Json,
+    Linked,
     MaxLength,
     Parameters,
     Publics,
@@ -42,6 +43,7 @@ def harden(
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
+    linked: Linked = None,
     max_length: MaxLength = None,
     contract: Annotated[
         str | None,
@@ -66,6 +68,7 @@ def harden(
         secret=secret or (),
         public=public or (),
         registers=pairs(registers, "--set"),
+        linked=linked or (),
         max_length=max_length,
         contract=contract,
         tlo=not no_tlo,
@@ -81,7 +84,9 @@ def harden(
         "secret": "\n".join(report["branches"]) or "no branch",
         "fences": f"{report['fences']:,}",
         "size": f"{report['instructions']:,} instructions, from {report['instructions_before']:,}",
-        "checked": "\n".join([checked[report["verdict"]], *report["bounds"], *report["notes"]]),
+        "checked": "\n".join(
+            [checked[report["verdict"]], *report["bounds"], *report["assumed"], *report["notes"]]
+        ),
     }
     if not report["fences"]:
         del rows["fences"]
@@ -94,6 +99,7 @@ def typecheck(
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
+    linked: Linked = None,
     max_length: MaxLength = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
@@ -107,6 +113,7 @@ def typecheck(
         secret=secret or (),
         public=public or (),
         registers=pairs(registers, "--set"),
+        linked=linked or (),
         max_length=max_length,
     )
     lines = {
@@ -114,6 +121,7 @@ def typecheck(
         "violation": [f"NOT STATIC CONSTANT-TIME: {report['entry']} breaks these rules"],
         "inconclusive": [f"UNKNOWN: {report['reason']}"],
     }[report["verdict"]]
+    lines += [f"  assumed  {text}" for text in report["assumed"]]
     for one in report["broken"]:
         text = f"{one['location']}: `{one['instruction']}` {one['problem']}\n{one['hint']}"
         lines += ["", *table({one["rule"]: text}, "  ")]
@@ -129,6 +137,7 @@ def traces(
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
+    linked: Linked = None,
     max_length: MaxLength = None,
     crypto: Crypto = None,
     output: Annotated[
@@ -151,6 +160,7 @@ def traces(
         secret=secret or (),
         public=public or (),
         registers=pairs(registers, "--set"),
+        linked=linked or (),
         max_length=max_length,
         crypto=crypto or (),
         output=output,
@@ -186,6 +196,7 @@ def _trace_lines(report: Mapping[str, Any]) -> list[str]:
     rows = {
         "branches": ", ".join(f"{n} {name}" for name, n in report["counts"].items() if n) or "none",
         "method": report["method"],
+        "assumed": "\n".join(report["assumed"]),
         "note": report["reason"],
         "tables": f"{report['bytes']:,} bytes"
         + (f", in {report['path']}" if report["path"] else ""),

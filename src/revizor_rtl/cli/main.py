@@ -22,6 +22,7 @@ from revizor_rtl.cli.options import (
     File,
     Folder,
     Json,
+    Linked,
     MaxLength,
     Parameters,
     Publics,
@@ -78,6 +79,7 @@ def check(
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
+    linked: Linked = None,
     prove: Annotated[
         bool, Option("--prove", help="Prove it with Boogie, for every length and loop count.")
     ] = False,
@@ -118,6 +120,7 @@ def check(
         secret=secret or (),
         public=public or (),
         registers=pairs(registers, "--set"),
+        linked=linked or (),
         prove=prove,
         fast=fast,
         design=design,

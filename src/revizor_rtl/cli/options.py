@@ -76,6 +76,10 @@ Publics = Annotated[
     list[str] | None,
     repeated("--public", metavar="X", help="Likewise, for what may hold any value but is known."),
 ]
+Linked = Annotated[
+    list[str] | None,
+    repeated("--linked", metavar="SYMBOL", help="Writable data that is as linked, or 'all'."),
+]
 MaxLength = Annotated[
     int | None, Option(help="The most bytes in a buffer such as a0[a1].  [default: 128]")
 ]

@@ -47,6 +47,8 @@ def check(report: Report) -> list[str]:
     lists = {
         "bounds": report["bounds"],
         "unfinished" if groups else "also": reasons if groups else reasons[1:],
+        "assumed": report["assumed"],
+        "not reached": report["unreached"],
         "notes": report["notes"],
     }
     for name, items in lists.items():
@@ -73,7 +75,8 @@ def _leak(leak: Report, others: int, design: str | None) -> list[str]:
     rows["secret"] = ", ".join(_few(leak["secrets"]))
     rows["inputs"] = ", ".join(_few(leak["differences"]))
     a, b = leak["inputs"]
-    shared = [f"{n} = {v:#x}" for n, v in a["registers"].items() if v and v == b["registers"][n]]
+    alike = {n: v for n, v in a["registers"].items() if v and v == b["registers"][n] and n != "sp"}
+    shared = [f"{n} = {v:#x}" for n, v in alike.items()]
     shared += [
         f"{name} = {digits[:32]}{'...' * (len(digits) > 32)}"
         for name, digits in a["memory"].items()
