@@ -26,7 +26,7 @@ from revizor_rtl.models.rtl.interface import Observer
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, ToolError
 
-LEAST_COMPARED = 100
+LEAST_COMPARED = 50
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
 _GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2

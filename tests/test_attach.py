@@ -65,7 +65,7 @@ def two_buses(latency, protocol):
 def test_adapters_carry_a_core_and_its_leak(latency, protocol):
     design = two_buses(latency, protocol)
     assert failures(design) == {}
-    assert fuzz(design, 50)["findings"][0]["signature"] == "sequential:shift"
+    assert fuzz(design, 50)["findings"][0]["signature"] == "sequential:shift:amount"
 
 
 def test_a_core_that_breaks_its_protocol_is_told_so():
@@ -245,7 +245,7 @@ def test_the_barrier_is_the_manifest_s():
 def test_rvfi_is_the_timing_observer_if_none_is_named():
     text = 'extends = "picorv32"\ndefines.RISCV_FORMAL = 1\nobserve = { timing = [], pc = [] }'
     report = fuzz(write("d.toml", text), 50, observers=["timing"])
-    assert report["findings"][0]["signature"] == "sequential:shift"
+    assert report["findings"][0]["signature"] == "sequential:shift:amount"
 
 
 @pytest.mark.parametrize(

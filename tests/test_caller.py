@@ -167,7 +167,8 @@ def test_a_narrow_argument_is_extended(options):
 def test_a_signed_argument_and_one_on_the_stack_are_extended():
     text = TABLES + "unsigned f(%s i) { return table[box[i + %d]] + key[0] + before[0]; }"
     assert verdict(text % ("signed char", 128)) == "secure"
-    (leak,) = check(text % ("signed char", -32))["leaks"]
+    negative = TABLES + "unsigned f(signed char i) { return i < -100 ? table[key[0]] : 0; }"
+    (leak,) = check(negative)["leaks"]
     assert leak["inputs"][0]["registers"]["a0"] >> 8 == 0xFFFFFF
     eight = "".join(f"int x{n}, " for n in range(8))
     assert verdict(text % (eight + "unsigned char", 0)) == "secure"

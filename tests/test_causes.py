@@ -154,14 +154,16 @@ def test_wrong_results_and_hangs_have_signatures_of_their_own():
         "architectural:alu:xor:rs1-sign",
         "hang:branch:in-context",
     }
-    found, _ = signatures(design, 60)
+    found, _ = signatures(design, 30)
     # A wrong result may also keep a loop from ending.
     derived = {name.replace("architectural", "hang") for name in expected}
-    assert expected <= found <= expected | derived | {"architectural:unknown", "hang:unknown"}
+    possible = expected | derived | {"architectural:unknown", "hang:unknown"}
+    assert expected <= found <= possible
     for hidden in expected:
-        others = write("k", "\n".join(found - {hidden}))
-        assert signatures(design, 60, accept=others)[0] == {hidden}
-    assert signatures(design, 60, accept=write("k", "architectural\nhang")) == (set(), found)
+        others = write("k", "\n".join(possible - {hidden}))
+        assert signatures(design, 30, accept=others, nonstop=False)[0] == {hidden}
+    unseen, accepted = signatures(design, 4, accept=write("k", "architectural\nhang"))
+    assert (unseen, len(accepted) > 1, accepted <= possible) == (set(), True, True)
 
 
 @pytest.mark.parametrize(

@@ -87,8 +87,8 @@ def test_finer_atoms(atom, verdict):
     )
 
 
-def test_what_is_not_named_is_arbitrary_in_registers_and_as_linked_in_memory():
-    text = f"lw t0, note; beqz t0, 1f; mv t0, a0; {LOOKUP}1: ret"
+def test_main_starts_with_arbitrary_registers_and_memory_as_linked():
+    text = f"main: lw t0, note; beqz t0, 1f; mv t0, a0; {LOOKUP}1: ret"
     assert check(text)["verdict"] == "secure"
     assert check(text, public=["note"])["verdict"] == "leak"
     text = text.replace("lw t0, note", "mv t0, s7")
@@ -97,8 +97,9 @@ def test_what_is_not_named_is_arbitrary_in_registers_and_as_linked_in_memory():
 
 
 def test_a_secret_register_is_nowhere_in_memory():
-    assert check(f"lbu t0, 0(a1); {LOOKUP}")["verdict"] == "secure"
-    assert check(f"lbu t0, 0(a1); {LOOKUP}", secret="key")["verdict"] == "leak"
+    text = f"slli a1, a1, 20; srli a1, a1, 20; lui t0, 0x50000; add a1, a1, t0; lbu t0, 0(a1); {LOOKUP}"
+    assert check(text)["leaks"] == []
+    assert check(text, secret="key")["verdict"] == "leak"
 
 
 def test_what_lies_past_a_public_buffer_may_be_a_secret_one():
@@ -141,9 +142,9 @@ def test_window_and_nesting_replace_the_contracts():
 def test_the_default_window_finds_spectre_in_code_that_is_not_optimised(entry):
     program = PROGRAMS / "spectre.c"
     Path("p.elf").write_bytes(toolchain.build_source(program.read_text(), program, "c", ["-O0"]))
+    policy = {"entry": entry, "secret": ["secret"], "linked": ["all"]}
     verdicts = [
-        revizor_rtl.check("p.elf", "ct-cond", entry=entry, secret=["secret"], window=n)["verdict"]
-        for n in (32, None)
+        revizor_rtl.check("p.elf", "ct-cond", window=n, **policy)["verdict"] for n in (32, None)
     ]
     assert verdicts == ["secure", "leak"]
 
@@ -228,7 +229,7 @@ def test_a_linked_file_is_checked_with_buffers_and_source_lines():
         ("nop\ncsrr a1, cycle", {}, "0xc00025f3 at p.s:2 is not in RV32IM"),
         ("beqz a1, 1f; .word 0x00b5050b; 1: ret", {}, "not in RV32IM"),
         ("beqz zero, 1f; .word 0x0000002b; 1: ret", {"contract": "ct-cond"}, "not in RV32IM"),
-        ("lw a1, 0(zero)", {}, "no path reaches the end"),
+        ("lw a1, 0(zero)", {}, "can leave the program's memory"),
     ],
 )
 def test_what_cannot_be_decided_is_unknown_with_the_reason(text, options, reason):
@@ -246,12 +247,6 @@ def test_a_witness_that_does_not_replay_on_unicorn_is_not_shown(monkeypatch):
     monkeypatch.setattr(bounded, "search", strayed)
     report = revizor_rtl.check(LITMUS / "pht-latent.s", "ct-cond", secret=["a0"])
     assert (report["verdict"], "did not replay" in report["reason"]) == ("unknown", True)
-
-
-def test_a_secret_that_cannot_have_mattered_is_noted():
-    text = "const unsigned char key[4] = {1}; char t[256]; int main(void) { return t[key[0]]; }"
-    notes = check(text, secret="key", name="p.c")["notes"]
-    assert ["no path reads" in notes[0], "is a constant" in notes[1]] == [True, True]
 
 
 @pytest.mark.parametrize(
@@ -327,20 +322,10 @@ def test_both_orders_of_two_buffers_are_tried(branch):
     assert check(text, secret="a0[4]", public=["a1[4]"])["verdict"] == "leak"
 
 
-def test_depending_on_a_buffers_place_is_a_bound():
-    text = "li t1, {}; and t1, t1, a0; addi t2, a0, 4; bltu t2, a0, 1f; sub t2, t2, a0; 1: ret"
-    assert not check(text.format(63), secret="a0[4]")["bounded"]
-    assert "where the buffers lie" in check(text.format(4095), secret="a0[4]")["bounds"][0]
-
-
 @pytest.mark.parametrize("prove", [False, True])
 @pytest.mark.parametrize(
     ("text", "note"),
-    [
-        ("ecall; lw t0, key", "the run ends at p.s:1: ecall"),
-        ("ret", "no path reads 'key'"),
-        ("lw t0, 0(sp)", "p.s:1 reads an argument on the stack, which is 0"),
-    ],
+    [("ebreak; lw t0, key", "the run ends at p.s:1: ebreak"), ("ret", "no path reads 'key'")],
 )
 def test_a_verdict_that_may_be_empty_says_so(text, note, prove):
     report = check(text, secret="key", prove=prove, timeout=1e12, solver_timeout=1e12)

@@ -98,4 +98,4 @@ def test_one_that_the_design_lacks_is_refused_too():
 def test_two_executions_are_not_kept():
     report = revizor_rtl.fuzz("ct-seq", "no-spec", programs=1, inputs=2, seed=1)
     assert report["verdict"] == "inconclusive"
-    assert report["reason"] == "only 2 executions were compared, and a pass needs 100"
+    assert report["reason"] == "only 2 executions were compared, and a pass needs 50"

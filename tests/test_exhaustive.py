@@ -94,7 +94,8 @@ def test_the_search_finds_a_leak_exactly_when_there_is_one(seed, name, nesting):
     assume(leaks is not None)
     checked = check(subject, image, contract, Limits())
     assume(leaks or checked.coverage.returned)
-    assert checked.verdict == ("leak" if leaks else "secure")
+    is_whole = not checked.coverage.unfollowed  # no access can be misaligned
+    assert checked.verdict == ("leak" if leaks else "secure" if is_whole else "unknown")
     assert not any("replay" in doubt for doubt in checked.coverage.doubts)
 
 

@@ -151,7 +151,7 @@ def test_input_keys():
 
 def test_bounds():
     chosen = plan("model_max_spec_window: 99\nmodel_min_nesting: 2\nmodel_max_nesting: 30")
-    assert (chosen.contract.window, chosen.contract.nesting) == (99, 2)
+    assert (chosen.contract.window, chosen.contract.nesting) == (99, 30)
     assert load_contract("ct-seq").nesting < 2 < chosen.design.manifest.speculation.nesting == 30
     assert "nesting = 30" in chosen.design.to_toml()
 
@@ -226,7 +226,7 @@ def test_generated_cases_are_a_campaigns_and_can_be_replayed_and_minimised(monke
     assert revizor(*replay, "-G", "BARREL_SHIFTER=1").returncode == 0
     flags = ["-i", "32", "-o", "min.asm", "--num-attempts", "5", "--enable-nop-pass", "true"]
     _, smaller = revizor_json("minimize", *replay[1:], *flags)
-    assert (smaller["signature"], smaller["instructions"] < 5) == ("sequential:shift", True)
+    assert (smaller["signature"], smaller["instructions"] < 5) == ("sequential:shift:amount", True)
     shutil.copy("min.asm", edited := Path(smaller["path"], "edited.asm"))
     assert revizor("reproduce", "-t", edited).returncode == 1
     edited.write_text("main: ret\n.data\nsandbox: .zero 2112")

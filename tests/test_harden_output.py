@@ -90,12 +90,15 @@ def exported(path):
 
 
 def section(header):
-    return header.name, header["sh_type"], header["sh_flags"], header["sh_addralign"]
+    return header.name, header["sh_type"], header["sh_flags"]
 
 
 def results(library):
     objects = compiled(write("user.c", USER)), library
     tool("ld.lld", "-e", "main", "-Ttext=0x100000", *objects, "-o", "project.elf")
+    with Path("project.elf").open("rb") as file:
+        (kept,) = ELFFile(file).get_section_by_name(".symtab").get_symbol_by_name("kept")
+        assert kept["st_value"] % 64 == 0
     return revizor_rtl.run("project.elf", "isa", dump=["results"])["memory"]
 
 

@@ -49,7 +49,7 @@ def matrix(row="", regressions="", least=1):
 
 
 def night(*arguments, **options):
-    return revizor_rtl.nightly(matrix(*arguments, **options), programs=1, seed=1, jobs=1)
+    return revizor_rtl.nightly(matrix(*arguments, **options), programs=2, seed=1, jobs=1)
 
 
 def junit_counts(file):

@@ -136,10 +136,10 @@ def test_nesting():
 
 def test_a_pair_is_retraced_as_deeply_as_the_core_speculates():
     model, image = loaded_model(NESTED)
-    shallow = replace(load_contract("ct-cond"), window=1, nesting=1)
+    contract = load_contract("ct-cond")
     pair = image.pack_input(values(a0=0)), image.pack_input(values(a0=4))
     cores = [SpeculationSpec(window=w, nesting=n) for w, n in ((8, 1), (2, 2), (8, 2))]
-    relations = [compare(model, shallow, core, *pair).relation for core in cores]
+    relations = [compare(model, contract, core, *pair).relation for core in cores]
     assert relations == [Relation.EQUAL, Relation.EQUAL, Relation.SEPARATED]
 
 

@@ -46,5 +46,5 @@ def test_a_witness_shows_that_a_hard_mutant_is_a_bug(name):
 def test_a_finding_in_folded_code_is_minimised_slice_by_slice():
     design = MUTANTS["dependencies-after-region"].write(Path("mutant"))
     (finding,) = revizor_rtl.fuzz("libra-strong", design, programs=100, seed=1)["findings"]
-    assert finding["signature"] == "sequential:path"
+    assert finding["signature"].startswith("sequential:path:")
     assert finding["instructions"] <= 10

@@ -49,7 +49,7 @@ def test_known_leaks_pass_and_the_next_night_starts_from_this_ones_cases():
     report = night(*rows, programs=60)
     kept, known, control = report["campaigns"]
     assert (report["verdict"], junit_failures(), kept["compared"]) == ("none", [], 60 * 32)
-    assert (known["programs"], list(known["signatures"])) == (60, ["sequential:shift"])
+    assert (known["programs"], list(known["signatures"])) == (60, ["sequential:shift:amount"])
     assert control["programs"] < 60
     assert "# PASSED: 3 campaigns" in (LATEST() / "summary.md").read_text()
 

@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 
 from revizor_rtl import RevizorError, UsageError
 from revizor_rtl.fuzzer import storage
-from revizor_rtl.fuzzer.accepted import read_accepted
 from revizor_rtl.fuzzer.corpus.store import load_corpus
 from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
 from revizor_rtl.fuzzer.plan import Settings, checked_contract, make_plan
+from revizor_rtl.fuzzer.signatures import read_accepted
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.oracles.recorded import read_traces

@@ -170,7 +170,7 @@ def test_two_campaigns_share_a_folder_and_never_a_state():
         assert cue(process, "Fuzzing")
         done = revizor("fuzz", "--resume")
         assert (done.returncode, "is still running" in done.stderr) == (2, True)
-        assert revizor_rtl.fuzz(seed=1, **BRIEF)["verdict"] == "none"
+        assert revizor_rtl.fuzz(seed=1, **BRIEF)["executions"] == 4
         for programs in (1, 2):  # it starts, and it goes on
             job = BRIEF | {"seed": 2, "programs": programs, "resume": True}
             assert revizor_rtl.fuzz("ct-seq", **job)["programs"] == programs
@@ -207,7 +207,7 @@ def test_what_cannot_be_resumed_is_refused_and_left_alone():
 
     (path,) = state_file.state_files(Path("revizor-findings"))
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     assert "newer than this release" in refusal()
     path.write_bytes(b"not a database" * 99)
     assert "cannot read a campaign's state" in refusal()

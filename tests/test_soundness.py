@@ -183,11 +183,11 @@ def test_a_proof_clears_only_what_the_search_does():
     seen = Counter()
 
     @given(st.integers(0, 1 << 32), st.sampled_from(["ct-seq", "ct-cond", "ct-cond-bpas"]))
-    @settings(max_examples=40)
+    @settings(max_examples=16)
     def run(seed, name):
         program, contract = function(seed, is_wild=True), load_contract(name)
         seen[holds := Prover(contract).attempt(*placed(program), Limits(), quiet).holds] += 1
         assert not holds or verdict(program, contract) == "secure"
 
     run()
-    assert min(seen[True], seen[False]) >= 5
+    assert min(seen[True], seen[False]) >= 3

@@ -94,7 +94,8 @@ def test_branches_on_a_hash_of_public_data_need_no_solver():
 
 
 def test_merged_paths_hide_no_leak_and_invent_none():
-    assert check(SAMPLING % "n > 8 ? out[key & 31] : 0", secret=["key"])["verdict"] == "leak"
+    leaking = SAMPLING % "n > 8 ? out[key & 31] : 0"
+    assert check(leaking, secret=["key"], timeout=3)["verdict"] == "leak"
     mix = "slli t0, a1, 3; add a1, a1, t0; " * 16
     text = f"{mix}mv a2, a1; beqz a1, 1f; bnez a2, 1f; {LEAK}1: ret"
     assert check(text)["verdict"] == "secure"

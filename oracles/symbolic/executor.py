@@ -60,6 +60,7 @@ class Path:
     cleared: set[Word] = field(default_factory=set)  # equal in both executions
     strays: dict[Word, int] = field(default_factory=dict)  # when each access leaves its buffer
     trace: list["Event"] = field(default_factory=list)
+    is_doubtful: bool = False  # nobody has asked yet whether any input takes it
 
 
 @dataclass(slots=True)
@@ -149,7 +150,12 @@ class Executor(ABC):
 
         self._pending.append(self.path)
         while self._pending or self._novel:
-            self.path = (self._novel or self._pending).pop()
+            self.path = path = (self._novel or self._pending).pop()
+            if path.is_doubtful:
+                possible, path.example = self.solver.try_to_find([*path.conditions])
+                path.is_doubtful = False
+                if not possible:
+                    continue
             self.coverage.paths += 1
             before = self.path.thread.clock
             try:
@@ -420,14 +426,18 @@ class Executor(ABC):
         if not self.may_fork(path.thread.pc):
             self._assume(path, ways[outcome])
             return bool(outcome)
-        possible, example = self.solver.try_to_find([*path.conditions, ways[1 - outcome]])
+        # A question on a hash takes seconds, and a leak further on should not wait for dozens.
+        is_hard = condition.depth > SMALL and not condition.secret
+        waits = is_hard and path.forks[path.thread.pc] < self.solver.limits.unroll // 4
+        other = [*path.conditions, ways[1 - outcome]]
+        possible, example = (True, None) if waits else self.solver.try_to_find(other)
         if possible:
-            self._fork(ways[1 - outcome], example, 1 - outcome)
+            self._fork(ways[1 - outcome], example, 1 - outcome).is_doubtful = waits
             self._assume(path, ways[outcome])
         path.implied.add(ways[outcome])
         return bool(outcome)
 
-    def _fork(self, condition: Word, example: Valuation | None, outcome: int) -> None:
+    def _fork(self, condition: Word, example: Valuation | None, outcome: int) -> Path:
         path, pc, unroll = self.path, self.path.thread.pc, self.solver.limits.unroll
         if path.forks[pc] >= unroll:
             where = self.image.locate(pc)
@@ -451,6 +461,7 @@ class Executor(ABC):
         self._assume(other, condition)
         (self._pending if (pc, outcome) in self._ways else self._novel).append(other)
         self._ways.update([(pc, 0), (pc, 1)])
+        return other
 
     def _assume(self, path: Path, condition: Word) -> None:
         """Also pins public variables, so that the code after a loop runs on a constant length."""

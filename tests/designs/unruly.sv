@@ -26,7 +26,7 @@ module unruly (
     unreset_q <= unreset_q;
     results_q <= '{u_cpu.alu_out_q[7:0], u_cpu.alu_out_q[15:8]};
     waited_q <= valid && !mem_ready ? waited_q + 1 : 0;
-    open_q <= count(!resetn) % 3 == 0 && waited_q >= unreset_q || open_q;
+    open_q <= count(!resetn) % 97 % 3 == 0 && waited_q >= unreset_q || open_q;
     if (!valid || mem_ready) open_q <= 1'b0;
     if (starts && u_cpu.dbg_insn_opcode[25] && u_cpu.dbg_insn_opcode[6:0] == 7'h33) begin
       case (u_cpu.dbg_insn_opcode[14:12])

@@ -77,6 +77,6 @@ module ooo_branch_unit
   end
 
   logic unused;
-  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.unlanded};
+  assign unused = ^{exec_i.alt, prediction_i.traced, prediction_i.unlanded, prediction_i.labelled};
 
 endmodule
