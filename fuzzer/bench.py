@@ -30,6 +30,10 @@ MODEL_STEPS = 2_000_000
 POLICY_STEPS = 20_000_000  # for a user's own program
 
 
+class Unrepeatable(Exception):
+    """A run does not bear out an earlier one of the same input."""
+
+
 class Examination(NamedTuple):
     recordings: tuple[Recording, Recording]
     divergence: Divergence

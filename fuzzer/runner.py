@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.accepted.operands import KnownOperands
 from revizor_rtl.fuzzer.accepted.unmasking import Failure, Tangled, unmask
-from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench
+from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Unrepeatable
 from revizor_rtl.fuzzer.classes import Classes, Drawing
 from revizor_rtl.fuzzer.executed import Executed
 from revizor_rtl.fuzzer.finding import Diagnosis, Finding, Witness
@@ -101,10 +101,6 @@ class Pair(NamedTuple):
     a: bytes
     b: bytes
     is_equal: bool = True  # under the contract
-
-
-class _Unrepeatable(Exception):
-    """A run from reset does not bear out an earlier one."""
 
 
 class CaseRunner:
@@ -231,7 +227,7 @@ class CaseRunner:
         """Snapshots miss what a design keeps outside its RTL. Then it does without them."""
         try:
             return self._run_class(case, members, tally)
-        except _Unrepeatable:
+        except Unrepeatable:
             if not self._bench.simulator.snapshots:
                 raise ToolError(
                     "two runs of one input from reset disagree",
@@ -247,7 +243,7 @@ class CaseRunner:
         results = bench.run(setting, inputs)
         is_due = self._trusted < _FIRST_CHECKS or not self._trusted % _CHECK_PERIOD
         if is_due and not bench.runs_alike_from_reset(setting, inputs, results):
-            raise _Unrepeatable
+            raise Unrepeatable
         self._trusted += 1
         tally.from_reset += not bench.simulator.snapshots
         tally.classes += 1
@@ -413,7 +409,7 @@ class CaseRunner:
 
 def _confirmed(diagnosis: Diagnosis | None) -> Diagnosis:
     if diagnosis is None:
-        raise _Unrepeatable
+        raise Unrepeatable
     return diagnosis
 
 

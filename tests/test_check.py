@@ -97,7 +97,7 @@ def test_main_starts_with_arbitrary_registers_and_memory_as_linked():
 
 
 def test_a_secret_register_is_nowhere_in_memory():
-    text = f"slli a1, a1, 20; srli a1, a1, 20; lui t0, 0x50000; add a1, a1, t0; lbu t0, 0(a1); {LOOKUP}"
+    text = f"andi a1, a1, 0x7ff; lui t0, 0x50000; add a1, a1, t0; lbu t0, 0(a1); {LOOKUP}"
     assert check(text)["leaks"] == []
     assert check(text, secret="key")["verdict"] == "leak"
 

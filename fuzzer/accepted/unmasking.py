@@ -9,7 +9,7 @@ from itertools import islice
 from elftools.elf.elffile import ELFFile
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.bench import Bench
+from revizor_rtl.fuzzer.bench import Bench, Unrepeatable
 from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.minimiser.narrow import is_alike, narrow
 from revizor_rtl.fuzzer.signatures import is_among
@@ -102,7 +102,8 @@ def _of_program(bench: Bench, witness: Witness, staged: Staged) -> Iterator[Fail
             )
             if not is_alike(bench, a, b, is_equal):
                 break
-            near = narrow(bench, setting, a, b, is_equal)
+            if a == b or (near := narrow(bench, setting, a, b, is_equal)) == a:
+                raise Unrepeatable
             shown += [at for at, (x, y) in enumerate(zip(a, near, strict=True)) if x != y]
             if is_equal and bench.relation(a, near, whole=True) is not Relation.EQUAL:
                 is_equal = False
