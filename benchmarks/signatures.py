@@ -7,6 +7,7 @@ signatures. In a pair, accepting the signatures of either must leave the other t
 import argparse
 import sys
 import tempfile
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import revizor_rtl
@@ -16,6 +17,8 @@ from revizor_rtl.models.rtl.mutants import builtin_mutants
 MUTANTS = builtin_mutants()
 SPECULATIVE = {*CAUSES.values(), "btu"}
 PROGRAMS, MOST_SIGNATURES, LEAST_SHARE = 625, 2, 0.9  # each program has 32 executions
+LONGER = 20 * PROGRAMS
+MOST_SECONDS = 150  # Z3 judges each finding under `sct`
 PAIRS = [
     ("zero-skipping-multiplier", "cancelling-operands"),
     ("zero-skipping-multiplier", "operand-pair"),
@@ -41,6 +44,8 @@ def signatures(mutant, accepted=(), programs=PROGRAMS, nonstop=True):
             design=mutant.write(folder),
             programs=programs,
             seed=1,
+            jobs=1,
+            timeout=MOST_SECONDS,
             nonstop=nonstop,
             minimize=False,
             accept=folder / "known.txt",
@@ -49,21 +54,22 @@ def signatures(mutant, accepted=(), programs=PROGRAMS, nonstop=True):
         )
     if report["interrupted"] or report["error"]:
         sys.exit(report["error"] or 130)
-    return {finding["signature"]: finding for finding in report["findings"]}
+    return {finding["signature"]: finding for finding in report["findings"]}, report["executions"]
 
 
 def listed(found):
     return ", ".join(f"`{name}` {one['count']}" for name, one in found.items()) or "none"
 
 
-def alone(names):
+def alone(names, pool):
     """Return each mutant's findings, and whether the targets are met."""
     found, misblamed = {}, []
-    for name in names:
-        found[name] = signatures(MUTANTS[name])
+    runs = pool.map(signatures, [MUTANTS[name] for name in names])
+    for name, (findings, executions) in zip(names, runs, strict=True):
+        found[name] = findings
         causes = {finding["cause"] for finding in found[name].values()}
         misblamed += [name] * bool(causes & SPECULATIVE and not MUTANTS[name].transient)
-        print(f"| `{name}` | {listed(found[name])} |", flush=True)
+        print(f"| `{name}` | {executions:,} | {listed(found[name])} |", flush=True)
     few = sum(len(one) <= MOST_SIGNATURES for one in found.values())
     silent = sum(not one for one in found.values())
     print(f"\n{few} of {len(found)} give at most two signatures, and {silent} of those none")
@@ -71,24 +77,25 @@ def alone(names):
     return found, few >= LEAST_SHARE * len(found) and not misblamed
 
 
-def paired(pairs, known):
+def in_pair(pair, known):
+    """What shows once either's signatures are accepted. A rare bug is given longer to show."""
+    own = {x: known.get(x) or signatures(MUTANTS[x], (), LONGER, False)[0] for x in pair}
+    both, rows = MUTANTS[pair[0]].beside(MUTANTS[pair[1]]), []
+    for accepted, other in (pair, pair[::-1]):
+        found, _ = signatures(both, own[accepted], LONGER, nonstop=False)
+        if not found.keys() & own[other]:
+            found, _ = signatures(both, own[accepted])
+        rows.append((accepted, other, found, bool(found.keys() & own[other])))
+    return rows
+
+
+def paired(pairs, known, pool):
     """A bug is seen if a signature comes that it gives alone."""
-
-    def own(name):
-        if not known.get(name):  # a rare one needs longer
-            known[name] = signatures(MUTANTS[name], programs=20 * PROGRAMS, nonstop=False)
-        return known[name].keys()
-
     apart = 0
-    for pair in pairs:
-        both, shown = MUTANTS[pair[0]].beside(MUTANTS[pair[1]]), []
-        for accepted, other in (pair, pair[::-1]):
-            found = signatures(both, own(accepted), 20 * PROGRAMS, nonstop=False)
-            if not found.keys() & own(other):
-                found = signatures(both, own(accepted))
-            shown.append(bool(found.keys() & own(other)))
+    for rows in pool.map(in_pair, pairs, [known] * len(pairs)):
+        for accepted, other, found, _ in rows:
             print(f"| `{accepted}` | `{other}` | {listed(found)} |", flush=True)
-        apart += all(shown)
+        apart += all(is_shown for *_, is_shown in rows)
     print(f"\nIn {apart} of {len(pairs)} pairs, accepting either bug still shows the other")
     return apart == len(pairs)
 
@@ -96,15 +103,11 @@ def paired(pairs, known):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="mutants or designs")
-    parser.add_argument("--only", choices=["alone", "pairs"])
-    options = parser.parse_args()
-    wanted = set(options.names)
+    wanted = set(parser.parse_args().names)
     names = [x.name for x in MUTANTS.values() if not wanted or wanted & {x.name, x.design}]
-    known, is_met = alone(names) if options.only != "pairs" else ({}, True)
-    pairs = [pair for pair in PAIRS if {*pair} <= {*names}]
-    if options.only != "alone":
-        known |= {x: signatures(MUTANTS[x]) for x in sorted(set().union(*pairs) - known.keys())}
-        is_met &= paired(pairs, known)
+    with ProcessPoolExecutor() as pool:
+        known, is_met = alone(names, pool)
+        is_met &= paired([pair for pair in PAIRS if {*pair} <= {*names}], known, pool)
     return int(not is_met)
 
 

@@ -68,15 +68,16 @@ class Classes:
         return base, training
 
     def members(
-        self, base: bytes, size: int, seed: int
+        self, base: bytes, size: int, seed: int, held: int = 0
     ) -> tuple[list[bytes], Sequence[ModelResult]]:
-        """With the results that the design must give."""
+        """With the results that the design must give. `held` masks bytes that need not vary."""
         model, contract = self._model, self._contract
         if self.secrets:  # whatever their traces, so that a fault of the passes shows too
             seeds = (seed + number & _SEED_MASK for number in range(1, size))
             inputs = [base, *(randomise(base, self.varying, one) for one in seeds)]
             return inputs, model.run(SEQUENTIAL, inputs)
-        inputs, expected = model.siblings(contract, base, self.free, size, seed)
+        free = (int.from_bytes(self.free) & ~held).to_bytes(len(base)) if held else self.free
+        inputs, expected = model.siblings(contract, base, free, size, seed)
         if contract.both_paths and not self._image.machine.sempe:
             expected = model.run(SEQUENTIAL, inputs)  # the design runs only one
         return inputs, expected

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
+from revizor_rtl.fuzzer.accepted.guesses import KnownGuesses
 from revizor_rtl.fuzzer.accepted.operands import KnownOperands
 from revizor_rtl.fuzzer.accepted.unmasking import Failure, Tangled, unmask
 from revizor_rtl.fuzzer.bench import MODEL_STEPS, Bench, Unrepeatable
@@ -109,7 +110,9 @@ class CaseRunner:
     def __init__(self, recipe: Recipe, max_steps: int = MODEL_STEPS) -> None:
         self._recipe = recipe
         self._bench = Bench(recipe.target, recipe.contract, max_steps)
-        self._drawn = shallow(recipe.contract, recipe.target.design.manifest.speculation)
+        core = recipe.target.design.manifest.speculation
+        self._drawn = shallow(recipe.contract, core)
+        self._guesses = KnownGuesses(recipe.contract, core, recipe.accepted)
         self._secrets: tuple[str, ...] = ()
         self._domain: Domain = {}
         self._sizes = recipe.drawing.sizes(recipe.inputs)
@@ -174,7 +177,8 @@ class CaseRunner:
         if (synthesis := self._synthesis) and plan.seed >> 1 & 3 == 3:  # one class in four
             base, drawn = synthesis.reach(base, classes.free, plan.seed), base
             tally.solved += base != drawn
-        inputs, expected = classes.members(base, size, plan.seed)
+        held = 0 if case.profile.is_template else self._guesses.held(bench.model, base, plan.seed)
+        inputs, expected = classes.members(base, size, plan.seed, held)
         if synthesis and expected[0].status == Status.ENDED:
             solved = self._equal(
                 base, synthesis.siblings(base, classes.varying, size - 1, plan.seed)

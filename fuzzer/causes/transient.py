@@ -138,14 +138,20 @@ class WrongPaths:
             lambda window: len(window.suspect.script) == 1 or self._is_clean(window.gate),
             *(partial(_is_of, cause) for cause in squashes),
         ]
+        fewest = min((len(window.suspect.script) for window in windows), default=0)
         for test in tests:
             if len({window.guess.clause for window in windows}) > 1:
                 windows = [*filter(test, windows)] or windows
         if len({window.guess.clause for window in windows}) != 1:
             return None
-        if found := self._transmitting(windows):
+        found, first = self._transmitting(windows), windows[0]
+        # A fence on one wrong path shifts the timing of others, and so rules out no simpler rival.
+        is_simplest = any(len(window.suspect.script) == fewest for window in windows)
+        is_reported = any(_is_of(cause, first) for cause in squashes)
+        if not (is_simplest or is_reported or (found and found.is_borne_out)):
+            return None
+        if found:
             return found
-        first = windows[0]
         for contract in self._beyond(first):
             alike = (x for x in self._find(contract) if self._gate(x) == first.gate)
             found = self._transmitting([first._replace(suspect=x) for x in alike])
