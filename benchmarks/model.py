@@ -17,7 +17,7 @@ from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GP
+from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model, randomise

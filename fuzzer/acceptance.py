@@ -13,7 +13,8 @@ from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GP, GROUPS, REGISTER_NUMBERS, by_class
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.table import GROUPS, by_class
 from revizor_rtl.models.isa.program import FENCE, NOP, Instruction, Line
 from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 from revizor_rtl.models.rtl.interface import Observer
@@ -138,7 +139,7 @@ class _Examiner:
             if problem:
                 wrong[mnemonic] = problem.partition("; ")[0]
         if wrong:
-            first, names = next(iter(wrong)), list(by_class(wrong))
+            first, names = next(iter(wrong)), list(by_class(wrong, unsupported))
             hint = f"If the core lacks them, say so: isa.unsupported = {names}".replace("'", '"')
             if all(mnemonic in GROUPS["load"] + GROUPS["store"] for mnemonic in wrong):
                 hint = f"Check the byte strobes and isa.misaligned.\n{_STALE}"

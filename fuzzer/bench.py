@@ -12,7 +12,8 @@ from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.hardening.serberus.primitives import classify
 from revizor_rtl.models.isa.domain import ANY, Domain
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import GP, OPERATIONS
+from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.isa.linker import Executable, with_room
 from revizor_rtl.models.isa.model import Model, ModelResult
 from revizor_rtl.models.isa.printer import format_instruction

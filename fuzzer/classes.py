@@ -7,7 +7,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.model import Model, ModelResult, randomise
 
 CLASS_SIZE = 4

@@ -16,7 +16,8 @@ from revizor_rtl.fuzzer.generator.builder import LEAST_REGISTERS
 from revizor_rtl.fuzzer.generator.features import NAMES
 from revizor_rtl.fuzzer.generator.profiles import Profile
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
-from revizor_rtl.models.isa.instructions import GP, GROUPS, REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.documents import (
     Names,

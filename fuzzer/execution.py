@@ -7,7 +7,8 @@ from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import RA, REGISTERS, UNIMP
+from revizor_rtl.models.isa.spec.registers import RA, REGISTERS
+from revizor_rtl.models.isa.spec.hints import UNIMP
 from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, ModelResult, Observation, Status
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP
 from revizor_rtl.models.rtl.environment import Environment, cycle_limit

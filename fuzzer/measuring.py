@@ -11,7 +11,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Clause
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GP, RA
+from revizor_rtl.models.isa.spec.registers import GP, RA
 from revizor_rtl.models.isa.program import (
     FENCE,
     NOP,

@@ -25,7 +25,7 @@ from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.domain import Domain, domain_of
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import OFFSET_KINDS, Model, ModelResult, Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.subject import Subject

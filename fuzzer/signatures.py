@@ -12,7 +12,7 @@ from pathlib import Path
 
 from revizor_rtl.contracts.contract import CAUSES
 from revizor_rtl.fuzzer.finding import TRANSMITTERS
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.interface import BTU
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError, suggest

@@ -20,7 +20,7 @@ from revizor_rtl.fuzzer.finding import Finding, Kind, Witness
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.models.isa.domain import Bound, format_bound, parse_bound
 from revizor_rtl.models.isa.inputs import Input, Pointer, format_value, parse_register, parse_value
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.printer import format_program
 from revizor_rtl.models.isa.program import Program
 from revizor_rtl.models.isa.stubs import WARM_LINES

@@ -8,7 +8,7 @@ from revizor_rtl.fuzzer.measuring import Measured
 from revizor_rtl.hardening.preparation import Preparation, preparation
 from revizor_rtl.models.isa.domain import Domain
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import LIBRA
+from revizor_rtl.models.isa.spec.table import LIBRA
 from revizor_rtl.models.isa.linker import Executable, link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.isa.program import FENCE, Function, Line, Program, is_landing_pad
 
 

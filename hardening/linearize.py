@@ -23,7 +23,7 @@ from revizor_rtl.hardening.regions.tree import (
 )
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.exposure import exposure
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 
 _LONG_CHAIN = 4

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from revizor_rtl.models.isa.caller import Unknown
 from revizor_rtl.models.isa.domain import ANY, Bound, Domain, UpTo
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import GP, RA, SP, ZERO
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
 from revizor_rtl.models.isa.model import RUN, Model, check, library
 from revizor_rtl.models.isa.native import NativeList, pack_list, pack_words
 from revizor_rtl.support.errors import UsageError

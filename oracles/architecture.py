@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import REGISTERS, TRAP_CAUSES
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
 from revizor_rtl.models.isa.model import ModelResult
 from revizor_rtl.models.isa.native import HALTED, NO_TRAP, Outcome
 from revizor_rtl.models.rtl.manifest import Manifest

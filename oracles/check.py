@@ -6,7 +6,7 @@ from typing import Literal
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.leaks import Leak, replay, replay_unsafe

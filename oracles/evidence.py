@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Model, Observation
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.oracles.equivalence import Relation, compare

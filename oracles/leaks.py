@@ -7,7 +7,7 @@ from revizor_rtl.contracts.contract import CAUSES, Atom, Clause, Contract, Sourc
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Model, Status
 from revizor_rtl.oracles.objects import Objects, describe, meant_for
 from revizor_rtl.oracles.symbolic.witness import Violation

@@ -10,7 +10,9 @@ from typing import NamedTuple, TypeVar
 from revizor_rtl.models.isa.exposure import Role, role_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Pointer
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS, SP, Effect
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTERS, SP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.policy import Buffer
 from revizor_rtl.models.isa.program import Instruction
 from revizor_rtl.models.isa.subject import Subject, buffer_symbol

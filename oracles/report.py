@@ -6,7 +6,7 @@ from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.caller import assumptions
 from revizor_rtl.models.isa.image import STACK, Image, unnamed_span
 from revizor_rtl.models.isa.inputs import Input, format_value
-from revizor_rtl.models.isa.instructions import REGISTERS, SP
+from revizor_rtl.models.isa.spec.registers import REGISTERS, SP
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.oracles.check import Checked

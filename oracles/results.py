@@ -6,7 +6,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.models.isa.domain import Domain, samples
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.model import Model, Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.oracles.architecture import describe_trap

@@ -15,7 +15,7 @@ from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.records import STATEMENT_BYTES, STATEMENTS_AT
 from revizor_rtl.models.isa.inputs import Pointer
-from revizor_rtl.models.isa.instructions import GP, REGISTERS
+from revizor_rtl.models.isa.spec.registers import GP, REGISTERS
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model, Status, randomise

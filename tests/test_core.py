@@ -9,7 +9,7 @@ import revizor_rtl
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import TABLE
+from revizor_rtl.models.isa.spec.table import TABLE
 from revizor_rtl.models.isa.program import FENCE, RET, WORD, Function, Instruction, Program
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.models.rtl.interface import Observer

@@ -12,7 +12,8 @@ from revizor_rtl.models.isa import toolchain
 from revizor_rtl.models.isa.elf import read_elf
 from revizor_rtl.models.isa.encoding import decode, encode
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import BASE, TABLE, Format
+from revizor_rtl.models.isa.spec.table import BASE, TABLE
+from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model

@@ -11,7 +11,8 @@ from revizor_rtl.fuzzer.generator import records as layout
 from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.records import stream
-from revizor_rtl.models.isa.instructions import BASE, GROUPS, RA
+from revizor_rtl.models.isa.spec.table import BASE, GROUPS
+from revizor_rtl.models.isa.spec.registers import RA
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.loader import load_program
 from revizor_rtl.models.isa.machine import Machine

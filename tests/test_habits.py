@@ -18,7 +18,8 @@ from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.plan import Settings, make_plan
 from revizor_rtl.fuzzer.samples import sample
 from revizor_rtl.fuzzer.staging import stage
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 
 TEMPLATE = """\
 main:

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.caller import called
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import SP
+from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import Model, Status

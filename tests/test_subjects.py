@@ -117,7 +117,12 @@ def test_hardware_is_not_blamed_unless_the_z3_semantics_agrees(monkeypatch):
     setting = Setting(Environment(), [], 100_000)
     a, b = (bench.image.pack_input(values(a0=amount)) for amount in (4, 28))
     assert bench.diagnose_pair(setting, a, b).blame == "hardware"
-    monkeypatch.setitem(semantics._FUNCTIONS, "andi", lambda x, _: and_(x, 0xFF))
+    right = semantics.function_of
+
+    def wrong(operation, *rest):
+        return (lambda x, _: and_(x, 0xFF)) if operation.mnemonic == "andi" else right(operation, *rest)
+
+    monkeypatch.setattr(semantics, "function_of", wrong)
     diagnosis = bench.diagnose_pair(setting, a, b)
     assert (diagnosis.blame, "disagree" in diagnosis.detail) == ("unknown", True)
 

@@ -5,7 +5,7 @@ from helpers import loaded_model, values
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.models.isa.instructions import REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS
 from revizor_rtl.models.isa.model import randomise
 from revizor_rtl.models.rtl.signals import constants
 from revizor_rtl.oracles.synthesis.synthesis import Synthesis

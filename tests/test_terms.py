@@ -3,6 +3,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from revizor_rtl.models.isa.spec.expressions import arithmetic
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.smt import Smt
@@ -66,7 +67,7 @@ def test_z3_gives_the_same_value(tree, values):
 
 def test_z3_and_the_constant_rules_agree_on_the_corners_of_arithmetic():
     x, y, corners = variable("x"), variable("y"), (0, 1, 7, 1 << 31, MASK - 6, MASK)
-    for op, rule in t.CONSTANT_RULES.items():
+    for op, rule in ((op, arithmetic(32)[op]) for op in t.COSTLY):
         for a in corners:
             for b in corners:
                 wrong = t.ne(t.OPERATORS[op](x, y), rule(a, b))

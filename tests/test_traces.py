@@ -19,7 +19,8 @@ from revizor_rtl.hardening.btu.compression import compress, overlap, period
 from revizor_rtl.hardening.btu.encoding import HINTS_AT, decompress, record
 from revizor_rtl.models.isa.domain import domain_of
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, Format
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.linker import link
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.model import RUN, Model, randomise

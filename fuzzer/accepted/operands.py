@@ -8,7 +8,8 @@ from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.causes.alone import runs_alone
 from revizor_rtl.fuzzer.causes.properties import VIEWS, View
 from revizor_rtl.fuzzer.signatures import is_among
-from revizor_rtl.models.isa.instructions import OPERATIONS, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect
 
 _MOST_EVENTS = 1 << 16
 _MOST_WORDS = 12  # that are tried one by one

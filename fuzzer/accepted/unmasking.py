@@ -16,7 +16,7 @@ from revizor_rtl.fuzzer.signatures import is_among
 from revizor_rtl.fuzzer.staging import Staged, stage
 from revizor_rtl.models.isa.encoding import assemble
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import TRANSFERS
+from revizor_rtl.models.isa.spec.table import TRANSFERS
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.program import NOP, Program

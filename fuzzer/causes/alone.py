@@ -13,7 +13,8 @@ from revizor_rtl.fuzzer.causes.trial import Rig
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, Effect, Format
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.program import (
     FENCE,
     RET,
@@ -40,7 +41,7 @@ _NOISE = 0x6B1D_93C5
 def runs_alone(op: str) -> str | None:
     """The instruction to run in place of this one: itself, or its form with two registers."""
     operation = OPERATIONS.get(op)
-    if operation is None or operation.extension:
+    if operation is None or operation.is_custom:
         return None
     if operation.effect is Effect.COMPUTE and operation.format in (Format.I, Format.SHIFT):
         return decode(operation.match | _REGISTER_FORM).op

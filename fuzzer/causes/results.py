@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.causes.steps import Step
 from revizor_rtl.fuzzer.causes.trial import Trial, jump
 from revizor_rtl.models.isa.encoding import JUMP_REACH
-from revizor_rtl.models.isa.instructions import OPERATIONS
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.isa.program import Instruction
 from revizor_rtl.models.isa.sempe import HINTS, PREFIX, hint_of
 from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit

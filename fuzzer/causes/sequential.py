@@ -8,7 +8,9 @@ from revizor_rtl.contracts.contract import Source
 from revizor_rtl.fuzzer.causes.alone import ADDRESS, DATA, Alone, is_access, runs_alone
 from revizor_rtl.fuzzer.causes.steps import Point, Step, side_by_side
 from revizor_rtl.fuzzer.causes.trial import Edits, Trial, jump
-from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, Effect
+from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import NOP, Instruction
 
 IN_CONTEXT, OUTCOME = "in-context", "outcome"

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Source
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.model import Model
 
 _SOURCES = (Source.PC, Source.RS1, Source.RS2, Source.ADDRESS, Source.OUTCOME)

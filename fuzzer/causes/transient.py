@@ -12,7 +12,7 @@ from revizor_rtl.fuzzer.causes.sequential import settled
 from revizor_rtl.fuzzer.causes.steps import Step
 from revizor_rtl.fuzzer.causes.trial import Trial, jump
 from revizor_rtl.models.isa.directives import Directive
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.isa.program import FENCE, NOP
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.oracles.evidence import FINEST

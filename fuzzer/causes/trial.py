@@ -9,7 +9,7 @@ from revizor_rtl.fuzzer.causes.steps import Step, steps_of
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.encoding import BRANCH_REACH, JUMP_REACH, assemble, decode
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
 from revizor_rtl.models.isa.machine import EXECUTE
 from revizor_rtl.models.isa.model import Model, ModelResult, Status
 from revizor_rtl.models.isa.program import FENCE, NOP, Instruction, is_landing_pad

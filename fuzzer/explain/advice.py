@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.explain.flow import Flow
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.fuzzer.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.staging import glance, nearby, stage
-from revizor_rtl.models.isa.instructions import OPERATIONS
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.isa.program import FENCE, Program
 from revizor_rtl.models.rtl.manifest import SpeculationSpec
 from revizor_rtl.oracles.equivalence import Relation, compare

@@ -18,7 +18,7 @@ from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Pointer, format_value
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.subject import BUFFER_PREFIX
 from revizor_rtl.models.rtl.interface import ANY_CAUSE, OBSERVER_PORTS, Observer

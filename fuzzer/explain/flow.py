@@ -11,7 +11,8 @@ from revizor_rtl.fuzzer.causes.laboratory import PAST_FENCE
 from revizor_rtl.fuzzer.causes.steps import side_by_side, steps_of
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.oracles.equivalence import shallow
 from revizor_rtl.oracles.symbolic.limits import Limits

@@ -11,7 +11,8 @@ from itertools import count
 from typing import TypeVar
 
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.models.isa.instructions import GP, GROUPS, T0, ZERO
+from revizor_rtl.models.isa.spec.registers import GP, T0, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.isa.program import DataObject, Function, Instruction, Line
 
 SANDBOX = "sandbox"

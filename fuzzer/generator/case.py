@@ -26,7 +26,7 @@ from revizor_rtl.fuzzer.generator.records import (
 )
 from revizor_rtl.fuzzer.generator.statements import Kind, framed
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.instructions import GP
+from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.linker import Executable
 from revizor_rtl.models.isa.program import FENCE, RET, Function, Program
 from revizor_rtl.models.isa.stubs import WARM_LINES

@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from revizor_rtl.models.isa.instructions import BASE, GROUPS, MNEMONICS_BY_NAME, REGISTERS
+from revizor_rtl.models.isa.spec.table import OPTIONAL, STANDARD, GROUPS, MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.rtl.manifest import Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
-_BASE = frozenset(operation.mnemonic for operation in BASE)  # a profile brings the extensions
-NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _BASE.issuperset(these)}
+_STANDARD = frozenset(operation.mnemonic for operation in STANDARD)  # a profile brings the rest
+NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _STANDARD.issuperset(these)}
 NAMES |= {feature: (feature,) for feature in FEATURES}
 NAMES["faults"] += GROUPS["system"]
 NAMES["misaligned"] = ("misaligned",)
@@ -29,7 +30,7 @@ class Features:
         cls,
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
-        unsupported: frozenset[str] = frozenset({"misaligned"}),
+        unsupported: frozenset[str] = OPTIONAL | {"misaligned"},
     ) -> "Features":
         """Names may be joined by commas. A single instruction overrides its class."""
         includes = known_names(include, NAMES, "--include: unknown instruction, class or feature")
@@ -39,7 +40,7 @@ class Features:
         if lacking := includes & unsupported:
             raise UsageError(f"--include: the design does not support '{min(lacking)}'")
 
-        allowed = {*_BASE, *FEATURES, *_TRAPS, "misaligned"} - _OFF_BY_DEFAULT
+        allowed = {*_STANDARD, *FEATURES, *_TRAPS, "misaligned"} - _OFF_BY_DEFAULT
         for name in sorted(includes | excludes, key=lambda name: (-len(NAMES[name]), name)):
             if name in includes:
                 allowed.update(NAMES[name])
@@ -51,7 +52,8 @@ class Features:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
         names += {"misaligned"} - self.allowed - self.unsupported
-        for group, mnemonics in (item for item in GROUPS.items() if item[0] in NAMES):
+        for group in (group for group in GROUPS if group in NAMES):
+            mnemonics = [x for x in GROUPS[group] if x not in OPTIONAL & self.unsupported]
             missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
             if len(missing) < len(mnemonics):
                 names += missing

@@ -15,7 +15,7 @@ from revizor_rtl.fuzzer.generator.statements import (
     free_counter,
     switch,
 )
-from revizor_rtl.models.isa.instructions import GP, ZERO
+from revizor_rtl.models.isa.spec.registers import GP, ZERO
 
 _MAX_ROUNDS = 24  # of small loops inside each other
 

@@ -23,15 +23,8 @@ from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads, writes
 from revizor_rtl.hardening.serberus.harden import PARTS, Settings, serberus
 from revizor_rtl.hardening.serberus.procedures import PAD, transmitted
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import (
-    GP,
-    GROUPS,
-    OPERATIONS,
-    RA,
-    REGISTER_NUMBERS,
-    SP,
-    ZERO,
-)
+from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTER_NUMBERS, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.native import pack_words
 from revizor_rtl.models.isa.program import (
     RET,

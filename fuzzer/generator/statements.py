@@ -12,7 +12,9 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
     Statement,
 )
-from revizor_rtl.models.isa.instructions import GP, OPERATIONS, RA, SP, ZERO, Format
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.program import (
     FENCE,
     RET,

@@ -9,7 +9,9 @@ from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GP, OPERATIONS, Format, by_class
+from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import OPERATIONS, by_class
+from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.program import NOP, Instruction, Line
 from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
 
@@ -88,6 +90,6 @@ def leakage_classes(
         groups.setdefault((looks(_sample(mnemonic)), tuple(unsafe)), []).append(mnemonic)
     plain = looks(NOP)[0]
     return [
-        LeakageRow(by_class(members), seen[0] - plain, unsafe)
+        LeakageRow(by_class(members, target.design.unsupported), seen[0] - plain, unsafe)
         for (seen, unsafe), members in groups.items()
     ]

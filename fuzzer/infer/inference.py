@@ -14,7 +14,7 @@ from revizor_rtl.fuzzer.infer.probing import Evidence, Probe, Prober, Sample
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.tally import Tally
 from revizor_rtl.fuzzer.workers import Workers
-from revizor_rtl.models.isa.instructions import by_class
+from revizor_rtl.models.isa.spec.table import by_class
 from revizor_rtl.oracles.evidence import Reason, speculating
 from revizor_rtl.oracles.fitting import Fit, fit, rank
 from revizor_rtl.support.cache import Progress
@@ -27,15 +27,16 @@ def _prober(recipe: Recipe) -> Callable[[Probe], Sample]:
     return Prober(recipe).probe
 
 
-def merged(atoms: frozenset[Atom]) -> dict[Atom, frozenset[Atom]]:
+def merged(atoms: frozenset[Atom], recipe: Recipe) -> dict[Atom, frozenset[Atom]]:
     """One atom for all the instructions that expose alike, and those that it stands for."""
 
     def view(atom: Atom) -> tuple[int, int]:
         return list(Source).index(atom.source), rank(atom)
 
+    lacking = recipe.target.design.unsupported
     groups = [frozenset(same) for _, same in groupby(sorted(atoms, key=view), view)]
     return {
-        Atom(a.source, by_class(m for one in group for m in one.of), a.property, a.mask): group
+        Atom(a.source, by_class((m for one in group for m in one.of), lacking), a.property, a.mask): group
         for group in groups
         for a in [next(iter(group))]
     }
@@ -66,7 +67,7 @@ class Inference:
     def contract(self, chosen: Fit | None = None) -> Contract:
         atoms, guesses = chosen or self.best
         design = self.recipe.target.design
-        sequential = Contract(f"{design.name}-inferred", tuple(merged(atoms)))
+        sequential = Contract(f"{design.name}-inferred", tuple(merged(atoms, self.recipe)))
         return speculating(sequential, guesses, design.manifest.speculation)
 
     def workers(self, jobs: int) -> Workers[Probe, Sample]:
@@ -129,7 +130,7 @@ class Inference:
     def _refit(self, progress: Progress) -> None:
         self.best, self.survived = fit(self.differing, self.alike), 0
         self.rounds += 1
-        atoms = len(merged(self.best.atoms))
+        atoms = len(merged(self.best.atoms, self.recipe))
         progress(
             f"Round {self.rounds}: {atoms} atom{'s' * (atoms != 1)}"
             + "".join(f", {guess}" for guess in sorted(self.best.guesses))

@@ -19,7 +19,7 @@ from revizor_rtl.fuzzer.minimiser.narrow import narrow
 from revizor_rtl.fuzzer.runner import CaseRunner, Class, Recipe
 from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.fuzzer.tally import Tally
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import OPTIONAL, GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Status
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.program import Instruction, Program
@@ -116,7 +116,7 @@ class Prober(CaseRunner):
             (features, profile), statements = self._singles[which], 1 + lap % 2
         elif kind == 2:
             groups, statements = _CROWDS[turn % len(_CROWDS)]
-            profile = only(*groups) if features.allowed >= {*GROUPS[groups[0]]} else profile
+            profile = only(*groups) if features.allowed >= {*GROUPS[groups[0]]} - OPTIONAL else profile
         return generate(stream(recipe.seed, index, statements), features, profile)
 
     def _neighbours(self, members: Class, random: Random) -> Class:

@@ -42,7 +42,7 @@ def witness_parts(
     """The pairs that led to a part mostly show the need for it. If none does, more are run."""
     best, design = inference.best, inference.recipe.target.design.name
     lacking: dict[Atom | str, Fit] = {
-        atom: best._replace(atoms=best.atoms - parts) for atom, parts in merged(best.atoms).items()
+        atom: best._replace(atoms=best.atoms - parts) for atom, parts in merged(best.atoms, inference.recipe).items()
     }
     for guess in sorted(best.guesses):
         kept = frozenset(other for other in best.guesses if not other.startswith(guess))

@@ -15,7 +15,8 @@ from revizor_rtl.fuzzer.minimiser.search import Search
 from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Pointer, Value
-from revizor_rtl.models.isa.instructions import SP, TRANSFERS
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import TRANSFERS
 from revizor_rtl.models.isa.program import NOP, RET, Instruction, Line, Program
 
 _SHORT = 24  # instructions, up to which passes that take many trials are worth them

@@ -6,7 +6,7 @@ from dataclasses import replace
 from revizor_rtl.fuzzer.finding import Witness
 from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS
 from revizor_rtl.models.isa.program import WORD, Function, Instruction, Line, Program
 
 

@@ -13,7 +13,8 @@ from revizor_rtl.fuzzer.staging import stage
 from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.inputs import Pointer
-from revizor_rtl.models.isa.instructions import GROUPS, RA, TRANSFERS
+from revizor_rtl.models.isa.spec.table import GROUPS, TRANSFERS
+from revizor_rtl.models.isa.spec.registers import RA
 from revizor_rtl.models.isa.program import RET, Instruction, Line
 
 _END, _GADGET = ".Lend", ".Lwrong"

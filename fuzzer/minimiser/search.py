@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.causes.transient import guessing
 from revizor_rtl.fuzzer.finding import TRANSMITTERS, Diagnosis, Witness
 from revizor_rtl.fuzzer.staging import Staged, glance, nearby, stage
-from revizor_rtl.models.isa.instructions import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.native import NO_TRAP
 from revizor_rtl.models.isa.program import Program, runs_off_its_end

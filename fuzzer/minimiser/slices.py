@@ -6,8 +6,8 @@ from itertools import groupby
 from revizor_rtl.fuzzer.minimiser.code import code_of
 from revizor_rtl.fuzzer.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.minimiser.search import Search
-from revizor_rtl.models.isa.instructions import GROUPS
-from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.program import Instruction, Line
 
 

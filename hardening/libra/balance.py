@@ -27,7 +27,8 @@ from revizor_rtl.hardening.regions.tree import (
     with_parts,
 )
 from revizor_rtl.models.isa.exposure import exposure
-from revizor_rtl.models.isa.instructions import RA, Effect
+from revizor_rtl.models.isa.spec.registers import RA
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, Secret
 
 

@@ -9,8 +9,8 @@ from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.libra.slices import Slice, interleaved, saving_context, terminated
 from revizor_rtl.hardening.regions.code import BRANCHES, Code, effect, is_call, is_return, refusal
 from revizor_rtl.models.isa.exposure import Role, exposure
-from revizor_rtl.models.isa.instructions import Effect
-from revizor_rtl.models.isa.libra import MAX_WIDTH, Level
+from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.contexts import MAX_WIDTH, Level
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 from revizor_rtl.support.errors import UsageError
 

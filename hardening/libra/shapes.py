@@ -10,7 +10,7 @@ from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.regions.code import effect
 from revizor_rtl.hardening.regions.tree import Body, Call, Choice, Loop, Node, Plain, parts
 from revizor_rtl.models.isa.exposure import Role, exposure
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import Instruction, Secret
 
 _SECRET, _PUBLIC, _LOOP, _CALL = "secret choice", "public choice", "a loop", "a call"

@@ -13,8 +13,9 @@ from revizor_rtl.hardening.regions.code import (
     refusal,
 )
 from revizor_rtl.models.isa.encoding import BRANCH_REACH
-from revizor_rtl.models.isa.instructions import SP, T0, TRANSFERS
-from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.spec.registers import SP, T0
+from revizor_rtl.models.isa.spec.table import TRANSFERS
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.program import Instruction, Line
 
 

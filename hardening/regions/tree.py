@@ -7,7 +7,8 @@ from typing import NamedTuple, TypeAlias
 
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, effect, reads, writes
 from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.instructions import RA, SP, Effect
+from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import Instruction, Line
 
 LOAD_FOR = {"sb": "lbu", "sh": "lhu", "sw": "lw"}

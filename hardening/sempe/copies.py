@@ -23,7 +23,9 @@ from revizor_rtl.hardening.regions.tree import (
     is_private,
     with_parts,
 )
-from revizor_rtl.models.isa.instructions import OPERATIONS, SP, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import Instruction, Program
 
 _ACCESSES = (Effect.LOAD, Effect.STORE)

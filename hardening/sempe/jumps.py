@@ -27,7 +27,7 @@ from revizor_rtl.hardening.regions.tree import (
 from revizor_rtl.hardening.sempe.copies import Copies, fill, write_back
 from revizor_rtl.models.isa.encoding import inverse_branch
 from revizor_rtl.models.isa.exposure import exposure
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, declassifies
 from revizor_rtl.models.isa.sempe import EOSJMP, PREFIX
 

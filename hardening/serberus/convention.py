@@ -16,7 +16,7 @@ from revizor_rtl.hardening.regions.code import (
     writes,
 )
 from revizor_rtl.hardening.serberus.procedures import ACCESSES, Procedure, procedures_of
-from revizor_rtl.models.isa.instructions import GP, RA, REGISTER_NUMBERS, SP
+from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTER_NUMBERS, SP
 
 SPARED = mask([RA, SP, GP])
 """These are public, and never cleaned."""

@@ -14,7 +14,8 @@ from revizor_rtl.hardening.serberus.procedures import transmitted
 from revizor_rtl.hardening.serberus.security_types import is_static_constant_time
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, SP, ZERO
+from revizor_rtl.models.isa.spec.registers import GP, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 from revizor_rtl.models.isa.subject import Subject

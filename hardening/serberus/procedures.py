@@ -16,17 +16,10 @@ from revizor_rtl.hardening.regions.code import (
     reads,
     refusal,
 )
-from revizor_rtl.models.isa.instructions import (
-    GP,
-    GROUPS,
-    LABEL_REGISTER,
-    RA,
-    REGISTER_NUMBERS,
-    SP,
-    UNIMP,
-    ZERO,
-    Effect,
-)
+from revizor_rtl.models.isa.spec.registers import GP, LABEL_REGISTER, RA, REGISTER_NUMBERS, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.hints import UNIMP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.program import (
     FENCE,
     RET,

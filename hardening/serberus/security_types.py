@@ -18,7 +18,8 @@ from revizor_rtl.hardening.serberus.procedures import (
     transmitted,
 )
 from revizor_rtl.models.isa.encoding import signed
-from revizor_rtl.models.isa.instructions import GP, GROUPS, OPERATIONS, RA, REGISTERS, SP, ZERO
+from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTERS, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.isa.program import Program, declassifies
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.abstract import Depends

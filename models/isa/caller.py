@@ -13,7 +13,7 @@ from revizor_rtl.models.isa import debugging
 from revizor_rtl.models.isa.elf import writable_spans
 from revizor_rtl.models.isa.image import STACK, Image, data_size
 from revizor_rtl.models.isa.inputs import Pointer
-from revizor_rtl.models.isa.instructions import REGISTERS, SP
+from revizor_rtl.models.isa.spec.registers import REGISTERS, SP
 from revizor_rtl.models.isa.linker import FIRST_OBJECT, Executable, link, placed_data
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import EVERY_SYMBOL, Policy

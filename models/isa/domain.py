@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value, parse_value
-from revizor_rtl.models.isa.instructions import GP, SP
+from revizor_rtl.models.isa.spec.registers import GP, SP
 from revizor_rtl.models.isa.model import randomise
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from elftools.elf.elffile import ELFFile
 
-from revizor_rtl.models.isa.instructions import LIBRA
+from revizor_rtl.models.isa.spec.table import LIBRA
 from revizor_rtl.models.isa.program import SourceLine
 from revizor_rtl.support.errors import UsageError
 

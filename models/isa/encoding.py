@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, OPERATIONS, TABLE, Format
-from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, OPERATIONS, TABLE
+from revizor_rtl.models.isa.spec.operations import Format
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.program import WORD, Instruction, Line
 from revizor_rtl.support.errors import UsageError
 

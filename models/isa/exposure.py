@@ -5,16 +5,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Contract, LeakageClass, Source
-from revizor_rtl.models.isa.instructions import (
-    GROUPS,
-    LINKS,
-    MNEMONICS_BY_NAME,
-    OPERATIONS,
-    TABLE,
-    Effect,
-    Format,
-    Operation,
-)
+from revizor_rtl.models.isa.spec.table import GROUPS, MNEMONICS_BY_NAME, OPERATIONS, TABLE
+from revizor_rtl.models.isa.spec.registers import LINKS
+from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
 from revizor_rtl.models.isa.program import WORD, Instruction, declassifies
 from revizor_rtl.support.errors import UsageError, suggest
 

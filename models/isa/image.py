@@ -8,7 +8,9 @@ from functools import cached_property
 
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value, format_value
-from revizor_rtl.models.isa.instructions import GP, LANDING_PAD, LANDING_PAD_MASK, OPERATIONS, SP
+from revizor_rtl.models.isa.spec.registers import GP, SP
+from revizor_rtl.models.isa.spec.hints import LANDING_PAD, LANDING_PAD_MASK
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, OPERATIONS
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.native import pack_list, pack_words
 from revizor_rtl.models.isa.program import Instruction, SourceLine, is_barrier
@@ -106,7 +108,8 @@ class Image:
         spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
         spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
-        flags = machine.pmp, machine.misaligned_traps, self.wipes, machine.libra, machine.sempe
+        extensions = sum(1 << n for n, name in enumerate(EXTENSIONS) if name in machine.isa.extensions)
+        flags = machine.pmp, machine.misaligned_traps, self.wipes, extensions, machine.sempe
         return b"".join(
             [
                 pack_words(

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import RA, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.spec.registers import RA, REGISTER_NUMBERS, REGISTERS
 from revizor_rtl.support.errors import suggest
 
 

@@ -13,12 +13,8 @@ from pathlib import Path
 from revizor_rtl.models.isa import debugging
 from revizor_rtl.models.isa.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.encoding import decode, encode, high_part, signed
-from revizor_rtl.models.isa.instructions import (
-    DIRECT_TRANSFERS,
-    REGISTER_NUMBERS,
-    TRANSFERS,
-    ZERO,
-)
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, TRANSFERS
+from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS, ZERO
 from revizor_rtl.models.isa.program import (
     NOP,
     RET,

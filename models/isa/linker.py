@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from revizor_rtl.models.isa import stubs
 from revizor_rtl.models.isa.encoding import assemble, lay_out
 from revizor_rtl.models.isa.image import Image, data_size, unnamed_span
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, GROUPS, SP
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
+from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.machine import EXECUTE, READ, Machine, Region
 from revizor_rtl.models.isa.program import (
     FENCE,

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.program import Line
+from revizor_rtl.models.isa.spec.table import Isa
 
 READ, WRITE, EXECUTE = 1, 2, 4
 MAX_CALLS = 255
@@ -37,7 +38,7 @@ class Machine(NamedTuple):
     trap_handler: bool = True  # a trap reaches mtvec; otherwise the core halts
     data_cache: bool = False  # inputs' lines are warmed before the program
     probe: bool = False  # and are timed after it
-    libra: bool = True  # it has Libra's instructions
+    isa: Isa = Isa()
     sempe: bool = False  # it runs both paths of a secure jump, where others see two hints
     cfi: bool = False  # a jump to no landing pad traps, as does a return that is not to its caller
     setup: tuple[Line, ...] = ()
@@ -45,3 +46,7 @@ class Machine(NamedTuple):
     enter: tuple[Line, ...] = ()
     barrier: bytes = b""  # the instruction that the core runs in place of each fence
     tables: Region | None = None  # for a defence in the core, and out of a program's reach
+
+    @property
+    def libra(self) -> bool:
+        return "libra" in self.isa.extensions

@@ -26,7 +26,8 @@ from revizor_rtl.contracts.contract import (
 from revizor_rtl.models.isa.directives import Directive
 from revizor_rtl.models.isa.exposure import exposure
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import TABLE
+from revizor_rtl.models.isa.spec.expressions import CONSTANT, IMM, OPERATORS, PC, RS1, RS2, postfix, specialised
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, Isa, TABLE
 from revizor_rtl.models.isa.native import NativeList, Outcome, declare, pack_list, pack_words
 from revizor_rtl.models.isa.sempe import MAX_DEPTH
 from revizor_rtl.support.errors import ToolError
@@ -127,6 +128,20 @@ def _pack_observation(contract: Contract) -> bytes:
     return pack(initial) + pack_words(len(rows)) + b"".join(map(pack, rows.values()))
 
 
+@cache
+def _packed_table() -> bytes:
+    """The form that Operation in native/decoder.h reads."""
+    codes = [*OPERATORS, CONSTANT, *(operand.name for operand in (RS1, RS2, IMM, PC))]
+    rows = [pack_words(len(TABLE))]
+    for op in TABLE:
+        number, on_unicorn = [*EXTENSIONS].index(op.extension), EXTENSIONS[op.extension].on_unicorn
+        rows.append(pack_words(op.mask, op.match, op.format, op.effect, op.detail, op.is_signed))
+        rows.append(pack_words(number, on_unicorn, op.group == "division"))
+        parts = postfix(specialised(op.value, Isa().xlen))
+        rows.append(pack_list([(codes.index(part.name), part.value) for part in parts]))
+    return b"".join(rows)
+
+
 @lru_cache(maxsize=64)
 def pack_contract(contract: Contract) -> bytes:
     """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
@@ -157,10 +172,7 @@ class Model:
 
     def __init__(self, max_steps: int = 10_000_000) -> None:
         self._lib = library()
-        table = [
-            (op.mask, op.match, op.format, op.effect, op.detail, bool(op.extension)) for op in TABLE
-        ]
-        self.handle = self._lib.rvz_model_new(pack_list(table))
+        self.handle = self._lib.rvz_model_new(_packed_table())
         weakref.finalize(self, self._lib.rvz_model_free, self.handle)
         self.max_steps = max_steps
         self._lib.rvz_model_limit(self.handle, max_steps)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.inputs import Value, parse_register, parse_value
-from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS, SP
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS, SP
 from revizor_rtl.support.errors import UsageError
 
 _FORMS = "Name a register (a0), a data symbol (key), or a buffer (a0[32] or a0[a1])."

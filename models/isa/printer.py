@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from revizor_rtl.models.isa.encoding import encode, signed
-from revizor_rtl.models.isa.instructions import GROUPS, OPERATIONS, REGISTERS, Effect, Format
-from revizor_rtl.models.isa.libra import CSR, Level
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.models.isa.spec.operations import Effect, Format
+from revizor_rtl.models.isa.spec.contexts import CSR, Level
 from revizor_rtl.models.isa.program import (
     FENCE,
     NOP,

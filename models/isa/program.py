@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.instructions import DECLASSIFY, GROUPS, LABEL_REGISTER, LINKS, TRANSFERS
+from revizor_rtl.models.isa.spec.hints import DECLASSIFY
+from revizor_rtl.models.isa.spec.table import GROUPS, TRANSFERS
+from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER, LINKS
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""

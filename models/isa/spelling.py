@@ -9,8 +9,10 @@ from enum import IntEnum
 from pathlib import Path
 
 from revizor_rtl.models.isa.elf import TAG_SECTION
-from revizor_rtl.models.isa.instructions import DECLASSIFY, OPERATIONS, REGISTER_NUMBERS
-from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.spec.hints import DECLASSIFY
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.sempe import HINTS
 from revizor_rtl.support.errors import UsageError
 

@@ -13,7 +13,7 @@ from enum import IntEnum
 from functools import lru_cache
 
 from revizor_rtl.models.isa.encoding import JUMP_REACH, assemble, high_part, lay_out, signed
-from revizor_rtl.models.isa.instructions import RA, SP, ZERO
+from revizor_rtl.models.isa.spec.registers import RA, SP, ZERO
 from revizor_rtl.models.isa.machine import Machine, Region
 from revizor_rtl.models.isa.program import FENCE, WORD, Instruction
 from revizor_rtl.support.errors import UsageError

@@ -6,7 +6,7 @@ from itertools import pairwise
 from revizor_rtl.models.isa.domain import Domain, UpTo, domain_of
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer, Value
-from revizor_rtl.models.isa.instructions import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS
 from revizor_rtl.models.isa.linker import BUFFER_ALIGN, Executable, link, with_buffers
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import Buffer, Policy

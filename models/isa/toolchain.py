@@ -17,6 +17,7 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from revizor_rtl.models.isa.elf import MAX_IMAGE_BYTES
+from revizor_rtl.models.isa.spec.table import OPERATIONS, OPTIONAL
 from revizor_rtl.models.isa.spelling import for_assembler
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
@@ -45,7 +46,8 @@ STATIC_FLAGS += ["-mllvm", "-no-stack-slot-sharing", "-mllvm", "-no-stack-colori
 # An access must name the variable that it is for, and not reach it from a neighbour.
 OBJECT_FLAGS = ["-mllvm", "-enable-global-merge=false"]
 # Stubs need the CSR instructions. In a program they are illegal instructions to the model.
-_ASSEMBLY_FLAGS = ["-march=rv32im_zicsr_zifencei_zicbom", "-Wa,-L"]
+_ASSEMBLED = {"zicsr", "zifencei", "zicbom", *(OPERATIONS[name].extension for name in OPTIONAL)}
+_ASSEMBLY_FLAGS = [f"-march=rv32im_{'_'.join(sorted(_ASSEMBLED))}", "-Wa,-L"]
 _RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32+m"]
 _RUNTIME_FLAGS += ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
 RUNTIME_SYMBOL = re.compile(r"__\w+[sdt][if]\d?|mem(cpy|move|set|cmp)|strlen")

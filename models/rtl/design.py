@@ -11,7 +11,7 @@ from typing import Any, get_args
 import tomli_w
 
 from revizor_rtl.models.isa.encoding import assemble, lay_out
-from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME, TABLE
+from revizor_rtl.models.isa.spec.table import Isa, MNEMONICS_BY_NAME, TABLE
 from revizor_rtl.models.isa.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program import Line
 from revizor_rtl.models.rtl.file_list import Sources
@@ -55,7 +55,7 @@ class Design:
     def unsupported(self) -> frozenset[str]:
         """Mnemonics, and the generator's features."""
         isa = self.manifest.isa
-        lacking = (op.mnemonic for op in TABLE if op.extension not in ("", *isa.extensions))
+        lacking = (op.mnemonic for op in TABLE if not Isa.of(isa.extensions).has(op))
         named = (mnemonic for name in isa.unsupported for mnemonic in MNEMONICS_BY_NAME[name])
         features = set(get_args(Trap)) - set(isa.traps)
         return frozenset(
@@ -107,7 +107,7 @@ class Design:
             trap_handler=isa.trap == "handler",
             data_cache=memory.data_cache,
             probe=probe,
-            libra="libra" in isa.extensions,
+            isa=Isa.of(isa.extensions),
             cfi="cfi" in isa.extensions,
             sempe="sempe" in isa.extensions,
             setup=self._stub("stubs.setup", self.manifest.stubs.setup),

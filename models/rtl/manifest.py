@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from revizor_rtl.models.isa.instructions import MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, MNEMONICS_BY_NAME
 from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS
 from revizor_rtl.models.rtl.interface import ANY_CAUSE, MAX_EVENTS, SQUASH_CAUSES
 from revizor_rtl.support.documents import Folded, Listed, Names, Schema, fold, one_of
@@ -97,14 +97,21 @@ class MemorySpec(Schema):
 
 class IsaSpec(Schema):
     unsupported: Names = ()
-    extensions: Annotated[
-        tuple[Annotated[Literal["libra", "sempe", "cfi"], Folded], ...], Listed
-    ] = ()
+    extensions: Names = ()
     misaligned: Annotated[Literal["trap", "allow"], Folded] = "trap"
     access_faults: Annotated[Literal["pmp", "none"], Folded] = "none"
     trap: Annotated[Literal["handler", "halt"], Folded] = "handler"
     traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
     barrier: str = ""
+
+    @field_validator("extensions")
+    @classmethod
+    def _specified(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        known = [*(name for name, one in EXTENSIONS.items() if one.is_optional), "sempe", "cfi"]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"unknown extension '{name}'\n{suggest(name, known)}")
+        return names
 
     @field_validator("unsupported")
     @classmethod

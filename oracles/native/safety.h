@@ -103,7 +103,8 @@ class Safety {
       return fail(Offence::kOutcome, pc);
     if (instruction.is_indirect() && a.secret) return fail(Offence::kTarget, pc);
     if (instruction.effect == Effect::kCompute) {
-      if (divides(instruction) && (a.secret || b.secret)) return fail(Offence::kOperand, pc);
+      if (instruction.operation->divides && (a.secret || b.secret))
+        return fail(Offence::kOperand, pc);
       result = compute(instruction, pc, a, b);
       if (instruction.declassifies() && !state.astray)
         state.registers[instruction.rs1].secret = false;

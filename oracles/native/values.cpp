@@ -3,87 +3,32 @@
 namespace rvz {
 namespace {
 
-using i32 = std::int32_t;
-using i64 = std::int64_t;
+using enum Primitive;
 
 constexpr u32 kSign = 1u << 31, kMax = ~u32{0};
-
-// funct3, with 8 for the M extension, and 16 for sub and sra.
-enum Function : u32 {
-  kAdd,
-  kSll,
-  kSlt,
-  kSltu,
-  kXor,
-  kSrl,
-  kOr,
-  kAnd,
-  kMul,
-  kMulh,
-  kMulhsu,
-  kMulhu,
-  kDiv,
-  kDivu,
-  kRem,
-  kRemu,
-  kSub = 16 | kAdd,
-  kSra = 16 | kSrl,
-};
-
-Function function_of(const Instruction& instruction) {
-  const u32 funct3 = instruction.funct3();
-  if (instruction.imm_is_second && funct3 != kSrl) return Function{funct3};
-  return Function{funct3 | (instruction.word >> 25 & 1) << 3 | (instruction.word >> 30 & 1) << 4};
-}
-
-u32 exactly(Function function, u32 a, u32 b) {
-  const i64 signed_a = i32(a), signed_b = i32(b);
-  // clang-format off
-  switch (function) {
-    case kAdd: return a + b;
-    case kSub: return a - b;
-    case kSll: return a << (b & 31);
-    case kSrl: return a >> (b & 31);
-    case kSra: return signed_a >> (b & 31);
-    case kSlt: return signed_a < signed_b;
-    case kSltu: return a < b;
-    case kXor: return a ^ b;
-    case kOr: return a | b;
-    case kAnd: return a & b;
-    case kMul: return a * b;
-    case kMulh: return signed_a * signed_b >> 32;
-    case kMulhsu: return signed_a * i64{b} >> 32;
-    case kMulhu: return u64{a} * b >> 32;
-    case kDiv: return b ? signed_a / signed_b : kMax;
-    case kDivu: return b ? a / b : kMax;
-    case kRem: return b ? signed_a % signed_b : a;
-    case kRemu: return b ? a % b : a;
-  }
-  // clang-format on
-  throw std::logic_error("the analysis does not know an instruction of the table");
-}
 
 // Bounds that have not been reduced to 32 bits.
 Values between(u64 lo, u64 hi) {
   return lo >> 32 == hi >> 32 ? Values{u32(lo), u32(hi)} : Values{};
 }
 
-Values roughly(Function function, const Values& a, const Values& b) {
+Values roughly(Primitive primitive, const Values& a, const Values& b) {
   const u32 shift = b.lo & 31;
-  switch (function) {
+  switch (primitive) {
     case kAdd:
       return between(u64{a.lo} + b.lo, u64{a.hi} + b.hi);
     case kSub:
       return between(u64{a.lo} - b.hi, u64{a.hi} - b.lo);
-    case kSll:
+    case kShl:
       return b.is_constant() ? between(u64{a.lo} << shift, u64{a.hi} << shift) : Values{};
-    case kSra:
+    case kAshr:
       if (a.hi >= kSign) return {};
       [[fallthrough]];
-    case kSrl:
+    case kLshr:
       return b.is_constant() ? Values{a.lo >> shift, a.hi >> shift} : Values{0, a.hi};
+    case kEq:
     case kSlt:
-    case kSltu:
+    case kUlt:
       return {0, 1};
     case kAnd:
       if (b.is_constant() && std::has_single_bit(-b.lo)) return {a.lo & b.lo, a.hi & b.lo};
@@ -93,28 +38,36 @@ Values roughly(Function function, const Values& a, const Values& b) {
       return {0, u32((u64{1} << std::bit_width(a.hi | b.hi)) - 1)};
     case kMul:
       return between(u64{a.lo} * b.lo, u64{a.hi} * b.hi);
-    case kDivu:
+    case kUdiv:
       return b.lo ? Values{a.lo / b.hi, a.hi / b.lo} : Values{};
-    case kRemu:
+    case kUrem:
       return {0, b.lo ? std::min(a.hi, b.hi - 1) : a.hi};
     default:
       return {};
   }
 }
 
-Values range_of(Function function, const Values& a, const Values& b) {
-  if (a.is_constant() && b.is_constant()) return Values::of(exactly(function, a.lo, b.lo));
+Values range_of(Primitive primitive, const Values& a, const Values& b) {
+  if (a.is_constant() && b.is_constant()) return Values::of(exactly(primitive, a.lo, b.lo));
   if (!(a.members && b.is_constant()) && !(b.members && a.is_constant())) {
-    return roughly(function, a, b);
+    return roughly(primitive, a, b);
   }
   std::vector<u32> results = a.members ? *a.members : *b.members;
-  for (u32& x : results) x = a.members ? exactly(function, x, b.lo) : exactly(function, a.lo, x);
+  for (u32& x : results) x = a.members ? exactly(primitive, x, b.lo) : exactly(primitive, a.lo, x);
   return Values::of(std::move(results));
 }
 
-Values apply(Function function, const Values& a, const Values& b) {
-  if (function == kAdd && b.hi == 0 && !b.secret) return a;
-  Values result = range_of(function, a, b);
+Values chosen(const Values& condition, const Values& a, const Values& b) {
+  Values result = condition.hi ? a : b;
+  if (!condition.is_constant()) result.join(b, Join::kPlain);
+  result.secret |= condition.secret;
+  return result;
+}
+
+Values apply(Primitive primitive, const Values& a, const Values& b, const Values& c = {}) {
+  if (primitive == kIte) return chosen(a, b, c);
+  if (primitive == kAdd && b.hi == 0 && !b.secret) return a;
+  Values result = range_of(primitive, a, b);
   // A mask of zero hides a secret. But a constant that is secret was chosen by one.
   const bool hidden = result.is_constant() && !(a.is_constant() && b.is_constant());
   result.secret = (a.secret || b.secret) && !hidden;
@@ -144,10 +97,9 @@ bool assume_less(Values& a, Values& b, bool strictly) {
 }  // namespace
 
 Values compute(const Instruction& instruction, u32 pc, const Values& a, const Values& b) {
-  constexpr u32 kLui = 0x37, kAuipc = 0x17;
-  const u32 opcode = instruction.word & 0x7f, upper = instruction.word & ~0xfffu;
-  if (opcode == kLui || opcode == kAuipc) return Values::of(upper + (opcode == kAuipc ? pc : 0));
-  return apply(function_of(instruction), a, b);
+  const auto constant = [](u32 value) { return Values::of(value); };
+  return instruction.operation->value.evaluate<Values>(
+      {a, b, constant(instruction.imm), constant(pc)}, constant, apply);
 }
 
 Values extended(const Instruction& instruction, Values loaded) {
@@ -159,27 +111,27 @@ Values extended(const Instruction& instruction, Values loaded) {
   return loaded;
 }
 
-bool divides(const Instruction& instruction) {
-  constexpr u32 kRegisterForm = 0x33;
-  const Function function = function_of(instruction);
-  return (instruction.word & 0x7f) == kRegisterForm && kDiv <= function && function <= kRemu;
-}
-
 Values add(const Values& a, const Values& b) { return apply(kAdd, a, b); }
 
 bool assume(const Instruction& branch, bool taken, Values& a, Values& b) {
   if (branch.rs1 == branch.rs2 || (a.is_constant() && b.is_constant())) {
     return branch.is_taken(a.lo, b.lo) == taken;
   }
-  const u32 funct3 = branch.funct3();
-  const bool holds = taken != (funct3 & 1);
-  if (!(funct3 & 4)) {
+  // A comparison of the two registers, which may be negated. Any other condition narrows nothing.
+  const std::vector<Node>& nodes = branch.operation->value.nodes;
+  const bool is_negated = nodes.size() == 5 && nodes[4].primitive == kXor && nodes[3].value == 1;
+  if ((nodes.size() != 3 && !is_negated) || nodes[0].primitive != kRs1 ||
+      nodes[1].primitive != kRs2)
+    return true;
+  const Primitive comparison = nodes[2].primitive;
+  const bool holds = taken != is_negated;
+  if (comparison == kEq) {
     if (!holds) return exclude(a, b) && exclude(b, a);
     return restrict(a, b.lo, b.hi) && restrict(b, a.lo, a.hi);
   }
   // Within one half of the words, the signed order is the unsigned one.
   const bool one_half = std::max(a.hi, b.hi) < kSign || std::min(a.lo, b.lo) >= kSign;
-  if (!(funct3 & 2) && !one_half) return true;
+  if (comparison != kUlt && !(comparison == kSlt && one_half)) return true;
   return holds ? assume_less(a, b, true) : assume_less(b, a, false);
 }
 

@@ -80,8 +80,6 @@ Values compute(const Instruction& instruction, u32 pc, const Values& a, const Va
 // What a load instruction gives when memory holds `loaded`.
 Values extended(const Instruction& instruction, Values loaded);
 
-bool divides(const Instruction& instruction);
-
 Values add(const Values& a, const Values& b);
 
 // Narrows a branch's operands to those with which it goes one way. False if there are none.

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.proof.rehearsal import Site
 from revizor_rtl.oracles.proof.state import ASTRAY, Extent, Location, State, World, variables
 from revizor_rtl.oracles.symbolic import caveats

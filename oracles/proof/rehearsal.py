@@ -8,7 +8,7 @@ from random import Random
 from revizor_rtl.contracts.contract import SEQUENTIAL, Source
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.subject import Subject
 from revizor_rtl.oracles.symbolic.executor import Coverage, Executor, Thread
 from revizor_rtl.oracles.symbolic.limits import Exhausted, Limits

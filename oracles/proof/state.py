@@ -14,7 +14,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Clause, Contract
 from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.machine import READ, WRITE
 from revizor_rtl.models.isa.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.oracles.proof.rehearsal import Site, rehearse

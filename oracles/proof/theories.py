@@ -9,7 +9,7 @@ from abc import abstractmethod
 from typing import ClassVar
 
 from revizor_rtl.oracles.symbolic.lowering import Lowering
-from revizor_rtl.oracles.symbolic.terms import CONSTANT_RULES, MASK, SIGN, Term, bounds
+from revizor_rtl.oracles.symbolic.terms import COSTLY, MASK, SIGN, Term, bounds
 
 _INFIX = {"=": "==", "and": "&&", "or": "||", "xor": "!=", "bvult": "<"}
 _WORD = 1 << 32
@@ -76,7 +76,7 @@ class Integers(Theory):
     prelude: ClassVar[list[str]] = [
         *(
             f"function some_{op}(int, int): int;"
-            for op in ("and", "or", "xor", "shl", "lshr", "ashr", "mul", *CONSTANT_RULES)
+            for op in ("and", "or", "xor", "shl", "lshr", "ashr", "mul", *COSTLY)
         ),
         *(
             f"function {{:inline}} {name}(x: int, y: int): {kind} {{ {body} }}"
@@ -128,6 +128,6 @@ def _by_constant(op: str, x: str, y: int) -> str | None:
         "lshr": f"({x} div {shift})",
         "ashr": f"({x} div {shift} + (if {x} < {SIGN} then 0 else {_WORD - _WORD // shift}))",
         "mul": f"({x} * {y} mod {_WORD})",
-        "divu": f"({x} div {y})" if y else None,
-        "remu": f"({x} mod {y})" if y else None,
+        "udiv": f"({x} div {y})" if y else None,
+        "urem": f"({x} mod {y})" if y else None,
     }.get(op)

@@ -4,7 +4,11 @@ from collections.abc import Container, Iterator
 
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, TRAP_CAUSES, UNIMP, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
+from revizor_rtl.models.isa.spec.hints import UNIMP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.sempe import hint_of
 from revizor_rtl.models.isa.subject import Subject, buffer_symbol
 from revizor_rtl.oracles.symbolic.semantics import Op
@@ -30,7 +34,7 @@ def of_unsupported(op: Op, image: Image) -> str:
     what = "is not in RV32IM"
     if hint_of(decode(op.word)):
         what = "is SeMPE's, which is not modelled for a proof"
-    elif image.machine.libra and decode(op.word).op in OPERATIONS:
+    elif (found := OPERATIONS.get(decode(op.word).op)) and image.machine.isa.has(found):
         what = "is Libra's, which is modelled neither under speculation nor for a proof"
     return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {what}"
 

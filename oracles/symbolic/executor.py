@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from revizor_rtl.contracts.contract import Clause, Source
 from revizor_rtl.models.isa import sempe
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic import caveats
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.blocks import Block, Blocks, end_path, is_false_path

@@ -10,7 +10,7 @@ from dataclasses import replace
 from functools import partial
 
 from revizor_rtl.contracts.contract import Atom, Source
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Thread
 from revizor_rtl.oracles.symbolic.lockstep import Lockstep, Parted

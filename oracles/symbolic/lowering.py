@@ -9,9 +9,9 @@ Expression = TypeVar("Expression")
 
 _NAMES = {op: f"bv{op}" for op in ("add", "sub", "and", "or", "xor", "shl", "lshr", "ashr", "mul")}
 # For a divisor of 0 and for overflow, these three are defined as RISC-V defines them.
-_NAMES |= {"divu": "bvudiv", "remu": "bvurem", "rem": "bvsrem"}
+_NAMES |= {op: f"bv{op}" for op in ("udiv", "urem", "srem")}
 _COMPARISONS = {"eq": "=", "ult": "bvult", "slt": "bvslt"}
-_SIGNED_FACTORS = {"mulh": (True, True), "mulhsu": (True, False), "mulhu": (False, False)}
+_SIGNED_FACTORS = {"high_signed": (True, True), "high_mixed": (True, False), "high_unsigned": (False, False)}
 
 
 class Lowering(ABC, Generic[Expression]):
@@ -59,7 +59,7 @@ class Lowering(ABC, Generic[Expression]):
             return self.apply(_COMPARISONS[op], x, y), True
         if op in _SIGNED_FACTORS:
             return self.high_product(x, y, _SIGNED_FACTORS[op]), False
-        if op == "div":
+        if op == "sdiv":
             by_zero = self.apply("=", y, self.constant(0))
             return self.apply(
                 "ite", by_zero, self.constant(MASK), self.apply("bvsdiv", x, y)

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Coverage, Cut, Path, Thread
 from revizor_rtl.oracles.symbolic.lockstep import Lockstep

@@ -1,18 +1,24 @@
 """What each instruction computes and exposes, on terms. Every symbolic engine steps through this.
 
-It shares the instruction table and the contract's atoms with the Unicorn model, and nothing else.
+It shares the specification and the contract's atoms with the Unicorn model, and nothing else.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from revizor_rtl.models.isa.spec.expressions import as_function, specialised
 
 from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
-from revizor_rtl.models.isa import instructions as isa
-from revizor_rtl.models.isa import libra, sempe
+from revizor_rtl.models.isa.spec.hints import UNIMP, DECLASSIFY_MASK, DECLASSIFY
+from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER
+from revizor_rtl.models.isa.spec.operations import Operation
+from revizor_rtl.models.isa.spec.table import TABLE, GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec import contexts as libra
+from revizor_rtl.models.isa import sempe
 from revizor_rtl.models.isa.encoding import decode
 from revizor_rtl.models.isa.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import Effect, Format
+from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.machine import EXECUTE, MAX_CALLS, READ, WRITE
 from revizor_rtl.models.isa.program import (
     WORD,
@@ -26,47 +32,16 @@ from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.content import Content
 from revizor_rtl.oracles.symbolic.placement import Placement
 from revizor_rtl.oracles.symbolic.start import Start
-from revizor_rtl.oracles.symbolic.terms import MASK, Binary, Word
+from revizor_rtl.oracles.symbolic.terms import MASK, XLEN, Binary, Word
 
 Calls = tuple[int, ...]
 """The return sites of a path's open calls, the innermost last."""
 
 
-def _shift(shift: Binary) -> Binary:
-    return lambda x, amount: shift(x, t.and_(amount, 31))
-
-
-_REGISTER_FORMS: dict[str, Binary] = {
-    "add": t.add,
-    "sub": t.sub,
-    "slt": t.slt,
-    "sltu": t.ult,
-    "xor": t.xor,
-    "or": t.or_,
-    "and": t.and_,
-    "sll": _shift(t.shl),
-    "srl": _shift(t.lshr),
-    "sra": _shift(t.ashr),
-    **{op: t.OPERATORS[op] for op in ("mul", *t.CONSTANT_RULES)},
-}
-_FUNCTIONS: dict[str, Binary] = {
-    **_REGISTER_FORMS,
-    **{f"{op}i": _REGISTER_FORMS[op] for op in ("add", "slt", "xor", "or", "and")},
-    "sltiu": t.ult,
-    "slli": t.shl,
-    "srli": t.lshr,
-    "srai": t.ashr,
-    "beq": t.eq,
-    "bne": t.ne,
-    "blt": t.slt,
-    "bltu": t.ult,
-    "bge": lambda x, y: t.not_(t.slt(x, y)),
-    "bgeu": lambda x, y: t.not_(t.ult(x, y)),
-}
 _FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
 _ALL_MEMORY = t.Origin("all memory", secret=True)  # it stands for whatever differs there
-_INDEX = {operation.mnemonic: index for index, operation in enumerate(isa.TABLE)}
-_UNKNOWN = isa.Operation("", "", Format.NONE, Effect.TRAP, 0, 0, 2)
+_INDEX = {operation.mnemonic: index for index, operation in enumerate(TABLE)}
+_UNKNOWN = Operation("", "", Format.NONE, 0, 0, Effect.TRAP, detail=2)
 
 
 @dataclass(slots=True)
@@ -83,6 +58,7 @@ class Op:
     imm: int
     second: int | None  # the immediate, where it stands in for rs2
     size: int  # the table's `detail`
+    is_signed: bool
     function: Binary  # a computation's result, or a branch's condition
     before: tuple[Atom, ...]
     after: tuple[Atom, ...]  # of its result
@@ -267,7 +243,7 @@ class Semantics:
         """Whether a jump that needs a landing pad may go on at this instruction."""
         if not op.label:
             return int(op.label is not None)
-        return t.eq(t.lshr(registers[isa.LABEL_REGISTER], 12), op.label)
+        return t.eq(t.lshr(registers[LABEL_REGISTER], 12), op.label)
 
     def breaks_shadow_stack(self, step: Step, calls: Calls) -> Word:
         """Only the architectural path compares a return's register."""
@@ -354,21 +330,22 @@ class Semantics:
 
     def is_unsupported(self, op: Op) -> bool:
         """The model makes it a trap, and a real core may well execute it."""
-        return op.mnemonic not in _INDEX and op.word != isa.UNIMP
+        return op.mnemonic not in _INDEX and op.word != UNIMP
 
     def _secure_hint(self, pc: int, instruction: Instruction) -> Instruction | None:
         hint = sempe.hint_of(instruction)
         if not hint or not (self.image.machine.sempe or self.contract.both_paths):
             return None
-        is_branch = decode(self.content.words.get(pc + 4, 0)).op in isa.GROUPS["branch"]
+        is_branch = decode(self.content.words.get(pc + 4, 0)).op in GROUPS["branch"]
         return hint if hint == sempe.EOSJMP or is_branch else None
 
     def _decode(self, pc: int, word: int) -> Op:
         instruction = decode(word)
-        operation = isa.OPERATIONS.get(instruction.op, _UNKNOWN)
-        is_known = self._folding or (operation.group == "mark" and self.image.machine.libra)
+        operation = OPERATIONS.get(instruction.op, _UNKNOWN)
+        is_modelled = not operation.is_custom or self._folding or operation.group == "mark"
+        is_known = is_modelled and self.image.machine.isa.has(operation)
         hint = self._secure_hint(pc, instruction)
-        if (operation.extension and not is_known) or (hint and not self._extensions):
+        if not is_known or (hint and not self._extensions):
             instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
         mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
         row = self._rows[
@@ -377,20 +354,18 @@ class Semantics:
         atoms = [atom for atom in row if atom.source not in self._left_out]
         if self._objects and operation.effect in (Effect.LOAD, Effect.STORE):
             atoms.append(Atom(Source.MEMORY))
-        function, effect = _FUNCTIONS.get(mnemonic.rpartition(".")[2], t.add), operation.effect
+        function, effect = function_of(operation, pc, imm), operation.effect
         if effect is Effect.FENCE and not is_barrier(instruction):
             effect = Effect.COMPUTE
         is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
-        if operation.format is Format.U:
-            upper = (imm << 12) + (pc if mnemonic == "auipc" else 0) & MASK
-            function = lambda _a, _b: upper  # noqa: E731
         if self.placement:
             function = self.placement.watching(pc, mnemonic, function)
-        declassifies = word & isa.DECLASSIFY_MASK == isa.DECLASSIFY
+        declassifies = word & DECLASSIFY_MASK == DECLASSIFY
         return Op(
             *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),
             second=imm & MASK if operation.format in (Format.I, Format.SHIFT) else None,
             size=operation.detail,
+            is_signed=operation.is_signed,
             function=function,
             before=tuple(atom for atom in atoms if atom.source not in AFTERWARDS),
             after=tuple(atom for atom in atoms if atom.source in AFTERWARDS),
@@ -401,16 +376,28 @@ class Semantics:
             declassifies=declassifies,
             leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
             hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,
-            is_libra=bool(operation.extension),
+            is_libra=operation.is_custom,
             hint=hint if self._extensions else None,
             is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
         )
 
 
+def function_of(operation: Operation, pc: int, imm: int) -> Binary:
+    """Its `value` on terms, as a function of rs1 and the second operand."""
+    if operation.format is Format.U:
+        return as_function(specialised(operation.value, XLEN, pc=pc, imm=imm << 12), t.OPERATORS)
+    return _of_operands(operation.mnemonic)
+
+
+@cache
+def _of_operands(mnemonic: str) -> Binary:
+    return as_function(specialised(OPERATIONS.get(mnemonic, _UNKNOWN).value, XLEN), t.OPERATORS)
+
+
 def extend(op: Op, raw: Word) -> Word:
     """What a load gives when memory holds `raw`."""
     unused = 32 - 8 * op.size
-    if op.mnemonic.endswith("u") or not unused:
+    if not op.is_signed or not unused:
         return t.and_(raw, MASK >> unused)
     return t.ashr(t.shl(raw, unused), unused)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from revizor_rtl.models.isa.caller import unknown_to
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input, Pointer
-from revizor_rtl.models.isa.instructions import GP, RA, REGISTERS
+from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTERS
 from revizor_rtl.models.isa.patches import as_memory
 from revizor_rtl.models.isa.policy import Buffer
 from revizor_rtl.models.isa.program import Parameter

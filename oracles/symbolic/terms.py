@@ -12,7 +12,10 @@ from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
-MASK, SIGN = 0xFFFF_FFFF, 0x8000_0000
+from revizor_rtl.models.isa.spec.expressions import arithmetic
+
+XLEN = 32
+MASK, SIGN = (1 << XLEN) - 1, 1 << XLEN - 1
 SMALL = 24
 """Terms up to this depth are interned, so that equal addresses and conditions are one object."""
 
@@ -260,33 +263,22 @@ def mul(x: Word, y: Word) -> Word:
     return make("mul", (x, y), x.lo * lo, x.hi * hi, bits)
 
 
-def _divide(x: int, y: int) -> int:
-    quotient = abs(signed(x)) // abs(signed(y))
-    return quotient if (x ^ y) < SIGN else -quotient
-
-
-CONSTANT_RULES: dict[str, Callable[[int, int], int]] = {
-    "mulh": lambda x, y: signed(x) * signed(y) >> 32 & MASK,
-    "mulhsu": lambda x, y: signed(x) * y >> 32 & MASK,
-    "mulhu": lambda x, y: x * y >> 32,
-    "div": lambda x, y: _divide(x, y) & MASK if y else MASK,
-    "divu": lambda x, y: x // y if y else MASK,
-    "rem": lambda x, y: x - y * _divide(x, y) & MASK if y else x,
-    "remu": lambda x, y: x % y if y else x,
-}
-"""The rest of the M extension, by mnemonic."""
+COSTLY = ("high_signed", "high_mixed", "high_unsigned", "sdiv", "udiv", "srem", "urem")
+"""The operators that are never simplified, and that a solver is slow at."""
 
 
 def _arithmetic(op: str) -> Binary:
+    on_constants = arithmetic(XLEN)[op]
+
     def build(x: Word, y: Word) -> Word:
         if isinstance(x, int) and isinstance(y, int):
-            return CONSTANT_RULES[op](x, y)
+            return on_constants(x, y)
         (_, x_hi, _), (y_lo, y_hi, _) = bounds(x), bounds(y)
         hi = MASK
-        if op == "mulhu":
+        if op == "high_unsigned":
             hi = x_hi * y_hi >> 32
-        elif y_lo and op in ("divu", "remu"):
-            hi = x_hi // y_lo if op == "divu" else min(x_hi, y_hi - 1)
+        elif y_lo and op in ("udiv", "urem"):
+            hi = x_hi // y_lo if op == "udiv" else min(x_hi, y_hi - 1)
         return make(op, (x, y), 0, hi)
 
     return build
@@ -386,7 +378,7 @@ OPERATORS: dict[str, Callable[..., Word]] = {
     "slt": slt,
     "ite": ite,
     "shared": shared,
-    **{op: _arithmetic(op) for op in CONSTANT_RULES},
+    **{op: _arithmetic(op) for op in COSTLY},
 }
 """How to build, or on constants to compute, every term that is not an input or a table."""
 

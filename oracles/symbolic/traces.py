@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import product
 
 from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Coverage, Event, Executor, Path, Thread
 from revizor_rtl.oracles.symbolic.limits import Exhausted

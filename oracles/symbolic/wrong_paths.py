@@ -14,7 +14,8 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Clause, Source
 from revizor_rtl.models.isa.directives import Directive
-from revizor_rtl.models.isa.instructions import SP, Effect
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.executor import Executor, Thread
 from revizor_rtl.oracles.symbolic.memory import NEVER, Access, Store, Transient

@@ -10,7 +10,8 @@ from functools import partial
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Contract, Source
-from revizor_rtl.models.isa.instructions import RA, Effect
+from revizor_rtl.models.isa.spec.registers import RA
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.models.isa.stubs import REGISTER_BLOCK_BYTES
 from revizor_rtl.oracles.symbolic import terms as t

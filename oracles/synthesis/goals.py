@@ -7,7 +7,7 @@ holds. The list goes by the instruction set. Only the constants come from the de
 from collections.abc import Sequence
 from random import Random
 
-from revizor_rtl.models.isa.instructions import Effect
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.symbolic.terms import MASK, SIGN
 from revizor_rtl.oracles.synthesis.dataflow import Step, Value
 

@@ -13,12 +13,13 @@ from typing import TYPE_CHECKING
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.instructions import OPERATIONS, Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.model import Model
 from revizor_rtl.oracles.symbolic import terms as t
 from revizor_rtl.oracles.symbolic.limits import Undecided
 from revizor_rtl.oracles.symbolic.semantics import Semantics
-from revizor_rtl.oracles.symbolic.terms import CONSTANT_RULES, MASK, Origin, Word
+from revizor_rtl.oracles.symbolic.terms import COSTLY, MASK, Origin, Word
 from revizor_rtl.oracles.synthesis.dataflow import Dataflow, Step, Value
 from revizor_rtl.oracles.synthesis.goals import Goal, draw_goal
 
@@ -128,7 +129,7 @@ class Synthesis:
         origins = {word: _INPUT._replace(name=f"word{n}") for n, word in enumerate(present)}
         with t.workspace():
             conditions = [*_conditions(goal, {w: t.variable(o) for w, o in origins.items()})]
-            if 0 in conditions or any(x.op in CONSTANT_RULES for x in t.postorder(conditions)):
+            if 0 in conditions or any(x.op in COSTLY for x in t.postorder(conditions)):
                 return {}
             self._questions -= 1
             try:

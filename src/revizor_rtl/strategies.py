@@ -21,7 +21,7 @@ from revizor_rtl.fuzzer.samples import sample
 from revizor_rtl.fuzzer.target import Target
 from revizor_rtl.fuzzer.workers import isolated
 from revizor_rtl.models.isa.inputs import Input, Pointer, format_value
-from revizor_rtl.models.isa.instructions import REGISTERS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.printer import format_program
 from revizor_rtl.models.isa.program import Function, Instruction, Program
 from revizor_rtl.models.rtl.design import load_design

@@ -4,7 +4,10 @@
 using namespace rvz;
 
 RVZ_EXPORT Model* rvz_model_new(const u8* table) {
-  return new Model(Reader(table).list<Operation>());
+  Reader in(table);
+  std::vector<Operation> operations;
+  for (u32 n = in.word(); n > 0; --n) operations.emplace_back(in);
+  return new Model(std::move(operations));
 }
 
 RVZ_EXPORT void rvz_model_free(Model* model) { delete model; }

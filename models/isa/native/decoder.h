@@ -1,15 +1,17 @@
-// Decodes by the instruction table that instructions.py hands over. Unicorn supplies the semantics.
+// Decodes by the specification's table, which model.py hands over.
 #pragma once
 
 #include <array>
 #include <bit>
+#include <functional>
 #include <utility>
 
+#include "expression.h"
 #include "libra.h"
 
 namespace rvz {
 
-// Both follow their namesakes in instructions.py.
+// Both follow their namesakes in operations.py.
 enum class Format : u32 { kR, kI, kShift, kS, kB, kU, kJ, kNone, kLevel, kCsr };
 enum class Effect : u32 {
   kCompute,
@@ -32,19 +34,31 @@ struct Operation {
   u32 mask, match;
   Format format;
   Effect effect;
-  u32 detail, is_libra;
+  u32 detail, is_signed, extension, on_unicorn, divides;
+  Expression value;
+
+  explicit Operation(Reader& in)
+      : mask(in.word()),
+        match(in.word()),
+        format(Format{in.word()}),
+        effect(Effect{in.word()}),
+        detail(in.word()),
+        is_signed(in.word()),
+        extension(in.word()),
+        on_unicorn(in.word()),
+        divides(in.word()),
+        value{in.list<Node>()} {}
 };
 
 struct Instruction {
+  const Operation* operation = nullptr;  // null for an illegal word
   u32 word = 0;
   u32 index = ~u32{0};  // in the table; one past its end for a word that is not in it
   Effect effect = Effect::kTrap;
   u32 detail = 0, imm = 0;
   u8 rd = 0, rs1 = 0, rs2 = 0;  // x0 where the format has none
   bool imm_is_second = false;   // the immediate stands in for rs2
-  bool is_libra = false;
 
-  u32 funct3() const { return word >> 12 & 7; }
   bool is_transfer() const { return effect >= Effect::kBranch && effect <= Effect::kJalr; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
@@ -57,22 +71,23 @@ struct Instruction {
   Role role() const { return is_call() ? kCall : is_return() ? kReturn : kPlain; }
   Level level() const { return Level::of(imm, detail); }
 
-  // The hints that instructions.py and sempe.py describe.
+  // The hints that hints.py and sempe.py describe.
   bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
   bool declassifies() const { return (word & ~(31u << 15)) == 0x5ec03013; }
   bool aborts() const { return word == 0x00100073 || word == 0xc0001073; }  // ebreak, unimp
   bool is_secure_prefix() const { return word == 0x5e103013; }
   bool is_eosjmp() const { return word == 0x5e203013; }
 
-  bool is_taken(u32 a, u32 b) const {
-    bool less = funct3() & 2 ? a < b : static_cast<int>(a) < static_cast<int>(b);
-    return (funct3() & 4 ? less : a == b) != (funct3() & 1);
+  u32 value(u32 a, u32 b, u32 pc) const {
+    return operation->value.evaluate<u32>({a, b, imm, pc}, std::identity{}, exactly);
   }
+  bool is_taken(u32 a, u32 b) const { return value(a, b, 0); }
 
   // What a load gives when memory holds `raw`.
   u32 extend(u32 raw) const {
     u32 unused = 32 - 8 * detail;
-    return funct3() & 4 ? raw << unused >> unused : static_cast<int>(raw << unused) >> unused;
+    return operation->is_signed ? static_cast<int>(raw << unused) >> unused
+                                : raw << unused >> unused;
   }
 
  private:
@@ -85,8 +100,8 @@ class Decoder {
  public:
   explicit Decoder(std::vector<Operation> table) : table_(std::move(table)) {}
 
-  void enable_libra(bool enabled) {
-    if (std::exchange(has_libra_, enabled) != enabled) cache_.fill({});
+  void enable(u32 extensions) {
+    if (std::exchange(extensions_, extensions) != extensions) cache_.fill({});
   }
 
   const Instruction& operator()(u32 pc, u32 word) {
@@ -104,10 +119,10 @@ class Decoder {
     out.index = table_.size();
     out.detail = kIllegalInstruction;
     const Instruction illegal = out;
-    if (found == table_.end() || (found->is_libra && !has_libra_)) return illegal;
+    if (found == table_.end() || !(extensions_ >> found->extension & 1)) return illegal;
 
     out.index = found - table_.begin();
-    out.is_libra = found->is_libra;
+    out.operation = &*found;
     out.effect = found->effect;
     out.detail = found->detail;
     // As `is_barrier` in program.py: a fence that orders less stops nothing.
@@ -139,6 +154,7 @@ class Decoder {
         break;
       case Format::kU:
         out.rd = rd;
+        out.imm = word & ~0xfffu;
         break;
       case Format::kJ:
         out.rd = rd;
@@ -152,7 +168,7 @@ class Decoder {
 
   std::vector<Operation> table_;
   std::array<Instruction, 2048> cache_;
-  bool has_libra_ = false;
+  u32 extensions_ = 0;
 };
 
 }  // namespace rvz

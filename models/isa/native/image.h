@@ -87,8 +87,8 @@ struct Run {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  bool access_faults = false, misaligned_traps = false, wipes = false, libra = false, sempe = false,
-       cfi = false;
+  u32 extensions = 0;  // a bit for each that the machine has
+  bool access_faults = false, misaligned_traps = false, wipes = false, sempe = false, cfi = false;
   u32 line_bytes = 0;
   Region io{}, tables{};
   std::vector<Region> regions;
@@ -105,7 +105,7 @@ struct Image {
     access_faults = in.word();
     misaligned_traps = in.word();
     wipes = in.word();
-    libra = in.word();
+    extensions = in.word();
     sempe = in.word();
     cfi = in.word();
     line_bytes = in.word();

@@ -19,7 +19,7 @@ void Model::load(Image image) {
   }
   image_ = std::move(image);
   memory_.load(image_);
-  decoder_.enable_libra(image_.libra);
+  decoder_.enable(image_.extensions);
   landing_pads_.reset();
   if (!engine_) {
     auto hook = [](uc_engine*, u64 pc, u32, void* self) {
@@ -201,11 +201,16 @@ bool Model::begin() {
   if (instruction.effect == Effect::kLoad || instruction.effect == Effect::kStore) {
     return begin_access();
   }
+  if (instruction.effect == Effect::kCompute && !instruction.operation->on_unicorn) {
+    const u32 result = instruction.value(step_.a.bits, step_.b.bits, pc);
+    set(instruction.rd, {result});
+    return finish(instruction.rd ? result : 0, step_.following.pc), false;
+  }
   // Unicorn has no shadow stack and no Libra, and would fail to fetch a bad target before it called
   // the hook.
-  const bool is_ordinary = !shadowed && !state_.contexts;
-  if (instruction.is_libra || (instruction.effect != Effect::kCompute &&
-                               (!is_ordinary || !memory_.find(step_.target.bits, 4, kExecute)))) {
+  const bool is_ordinary = instruction.operation->on_unicorn && !shadowed && !state_.contexts;
+  if (instruction.effect != Effect::kCompute &&
+      (!is_ordinary || !memory_.find(step_.target.bits, 4, kExecute))) {
     const Place& next = step_.following;
     const u32 result = instruction.effect == Effect::kContext ? next.contexts : next.pc;
     set(instruction.rd, {result});

@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from revizor_rtl.models.isa.encoding import encode
-from revizor_rtl.models.isa.instructions import OPERATIONS, REGISTERS, Format
-from revizor_rtl.models.isa.libra import Level
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.models.isa.spec.operations import Format
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.program import Instruction
 from revizor_rtl.models.isa.sempe import HINTS
 from revizor_rtl.models.isa.spelling import MACROS_BEGIN, MACROS_END
@@ -28,7 +30,7 @@ _SECRET_CALL = (
 def macros(code: Sequence[Instruction], mnemonics: set[str]) -> Iterator[str]:
     """For `code`, which is printed with these mnemonics. Nothing, if it is all standard."""
     defined = {name: found for name in sorted(mnemonics) if (found := _definition(name))}
-    own = [one for one in code if one.op in OPERATIONS and OPERATIONS[one.op].extension]
+    own = [one for one in code if one.op in OPERATIONS and OPERATIONS[one.op].is_custom]
     if not defined and not own:
         return
     yield MACROS_BEGIN
@@ -63,7 +65,7 @@ def _definition(name: str) -> tuple[str, list[str]] | None:
         before = [hints[prefix]] if prefix in hints else []
         return "a, b, label", [*before, rf"{ordinary} \a, \b, \label"]
     operation = OPERATIONS.get(name)
-    if not operation or not operation.extension or operation.format is Format.CSR:
+    if not operation or not operation.is_custom or operation.format is Format.CSR:
         return None
     if operation.format is Format.LEVEL:
         fields = r'(.Lregister.\a << 15) | (.Lregister.\b << 20) | ".Llevel.\level"'

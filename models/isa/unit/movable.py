@@ -5,7 +5,7 @@ from itertools import zip_longest
 from pathlib import Path
 
 from revizor_rtl.models.isa import toolchain
-from revizor_rtl.models.isa.instructions import DIRECT_TRANSFERS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, OPERATIONS
 from revizor_rtl.models.isa.loader import language_of, load_source
 from revizor_rtl.models.isa.printer import format_instruction
 from revizor_rtl.models.isa.program import NOP, RET, WORD, Instruction, Program, is_landing_pad

@@ -26,7 +26,7 @@ from revizor_rtl.models.isa.caller import assumptions, called
 from revizor_rtl.models.isa.domain import UpTo
 from revizor_rtl.models.isa.image import Image
 from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.instructions import LIBRA
+from revizor_rtl.models.isa.spec.table import LIBRA
 from revizor_rtl.models.isa.linker import link, without_stubs
 from revizor_rtl.models.isa.machine import Machine
 from revizor_rtl.models.isa.policy import parse_policy

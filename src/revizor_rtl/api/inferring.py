@@ -19,7 +19,7 @@ from revizor_rtl.fuzzer.reports import Report
 from revizor_rtl.fuzzer.runner import Recipe
 from revizor_rtl.fuzzer.target import STRONG, Target
 from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.isa.instructions import BASE
+from revizor_rtl.models.isa.spec.table import STANDARD
 from revizor_rtl.models.rtl.design import load_design
 from revizor_rtl.oracles.evidence import FINEST
 from revizor_rtl.support.cache import Progress, quiet
@@ -80,7 +80,7 @@ def infer(
         where = folder / f"{chosen.name}-unexplained"
         unexplained = save_witness(inference, [inference.unexplained], contract, where)
 
-    mnemonics = [one.mnemonic for one in BASE if one.mnemonic in features.allowed]
+    mnemonics = [one.mnemonic for one in STANDARD if one.mnemonic in features.allowed]
     mnemonics = [mnemonic for mnemonic in mnemonics if mnemonic not in ("ecall", "ebreak")]
     rows = isolated(partial(leakage_classes, target, mnemonics, inference.best.atoms))
     subject = " ".join([chosen.name, *(f"{k}={v}" for k, v in chosen.overrides.items())])

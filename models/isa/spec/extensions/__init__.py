@@ -1,0 +1,1 @@
+"""One file for each extension. `table.py` finds them."""
