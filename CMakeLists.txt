@@ -9,22 +9,22 @@ execute_process(
 
 add_library(model MODULE
   hardening/native/kmers.cpp
-  models/isa/native/api.cpp
-  models/isa/native/inputs.cpp
-  models/isa/native/model.cpp
-  models/isa/native/sempe.cpp
-  models/isa/native/speculation.cpp
-  oracles/native/interpreter.cpp
-  oracles/native/values.cpp)
+  models/isa/emulator/native/api.cpp
+  models/isa/emulator/native/inputs.cpp
+  models/isa/emulator/native/model.cpp
+  models/isa/emulator/native/sempe.cpp
+  models/isa/emulator/native/speculation.cpp
+  oracles/software/native/interpreter.cpp
+  oracles/software/native/values.cpp)
 set_target_properties(model PROPERTIES
   CXX_STANDARD 20
   CXX_STANDARD_REQUIRED ON
   CXX_VISIBILITY_PRESET hidden
   INTERPROCEDURAL_OPTIMIZATION ON)
 target_compile_options(model PRIVATE -Wall -Wextra)
-target_include_directories(model PRIVATE models/isa/native)
+target_include_directories(model PRIVATE models/isa/emulator/native)
 target_include_directories(model SYSTEM PRIVATE "${UNICORN_DIR}/include")
-# native.py loads the installed Unicorn first, which satisfies this dependency by its soname.
+# model.py loads the installed Unicorn first, which satisfies this dependency by its soname.
 target_link_libraries(model PRIVATE "${UNICORN_DIR}/lib/libunicorn.so.2")
 
 install(TARGETS model LIBRARY DESTINATION revizor_rtl)

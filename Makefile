@@ -45,7 +45,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/infer.py
 
-$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* models/isa/native/*)
+$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* */*/native/* */*/*/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
 	@echo "Installing revizor-rtl and its Python dependencies into .venv"
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'

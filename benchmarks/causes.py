@@ -12,11 +12,11 @@ from dataclasses import replace
 
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.replay import bench_for
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
-from revizor_rtl.fuzzer.staging import stage
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.fuzzer.harness.replay import bench_for
+from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.staging import stage
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 LEAST_SHARE = 0.9
 

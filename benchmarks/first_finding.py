@@ -12,9 +12,9 @@ from functools import partial
 
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.runner import CaseRunner, Recipe, Task
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 MAX_EXECUTIONS = 100_000
 FOUR = ("any", "pht", "btb", "rsb", "stl")

@@ -14,7 +14,7 @@ import tomli_w
 
 import revizor_rtl
 from revizor_rtl.contracts.loader import dump_contract, load_contract
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 DESIGNS = {
     "picorv32": ("picorv32", {}),

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 import revizor_rtl
-from revizor_rtl.models.isa.loader import load_program
+from revizor_rtl.models.isa.toolchain.loader import load_program
 
 PROGRAMS = Path(__file__).resolve().parent.parent / "corpora" / "branches"
 PASSES = {"Balanced": "balance", "Linearized": "linearize", "Folded": "libra"}

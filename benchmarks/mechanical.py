@@ -13,7 +13,7 @@ import tomllib
 from pathlib import Path
 
 import revizor_rtl
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import Mutant
 
 FIRST_COUNTS = 10, 160  # programs, which is all that a mutation known to be harmless gets

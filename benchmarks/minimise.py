@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 
 import revizor_rtl
-from revizor_rtl.fuzzer.minimiser.data import differences
-from revizor_rtl.fuzzer.storage import load_finding
+from revizor_rtl.fuzzer.findings.minimiser.data import differences
+from revizor_rtl.fuzzer.findings.storage import load_finding
 
 TARGETS = {"instructions": 10, "bytes": 1, "bits": 8, "seconds": 5}
 

@@ -16,12 +16,12 @@ from statistics import median
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
-from revizor_rtl.models.isa.inputs import Input, Pointer
+from revizor_rtl.models.isa.emulator.model import Model, randomise
+from revizor_rtl.models.isa.program.inputs import Input, Pointer
+from revizor_rtl.models.isa.program.ir import Instruction
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.spec.registers import GP
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model, randomise
-from revizor_rtl.models.isa.program import Instruction
 
 LENGTH, ACCESSES, INPUTS, PROGRAMS, TARGET = 60, 12, 100, 4, 200
 REGISTERS = dict(zip(("rax", "rbx", "rcx", "rdx", "rsi", "rdi"), range(10, 16), strict=True))

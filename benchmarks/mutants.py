@@ -15,8 +15,8 @@ from statistics import geometric_mean, median_high
 from typing import NamedTuple
 
 import revizor_rtl
-from revizor_rtl.fuzzer import storage
 from revizor_rtl.fuzzer.engines.choice import ENGINES
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 
 WITNESSES = Path(__file__).resolve().parent.parent / "corpora/mutants"

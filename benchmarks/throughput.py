@@ -15,12 +15,12 @@ from statistics import mean, median
 from memory import megabytes
 
 import revizor_rtl
-from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.loader import load_program
-from revizor_rtl.models.rtl.build import MAKE_FLAGS, SPEED_FLAGS
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.toolchain.loader import load_program
+from revizor_rtl.models.rtl.build.library import MAKE_FLAGS, SPEED_FLAGS
+from revizor_rtl.models.rtl.build.verilator import find_verilator
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 HERE = Path(__file__).resolve().parent
 BARE = "bare PicoRV32 loop"

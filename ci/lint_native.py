@@ -9,10 +9,10 @@ from pathlib import Path
 
 from revizor_rtl.fuzzer.engines.afl.tools import compile_shim, find_afl
 from revizor_rtl.models.rtl.attach.wrapper import ADAPTERS
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.elaboration import design_arguments
-from revizor_rtl.models.rtl.signals import write_signals
-from revizor_rtl.models.rtl.verilator import find_verilator
+from revizor_rtl.models.rtl.build.elaboration import design_arguments
+from revizor_rtl.models.rtl.build.signals import write_signals
+from revizor_rtl.models.rtl.build.verilator import find_verilator
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.programs import require_package
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -32,7 +32,7 @@ DESIGNS = (
 )
 COMPILED = ("cassandra-stl", "picorv32", "baseline-axi")  # between them, every port
 COMPILE = ["g++", "-std=c++20", "-O2", "-Wall", "-Wextra", "-Werror", "-c", "-o", "/dev/null"]
-COMPILE.append(f"-I{ROOT / 'models/isa/native'}")
+COMPILE.append(f"-I{ROOT / 'models/isa/emulator/native'}")
 
 
 def check(command, **options):
@@ -52,7 +52,7 @@ def lint_design(name, parameters):
             write_signals(Path(folder))
             include = verilator.include_folder()
             paths = [f"-isystem{path}" for path in (folder, include, include / "vltstd")]
-            check([*COMPILE, *paths, ROOT / "models/rtl/testbench/testbench.cpp"])
+            check([*COMPILE, *paths, ROOT / "models/rtl/build/testbench/testbench.cpp"])
 
 
 def lint_adapter(path):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from revizor_rtl.models.isa.program.ir import FENCE, Function, Line, Program, is_landing_pad
 from revizor_rtl.models.isa.spec.table import GROUPS
-from revizor_rtl.models.isa.program import FENCE, Function, Line, Program, is_landing_pad
 
 
 def fence_branches(program: Program) -> Program:

@@ -21,10 +21,10 @@ from revizor_rtl.hardening.regions.tree import (
     read_first,
     with_parts,
 )
-from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.program.encoding import inverse_branch
+from revizor_rtl.models.isa.program.exposure import exposure
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Line, Program
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
 
 _LONG_CHAIN = 4
 

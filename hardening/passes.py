@@ -14,8 +14,8 @@ from revizor_rtl.hardening.sempe.jumps import secure_jumps
 from revizor_rtl.hardening.serberus.harden import Settings, serberus
 from revizor_rtl.hardening.serberus.security_types import Sequential
 from revizor_rtl.hardening.slh import harden_loads
-from revizor_rtl.models.isa.program import Program
-from revizor_rtl.models.isa.sempe import MAX_DEPTH
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
 
 
 class Options(NamedTuple):

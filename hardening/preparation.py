@@ -6,12 +6,12 @@ from typing import NamedTuple
 from revizor_rtl.hardening.btu.compiler import TraceCompiler
 from revizor_rtl.hardening.btu.encoding import MAX_ELEMENTS, TABLE_BYTES
 from revizor_rtl.hardening.fence import fence_branches
-from revizor_rtl.models.isa.domain import Domain
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.linker import Executable
-from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import Program
-from revizor_rtl.models.rtl.design import BTU_TRACES, Design
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.domain import Domain
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.linker import Executable
+from revizor_rtl.models.rtl.manifest.design import BTU_TRACES, Design
 from revizor_rtl.support.errors import UsageError, suggest
 
 Rewrite = Callable[[Program], Program]

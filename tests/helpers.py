@@ -12,24 +12,24 @@ from hypothesis import assume
 
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator import regions
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
 from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import FOLDED
 from revizor_rtl.fuzzer.generator.records import stream
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.isa import toolchain
-from revizor_rtl.models.isa.inputs import Input, Pointer, parse_register
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.loader import load_program
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model, Status, randomise
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.environment import Environment, Setting
+from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.emulator.model import Model, Status, randomise
+from revizor_rtl.models.isa.program.inputs import Input, Pointer, parse_register
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain.loader import load_program
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import Mutant
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS, DESIGNS = ROOT / "tests" / "programs", ROOT / "tests" / "designs"
@@ -56,7 +56,7 @@ def listing(program):
 def linked_elf(text):
     """A linked ELF file that starts at `main`, which is on a line before `text`."""
     source, file = write("linked.s", f".globl main; main:\n{text}\n"), Path("linked.elf")
-    file.write_bytes(toolchain.build_source(source.read_text(), source, "assembler"))
+    file.write_bytes(compiler.build_source(source.read_text(), source, "assembler"))
     return file
 
 

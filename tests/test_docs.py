@@ -11,10 +11,10 @@ from revizor_rtl import strategies
 from revizor_rtl.cli.main import app
 from revizor_rtl.contracts import loader
 from revizor_rtl.contracts.contract import Clause, Property, Source
-from revizor_rtl.fuzzer import config
+from revizor_rtl.fuzzer.campaign import config
 from revizor_rtl.fuzzer.nightly import matrix
-from revizor_rtl.models.rtl.interface import OPTIONAL_PORTS, REQUIRED_PORTS
-from revizor_rtl.models.rtl.manifest import Manifest
+from revizor_rtl.models.rtl.manifest.interface import OPTIONAL_PORTS, REQUIRED_PORTS
+from revizor_rtl.models.rtl.manifest.schema import Manifest
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.engines.seeded import MIXES, Seeded
-from revizor_rtl.fuzzer.runner import Recipe
+from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.support.cache import Progress, content_key
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest

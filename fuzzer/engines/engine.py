@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from socket import socket
 
 from revizor_rtl.fuzzer.engines.pool import PoolContent
-from revizor_rtl.fuzzer.runner import Recipe, Task
+from revizor_rtl.fuzzer.harness.runner import Recipe, Task
 
 
 @dataclass

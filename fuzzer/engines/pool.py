@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.coverage import MAP_BYTES, PARTS, Part
+from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES, PARTS, Part
 
 _SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3, "squashes": 12}
 _RIVALS = 2

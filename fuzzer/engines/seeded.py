@@ -8,7 +8,7 @@ from revizor_rtl.fuzzer.engines.pool import Pool
 from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator.case import focused
 from revizor_rtl.fuzzer.generator.records import mutate, repetitive, stream
-from revizor_rtl.fuzzer.runner import Recipe, Task
+from revizor_rtl.fuzzer.harness.runner import Recipe, Task
 
 _LEAST_LAG, _MOST_LAG = 16, 4096
 _MOST_QUEUED = 256

@@ -11,9 +11,9 @@ from itertools import count
 from typing import TypeVar
 
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.models.isa.program.ir import DataObject, Function, Instruction, Line
 from revizor_rtl.models.isa.spec.registers import GP, T0, ZERO
 from revizor_rtl.models.isa.spec.table import GROUPS
-from revizor_rtl.models.isa.program import DataObject, Function, Instruction, Line
 
 SANDBOX = "sandbox"
 SANDBOX_REACH = 2048  # pointers stay below this offset

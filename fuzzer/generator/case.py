@@ -25,12 +25,12 @@ from revizor_rtl.fuzzer.generator.records import (
     statement_records,
 )
 from revizor_rtl.fuzzer.generator.statements import Kind, framed
-from revizor_rtl.models.isa.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value
+from revizor_rtl.models.isa.program.ir import FENCE, RET, Function, Program
+from revizor_rtl.models.isa.program.linker import Executable
+from revizor_rtl.models.isa.program.stubs import WARM_LINES
 from revizor_rtl.models.isa.spec.registers import GP
-from revizor_rtl.models.isa.linker import Executable
-from revizor_rtl.models.isa.program import FENCE, RET, Function, Program
-from revizor_rtl.models.isa.stubs import WARM_LINES
-from revizor_rtl.models.rtl.environment import Environment
+from revizor_rtl.models.rtl.sim.environment import Environment
 from revizor_rtl.support.errors import UsageError
 
 _MASK64 = (1 << 64) - 1

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import get_args
 
-from revizor_rtl.models.isa.spec.table import OPTIONAL, STANDARD, GROUPS, MNEMONICS_BY_NAME
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.rtl.manifest import Trap
+from revizor_rtl.models.isa.spec.table import GROUPS, MNEMONICS_BY_NAME, OPTIONAL, STANDARD
+from revizor_rtl.models.rtl.manifest.schema import Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")

@@ -16,8 +16,8 @@ from revizor_rtl.fuzzer.generator.loops import fixed_loop
 from revizor_rtl.fuzzer.generator.statements import INDIRECT, jump_to_one_of
 from revizor_rtl.hardening.btu.encoding import MAX_RANGES
 from revizor_rtl.hardening.btu.ranges import BEGIN, END
+from revizor_rtl.models.isa.program.ir import FENCE, RET
 from revizor_rtl.models.isa.spec.registers import GP, RA, ZERO
-from revizor_rtl.models.isa.program import FENCE, RET
 
 NEEDS = frozenset({"addi", "andi", "add", "lw", "divu", "beq", "bne", "jal"})
 

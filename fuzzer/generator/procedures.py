@@ -22,11 +22,8 @@ from revizor_rtl.fuzzer.generator.statements import CALLS, INDIRECT, Kind
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads, writes
 from revizor_rtl.hardening.serberus.harden import PARTS, Settings, serberus
 from revizor_rtl.hardening.serberus.procedures import PAD, transmitted
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTER_NUMBERS, SP, ZERO
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
-from revizor_rtl.models.isa.native import pack_words
-from revizor_rtl.models.isa.program import (
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import (
     RET,
     DataObject,
     Function,
@@ -35,6 +32,9 @@ from revizor_rtl.models.isa.program import (
     Relocation,
     Symbol,
 )
+from revizor_rtl.models.isa.program.native import pack_words
+from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTER_NUMBERS, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 
 SECRET, SKEW, _ARRAY = "secret", "skew", "array"
 _SIZES = {SKEW: 32, _ARRAY: 32, SECRET: 64, SANDBOX: SANDBOX_BYTES}

@@ -12,8 +12,16 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
 from revizor_rtl.hardening.serberus.harden import PARTS
+from revizor_rtl.models.isa.program.ir import (
+    FENCE,
+    RET,
+    DataObject,
+    Function,
+    Line,
+    Program,
+    Symbol,
+)
 from revizor_rtl.models.isa.spec.table import GROUPS
-from revizor_rtl.models.isa.program import FENCE, RET, DataObject, Function, Line, Program, Symbol
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, known_names, suggest
 

@@ -10,9 +10,9 @@ from revizor_rtl.fuzzer.generator.builder import Builder, Choices
 from revizor_rtl.fuzzer.generator.statements import CALLS, Kind
 from revizor_rtl.hardening.passes import PASSES, Options
 from revizor_rtl.hardening.regions.code import mask
-from revizor_rtl.models.isa.spec.registers import GP, SP, T0, ZERO
+from revizor_rtl.models.isa.program.ir import NOP, Instruction, Program, Secret
 from revizor_rtl.models.isa.spec.contexts import MAX_WIDTH
-from revizor_rtl.models.isa.program import NOP, Instruction, Program, Secret
+from revizor_rtl.models.isa.spec.registers import GP, SP, T0, ZERO
 
 NEEDS = frozenset({"addi", "andi", "jal", "beq", "bne", "mul"})
 MAX_NESTING = 4

@@ -12,10 +12,7 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
     Statement,
 )
-from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
-from revizor_rtl.models.isa.spec.table import OPERATIONS
-from revizor_rtl.models.isa.spec.operations import Format
-from revizor_rtl.models.isa.program import (
+from revizor_rtl.models.isa.program.ir import (
     FENCE,
     RET,
     WORD,
@@ -25,6 +22,9 @@ from revizor_rtl.models.isa.program import (
     Relocation,
     Symbol,
 )
+from revizor_rtl.models.isa.spec.operations import Format
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 
 _IMMEDIATES = (0, 1, -1, 2, 4, 31, 32, 255, 2047, -2048)
 _ADDRESSING = {

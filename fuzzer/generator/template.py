@@ -12,12 +12,12 @@ from revizor_rtl.fuzzer.generator.profiles import HOLE, Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.generator.shapes import ACCESSES
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
-from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.program.ir import WORD, Instruction, Line, Program, SourceLine
+from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.hints import UNIMP
-from revizor_rtl.models.isa.loader import load_source
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import WORD, Instruction, Line, Program, SourceLine
-from revizor_rtl.models.isa.spelling import NOT_CODE
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.toolchain.loader import load_source
+from revizor_rtl.models.isa.toolchain.spelling import NOT_CODE
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError
 

@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Property, Source
-from revizor_rtl.fuzzer.bench import Bench
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.isa.inputs import Input, Pointer
+from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.inputs import Input, Pointer
+from revizor_rtl.models.isa.program.ir import NOP, Instruction, Line
+from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.spec.table import OPERATIONS, by_class
-from revizor_rtl.models.isa.spec.operations import Format
-from revizor_rtl.models.isa.program import NOP, Instruction, Line
-from revizor_rtl.models.rtl.environment import Environment, Setting, cycle_limit
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
 
 _LARGE, _SMALL, _TARGET, _RESULT = 10, 11, 12, 13
 _VALUES = Input({GP: Pointer(SANDBOX), _LARGE: 0x1234_5678, _SMALL: 5})

@@ -8,15 +8,15 @@ from functools import partial
 from itertools import groupby
 
 from revizor_rtl.contracts.contract import Atom, Contract, Source
-from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.generator.profiles import one_at_a_time
+from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.harness.tally import Tally
 from revizor_rtl.fuzzer.infer.probing import Evidence, Probe, Prober, Sample
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.tally import Tally
-from revizor_rtl.fuzzer.workers import Workers
+from revizor_rtl.fuzzer.workers.pool import Workers
 from revizor_rtl.models.isa.spec.table import by_class
-from revizor_rtl.oracles.evidence import Reason, speculating
-from revizor_rtl.oracles.fitting import Fit, fit, rank
+from revizor_rtl.oracles.inference.evidence import Reason, speculating
+from revizor_rtl.oracles.inference.fitting import Fit, fit, rank
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError
 
@@ -36,7 +36,9 @@ def merged(atoms: frozenset[Atom], recipe: Recipe) -> dict[Atom, frozenset[Atom]
     lacking = recipe.target.design.unsupported
     groups = [frozenset(same) for _, same in groupby(sorted(atoms, key=view), view)]
     return {
-        Atom(a.source, by_class((m for one in group for m in one.of), lacking), a.property, a.mask): group
+        Atom(
+            a.source, by_class((m for one in group for m in one.of), lacking), a.property, a.mask
+        ): group
         for group in groups
         for a in [next(iter(group))]
     }

@@ -10,22 +10,28 @@ from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Contract
-from revizor_rtl.fuzzer.classes import CLASS_SIZE
-from revizor_rtl.fuzzer.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.generator.case import Case, generate
 from revizor_rtl.fuzzer.generator.profiles import one_at_a_time, only
 from revizor_rtl.fuzzer.generator.records import stream
-from revizor_rtl.fuzzer.minimiser.narrow import narrow
-from revizor_rtl.fuzzer.runner import CaseRunner, Class, Recipe
-from revizor_rtl.fuzzer.staging import stage
-from revizor_rtl.fuzzer.tally import Tally
-from revizor_rtl.models.isa.spec.table import OPTIONAL, GROUPS, OPERATIONS
-from revizor_rtl.models.isa.model import Status
-from revizor_rtl.models.isa.native import NO_TRAP
-from revizor_rtl.models.isa.program import Instruction, Program
-from revizor_rtl.models.rtl.environment import Setting
-from revizor_rtl.models.rtl.simulator import RtlResult
-from revizor_rtl.oracles.evidence import FINEST, Guesses, Reason, separating, transient_reasons
+from revizor_rtl.fuzzer.harness.classes import CLASS_SIZE
+from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
+from revizor_rtl.fuzzer.harness.narrow import narrow
+from revizor_rtl.fuzzer.harness.runner import CaseRunner, Class, Recipe
+from revizor_rtl.fuzzer.harness.staging import stage
+from revizor_rtl.fuzzer.harness.tally import Tally
+from revizor_rtl.models.isa.emulator.model import Status
+from revizor_rtl.models.isa.program.ir import Instruction, Program
+from revizor_rtl.models.isa.program.native import NO_TRAP
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, OPTIONAL
+from revizor_rtl.models.rtl.sim.environment import Setting
+from revizor_rtl.models.rtl.sim.simulator import RtlResult
+from revizor_rtl.oracles.inference.evidence import (
+    FINEST,
+    Guesses,
+    Reason,
+    separating,
+    transient_reasons,
+)
 from revizor_rtl.support.errors import RevizorError
 
 _TRIES, _MOST_SWAPPED = 24, 4
@@ -116,7 +122,9 @@ class Prober(CaseRunner):
             (features, profile), statements = self._singles[which], 1 + lap % 2
         elif kind == 2:
             groups, statements = _CROWDS[turn % len(_CROWDS)]
-            profile = only(*groups) if features.allowed >= {*GROUPS[groups[0]]} - OPTIONAL else profile
+            profile = (
+                only(*groups) if features.allowed >= {*GROUPS[groups[0]]} - OPTIONAL else profile
+            )
         return generate(stream(recipe.seed, index, statements), features, profile)
 
     def _neighbours(self, members: Class, random: Random) -> Class:

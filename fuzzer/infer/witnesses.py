@@ -6,15 +6,15 @@ from functools import partial
 from pathlib import Path
 
 from revizor_rtl.contracts.contract import Atom, Contract
-from revizor_rtl.fuzzer.finding import Finding, Witness
+from revizor_rtl.fuzzer.findings.minimiser.minimise import minimise
+from revizor_rtl.fuzzer.findings.storage import finding_files
+from revizor_rtl.fuzzer.harness.finding import Finding, Witness
+from revizor_rtl.fuzzer.harness.replay import replay
+from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.infer.inference import Inference, merged
 from revizor_rtl.fuzzer.infer.probing import Probe, Sample
-from revizor_rtl.fuzzer.minimiser.minimise import minimise
-from revizor_rtl.fuzzer.replay import replay
-from revizor_rtl.fuzzer.storage import finding_files
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.fuzzer.workers import Workers, isolated
-from revizor_rtl.oracles.fitting import Fit
+from revizor_rtl.fuzzer.workers.pool import Workers, isolated
+from revizor_rtl.oracles.inference.fitting import Fit
 from revizor_rtl.support.folders import write_folder
 
 _TRIED, _ROUNDS, _ROUND_SIZE = 20, 12, 160
@@ -42,7 +42,8 @@ def witness_parts(
     """The pairs that led to a part mostly show the need for it. If none does, more are run."""
     best, design = inference.best, inference.recipe.target.design.name
     lacking: dict[Atom | str, Fit] = {
-        atom: best._replace(atoms=best.atoms - parts) for atom, parts in merged(best.atoms, inference.recipe).items()
+        atom: best._replace(atoms=best.atoms - parts)
+        for atom, parts in merged(best.atoms, inference.recipe).items()
     }
     for guess in sorted(best.guesses):
         kept = frozenset(other for other in best.guesses if not other.startswith(guess))

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 from urllib.parse import quote
 
-from revizor_rtl.fuzzer import storage
-from revizor_rtl.fuzzer.corpus import store
-from revizor_rtl.fuzzer.corpus.regress import Outcome, regress
-from revizor_rtl.fuzzer.finding import Finding
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.workers import run_all
+from revizor_rtl.fuzzer.findings import storage
+from revizor_rtl.fuzzer.findings.corpus import store
+from revizor_rtl.fuzzer.findings.corpus.regress import Outcome, regress
+from revizor_rtl.fuzzer.harness.finding import Finding
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.workers.pool import run_all
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import free_name
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from revizor_rtl.fuzzer.corpus.regress import worst
-from revizor_rtl.fuzzer.finding import Verdict
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings.corpus.regress import worst
+from revizor_rtl.fuzzer.harness.finding import Verdict
 from revizor_rtl.fuzzer.nightly.matrix import Row
-from revizor_rtl.fuzzer.reports import Report
 
 NEW, MISSED, THIN, BROKEN = "new signature", "not caught", "compared too little", "failed to run"
 HURRIED = "lacked time"

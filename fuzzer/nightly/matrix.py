@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from revizor_rtl.fuzzer.plan import Settings
-from revizor_rtl.fuzzer.signatures import check_pattern, is_among, matches
-from revizor_rtl.models.rtl.design import BTU_TRACES
+from revizor_rtl.fuzzer.campaign.plan import Settings
+from revizor_rtl.fuzzer.harness.signatures import check_pattern, is_among, matches
+from revizor_rtl.models.rtl.manifest.design import BTU_TRACES
 from revizor_rtl.support.cache import content_key
 from revizor_rtl.support.documents import Listed, Names, Schema, fold, read_document, validate
 from revizor_rtl.support.errors import UsageError, suggest

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.fuzzer.corpus.junit import OUTCOMES, Test, junit, of_regression
-from revizor_rtl.fuzzer.explain.html import render
-from revizor_rtl.fuzzer.explain.summary import annotated
+from revizor_rtl.fuzzer.findings.corpus.junit import OUTCOMES, Test, junit, of_regression
+from revizor_rtl.fuzzer.findings.explain.html import render
+from revizor_rtl.fuzzer.findings.explain.summary import annotated
 from revizor_rtl.support.folders import write_file
 from revizor_rtl.support.text import printable, table
 

@@ -8,15 +8,15 @@ from typing import NamedTuple
 from revizor_rtl.hardening.btu.compression import period
 from revizor_rtl.hardening.btu.encoding import Record, Tables, record
 from revizor_rtl.hardening.btu.ranges import crypto_ranges
-from revizor_rtl.models.isa import domain as domains
-from revizor_rtl.models.isa.caller import Unknown
-from revizor_rtl.models.isa.domain import Domain
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.model import RUN, Model, ModelResult, Status
-from revizor_rtl.models.isa.native import NO_TRAP
-from revizor_rtl.models.rtl.manifest import BtuTraces
-from revizor_rtl.oracles.abstract import replayable
-from revizor_rtl.oracles.architecture import describe_trap
+from revizor_rtl.models.isa.emulator.model import RUN, Model, ModelResult, Status
+from revizor_rtl.models.isa.emulator.outcomes import describe_trap
+from revizor_rtl.models.isa.emulator.samples import samples
+from revizor_rtl.models.isa.program.caller import Unknown
+from revizor_rtl.models.isa.program.domain import Domain
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.native import NO_TRAP
+from revizor_rtl.models.rtl.manifest.schema import BtuTraces
+from revizor_rtl.oracles.software.abstract import replayable
 
 _SAMPLES = 3
 _ENOUGH_INSTRUCTIONS = 1_000_000
@@ -108,14 +108,14 @@ class TraceCompiler:
     def _sample(
         self, image: Image, domain: Domain, model: Model
     ) -> tuple[ModelResult, list[dict[int, bytes]]]:
-        samples, ended = [], []
-        for packed in domains.samples(image, domain):
+        runs, ended = [], []
+        for packed in samples(image, domain):
             result, branches = model.branches(packed)
             if result.status == Status.ENDED:
-                samples.append(branches)
+                runs.append(branches)
                 ended.append(result)
             instructions = sum(one.instructions for one in ended)
-            is_enough = len(samples) == _SAMPLES or instructions > _ENOUGH_INSTRUCTIONS
-            if len(samples) == 2 if self.method == "two-inputs" else is_enough:
+            is_enough = len(runs) == _SAMPLES or instructions > _ENOUGH_INSTRUCTIONS
+            if len(runs) == 2 if self.method == "two-inputs" else is_enough:
                 break
-        return (*ended, result)[0], samples
+        return (*ended, result)[0], runs

@@ -6,8 +6,8 @@ from ctypes import byref, c_uint32
 from itertools import permutations
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.model import RUN, check, library
-from revizor_rtl.models.isa.native import NativeList
+from revizor_rtl.models.isa.emulator.model import RUN, check, library
+from revizor_rtl.models.isa.program.native import NativeList
 
 MAX_ROUNDS = 32
 """Algorithm 1 goes on while anything repeats. A bound makes it linear, and no entry has room for

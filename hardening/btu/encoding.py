@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from revizor_rtl.hardening.btu.compression import Compressed, Run, compress
-from revizor_rtl.models.isa.encoding import signed
-from revizor_rtl.models.isa.model import RUN
+from revizor_rtl.models.isa.emulator.model import RUN
+from revizor_rtl.models.isa.program.encoding import signed
 
 VERSION = 1
 LINE = 32

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from revizor_rtl.hardening.btu.encoding import CODE_WINDOW, MAX_RANGES
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.linker import Executable
-from revizor_rtl.models.isa.program import Function, Program
-from revizor_rtl.models.isa.stubs import program_address
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Function, Program
+from revizor_rtl.models.isa.program.linker import Executable
+from revizor_rtl.models.isa.program.stubs import program_address
 from revizor_rtl.support.errors import UsageError, suggest
 
 MARK, BEGIN, END = ".crypto_", ".crypto_begin", ".crypto_end"

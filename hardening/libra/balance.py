@@ -26,10 +26,10 @@ from revizor_rtl.hardening.regions.tree import (
     read_first,
     with_parts,
 )
-from revizor_rtl.models.isa.exposure import exposure
-from revizor_rtl.models.isa.spec.registers import RA
+from revizor_rtl.models.isa.program.exposure import exposure
+from revizor_rtl.models.isa.program.ir import RET, Function, Instruction, Line, Program, Secret
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, Secret
+from revizor_rtl.models.isa.spec.registers import RA
 
 
 def balance(code: Code, contract: Contract, spare: int = TEMPORARIES) -> Program:

@@ -8,10 +8,10 @@ its ways are not alike, as a loop's are not, and each member then goes to its ow
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.libra.slices import Slice, interleaved, saving_context, terminated
 from revizor_rtl.hardening.regions.code import BRANCHES, Code, effect, is_call, is_return, refusal
-from revizor_rtl.models.isa.exposure import Role, exposure
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.program.exposure import Role, exposure
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Line, Program
 from revizor_rtl.models.isa.spec.contexts import MAX_WIDTH, Level
-from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.support.errors import UsageError
 
 Members = tuple[int, ...]

@@ -18,8 +18,8 @@ from revizor_rtl.hardening.regions.tree import (
     is_private,
     parts,
 )
-from revizor_rtl.models.isa.spec.registers import RA, SP
 from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.registers import RA, SP
 
 
 class Needs(NamedTuple):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.regions.code import effect
 from revizor_rtl.hardening.regions.tree import Body, Call, Choice, Loop, Node, Plain, parts
-from revizor_rtl.models.isa.exposure import Role, exposure
+from revizor_rtl.models.isa.program.exposure import Role, exposure
+from revizor_rtl.models.isa.program.ir import Instruction, Secret
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import Instruction, Secret
 
 _SECRET, _PUBLIC, _LOOP, _CALL = "secret choice", "public choice", "a loop", "a call"
 EITHER_WAY = Instruction("beq", secret=Secret())

@@ -12,11 +12,11 @@ from revizor_rtl.hardening.regions.code import (
     members,
     refusal,
 )
-from revizor_rtl.models.isa.encoding import BRANCH_REACH
+from revizor_rtl.models.isa.program.encoding import BRANCH_REACH
+from revizor_rtl.models.isa.program.ir import Instruction, Line
+from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.spec.registers import SP, T0
 from revizor_rtl.models.isa.spec.table import TRANSFERS
-from revizor_rtl.models.isa.spec.contexts import Level
-from revizor_rtl.models.isa.program import Instruction, Line
 
 
 @dataclass

@@ -5,12 +5,19 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import count
 
-from revizor_rtl.models.isa.exposure import Role, role_of
-from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS, OPERATIONS
-from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER, LINKS, RA, REGISTER_NUMBERS, SP
+from revizor_rtl.models.isa.program.exposure import Role, role_of
+from revizor_rtl.models.isa.program.ir import (
+    RET,
+    Function,
+    Instruction,
+    Line,
+    Program,
+    is_landing_pad,
+)
+from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, is_landing_pad
+from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER, LINKS, RA, REGISTER_NUMBERS, SP
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS, OPERATIONS
 from revizor_rtl.support.errors import UsageError
 
 EXIT = -1

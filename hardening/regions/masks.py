@@ -1,7 +1,7 @@
 """Selecting by a mask, which is all ones or all zeros, where a branch would be seen."""
 
 from revizor_rtl.hardening.regions.tree import LOAD_FOR
-from revizor_rtl.models.isa.program import Instruction
+from revizor_rtl.models.isa.program.ir import Instruction
 
 
 def mask_of(branch: Instruction, mask: int) -> list[Instruction]:

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.hardening.regions.code import BRANCHES, refusal
-from revizor_rtl.models.isa.caller import unknown_to
-from revizor_rtl.models.isa.exposure import Role, exposure
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import Instruction, Program, Secret
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.oracles.abstract import Depends, Secrecy, secrecy
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.caller import unknown_to
+from revizor_rtl.models.isa.program.exposure import Role, exposure
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Instruction, Program, Secret
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.oracles.software.abstract import Depends, Secrecy, secrecy
 
 _MAX_STEPS = 50_000_000
 _OPERANDS = {Depends.RS1: Source.RS1, Depends.RS2: Source.RS2}

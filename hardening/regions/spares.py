@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from revizor_rtl.hardening.regions.code import Code, after_pad, members, redirected
+from revizor_rtl.models.isa.program.ir import RET, Function, Instruction, Program
+from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.registers import RA, SP
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
 from revizor_rtl.support.errors import UsageError
 
 

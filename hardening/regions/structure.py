@@ -13,9 +13,9 @@ from revizor_rtl.hardening.regions.code import (
     refusal,
 )
 from revizor_rtl.hardening.regions.tree import Body, Call, Callee, Choice, Loop, Node, Plain
-from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.program.encoding import inverse_branch
 from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.registers import RA, SP
 
 _MAX_NODES, _MAX_DEPTH = 50_000, 100
 _IN_A_REGION = "in a secret-dependent region"

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, effect, reads, writes
-from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.program.encoding import inverse_branch
+from revizor_rtl.models.isa.program.ir import Instruction, Line
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import Instruction, Line
+from revizor_rtl.models.isa.spec.registers import RA, SP
 
 LOAD_FOR = {"sb": "lbu", "sh": "lhu", "sw": "lw"}
 

@@ -23,10 +23,10 @@ from revizor_rtl.hardening.regions.tree import (
     is_private,
     with_parts,
 )
-from revizor_rtl.models.isa.spec.table import OPERATIONS
-from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.program.ir import Instruction, Program
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import Instruction, Program
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 
 _ACCESSES = (Effect.LOAD, Effect.STORE)
 

@@ -25,11 +25,18 @@ from revizor_rtl.hardening.regions.tree import (
     with_parts,
 )
 from revizor_rtl.hardening.sempe.copies import Copies, fill, write_back
-from revizor_rtl.models.isa.encoding import inverse_branch
-from revizor_rtl.models.isa.exposure import exposure
+from revizor_rtl.models.isa.program.encoding import inverse_branch
+from revizor_rtl.models.isa.program.exposure import exposure
+from revizor_rtl.models.isa.program.ir import (
+    RET,
+    Function,
+    Instruction,
+    Line,
+    Program,
+    declassifies,
+)
+from revizor_rtl.models.isa.program.sempe import EOSJMP, PREFIX
 from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Line, Program, declassifies
-from revizor_rtl.models.isa.sempe import EOSJMP, PREFIX
 
 
 class _Registers(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from revizor_rtl.hardening.regions.code import is_call, members, reads, writes
 from revizor_rtl.hardening.serberus.convention import SPARED
 from revizor_rtl.hardening.serberus.procedures import Procedure
+from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.spec.table import TRANSFERS
-from revizor_rtl.models.isa.program import Instruction
 
 _LEAD = 12
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from revizor_rtl.hardening.regions.code import Code, after_pad
 from revizor_rtl.hardening.serberus.procedures import call_and_return
-from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
-from revizor_rtl.models.isa.unit.loading import Unit
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Line, Program
+from revizor_rtl.models.isa.toolchain.unit.loading import Unit
 from revizor_rtl.support.errors import UsageError
 
 _RUN_BY_THE_SYSTEM = (".init_array", ".fini_array", ".preinit_array", ".ctors", ".dtors")

@@ -6,9 +6,9 @@ from revizor_rtl.contracts.contract import Clause
 from revizor_rtl.hardening.regions.code import is_call, members, reads
 from revizor_rtl.hardening.serberus.multicut import Demand, Edge, multicut
 from revizor_rtl.hardening.serberus.procedures import Procedure, transmitted
-from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.program.ir import FENCE, declassifies, is_barrier
 from revizor_rtl.models.isa.spec.registers import SP
-from revizor_rtl.models.isa.program import FENCE, declassifies, is_barrier
+from revizor_rtl.models.isa.spec.table import GROUPS
 
 _LOADS, _STORES = frozenset(GROUPS["load"]), frozenset(GROUPS["store"])
 _LOOP_WEIGHT, _MAX_LOOPS, _UNIT = 16, 8, 1 << 20

@@ -14,8 +14,8 @@ from revizor_rtl.hardening.serberus.fences import insert_fences
 from revizor_rtl.hardening.serberus.security_types import Sequential, Types
 from revizor_rtl.hardening.serberus.spills import by_memory, spill
 from revizor_rtl.hardening.serberus.stacks import check_frame, on_private_stack, on_shared_stack
-from revizor_rtl.models.isa.machine import MAX_CALLS
-from revizor_rtl.models.isa.program import DataObject, Program, Symbol
+from revizor_rtl.models.isa.program.ir import DataObject, Program, Symbol
+from revizor_rtl.models.isa.program.machine import MAX_CALLS
 
 PARTS = ("fences", "stacks", "cleaning")
 

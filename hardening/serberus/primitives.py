@@ -12,14 +12,14 @@ from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, is_call
 from revizor_rtl.hardening.serberus.procedures import transmitted
 from revizor_rtl.hardening.serberus.security_types import is_static_constant_time
-from revizor_rtl.models.isa.directives import Directive
-from revizor_rtl.models.isa.image import Image
+from revizor_rtl.models.isa.emulator.directives import Directive
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Line, Program
+from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.registers import GP, SP, ZERO
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
-from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import Function, Instruction, Line, Program
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.oracles.leaks import Leak
+from revizor_rtl.oracles.software.leaks import Leak
 
 _SEEN = tuple(map(Atom, (Source.PC, Source.RS1, Source.RS2, Source.ADDRESS, Source.TARGET)))
 

@@ -16,11 +16,7 @@ from revizor_rtl.hardening.regions.code import (
     reads,
     refusal,
 )
-from revizor_rtl.models.isa.spec.registers import GP, LABEL_REGISTER, RA, REGISTER_NUMBERS, SP, ZERO
-from revizor_rtl.models.isa.spec.table import GROUPS
-from revizor_rtl.models.isa.spec.hints import UNIMP
-from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.program import (
+from revizor_rtl.models.isa.program.ir import (
     FENCE,
     RET,
     WORD,
@@ -30,6 +26,10 @@ from revizor_rtl.models.isa.program import (
     expects_pad,
     is_landing_pad,
 )
+from revizor_rtl.models.isa.spec.hints import UNIMP
+from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.registers import GP, LABEL_REGISTER, RA, REGISTER_NUMBERS, SP, ZERO
+from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.support.errors import UsageError
 
 PAD = Instruction("auipc")

@@ -17,12 +17,12 @@ from revizor_rtl.hardening.serberus.procedures import (
     procedures_of,
     transmitted,
 )
-from revizor_rtl.models.isa.encoding import signed
+from revizor_rtl.models.isa.program.encoding import signed
+from revizor_rtl.models.isa.program.ir import Program, declassifies
+from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTERS, SP, ZERO
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
-from revizor_rtl.models.isa.program import Program, declassifies
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.oracles.abstract import Depends
+from revizor_rtl.oracles.software.abstract import Depends
 from revizor_rtl.support.errors import UsageError
 
 _EXPOSED = Depends.OUTCOME | Depends.ADDRESS | Depends.TARGET

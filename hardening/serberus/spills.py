@@ -11,8 +11,8 @@ from revizor_rtl.hardening.regions.code import CALLEE_SAVED, TEMPORARIES, member
 from revizor_rtl.hardening.regions.spares import Spares
 from revizor_rtl.hardening.serberus.convention import SPARED, Convention
 from revizor_rtl.hardening.serberus.procedures import Procedure
+from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.spec.registers import SP
-from revizor_rtl.models.isa.program import Instruction
 
 
 class ByMemory(NamedTuple):

@@ -7,8 +7,8 @@ from revizor_rtl.hardening.regions.code import TEMPORARIES, is_call, refusal
 from revizor_rtl.hardening.regions.spares import Spares, move
 from revizor_rtl.hardening.serberus.procedures import Procedure
 from revizor_rtl.hardening.serberus.spills import Spilled
+from revizor_rtl.models.isa.program.ir import FENCE, DataObject, Instruction, Relocation, Symbol
 from revizor_rtl.models.isa.spec.registers import SP
-from revizor_rtl.models.isa.program import FENCE, DataObject, Instruction, Relocation, Symbol
 
 _MAX_FRAME = 2032  # what an immediate reaches
 

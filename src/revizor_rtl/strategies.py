@@ -10,21 +10,21 @@ from hypothesis import strategies as st
 from revizor_rtl.api.argument_types import checked
 from revizor_rtl.api.arguments import Parameters, names, text
 from revizor_rtl.api.campaigns import checked_plan
-from revizor_rtl.fuzzer import storage
-from revizor_rtl.fuzzer.classes import Drawing
-from revizor_rtl.fuzzer.finding import Witness
+from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator import records
 from revizor_rtl.fuzzer.generator.case import Case
-from revizor_rtl.fuzzer.plan import Plan, Settings
-from revizor_rtl.fuzzer.replay import replay
-from revizor_rtl.fuzzer.samples import sample
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.isa.inputs import Input, Pointer, format_value
+from revizor_rtl.fuzzer.harness.classes import Drawing
+from revizor_rtl.fuzzer.harness.finding import Witness
+from revizor_rtl.fuzzer.harness.replay import replay
+from revizor_rtl.fuzzer.harness.samples import sample
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.fuzzer.workers.pool import isolated
+from revizor_rtl.models.isa.program.inputs import Input, Pointer, format_value
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Program
+from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.isa.printer import format_program
-from revizor_rtl.models.isa.program import Function, Instruction, Program
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.cache import quiet
 from revizor_rtl.support.folders import write_folder
 

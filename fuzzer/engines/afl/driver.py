@@ -17,8 +17,8 @@ from revizor_rtl.fuzzer.engines.afl import mutator, tools
 from revizor_rtl.fuzzer.engines.engine import Engine, Knowledge
 from revizor_rtl.fuzzer.engines.queue import Queue, name_of
 from revizor_rtl.fuzzer.generator.records import MAX_BYTES, stream
-from revizor_rtl.fuzzer.runner import Recipe, Task
-from revizor_rtl.models.rtl.coverage import MAP_BYTES
+from revizor_rtl.fuzzer.harness.runner import Recipe, Task
+from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
 from revizor_rtl.support.errors import ToolError
 
 _SEEDS = 16

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.coverage import MAP_BYTES
+from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import capture, excerpt, find_program

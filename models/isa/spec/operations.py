@@ -1,4 +1,4 @@
-"""`Operation` and `Extension`: the terms in which an extension's file describes its instructions."""
+"""`Operation` and `Extension`: how an extension's file describes its instructions."""
 
 from enum import IntEnum
 from typing import NamedTuple

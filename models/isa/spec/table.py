@@ -56,7 +56,9 @@ class Isa(NamedTuple):
     @classmethod
     def of(cls, optional: Container[str]) -> "Isa":
         """The base, and those of the other extensions that are named."""
-        names = (name for name, one in EXTENSIONS.items() if name in optional or not one.is_optional)
+        names = (
+            name for name, one in EXTENSIONS.items() if name in optional or not one.is_optional
+        )
         return cls(extensions=frozenset(names))
 
     def has(self, operation: Operation) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.attach.core import Signal
-from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS, match_roles
-from revizor_rtl.models.rtl.manifest import BusSpec
+from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS, match_roles
+from revizor_rtl.models.rtl.manifest.schema import BusSpec
+from revizor_rtl.models.rtl.netlist.ports import Signal
 from revizor_rtl.support.errors import UsageError, suggest
 
 _WIDTHS = (32, 64, 128, 256, 512)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from textwrap import wrap
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.attach.core import Core
-from revizor_rtl.models.rtl.attach.protocols import PROTOCOLS, find_buses
+from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS, find_buses
+from revizor_rtl.models.rtl.netlist.ports import Core
 
 _START = r"(reset|boot|rst).*(addr|vec|pc)|(addr|pc).*(reset|boot|rst)"
 _MEMORY = """[memory]

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from revizor_rtl.models.rtl.attach.buses import attach_bus, require_bits, require_port, wire
-from revizor_rtl.models.rtl.attach.core import Core, matching
-from revizor_rtl.models.rtl.design import Design
-from revizor_rtl.models.rtl.interface import MAX_OBSERVED_BITS, SQUASH_CAUSES
+from revizor_rtl.models.rtl.manifest.design import Design
+from revizor_rtl.models.rtl.manifest.interface import MAX_OBSERVED_BITS, SQUASH_CAUSES
+from revizor_rtl.models.rtl.netlist.ports import Core, matching
 from revizor_rtl.support.errors import UsageError, suggest
 
 WRAPPER = "revizor_wrapper"

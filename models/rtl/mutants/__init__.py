@@ -9,7 +9,7 @@ from typing import Any
 
 import tomli_w
 
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 
 @dataclass(frozen=True)

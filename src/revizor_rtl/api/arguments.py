@@ -7,13 +7,13 @@ from typing import get_args
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.btu.ranges import with_crypto
-from revizor_rtl.models.isa.linker import Executable
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.policy import Policy
-from revizor_rtl.models.isa.program import Program
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.rtl.design import BTU_TRACES
-from revizor_rtl.models.rtl.manifest import BtuTraces
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.linker import Executable
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.policy import Policy
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.rtl.manifest.design import BTU_TRACES
+from revizor_rtl.models.rtl.manifest.schema import BtuTraces
 from revizor_rtl.support.errors import UsageError, suggest
 
 Parameters = Mapping[str, int | str]
@@ -36,8 +36,10 @@ def load_file(
     named: Collection[str] = (),
     pads: bool = False,
 ) -> Program | Executable:
-    from revizor_rtl.models.isa.loader import load_program  # a campaign needs no toolchain
-    from revizor_rtl.models.isa.toolchain import LANDING_PAD_FLAGS, OBJECT_FLAGS
+    from revizor_rtl.models.isa.toolchain.compiler import LANDING_PAD_FLAGS, OBJECT_FLAGS
+    from revizor_rtl.models.isa.toolchain.loader import (
+        load_program,
+    )  # a campaign needs no toolchain
 
     pads |= contract is not None and contract.btb_targets == "landing-pads"
     flags = LANDING_PAD_FLAGS * pads + OBJECT_FLAGS * bool(contract and contract.object_bounds)

@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import Any
 
 from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
-from revizor_rtl.fuzzer import reports, storage
-from revizor_rtl.fuzzer.campaign import Campaign, CaseCrew
+from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign.identity import from_version_1, identity
+from revizor_rtl.fuzzer.campaign.journal import save_journal
+from revizor_rtl.fuzzer.campaign.loop import Campaign, CaseCrew
+from revizor_rtl.fuzzer.campaign.plan import Plan, Settings, make_plan
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.campaign.resuming import find_state
+from revizor_rtl.fuzzer.campaign.state import State
+from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
-from revizor_rtl.fuzzer.identity import from_version_1, identity
-from revizor_rtl.fuzzer.journal import save_journal
-from revizor_rtl.fuzzer.plan import Plan, Settings, make_plan
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.resuming import find_state
-from revizor_rtl.fuzzer.runner import DEFAULT_INPUTS, Recipe
-from revizor_rtl.fuzzer.signatures import read_accepted
-from revizor_rtl.fuzzer.state import State
-from revizor_rtl.fuzzer.state_file import StateFile
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.models.isa.policy import parse_policy
+from revizor_rtl.fuzzer.harness.runner import DEFAULT_INPUTS, Recipe
+from revizor_rtl.fuzzer.harness.signatures import read_accepted
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.policy import parse_policy
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
@@ -160,7 +161,7 @@ def cluster(
 ) -> AbstractContextManager[CaseCrew] | None:
     if address is None:
         return None
-    from revizor_rtl.fuzzer.cluster.client import Cluster  # Dask is optional
+    from revizor_rtl.fuzzer.campaign.cluster.client import Cluster  # Dask is optional
 
     return Cluster(address, recipe, progress)
 

@@ -14,17 +14,17 @@ from revizor_rtl.api.arguments import (
     load_subject,
 )
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
-from revizor_rtl.fuzzer.plan import checked_contract
-from revizor_rtl.models.isa.caller import called
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.linker import link, without_stubs
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.policy import Policy, parse_policy
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.oracles import check as bounded
-from revizor_rtl.oracles import safety
-from revizor_rtl.oracles.report import of_check
-from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.fuzzer.campaign.plan import checked_contract
+from revizor_rtl.models.isa.program.caller import called
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.linker import link, without_stubs
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.policy import Policy, parse_policy
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.oracles.software import check as bounded
+from revizor_rtl.oracles.software import safety
+from revizor_rtl.oracles.software.report import of_check
+from revizor_rtl.oracles.software.symbolic.limits import Limits
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
 
@@ -78,7 +78,7 @@ def check(
             )
     prover = demonstrator = None
     if prove:
-        from revizor_rtl.oracles.proof.prover import Prover
+        from revizor_rtl.oracles.software.proof.prover import Prover
 
         prover = Prover(rules)
     if design is not None:

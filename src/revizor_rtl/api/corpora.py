@@ -15,20 +15,20 @@ from revizor_rtl.api.arguments import (
     with_btu_traces,
 )
 from revizor_rtl.api.findings import Opened
-from revizor_rtl.fuzzer import storage
-from revizor_rtl.fuzzer.corpus import store
-from revizor_rtl.fuzzer.corpus.export import export
-from revizor_rtl.fuzzer.corpus.junit import junit as junit_xml
-from revizor_rtl.fuzzer.corpus.junit import of_regression
-from revizor_rtl.fuzzer.corpus.regress import Outcome, verdict_of, worst
-from revizor_rtl.fuzzer.corpus.regress import regress as regress_case
-from revizor_rtl.fuzzer.finding import Verdict
-from revizor_rtl.fuzzer.plan import checked_contract
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.stored_design import NeedsManifest, labelled
-from revizor_rtl.fuzzer.target import STRONG, Target
-from revizor_rtl.fuzzer.workers import isolated, run_all
-from revizor_rtl.models.rtl.design import builtin_designs, load_design
+from revizor_rtl.fuzzer.campaign.plan import checked_contract
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings import storage
+from revizor_rtl.fuzzer.findings.corpus import store
+from revizor_rtl.fuzzer.findings.corpus.export import export
+from revizor_rtl.fuzzer.findings.corpus.junit import junit as junit_xml
+from revizor_rtl.fuzzer.findings.corpus.junit import of_regression
+from revizor_rtl.fuzzer.findings.corpus.regress import Outcome, verdict_of, worst
+from revizor_rtl.fuzzer.findings.corpus.regress import regress as regress_case
+from revizor_rtl.fuzzer.findings.stored_design import NeedsManifest, labelled
+from revizor_rtl.fuzzer.harness.finding import Verdict
+from revizor_rtl.fuzzer.harness.target import STRONG, Target
+from revizor_rtl.fuzzer.workers.pool import isolated, run_all
+from revizor_rtl.models.rtl.manifest.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import RevizorError, UsageError

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from revizor_rtl.api.arguments import Parameters
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer import reports, storage
-from revizor_rtl.fuzzer.exhibit import exhibit
+from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.oracles.check import Checked
+from revizor_rtl.fuzzer.harness.demonstration import demonstrate
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.fuzzer.workers.pool import isolated
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.oracles.software.check import Checked
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.folders import write_folder
 
@@ -42,12 +43,12 @@ class Demonstrator:
             if not leak.outside and pair not in attempts and len(attempts) < _MAX_PAIRS:
                 self._progress(f"Trying the leak at {entry['location']} on {report['design']}")
                 arguments = subject, self.target, contract, checked.examples, leak
-                shown, path = isolated(partial(exhibit, *arguments)), None
+                shown, path = isolated(partial(demonstrate, *arguments)), None
                 if shown.finding:
                     finding = replace(shown.finding, case=number)
                     path = self._folder / storage.folder_name(finding, recipe)
                     path = write_folder(path, storage.finding_files(finding, recipe))
-                attempts[pair] = reports.of_exhibit(shown, path)
+                attempts[pair] = reports.of_demonstration(shown, path)
                 if shown.finding:
                     attempts[pair]["finding"] |= reports.how_to_reproduce(self.target)
             entry["on_design"] = attempts.get(pair)

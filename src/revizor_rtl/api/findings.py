@@ -8,20 +8,21 @@ from typing import TypeVar
 
 from revizor_rtl.api.arguments import Parameters, check_range, names, with_btu_traces
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer import reports, storage
-from revizor_rtl.fuzzer.config import Config
-from revizor_rtl.fuzzer.finding import Finding, Witness
+from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign.config import Config
+from revizor_rtl.fuzzer.campaign.plan import config_of, contract_of, default_design
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings import storage
+from revizor_rtl.fuzzer.findings.minimiser.data import differences
+from revizor_rtl.fuzzer.findings.minimiser.minimise import minimise
+from revizor_rtl.fuzzer.findings.stored_design import own_design
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.minimiser.data import differences
-from revizor_rtl.fuzzer.minimiser.minimise import minimise
-from revizor_rtl.fuzzer.plan import config_of, contract_of, default_design
-from revizor_rtl.fuzzer.replay import most_telling, replay
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.stored_design import own_design
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.fuzzer.workers import isolated
-from revizor_rtl.models.rtl.design import builtin_designs, load_design
+from revizor_rtl.fuzzer.harness.finding import Finding, Witness
+from revizor_rtl.fuzzer.harness.replay import most_telling, replay
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.fuzzer.workers.pool import isolated
+from revizor_rtl.models.rtl.manifest.design import builtin_designs, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.folders import Files, write_file, write_folder

@@ -8,9 +8,9 @@ from typing import Any
 from revizor_rtl.api import campaigns
 from revizor_rtl.api.argument_types import checked
 from revizor_rtl.api.arguments import Parameters, check_range, names, text, with_btu_traces
-from revizor_rtl.fuzzer import reports
-from revizor_rtl.fuzzer.plan import Settings
-from revizor_rtl.fuzzer.reports import Report
+from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign.plan import Settings
+from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.programs import usable_cores
 

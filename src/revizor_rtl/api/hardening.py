@@ -13,34 +13,34 @@ from revizor_rtl.api.arguments import (
     check_seconds,
 )
 from revizor_rtl.contracts.contract import Contract, Source
-from revizor_rtl.fuzzer.plan import checked_contract
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.storage import check_output
+from revizor_rtl.fuzzer.campaign.plan import checked_contract
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.hardening.passes import PASSES, Options, Pass
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
 from revizor_rtl.hardening.serberus.entries import with_entries
 from revizor_rtl.hardening.serberus.security_types import sequential_facts
-from revizor_rtl.models.isa.caller import assumptions, called
-from revizor_rtl.models.isa.domain import UpTo
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.inputs import Input
+from revizor_rtl.models.isa.program.caller import assumptions, called
+from revizor_rtl.models.isa.program.domain import UpTo
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.ir import Program, is_barrier
+from revizor_rtl.models.isa.program.linker import link, without_stubs
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.program.sempe import hint_of
+from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.table import LIBRA
-from revizor_rtl.models.isa.linker import link, without_stubs
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.policy import parse_policy
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.program import Program, is_barrier
-from revizor_rtl.models.isa.sempe import hint_of
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.isa.toolchain import OBJECT_FLAGS, STATIC_FLAGS
-from revizor_rtl.models.isa.unit.loading import load_unit
-from revizor_rtl.models.isa.unit.movable import check_movable
-from revizor_rtl.models.isa.unit.writing import format_unit
-from revizor_rtl.oracles.check import Checked, check
-from revizor_rtl.oracles.results import first_difference
-from revizor_rtl.oracles.symbolic.limits import Limits
+from revizor_rtl.models.isa.toolchain.compiler import OBJECT_FLAGS, STATIC_FLAGS
+from revizor_rtl.models.isa.toolchain.unit.loading import load_unit
+from revizor_rtl.models.isa.toolchain.unit.movable import check_movable
+from revizor_rtl.models.isa.toolchain.unit.writing import format_unit
+from revizor_rtl.oracles.software.check import Checked, check
+from revizor_rtl.oracles.software.results import first_difference
+from revizor_rtl.oracles.software.symbolic.limits import Limits
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.folders import write_file

@@ -10,18 +10,18 @@ from pathlib import Path
 from revizor_rtl.api.arguments import Parameters, check_range, check_seconds
 from revizor_rtl.contracts.contract import Atom
 from revizor_rtl.contracts.loader import dump_contract
-from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.harness.target import STRONG, Target
 from revizor_rtl.fuzzer.infer.classes import in_words, leakage_classes
 from revizor_rtl.fuzzer.infer.inference import Inference
 from revizor_rtl.fuzzer.infer.witnesses import save_witness, witness_parts
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.target import STRONG, Target
-from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.fuzzer.workers.pool import isolated
 from revizor_rtl.models.isa.spec.table import STANDARD
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.oracles.evidence import FINEST
+from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.oracles.inference.evidence import FINEST
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.folders import write_file

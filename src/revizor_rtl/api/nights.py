@@ -17,15 +17,15 @@ from typing import NamedTuple
 
 from revizor_rtl.api import campaigns, corpora, reporting
 from revizor_rtl.api.arguments import check_range, check_seconds, names
-from revizor_rtl.fuzzer import storage
-from revizor_rtl.fuzzer.campaign import Campaign
-from revizor_rtl.fuzzer.corpus.regress import verdict_of, worst
+from revizor_rtl.fuzzer.campaign.loop import Campaign
+from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.campaign.state import Kept
+from revizor_rtl.fuzzer.findings import storage
+from revizor_rtl.fuzzer.findings.corpus.regress import verdict_of, worst
+from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.nightly import corpus, judging, summary
 from revizor_rtl.fuzzer.nightly.matrix import Row, load_matrix
-from revizor_rtl.fuzzer.plan import Plan, Settings
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.runner import Recipe
-from revizor_rtl.fuzzer.state import Kept
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 from revizor_rtl.support.programs import usable_cores

@@ -12,20 +12,20 @@ from revizor_rtl.api.arguments import (
     with_btu_traces,
 )
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer import reports
-from revizor_rtl.fuzzer.execution import DEFAULT_MAX_INSTRUCTIONS, execute
-from revizor_rtl.fuzzer.plan import checked_contract
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.target import Target
-from revizor_rtl.fuzzer.workers import isolated
+from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign.plan import checked_contract
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.fuzzer.workers.pool import isolated
 from revizor_rtl.hardening.btu.ranges import with_crypto
-from revizor_rtl.models.isa.image import Image, data_size
-from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import MAX_OBSERVATIONS, Model, Status
-from revizor_rtl.models.isa.policy import parse_assignments, parse_policy
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.isa.emulator.model import MAX_OBSERVATIONS, Model, Status
+from revizor_rtl.models.isa.program.image import Image, data_size
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.policy import parse_assignments, parse_policy
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 

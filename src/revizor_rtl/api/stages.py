@@ -7,12 +7,12 @@ from pathlib import Path
 
 from revizor_rtl.api.arguments import Parameters, names, text
 from revizor_rtl.api.campaigns import checked_plan, seed_of
-from revizor_rtl.fuzzer import storage
+from revizor_rtl.fuzzer.campaign.plan import Settings, config_of
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import stream
-from revizor_rtl.fuzzer.plan import Settings, config_of
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.samples import sample
-from revizor_rtl.oracles import recorded
+from revizor_rtl.fuzzer.harness.samples import sample
+from revizor_rtl.oracles.hardware import recorded
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.folders import write_folder

@@ -9,18 +9,18 @@ from typing import Any
 
 from revizor_rtl.api.arguments import Parameters, check_range, load_subject, with_btu_traces
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.execution import check_ended
-from revizor_rtl.fuzzer.reports import Report
-from revizor_rtl.fuzzer.storage import check_output
+from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.findings.storage import check_output
+from revizor_rtl.fuzzer.harness.execution import check_ended
 from revizor_rtl.hardening.btu.compiler import Branch, Compiled, Treatment
 from revizor_rtl.hardening.preparation import preparation, trace_compiler
-from revizor_rtl.models.isa.caller import assumptions, called, unknown_to
-from revizor_rtl.models.isa.image import Image
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.model import RUN, Model
-from revizor_rtl.models.isa.policy import parse_policy
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.rtl.design import load_design
+from revizor_rtl.models.isa.emulator.model import RUN, Model
+from revizor_rtl.models.isa.program.caller import assumptions, called, unknown_to
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import write_file
 

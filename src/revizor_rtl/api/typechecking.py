@@ -7,13 +7,13 @@ from typing import Any
 from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range
 from revizor_rtl.hardening.serberus.procedures import BrokenRule
 from revizor_rtl.hardening.serberus.security_types import broken_rules
-from revizor_rtl.models.isa.caller import assumptions, called
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.policy import parse_policy
-from revizor_rtl.models.isa.printer import format_instruction
-from revizor_rtl.models.isa.subject import Subject
-from revizor_rtl.models.isa.toolchain import STATIC_FLAGS
-from revizor_rtl.models.isa.unit.loading import load_unit
+from revizor_rtl.models.isa.program.caller import assumptions, called
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.isa.toolchain.compiler import STATIC_FLAGS
+from revizor_rtl.models.isa.toolchain.unit.loading import load_unit
 from revizor_rtl.support.errors import UsageError
 
 

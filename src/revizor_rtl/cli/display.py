@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
-from revizor_rtl.fuzzer.explain.summary import annotated
+from revizor_rtl.fuzzer.findings.explain.summary import annotated
 from revizor_rtl.support.text import printable, table
 
 Report = Mapping[str, Any]

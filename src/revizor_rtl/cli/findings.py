@@ -141,7 +141,7 @@ def report(
     """Explain a finding or a campaign, and write a page and waveforms for it."""
     from revizor_rtl.api import reporting
     from revizor_rtl.cli.display import say
-    from revizor_rtl.fuzzer.explain.summary import annotated
+    from revizor_rtl.fuzzer.findings.explain.summary import annotated
 
     result = reporting.report(
         subject, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say

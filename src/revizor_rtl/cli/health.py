@@ -11,16 +11,16 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.engines.afl.tools import find_afl
-from revizor_rtl.models.isa.inputs import Input
-from revizor_rtl.models.isa.linker import link
-from revizor_rtl.models.isa.loader import load_fragment
-from revizor_rtl.models.isa.machine import Machine
-from revizor_rtl.models.isa.model import Model
-from revizor_rtl.models.isa.program import RET, Function, Instruction, Program
-from revizor_rtl.models.rtl.design import load_design
-from revizor_rtl.models.rtl.verilator import find_verilator
-from revizor_rtl.oracles.proof.boogie import find_boogie
-from revizor_rtl.oracles.symbolic.terms import Origin, eq, mul, variable
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.ir import RET, Function, Instruction, Program
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.toolchain.loader import load_fragment
+from revizor_rtl.models.rtl.build.verilator import find_verilator
+from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.oracles.software.proof.boogie import find_boogie
+from revizor_rtl.oracles.software.symbolic.terms import Origin, eq, mul, variable
 from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import RevizorError, ToolError
 from revizor_rtl.support.programs import capture, find_program
@@ -83,7 +83,7 @@ def _picorv32() -> str:
 
 
 def _z3() -> str:
-    from revizor_rtl.oracles.symbolic.smt import Smt
+    from revizor_rtl.oracles.software.symbolic.smt import Smt
 
     if Smt().solve([eq(mul(variable(Origin("x")), 3), 1)], 60) != {(Origin("x"), 0): 0xAAAA_AAAB}:
         raise ToolError("Z3 gives wrong answers", "Reinstall z3-solver.")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
 from revizor_rtl.fuzzer.engines.afl.tools import PACKAGE as AFL
-from revizor_rtl.oracles.proof.boogie import boogie_prefix
+from revizor_rtl.oracles.software.proof.boogie import boogie_prefix
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import conda_prefix

@@ -23,7 +23,7 @@ def contract_names(start: str) -> list[str]:
 
 
 def design_names(start: str) -> list[str]:
-    from revizor_rtl.models.rtl.design import builtin_designs
+    from revizor_rtl.models.rtl.manifest.design import builtin_designs
 
     return [name for name in builtin_designs() if name.startswith(start)]
 

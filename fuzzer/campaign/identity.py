@@ -1,0 +1,76 @@
+"""What a campaign's results depend on, so that `--resume` can refuse to mix two campaigns."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.contracts.loader import dump_contract
+from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.printer import format_program
+from revizor_rtl.models.rtl.manifest.schema import Manifest
+from revizor_rtl.support import files
+from revizor_rtl.support.cache import content_key
+
+_PLACES = {"description", "sources", "include_dirs", "dpi_sources", "checkout"}  # of a manifest
+
+
+def identity(settings: Settings, plan: Plan, recipe: Recipe, engine: str) -> dict[str, str]:
+    """A digest of each part, under the name that an error gives it."""
+    s, target, program = settings, recipe.target, recipe.subject and recipe.subject.program
+    content: str | bytes = files.read_text(Path(s.template)) if s.template else ""
+    if program:
+        content = format_program(program) if isinstance(program, Program) else program.file
+    policy = s.entry, s.secret, s.public, sorted(s.registers.items()), s.max_length, s.crypto
+    parts: Mapping[str, object] = {
+        "RTL": target.build.rtl_digest,
+        "config": plan.config.model_dump_json(exclude_defaults=True),
+        "program": (content, policy),
+        "set of observers": list(map(str, target.observers)),
+        "set of instructions": sorted(recipe.features.allowed),
+        "profile": (recipe.profile.name, recipe.profile.left_out),
+        "--program-size": recipe.statements,
+        "--accept list": sorted(recipe.accepted),
+        "--nonstop": recipe.nonstop,
+        "-i": recipe.inputs,
+        "seed": recipe.seed,
+        "engine": engine,
+    }
+    digests = {name: content_key([repr(part)]) for name, part in parts.items()}
+    manifest, contract = _of_manifest(plan.design.manifest), _of_contract(recipe.contract)
+    return digests | {"manifest": manifest, "contract": contract}
+
+
+def _of_manifest(manifest: Manifest) -> str:
+    return content_key([repr(manifest.model_dump_json(exclude=_PLACES, exclude_defaults=True))])
+
+
+def _of_contract(contract: Contract) -> str:
+    return content_key([repr(dump_contract(replace(contract, name="", description="")))])
+
+
+def from_version_1(record: Mapping[str, Any], plan: Plan, now: Mapping[str, str]) -> dict[str, str]:
+    """A stored identity, with today's digest for each part that only the upgrade has changed."""
+    then, contract, manifest = dict(record.get("identity", {})), plan.contract, plan.design.manifest
+    windows, nestings = (
+        (32, contract.window),
+        (1, 2, plan.config.model_min_nesting, contract.nesting),
+    )
+    earlier = {
+        _of_contract(replace(contract, window=window, nesting=nesting))
+        for window, nesting in product(windows, filter(None, nestings))
+    }
+    is_configured = plan.config.names_contract and record.get("contract") == contract.name
+    deepest = max(plan.config.model_max_nesting or 0, manifest.speculation.nesting)
+    speculation = manifest.speculation.model_copy(update={"nesting": deepest})
+    nested = manifest.model_copy(update={"speculation": speculation})
+    unchanged = {
+        "contract": is_configured or then.get("contract") in earlier,
+        "manifest": then.get("manifest") == _of_manifest(nested),
+        "RTL": plan.design.is_builtin,
+    }
+    return then | {part: now[part] for part, is_same in unchanged.items() if is_same}

@@ -1,0 +1,1 @@
+"""Stores, minimises, explains and replays what a campaign has found."""

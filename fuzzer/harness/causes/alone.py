@@ -1,0 +1,159 @@
+"""Runs one instruction by itself, in a program that has no branch, store or trap to guess at.
+
+What an instruction does there, it does without speculation.
+"""
+
+from collections.abc import Hashable, Sequence
+from functools import cache, partial
+
+from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL
+from revizor_rtl.fuzzer.harness.causes.properties import ANY_OPERANDS, Dependence
+from revizor_rtl.fuzzer.harness.causes.steps import Point, lanes
+from revizor_rtl.fuzzer.harness.causes.trial import Rig
+from revizor_rtl.models.isa.program.encoding import decode
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.inputs import Input, Pointer
+from revizor_rtl.models.isa.program.ir import (
+    FENCE,
+    RET,
+    DataObject,
+    Function,
+    Instruction,
+    Program,
+    Symbol,
+)
+from revizor_rtl.models.isa.spec.operations import Effect, Format
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.rtl.sim.environment import Environment, cycle_limit
+from revizor_rtl.models.rtl.sim.simulator import RtlResult
+from revizor_rtl.oracles.hardware.architecture import is_wrong
+
+ADDRESS, DATA = "address", "data"
+ACCESS_NAMES = (ADDRESS, "alignment", DATA, "silent")
+
+_X, _Y, _RESULT, _OTHER = range(10, 14)
+_BUFFER, _BUFFER_BYTES = "buffer", 0xF00  # which ends with the first page of the data region
+_FOLLOWERS = 8
+_REGISTER_FORM = 0x20  # in the opcode
+_NOISE = 0x6B1D_93C5
+
+
+def runs_alone(op: str) -> str | None:
+    """The instruction to run in place of this one: itself, or its form with two registers."""
+    operation = OPERATIONS.get(op)
+    if operation is None or operation.is_custom:
+        return None
+    if operation.effect is Effect.COMPUTE and operation.format in (Format.I, Format.SHIFT):
+        return decode(operation.match | _REGISTER_FORM).op
+    is_access = operation.effect in (Effect.LOAD, Effect.STORE)
+    return op if is_access or operation.format in (Format.R, Format.B) else None
+
+
+def is_access(op: str) -> bool:
+    return op in GROUPS["load"] or op in GROUPS["store"]
+
+
+class Alone:
+    """Its answers depend only on the design, so it keeps them."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._image = cache(self._link)
+        self.leak = cache(lambda op: Dependence(partial(self.seen, op)))
+        self._fault = cache(lambda op: Dependence(partial(self.wrong, op)))
+
+    def seen(self, op: str, points: Sequence[Point]) -> list[Hashable]:
+        """What the observers see: if what follows waits for the result, and if it does not."""
+        runs = (self._run(self._image(op, waits), op, points)[1] for waits in (True, False))
+        return [(*x.digests, *y.digests) for x, y in zip(*runs, strict=True)]
+
+    def wrong(self, op: str, points: Sequence[Point]) -> list[bool]:
+        image = self._image(op, True)
+        inputs, found = self._run(image, op, points)
+        pairs = zip(self._rig.model_of(image).run(SEQUENTIAL, inputs), found, strict=True)
+        return [is_wrong(x, y, image, self._rig.target.design.manifest) for x, y in pairs]
+
+    def why_seen(self, op: str, p: Point, q: Point) -> str:
+        """The property by which the observers tell these operands apart."""
+        if op in GROUPS["branch"]:
+            return ANY_OPERANDS
+        if not is_access(op):
+            return self.leak(op).name([p, q], partial(self._result, op))
+        aligned = p._replace(x=p.x & ~3 | q.x & 3)
+        first, moved, shifted = self.seen(op, [p, p._replace(x=q.x), aligned])
+        if moved != first:
+            return "alignment" if shifted == moved else ADDRESS
+        silent = [one for one in (p, q) if _is_silent(op, one)]
+        if op in GROUPS["store"] and len(silent) == 1:
+            x, y, word = silent[0]
+            mate = Point(x, y ^ _NOISE, (word ^ _NOISE << 8 * (x & 3)) & ALL_BITS)
+            if len(set(self.seen(op, [silent[0], mate]))) == 1:
+                return "silent"
+        return DATA
+
+    def why_wrong(self, op: str, point: Point) -> str:
+        """The property of the operands on which it goes wrong. Empty if it always does."""
+        if is_access(op):
+            return "alignment" if point.x % OPERATIONS[op].detail else ""
+        dependence = self._fault(op)
+        if dependence.view is None and dependence.usual:
+            return ""
+        return dependence.name([point], lambda _: None)
+
+    def _result(self, op: str, point: Point) -> str | None:
+        """Other operands, and other instructions of the class, that give the same result."""
+        (r,) = self._results(op, [point])
+        ways = [(r, 0), (0, r), (r, r), (r, 1), (1, r), (r, 64), (r, 96), (r, ALL_BITS)]
+        ways += [(r ^ _NOISE, _NOISE), (r - _NOISE & ALL_BITS, _NOISE)]
+        points, agreeing = [Point(*way) for way in ways], set[Point]()
+        unsupported = self._rig.target.design.unsupported
+        for other in GROUPS[OPERATIONS[op].group]:
+            if runs_alone(other) == other and other not in unsupported:
+                results = self._results(other, points)
+                same = [one for one, result in zip(points, results, strict=True) if result == r]
+                if same and self.leak(other).usual in self.seen(other, same):
+                    return None
+                agreeing.update(same)
+        return f"result={r:#x}" if len(agreeing) > 2 else None
+
+    def _results(self, op: str, points: Sequence[Point]) -> list[int]:
+        image = self._image(op, False)
+        inputs = [_pack(image, op, point) for point in points]
+        results = self._rig.model_of(image).run(SEQUENTIAL, inputs)
+        return [result.outcome.registers[_RESULT] for result in results]
+
+    def _run(
+        self, image: Image, op: str, points: Sequence[Point]
+    ) -> tuple[list[bytes], Sequence[RtlResult]]:
+        """A first run brings the code into the cache, or fetching it would hide a short stall."""
+        inputs, environment = [_pack(image, op, point) for point in points], Environment()
+        self._rig.simulator.load(image)
+        limit, training = cycle_limit(2 * _FOLLOWERS, environment), [_pack(image, op, Point(0, 0))]
+        return inputs, self._rig.simulator.run(environment, training, inputs, limit)
+
+    def _link(self, op: str, waits: bool) -> Image:
+        form = OPERATIONS[op].format
+        one = Instruction(op, _RESULT * (form in (Format.R, Format.I)), _X, _Y * (form != Format.I))
+        one = one._replace(imm=4 * (form is Format.B))  # either way, it goes on with the next
+        first = Instruction("addi", _OTHER, _RESULT if waits else _OTHER, imm=1)
+        rest = [Instruction("addi", _OTHER, _OTHER, imm=1)] * _FOLLOWERS
+        main = Function.of("main", [*rest[:2], one, first, *rest, RET, FENCE])
+        data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),))
+        program, inputs = Program((main,), (data,), "main"), (_BUFFER,) * is_access(op)
+        return self._rig.target.link(program, inputs, all_registers=False)
+
+
+def _is_silent(op: str, point: Point) -> bool:
+    mask, data = lanes(op, point)
+    return point.word & mask == data
+
+
+def _pack(image: Image, op: str, point: Point) -> bytes:
+    """An access finds its word in the cache, and at its own address if the buffer has that."""
+    if not is_access(op):
+        return image.pack_input(Input({_X: point.x, _Y: point.y}))
+    offset = point.x - image.symbols[_BUFFER]
+    offset = offset if 0 <= offset < _BUFFER_BYTES - 4 else offset % 0x800
+    content = (bytes(offset & ~3) + point.word.to_bytes(4, "little")).ljust(_BUFFER_BYTES, b"\0")
+    address = Pointer(_BUFFER, offset)
+    return image.pack_input(Input({_X: address, _Y: point.y}, {_BUFFER: content}), [address])

@@ -1,0 +1,151 @@
+"""`Laboratory`: the order of the experiments, and what they establish."""
+
+from collections.abc import Container, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
+from revizor_rtl.fuzzer.harness.causes import results, sequential
+from revizor_rtl.fuzzer.harness.causes.alone import Alone
+from revizor_rtl.fuzzer.harness.causes.sequential import Transmitter
+from revizor_rtl.fuzzer.harness.causes.steps import Step
+from revizor_rtl.fuzzer.harness.causes.transient import Window, WrongPaths, find_suspects
+from revizor_rtl.fuzzer.harness.causes.trial import Rig, Trial
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import FENCE
+from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, BTU, Observer
+from revizor_rtl.models.rtl.sim.environment import Setting
+from revizor_rtl.models.rtl.sim.simulator import Recording
+from revizor_rtl.oracles.hardware.divergence import Divergence
+
+SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
+_REPLAYED = (Clause.COND, Clause.RSB, Clause.BTB)
+_MOST_PARTINGS = 64  # transfers that are made to go one way
+_MOST_LEAKS = 3  # that are closed in a pair, in search of its first
+
+
+class Attribution(NamedTuple):
+    cause: str
+    transmitter: int | None = None  # the address of the instruction that shows the difference
+    exposes: Source | None = None
+    property: str = ""  # the rest of the signature
+    window: Window | None = None  # of a transient one
+
+
+class Laboratory:
+    def __init__(self, target: Target, max_steps: int, snapshots: bool) -> None:
+        self._rig = Rig(target, max_steps, snapshots)
+        self._core = target.design.manifest.speculation
+        self.alone = Alone(self._rig)
+
+    def locate(self, image: Image, setting: Setting, packed: bytes) -> results.Fault:
+        """Where a run goes wrong."""
+        return results.locate(self.alone, Trial.of(self._rig, image, setting, [packed]))
+
+    def attribute(
+        self,
+        image: Image,
+        contract: Contract,
+        setting: Setting,
+        pair: tuple[bytes, bytes],
+        recordings: Sequence[Recording],
+        divergence: Divergence,
+    ) -> Attribution:
+        """Why the design tells a pair apart."""
+        trial = Trial.of(self._rig, image, setting, pair)
+        for _ in range(_MOST_PARTINGS):
+            a, b = trial.steps()
+            if (parted := sequential.parting(trial, a, b)) is None:
+                break
+            transfer, joined = parted
+            if not (joined and joined.leaks):
+                return _sequential(transfer, contract, divergence)
+            trial = joined
+        else:
+            return Attribution(UNKNOWN)
+
+        differing = sequential.differing_steps(a, b)
+        if found := sequential.by_itself(self.alone, trial, differing):
+            return _sequential(found, contract, divergence)
+
+        squashed = _squashed(recordings, divergence)
+        window, rivals, closed = self._window(trial, contract, a, squashed, divergence)
+        # A fence on the right path ends many a leak that needs no guess. So that is not enough
+        # unless the design shows some sign of guessing, and even then other experiments come first.
+        is_clean = window is not None and not window.gate.disturbs(a)
+        guesses = bool(squashed) or self._may_guess_unseen(rivals)
+        if not (is_clean or guesses):
+            window, rivals, closed = None, [], closed or trial
+        if differing and not (window and window.is_borne_out and (is_clean or squashed)):
+            has_rival = None if closed else partial(_has_rival, rivals)
+            subject = self.alone, closed or trial, a, differing
+            if found := sequential.in_place(*subject, has_rival, guesses):
+                return _sequential(found, contract, divergence)
+        return _transient(image, window, squashed) if window else Attribution(UNKNOWN)
+
+    def _may_guess_unseen(self, rivals: Sequence[Window]) -> bool:
+        target = self._rig.target
+        causes = [CAUSES[window.guess.clause] for window in rivals] or [ANY_CAUSE]
+        return not all(map(target.reports, causes)) and (
+            not target.measured or target.measured.window > 0
+        )
+
+    def _window(
+        self,
+        trial: Trial,
+        contract: Contract,
+        run: list[Step],
+        squashed: Sequence[str],
+        divergence: Divergence,
+    ) -> tuple[Window | None, list[Window], Trial | None]:
+        """The guess that the leak needs, all that it may need, and a trial that needs none."""
+        if not self._core.window:
+            return None, [], trial
+        window, rivals = None, list[Window]()
+        for _ in range(_MOST_LEAKS):
+            paths = WrongPaths(trial, contract, run)
+            rivals += (needed := paths.needed(squashed))
+            if (found := paths.choose(needed, squashed)) is None:
+                return window, rivals, None if rivals else paths.closed
+            window = found
+            # One of those that were closed may have been a leak too, and the first to show.
+            trial = window.gate.shut(trial)
+            left = trial.divergence() if paths.has_closed_any else None
+            if left is None or left.cycle != divergence.cycle:
+                break
+        return window, rivals, None
+
+
+def _squashed(recordings: Sequence[Recording], divergence: Divergence) -> list[str]:
+    """The window that was open at the divergence closes with the first squash after it."""
+    squashes = [squash for run in recordings for squash in run.squashes if squash.transient]
+    squashes.sort(key=lambda s: (s.cycle < divergence.cycle, abs(s.cycle - divergence.cycle)))
+    return list(dict.fromkeys(squash.cause for squash in squashes))
+
+
+def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
+    """With none to go by, the experiments have not ruled out any."""
+    ends = {window.suspect.transmitter for window in rivals}
+    contracts = dict.fromkeys(window.suspect.contract for window in rivals)
+    found = (suspect for contract in contracts for suspect in find_suspects(trial, contract))
+    return not rivals or any(suspect.transmitter in ends for suspect in found)
+
+
+def _sequential(found: Transmitter, contract: Contract, divergence: Divergence) -> Attribution:
+    """Both the predictors and the timing must keep a hidden outcome, and either may fail to."""
+    name = found.property
+    if contract.hides_branches and name == sequential.OUTCOME:
+        name = "predictor" if divergence.observer is Observer.PREDICTOR else "timing"
+    return Attribution(SEQUENTIAL_CAUSE, found.pc, found.exposes, name)
+
+
+def _transient(image: Image, window: Window, squashed: Container[str]) -> Attribution:
+    """A wrong branch trace sends fetch where a predictor could. Only a squash says which did."""
+    clause, suspect = window.guess.clause, window.suspect
+    is_replayed = clause in _REPLAYED and BTU in squashed and CAUSES[clause] not in squashed
+    cause = BTU if is_replayed else CAUSES[clause]
+    passes = any(image.instruction_at(pc).op == FENCE.op for pc in suspect.path) * PAST_FENCE
+    if not window.has_transmitter:
+        return Attribution(cause, property=passes, window=window)
+    return Attribution(cause, suspect.transmitter, suspect.exposes, passes, window)

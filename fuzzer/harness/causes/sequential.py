@@ -1,0 +1,187 @@
+"""Experiments that show a leak to come from an instruction that the program really executes."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import Source
+from revizor_rtl.fuzzer.harness.causes.alone import ADDRESS, DATA, Alone, is_access, runs_alone
+from revizor_rtl.fuzzer.harness.causes.steps import Point, Step, side_by_side
+from revizor_rtl.fuzzer.harness.causes.trial import Edits, Trial, jump
+from revizor_rtl.models.isa.program.ir import NOP, Instruction
+from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+
+IN_CONTEXT, OUTCOME = "in-context", "outcome"
+
+_MOST_POINTS = 64  # pairs of operands that are tried for each kind of instruction
+_BRANCHES = (*GROUPS["branch"], *GROUPS["level-branch"])
+
+Differing = Sequence[tuple[Step, Step]]
+"""The instructions whose values differ between two runs, in the order in which they run."""
+
+
+class Transmitter(NamedTuple):
+    pc: int
+    exposes: Source
+    property: str  # of its operands, that the design shows
+
+
+def differing_steps(a: list[Step], b: list[Step]) -> Differing:
+    return [(x, y) for x, y in side_by_side(a, b) if x != y]
+
+
+def parting(trial: Trial, a: list[Step], b: list[Step]) -> tuple[Transmitter, Trial | None] | None:
+    """The first transfer that goes another way in each run, and the trial in which it cannot.
+
+    That is None if the program would then have no end.
+    """
+    shared = next((n for n, (x, y) in enumerate(side_by_side(a, b), 1) if x.taken != y.taken), None)
+    if shared is None:
+        shared = sum(1 for _ in side_by_side(a, b))
+        if not shared or shared == len(a) == len(b):
+            return None
+    step, one = a[shared - 1], trial.at(a[shared - 1].pc)
+    if one.op in _BRANCHES:
+        ways = [settled(one, step.taken), settled(one, not step.taken)]
+        found = Transmitter(step.pc, Source.OUTCOME, OUTCOME)
+    elif one.op in GROUPS["jump"] and a[shared:]:
+        ways = [jump(step.pc, a[shared].pc, one.rd)]
+        found = Transmitter(step.pc, Source.TARGET, str(Source.TARGET))
+    else:  # it traps in one run
+        ways, found = [NOP], Transmitter(step.pc, Source.ADDRESS, ADDRESS)
+    trials = (trial.edited({step.pc: way}) for way in ways if way != one)
+    return found, next((joined for joined in trials if joined.leaks is not None), None)
+
+
+def by_itself(alone: Alone, trial: Trial, differing: Differing) -> Transmitter | None:
+    """The first instruction that shows its operands when it runs on them with nothing around it."""
+    cases: dict[str, dict[tuple[Point, Point], int]] = {}
+    for number, (x, y) in enumerate(differing):
+        if (op := runs_alone(trial.at(x.pc).op)) and len(cases.setdefault(op, {})) < _MOST_POINTS:
+            cases[op].setdefault((x.point, y.point), number)
+    shown = []
+    for op, numbers in cases.items():
+        seen = alone.seen(op, [point for pair in numbers for point in pair])
+        sides = zip(numbers.values(), seen[::2], seen[1::2], strict=True)
+        shown += [(number, op) for number, left, right in sides if left != right]
+    if not shown:
+        return None
+    number, op = min(shown)
+    x, y = differing[number]
+    name = alone.why_seen(op, x.point, y.point)
+    return Transmitter(x.pc, _exposed(op, x, y, name), name)
+
+
+def in_place(
+    alone: Alone,
+    trial: Trial,
+    run: list[Step],
+    differing: Differing,
+    has_rival: Callable[[Trial], bool] | None,
+    guesses: bool,
+) -> Transmitter | None:
+    """The last instruction that the leak needs to see the difference, if it leaks that itself.
+
+    `has_rival` says whether a wrong path might still carry the difference. It is None if
+    experiments have ruled out all that the model knows. With `guesses`, the design may take others.
+    """
+    latest = {x.pc: (x, y) for x, y in differing}
+    order = list(dict.fromkeys(x.pc for x, _ in reversed(differing)))
+    blind = _blinded(trial, run, differing)
+
+    def without(count: int) -> Trial:
+        return trial.edited({pc: blind[pc] for pc in order[:count] if pc in blind})
+
+    count = bisect_left(range(len(order) + 1), True, 1, key=lambda n: not without(n).leaks)
+    if count > len(order) or without(count).leaks is None:
+        return None
+    last, (x, y) = without(count - 1), latest[order[count - 1]]
+    one = trial.at(x.pc)
+    if one.rd:  # a leak that needs its result is that of whatever uses it
+        unused = one._replace(rd=0)
+        cut = last.replaced(x.pc, [unused, NOP._replace(rd=one.rd)])
+        last_cut = cut if one.rd in (one.rs1, one.rs2) else last.edited({x.pc: unused})
+        if not (last_cut and last_cut.leaks):
+            return None
+        last = last_cut if has_rival and not has_rival(last_cut) else last
+    elif has_rival:
+        return None  # a wrong path may load what it stores
+    elif guesses and one.op in GROUPS["store"]:
+        wiped = last.replaced(x.pc, [one, one._replace(rs2=0)])
+        if not (wiped and wiped.leaks):
+            return None
+    if has_rival and has_rival(last):
+        # The edit may have ended the leak by its timing, or by starving the wrong path.
+        seeing, blinded = (_masked(last, x.pc, blind[x.pc], mask) for mask in (-1, 0))
+        if not (seeing and blinded and has_rival(blinded)):
+            return None
+        if not seeing.leaks or blinded.leaks:
+            return None
+    if known := by_itself(alone, trial, [pair for pair in differing if pair[0].pc == x.pc]):
+        return known
+    name = IN_CONTEXT
+    if x.taken != y.taken:
+        name = OUTCOME
+    elif is_access(one.op):
+        name = ADDRESS if x.point.x != y.point.x else DATA
+    return Transmitter(x.pc, _exposed(one.op, x, y, name), name)
+
+
+def _blinded(trial: Trial, run: list[Step], differing: Differing) -> Edits:
+    """For each instruction, the nearest that works on the same values in both runs."""
+    outcomes: dict[int, set[bool]] = {}
+    for step in run:
+        outcomes.setdefault(step.pc, set()).add(step.taken)
+    edits: dict[int, Instruction] = {}
+    for x, y in differing:
+        one = edits.get(x.pc) or trial.at(x.pc)
+        effect = OPERATIONS[one.op].effect
+        if one.op in _BRANCHES and (len(outcomes[x.pc]) == 1 or x.taken != y.taken):
+            edits[x.pc] = settled(one, x.taken)
+        elif effect is Effect.COMPUTE:
+            same = x.point.x == y.point.x, x.point.y == y.point.y
+            edits[x.pc] = one._replace(rs1=one.rs1 * same[0], rs2=one.rs2 * same[1])
+        elif effect is Effect.STORE and x.point._replace(y=0) == y.point._replace(y=0):
+            edits[x.pc] = one._replace(rs2=0)
+        elif effect in (Effect.LOAD, Effect.STORE):
+            edits[x.pc] = NOP._replace(rd=one.rd)
+    return edits
+
+
+def _masked(trial: Trial, address: int, blind: Instruction, mask: int) -> Trial | None:
+    """With the operand that `blind` leaves out passed through a mask. Its timing is that of any."""
+    one = trial.at(address)
+    spare = next((n for n in range(31, GP, -1) if n not in trial.image.registers), None)
+    if one.op != blind.op or one.op in _BRANCHES or one == blind:
+        return None
+    source = one.rs2 if one.rs2 != blind.rs2 else one.rs1
+    spare = spare or source
+    rs1, rs2 = (
+        spare if n == source and not kept else n
+        for n, kept in ((one.rs1, blind.rs1), (one.rs2, blind.rs2))
+    )
+    code = [Instruction("andi", spare, source, imm=mask), one._replace(rs1=rs1, rs2=rs2)]
+    return trial.replaced(address, code)
+
+
+def settled(branch: Instruction, taken: bool) -> Instruction:
+    """The branch of its kind that always goes this way."""
+    op = branch.op[: branch.op.rfind("b")] + ("beq" if taken else "bne")
+    return branch._replace(op=op, rs1=0, rs2=0)
+
+
+def _exposed(op: str, x: Step, y: Step, name: str) -> Source:
+    if name == OUTCOME:
+        return Source.OUTCOME
+    if name.startswith("result"):
+        return Source.RESULT
+    if is_access(op):
+        if name.startswith((ADDRESS, "alignment")):
+            return Source.ADDRESS
+        if op in GROUPS["load"]:
+            return Source.RESULT
+        return Source.RS2 if x.point.y != y.point.y else Source.MEMORY
+    is_second = x.point.x == y.point.x or name.startswith(("rs2", "amount"))
+    return Source.RS2 if is_second else Source.RS1

@@ -1,0 +1,164 @@
+"""`Trial`: a test case whose code is edited in place, so that no address moves."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.fuzzer.harness.causes.steps import Step, steps_of
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.emulator.model import Model, ModelResult, Status
+from revizor_rtl.models.isa.program.encoding import BRANCH_REACH, JUMP_REACH, assemble, decode
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, is_landing_pad
+from revizor_rtl.models.isa.program.machine import EXECUTE
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
+from revizor_rtl.models.rtl.sim.environment import Setting
+from revizor_rtl.models.rtl.sim.simulator import RtlResult, Simulator
+from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
+
+Edits = Mapping[int, Instruction]
+"""By address. They name no symbols."""
+
+_SLACK_STEPS = 1000
+
+
+class Rig:
+    """A model and a simulator for edited code, so that those of the test case stay as they are."""
+
+    def __init__(self, target: Target, max_steps: int, snapshots: bool) -> None:
+        self.target, self._model = target, Model(max_steps)
+        self.simulator = Simulator(target.build, target.observers, snapshots)
+        self._loaded: Image | None = None
+        # Where a fence stops nothing, a window's worth of no-ops does.
+        self.passes_fences = bool(target.measured and target.measured.passes_fences)
+        window = target.design.manifest.speculation.window
+        self.barrier = [NOP] * window if self.passes_fences else [FENCE]
+
+    def model_of(self, image: Image) -> Model:
+        if image is not self._loaded:
+            self._model.load(image)
+            self._loaded = image
+        return self._model
+
+
+def jump(source: int, target: int, link: int = 0) -> Instruction:
+    return Instruction("jal", link, imm=target - source)
+
+
+@dataclass(frozen=True)
+class Trial:
+    rig: Rig
+    image: Image  # without the edits
+    setting: Setting
+    inputs: Sequence[bytes]
+    length: int  # of its longest run, in instructions
+    edits: Edits = field(default_factory=dict)
+    detours: int = 0  # the bytes that they take
+
+    @classmethod
+    def of(cls, rig: Rig, image: Image, setting: Setting, inputs: Sequence[bytes]) -> "Trial":
+        runs = rig.model_of(image).run(SEQUENTIAL, [*inputs, *setting.training])
+        return cls(rig, image, setting, inputs, max(run.instructions for run in runs))
+
+    def at(self, address: int) -> Instruction:
+        word = int.from_bytes(self.image.read(address, 4), "little")
+        return self.edits.get(address) or decode(word)
+
+    def edited(self, edits: Edits) -> "Trial":
+        return replace(self, edits={**self.edits, **edits})
+
+    def fenced(self, address: int) -> "Trial":
+        """With a fence before the instruction there. Both run in a detour behind the program."""
+        address += 4 * is_landing_pad(self.at(address))
+        one, start = self.at(address), self._detour_from(address)
+        if start is None:
+            return self.edited({address: FENCE})
+        moved, last = start + 4 * len(self.rig.barrier), list[Instruction]()
+        if one.op in GROUPS["branch"]:
+            one, last = one._replace(imm=8), [jump(moved + 8, address + one.imm)]
+        elif one.op in DIRECT_TRANSFERS:
+            one = one._replace(imm=address + one.imm - moved)
+        code = [*self.rig.barrier, one, jump(moved + 4, address + 4), *last]
+        return self._with_detour(start, code, {address: jump(address, start)})
+
+    def replaced(self, address: int, code: Sequence[Instruction]) -> "Trial | None":
+        """With up to three instructions, none a transfer, in place of the one there."""
+        if (start := self._detour_from(address)) is None:
+            return None
+        back = jump(start + 4 * len(code), address + 4)
+        return self._with_detour(start, [*code, back], {address: jump(address, start)})
+
+    def fenced_if_taken(self, address: int) -> "Trial | None":
+        """With a fence between the branch there and its target, and on no other path to that."""
+        one, start = self.at(address), self._detour_from(address)
+        if one.op not in GROUPS["branch"] or start is None or abs(start - address) >= BRANCH_REACH:
+            return None
+        code = [*self.rig.barrier, jump(start + 4 * len(self.rig.barrier), address + one.imm)]
+        return self._with_detour(start, code, {address: one._replace(imm=start - address)})
+
+    def on_model(self) -> Model:
+        return self.rig.model_of(self.patched)
+
+    def steps(self) -> list[list[Step]]:
+        return [steps_of(self.on_model(), self.patched, packed) for packed in self.inputs]
+
+    @cached_property
+    def results(self) -> tuple[Sequence[ModelResult], Sequence[RtlResult]] | None:
+        """On the model and on the design. None if the edits leave a run without an end."""
+        model, (environment, training, limit) = self.on_model(), self.setting
+        with model.within(4 * self.length + _SLACK_STEPS):
+            expected = model.run(SEQUENTIAL, [*self.inputs, *training])
+        if any(result.status != Status.ENDED for result in expected):
+            return None
+        self.rig.simulator.load(self.patched)
+        found = self.rig.simulator.run(environment, training, self.inputs, limit)
+        return expected[: len(found)], found
+
+    @property
+    def leaks(self) -> bool | None:
+        """Whether the design tells the two inputs apart. None if they do not run to their ends."""
+        if self.results is None or any(result.hung for result in self.results[1]):
+            return None
+        first, second = self.results[1]
+        return first.digests[:] != second.digests[:]
+
+    def divergence(self) -> Divergence | None:
+        simulator, (environment, training, limit) = self.rig.simulator, self.setting
+        simulator.load(self.patched)
+        a, b = (simulator.record(environment, training, one, limit) for one in self.inputs)
+        return find_divergence(a, b, self.image.machine.probe)
+
+    @cached_property
+    def patched(self) -> Image:
+        if not self.edits:
+            return self.image
+        image, start = self.image, self._room.start
+        words = [(at, assemble([one], at, {})) for at, one in self.edits.items()]
+        added = [(start, self.detours)] * bool(self.detours)
+        return replace(image, segments=(*image.segments, *words), code=(*image.code, *added))
+
+    def _with_detour(self, start: int, code: Sequence[Instruction], edits: Edits) -> "Trial":
+        placed = {start + 4 * number: one for number, one in enumerate(code)}
+        return replace(
+            self, edits={**self.edits, **edits, **placed}, detours=self.detours + 4 * len(code)
+        )
+
+    def _detour_from(self, address: int) -> int | None:
+        start = self._room.start + self.detours
+        is_near = abs(start - address) < JUMP_REACH - BRANCH_REACH
+        return (
+            start
+            if is_near and start + 4 * (len(self.rig.barrier) + 3) <= self._room.stop
+            else None
+        )
+
+    @cached_property
+    def _room(self) -> range:
+        """Executable memory that holds nothing, as near to the entry as there is any."""
+        image, spaces = self.image, [range(0)]
+        for region in (region for region in image.regions if region.permissions & EXECUTE):
+            ends = (at + len(x) for at, x in image.segments if region.address <= at < region.end)
+            start = max(ends, default=region.address)
+            spaces.append(range(start + -start % 4, region.end))
+        return min(spaces, key=lambda space: (not space, abs(space.start - image.entry)))

@@ -1,0 +1,230 @@
+"""`designs test`: whether a design is attached well enough for a campaign's verdict to count."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal, NamedTuple
+
+from revizor_rtl.contracts.contract import CAUSES, SEQUENTIAL
+from revizor_rtl.fuzzer.generator.builder import SANDBOX
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
+from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.claims import refutations
+from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.tally import Tally
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.inputs import Input, Pointer
+from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, Line
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS
+from revizor_rtl.models.isa.spec.table import GROUPS, by_class
+from revizor_rtl.models.rtl.manifest.interface import Observer
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
+from revizor_rtl.support.errors import ToolError
+
+_A0, _A1 = REGISTER_NUMBERS["a0"], REGISTER_NUMBERS["a1"]
+_SECRET = 0x2A0
+_PROGRAMS, _PROGRAMS_OF_ONE = 200, 6
+_ENVIRONMENTS = [Environment(n, 1 + 3 * n, 1 + 4 * n, 2 * (n % 3)) for n in range(8)]
+_LOAD = Instruction("lw", _A1, GP, imm=64)
+_CONTROLS: dict[str, Sequence[Line]] = {
+    "a secret branch": [Instruction("beq", 0, _A0, symbol=".L0"), _LOAD, *[NOP] * 16, ".L0"],
+    "a secret address": [Instruction("add", _A1, _A0, GP), Instruction("lw", _A1, _A1), _LOAD],
+}
+_STALE = "A core with a data cache needs memory.data_cache, and stubs.flush to empty it."
+_BREACH = "a breach of the bus protocol stops every program"
+_TRAPS = (
+    "Say how the core traps: isa.trap, isa.traps, isa.misaligned, isa.access_faults, and ecall or "
+    "ebreak in isa.unsupported."
+)
+
+
+class Check(NamedTuple):
+    name: str
+    status: Literal["ok", "failed", "skipped"]
+    detail: str
+    hint: str = ""
+
+
+def _judged(name: str, problem: str, hint: str, otherwise: str) -> Check:
+    return Check(name, "failed", problem, hint) if problem else Check(name, "ok", otherwise)
+
+
+def examine_design(target: Target) -> list[Check]:
+    """Runs RTL, so it belongs in a worker."""
+    examiner = _Examiner(target)
+    try:
+        checks = [examiner.reset()]
+    except ToolError as error:
+        checks = [Check("reset", "failed", error.message, error.hint)]
+    if checks[0].status == "failed":
+        return [*checks, Check("the rest", "skipped", "nothing else can run")]
+    checks.append(examiner.determinism())
+    if checks[-1].status == "failed":
+        return [*checks, Check("the rest", "skipped", "no result could be trusted")]
+    checks += examiner.agreement()
+    return [*checks, examiner.protocol(), examiner.cache(), examiner.claims(), *examiner.controls()]
+
+
+class _Examiner:
+    def __init__(self, target: Target) -> None:
+        self._target, self._bench = target, Bench(target, SEQUENTIAL)
+        self._breaches: list[str] = []  # of the bus protocols
+        self._programs = 0
+
+    def _staged(self, lines: Sequence[Line]) -> Iterator[tuple[Setting, list[bytes]]]:
+        """Two inputs that differ in `a0`, in each of some environments."""
+        image = self._bench.load(program_of(lines), (SANDBOX,))
+        inputs = [image.pack_input(Input({GP: Pointer(SANDBOX), _A0: n})) for n in (0, _SECRET)]
+        for number, environment in enumerate(_ENVIRONMENTS):
+            limit = cycle_limit(len(lines), environment)
+            yield Setting(environment, inputs[: number % 2], limit), inputs
+
+    def _seeing(self, lines: Sequence[Line]) -> set[Observer]:
+        runs = [self._bench.run(*staged) for staged in self._staged(lines)]
+        sides = (zip(Observer, a.digests, b.digests, strict=True) for a, b in runs)
+        return {observer for side in sides for observer, a, b in side if a != b}
+
+    def reset(self) -> Check:
+        staged = self._staged([Instruction("addi", _A1, _A0, imm=1)])
+        results = (self._bench.diagnose_result(setting, inputs[1]) for setting, inputs in staged)
+        wrong = next(filter(None, results), None)
+        problem = f"it boots, but after one addition {wrong.detail}" if wrong else ""
+        hint = f"Check the data bus's ports and memory.data.\n{_STALE}"
+        start = self._target.machine.reset_vector
+        return _judged("reset", problem, hint, f"it starts at {start:#010x} and runs the stubs")
+
+    def determinism(self) -> Check:
+        bench, lines = self._bench, _CONTROLS["a secret branch"]
+
+        def repeats() -> bool:
+            runs = ((*staged, bench.run(*staged)) for staged in self._staged(lines))
+            return all(bench.runs_alike_from_reset(*run) for run in runs)
+
+        if bench.simulator.snapshots and repeats():
+            return Check("determinism", "ok", "runs repeat, from a snapshot and from reset")
+        bench.drop_snapshots()
+        return _judged(
+            "determinism",
+            "" if repeats() else "two runs of one input from reset differ",
+            "Look for DPI code that keeps state, or reads a clock or a file.",
+            "runs repeat from reset. Snapshots do not work on it, so campaigns are slower.",
+        )
+
+    def _run(self, features: Features, profile: Profile, count: int) -> tuple[str, Tally]:
+        """What went wrong first, and a tally of the programs that agreed with the model.
+
+        With one input each, no program can show a leak.
+        """
+        runner = CaseRunner(Recipe(self._target, SEQUENTIAL, features, 1, 1, profile=profile))
+        agreed = Tally()
+        for result in map(runner, map(Task, range(count))):
+            self._programs += 1
+            if not result.findings:
+                agreed.add(result.tally)
+            for finding in result.findings:
+                if not finding.diagnosis.place.startswith("revizor_"):
+                    return finding.diagnosis.detail, agreed
+                self._breaches.append(finding.diagnosis.detail.partition(": ")[2])
+        return "", agreed
+
+    def agreement(self) -> Iterator[Check]:
+        unsupported = self._target.design.unsupported
+        features, wrong = Features.select(unsupported=unsupported), {}
+        singles, agreeing = one_at_a_time(features), 0
+        if not singles:
+            yield Check("instructions", "failed", "isa.unsupported leaves none to run")
+            return
+        for mnemonic, (own, profile) in singles.items():
+            problem, agreed = self._run(own, profile, _PROGRAMS_OF_ONE)
+            agreeing += bool(agreed.executions)
+            if problem:
+                wrong[mnemonic] = problem.partition("; ")[0]
+        if wrong:
+            first, names = next(iter(wrong)), list(by_class(wrong, unsupported))
+            hint = f"If the core lacks them, say so: isa.unsupported = {names}".replace("'", '"')
+            if all(mnemonic in GROUPS["load"] + GROUPS["store"] for mnemonic in wrong):
+                hint = f"Check the byte strobes and isa.misaligned.\n{_STALE}"
+            problem = f"{', '.join(wrong)} went wrong. With {first}, {wrong[first]}"
+            yield Check("instructions", "failed", problem, hint)
+            yield Check("programs", "skipped", "they need those instructions")
+            return
+        if agreeing < len(singles):
+            yield Check("instructions", "skipped", f"{_BREACH} for {len(singles) - agreeing}")
+        else:
+            yield Check("instructions", "ok", f"{agreeing} agree with the model, one at a time")
+
+        faults = Features.select(["faults"], unsupported=unsupported)
+        keep = "`revizor fuzz{}` saves such a program, and minimises it."
+        for name, own, hint in (
+            ("programs", features, f"{_STALE}\n{keep.format('')}"),
+            ("traps", faults, f"{_TRAPS}\n{keep.format(' --include faults')}"),
+        ):
+            problem, agreed = self._run(own, GENERAL, _PROGRAMS)
+            count = agreed.traps if name == "traps" else agreed.executions
+            if problem or count:
+                which = "that trap " * (name == "traps")
+                agree = f"{count} random programs {which}agree with the model"
+                yield _judged(name, problem, hint, agree)
+            else:
+                yield Check(name, "skipped", "no program traps" if agreed.executions else _BREACH)
+
+    def protocol(self) -> Check:
+        buses = self._target.design.manifest.buses.present().values()
+        checked = [
+            bus.protocol for bus in buses if bus.checks and bus.protocol not in ("sram", "native")
+        ]
+        if not checked:
+            return Check("bus protocol", "skipped", "these buses have no rules that are checked")
+        hint = "Correct the bus's protocol or ports. If the core means it, set checks = false."
+        kept = (
+            f"{' and '.join(dict.fromkeys(checked))} kept in {self._programs} programs with stalls"
+        )
+        return _judged("bus protocol", "".join(self._breaches[:1]), hint, kept)
+
+    def cache(self) -> Check:
+        """A cache that the data region bypasses would give a quiet pass."""
+        (environment, _, limit), inputs = next(self._staged([_LOAD, FENCE] * 8))
+        machine, image = self._target.machine, self._bench.image
+        address = (
+            image.symbols[SANDBOX] + _LOAD.imm - machine.data.address + machine.data.bus_address
+        )
+        events = self._bench.simulator.record(environment, [], inputs[0], limit).events
+        reads = [e for e in events if e.observer is Observer.BUS and e.value == address]
+        is_cached, problem = len(reads) < 8, ""
+        hint = _STALE if is_cached else "Move memory.data to where the core caches."
+        if is_cached != machine.data_cache:
+            problem = f"eight loads of one word made {len(reads)} requests, and memory.data_cache "
+            problem += f"is {str(machine.data_cache).lower()}"
+        return _judged("data cache", problem, hint, f"loads are {'not ' * (not is_cached)}cached")
+
+    def claims(self) -> Check:
+        name, found = "manifest's claims", self._target.measured
+        if found is None:
+            return Check(name, "skipped", "the programs that measure the core do not run on it")
+        if errors := list(refutations(self._target.design, found)):
+            problem = "; ".join(error.message for error in errors)
+            return Check(name, "failed", problem, "\n".join(error.hint for error in errors))
+        seen = "no load was seen on a wrong path"
+        if found.window:
+            causes = ", ".join(cause for clause, cause in CAUSES.items() if clause in found.clauses)
+            seen = f"{causes} seen, to a window of {found.window} and a nesting of {found.nesting}"
+            seen += ", and past a fence" * found.passes_fences
+        return Check(
+            name, "ok", seen + f"; lines of {found.line_bytes} bytes" * bool(found.line_bytes)
+        )
+
+    def controls(self) -> Iterator[Check]:
+        seen = {name: self._seeing(lines) for name, lines in _CONTROLS.items()}
+        noisy = self._seeing([Instruction("xori", _A1, _A0, imm=5), *[NOP] * 4])
+        for observer in self._target.observers:
+            sees = " and ".join(name for name in seen if observer in seen[name])
+            problem, hint = "", ""
+            if observer in noisy:
+                problem = "it tells inputs apart that only pass through an `xori`"
+                hint = "It watches a signal that carries data, so every campaign would find a leak."
+            elif not sees:
+                problem = "it sees neither a secret branch nor a secret address"
+                hint = f"Check the signals of observe.{observer}, or the wrapper's port."
+            yield _judged(f"{observer} observer", problem, hint, f"it sees {sees}, and no data")
+        if Observer.TIMING not in self._target.observers:
+            detail = "there is none: give observe.timing, or the wrapper's retire_o"
+            yield Check("timing observer", "skipped", detail)

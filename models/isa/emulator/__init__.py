@@ -1,0 +1,1 @@
+"""The leakage model, which runs programs on Unicorn."""

@@ -1,0 +1,1 @@
+"""Programs and what surrounds them: instructions in order, policies, linking and ELF files."""

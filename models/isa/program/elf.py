@@ -1,0 +1,177 @@
+"""Reads ELF files into plain data, and refuses those that are not RV32IM."""
+
+import io
+import struct
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elftools.elf.elffile import ELFFile
+
+from revizor_rtl.models.isa.program.ir import SourceLine
+from revizor_rtl.models.isa.spec.table import LIBRA
+from revizor_rtl.support.errors import UsageError
+
+MAX_IMAGE_BYTES = 64 << 20
+TAG_SECTION = ".revizor.tags"
+_WRITE, _ALLOC, _EXECUTE = 1, 2, 4
+_RVC, _FLOAT_ABI, _RVE = 1, 6, 8
+_LIBRA = {operation.match & 0x7F for operation in LIBRA}
+_COMPRESSED = "built with compressed instructions (the C extension)"
+_REBUILD = "Build it with -march=rv32im -mabi=ilp32."
+
+
+class Section(NamedTuple):
+    name: str
+    address: int
+    content: bytes
+    align: int
+    writable: bool
+    executable: bool
+    data_words: frozenset[int] = frozenset()  # the addresses in code that are not instructions
+
+    @property
+    def end(self) -> int:
+        return self.address + len(self.content)
+
+
+class ElfSymbol(NamedTuple):
+    name: str
+    address: int
+    size: int
+    section: int | None  # in Elf.sections; None for a constant
+    is_function: bool
+    is_global: bool
+
+
+class ElfRelocation(NamedTuple):
+    address: int
+    type: int
+    symbol: ElfSymbol
+    addend: int
+
+
+@dataclass(frozen=True)
+class Elf:
+    is_object: bool
+    entry: int
+    sections: list[Section]  # those that take memory
+    symbols: list[ElfSymbol]
+    relocations: list[ElfRelocation]
+    lines: dict[int, SourceLine]  # by address
+    tags: dict[int, tuple[int, int]] = field(default_factory=dict)  # likewise: see spelling.py
+    content: bytes = b""  # the file
+
+
+def read_elf(content: bytes, origin: Path) -> Elf:
+    try:
+        return replace(_read(ELFFile(io.BytesIO(content)), origin), content=content)
+    except UsageError:
+        raise
+    except Exception as error:  # pyelftools fails in many ways on a damaged file
+        raise UsageError(f"{origin}: the ELF file is damaged: {error}", "Build it again.") from None
+
+
+def writable_spans(content: bytes) -> list[range]:
+    """Of a file that `read_elf` has accepted. Only a loader writes to the tables of addresses."""
+    return [
+        range(header["sh_addr"], header["sh_addr"] + header["sh_size"])
+        for header in ELFFile(io.BytesIO(content)).iter_sections()
+        if header["sh_flags"] & _ALLOC and header["sh_flags"] & _WRITE
+        if not header.name.startswith((".got", ".data.rel.ro"))
+    ]
+
+
+def _check_header(file: Any, origin: Path) -> None:
+    if file["e_machine"] != "EM_RISCV" or not file.little_endian:
+        raise UsageError(f"{origin}: built for {file.get_machine_arch()}, not RISC-V", _REBUILD)
+    if file.elfclass != 32:
+        raise UsageError(f"{origin}: this is an RV64 binary, and only RV32 is supported", _REBUILD)
+    if file["e_flags"] & _RVC:
+        raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
+    if file["e_flags"] & (_FLOAT_ABI | _RVE):
+        raise UsageError(f"{origin}: built for an ABI other than ilp32", _REBUILD)
+    if file["e_type"] not in ("ET_REL", "ET_EXEC"):
+        raise UsageError(
+            f"{origin}: shared and position-independent files do not load", "Use -static."
+        )
+
+
+def _read(file: Any, origin: Path) -> Elf:
+    _check_header(file, origin)
+    if file["e_type"] == "ET_REL":
+        return Elf(True, 0, [], [], [], {})
+
+    headers = list(file.iter_sections())
+    loaded = {i: h for i, h in enumerate(headers) if h["sh_flags"] & _ALLOC and h["sh_size"]}
+    if sum(header["sh_size"] for header in loaded.values()) > MAX_IMAGE_BYTES:
+        raise UsageError(f"{origin}: needs more than the limit of {MAX_IMAGE_BYTES >> 20} MiB")
+    sections = [
+        Section(
+            h.name,
+            h["sh_addr"],
+            h.data(),
+            max(h["sh_addralign"], 1),
+            writable=bool(h["sh_flags"] & _WRITE),
+            executable=bool(h["sh_flags"] & _EXECUTE),
+        )
+        for h in loaded.values()
+    ]
+
+    index = {number: position for position, number in enumerate(loaded)}
+    symbols = []
+    for table in (h for h in headers if h["sh_type"] == "SHT_SYMTAB"):
+        names = table.stringtable.data()
+        for name, value, size, info, _, number in struct.iter_unpack("<IIIBBH", table.data()):
+            text = names[name : names.index(0, name)].decode(errors="replace")
+            is_function, is_global = info & 15 == 2, info >> 4 != 0
+            symbols.append(ElfSymbol(text, value, size, index.get(number), is_function, is_global))
+
+    for position, section in enumerate(sections):
+        if section.executable:
+            own = [symbol for symbol in symbols if symbol.section == position]
+            sections[position] = _with_data_marks(section, own, origin)
+
+    relocations = [
+        ElfRelocation(address, info & 0xFF, symbols[info >> 8], addend)
+        for h in headers
+        if h["sh_type"] == "SHT_RELA" and h["sh_info"] in loaded
+        for address, info, addend in struct.iter_unpack("<IIi", h.data())
+    ]
+    entries = b"".join(h.data() for h in headers if h.name == TAG_SECTION)
+    tags = {address: (tag, twin) for address, tag, twin in struct.iter_unpack("<3I", entries)}
+    return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file), tags)
+
+
+def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -> Section:
+    """The symbols $x and $d, among a section's own, tell its code from its data."""
+    marks = {s.address: s.name[:2] for s in symbols if s.name[:2] in ("$x", "$d")}
+    data: set[int] = set()
+    for start, end in pairwise([*sorted(marks), section.end]):
+        content = section.content[start - section.address : end - section.address]
+        if marks[start] == "$d":
+            data.update(range(start & ~3, end, 4))
+        elif any(byte and byte & 3 != 3 and byte & 0x7F not in _LIBRA for byte in content[::4]):
+            # `.option rvc` leaves the header's flag clear.
+            raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
+    return section._replace(data_words=frozenset(data))
+
+
+def _source_lines(file: Any) -> dict[int, SourceLine]:
+    lines: dict[int, SourceLine] = {}
+    if not file.get_section_by_name(".debug_info"):
+        return lines
+    dwarf = file.get_dwarf_info(relocate_dwarf_sections=False, follow_links=False)
+    for unit in dwarf.iter_CUs():
+        table = dwarf.line_program_for_CU(unit)
+        if table is None:
+            continue
+        files = [Path(entry.name.decode(errors="replace")).name for entry in table["file_entry"]]
+        first = 0 if table["version"] >= 5 else 1
+        rows = [entry.state for entry in table.get_entries() if entry.state]
+        for row, after in pairwise(rows):
+            if row.line and not row.end_sequence and after.address - row.address < 1 << 20:
+                line = SourceLine(files[row.file - first], row.line)
+                lines.update(dict.fromkeys(range(row.address, after.address, 4), line))
+    return lines

@@ -1,0 +1,229 @@
+"""Links a program, with the stubs around it, for one machine."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from revizor_rtl.models.isa.program import stubs
+from revizor_rtl.models.isa.program.encoding import assemble, lay_out
+from revizor_rtl.models.isa.program.image import Image, data_size, unnamed_span
+from revizor_rtl.models.isa.program.ir import (
+    FENCE,
+    DataObject,
+    Instruction,
+    Program,
+    SourceLine,
+    Symbol,
+)
+from revizor_rtl.models.isa.program.machine import EXECUTE, READ, Machine, Region
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
+from revizor_rtl.support.errors import UsageError
+
+BUFFER_ALIGN = 64
+FIRST_OBJECT = 0x100  # past the register block
+_MIN_STACK_BYTES = 0x400
+_ROOM_BYTES = 0x400
+_ALL_REGISTERS = tuple(range(SP, 32))
+
+
+@dataclass(frozen=True)
+class Executable:
+    """Code and data at fixed addresses: a linked ELF file, or a placed `Program`."""
+
+    regions: tuple[Region, ...]  # what it needs of memory
+    segments: tuple[tuple[int, bytes], ...]
+    code: tuple[tuple[int, int], ...]
+    entry: int
+    symbols: Mapping[str, int]
+    sizes: Mapping[str, int]
+    jump_targets: tuple[int, ...]
+    return_sites: tuple[int, ...]
+    listing: tuple[int, list[Instruction]] = field(default_factory=lambda: (0, []))
+    lines: Mapping[int, SourceLine] = field(default_factory=dict)
+    file: bytes = b""  # the ELF file that it was read from
+    entry_name: str = ""  # empty for that file's own entry
+
+
+def link(
+    program: Program | Executable,
+    machine: Machine,
+    inputs: tuple[str, ...] = (),
+    all_registers: bool = True,
+    wipes: bool = False,
+) -> Image:
+    """`inputs` are the data symbols that an input fills.
+
+    Without `all_registers`, a run loads and reports only those that the program names. With
+    `wipes`, no copy of the registers stays in memory, where a stray load would find secret ones.
+    """
+    placed = _place(program, machine) if isinstance(program, Program) else program
+    registers = _ALL_REGISTERS
+    if not all_registers and isinstance(program, Program):
+        named = {r for i in placed.listing[1] for r in (i.rd, i.rs1, i.rs2)}
+        registers = (SP, *sorted(register for register in named if register > SP))
+    symbols = [name for name in inputs if unnamed_span(name, machine) is None]
+    sizes = {name: data_size(placed.sizes, name) for name in symbols}
+
+    regions = _regions(placed.regions, machine)
+    boot, next_run = stubs.boot_stub(machine, regions)
+    spans = [(placed.symbols[name], size) for name, size in sizes.items()]
+    around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans, wipes)
+    around.append((machine.reset_vector, boot))
+    image = Image(
+        machine=machine,
+        regions=regions,
+        segments=(*around, *placed.segments),
+        code=(*((at, len(code)) for at, code in around), *placed.code),
+        entry=placed.entry,
+        exit=exit_address,
+        symbols=placed.symbols,
+        sizes=placed.sizes,
+        registers=registers,
+        inputs=tuple(symbols),
+        jump_targets=placed.jump_targets,
+        return_sites=(exit_address, *placed.return_sites),
+        listing=placed.listing,
+        wipes=wipes,
+        lines=placed.lines,
+    )
+    return image if len(symbols) == len(inputs) else replace(image.filling(inputs), inputs=inputs)
+
+
+def without_stubs(image: Image) -> Image:
+    """The image as the program's author knows it, for the models alone: no stubs to jump into, no
+    io region, and no copy of the registers in memory. A barrier stands where the run ends.
+    """
+    machine = image.machine
+    first, last = machine.reset_vector, stubs.program_address(machine)
+    block = machine.data._replace(size=FIRST_OBJECT, permissions=0)
+    rest = Region(block.end, machine.data.size - block.size, machine.data.permissions, block.end)
+    others = [region for region in image.regions if region != machine.data]
+    return replace(
+        image,
+        machine=machine._replace(io=machine.io._replace(size=0)),
+        regions=tuple(sorted([*others, block, rest])),
+        segments=(
+            (image.exit, assemble([FENCE], image.exit, {})),
+            *(segment for segment in image.segments if not first <= segment[0] < last),
+        ),
+        code=tuple(span for span in image.code if not first <= span[0] < last),
+    )
+
+
+def with_buffers(
+    program: Program | Executable, machine: Machine, sizes: Mapping[str, int]
+) -> Program | Executable:
+    """Add zeroed data objects of these names and sizes, each at the start of a line."""
+    if isinstance(program, Program):
+        objects = [
+            DataObject(bytes(size), (Symbol(name, 0, size),), align=BUFFER_ALIGN)
+            for name, size in sizes.items()
+        ]
+        return replace(program, data=(*program.data, *objects))
+
+    ends = [region.end for region in program.regions if region.overlaps(machine.data)]
+    address, symbols = max([machine.data.address + FIRST_OBJECT, *ends]), dict(program.symbols)
+    for name, size in sizes.items():
+        symbols[name] = address + -address % BUFFER_ALIGN
+        address = symbols[name] + size
+        _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
+    return replace(program, symbols=symbols, sizes={**program.sizes, **sizes})
+
+
+def with_room(program: Executable, machine: Machine) -> Executable:
+    """With empty executable memory just below a file's code, if that lies outside the machine's."""
+    lowest = min(region.address for region in program.regions)
+    room = Region(lowest - _ROOM_BYTES, _ROOM_BYTES, READ | EXECUTE, lowest - _ROOM_BYTES)
+    roomy = replace(program, regions=(room, *program.regions))
+    try:
+        stubs.boot_stub(machine, _regions(roomy.regions, machine))
+    except UsageError:
+        return program
+    return roomy if room.address >= 0 else program
+
+
+def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int, ...]:
+    return tuple(
+        address + 4 * number
+        for number, instruction in enumerate(instructions, 1)
+        if instruction.rd and instruction.op in GROUPS["jump"]
+    )
+
+
+def placed_data(program: Program, machine: Machine) -> list[tuple[int, DataObject]]:
+    """Each object with its address."""
+    objects, address = [], machine.data.address + FIRST_OBJECT
+    for data in sorted(program.data, key=lambda data: not data.writable):
+        address += -address % data.align
+        objects.append((address, data))
+        address += len(data.content)
+    _check_fits("data", address + _MIN_STACK_BYTES, machine.data)
+    return objects
+
+
+def _place(program: Program, machine: Machine) -> Executable:
+    start = stubs.program_address(machine)
+    instructions, labels = lay_out(program.lines(), start)
+    _check_fits("code", start + 4 * len(instructions), machine.code)
+
+    symbols, sizes = dict(labels), {}
+    objects = placed_data(program, machine)
+    for address, data in objects:
+        for name, offset, size in data.symbols:
+            symbols[name], sizes[name] = address + offset, size
+
+    taken = {i.symbol for i in instructions if i.symbol and i.op not in DIRECT_TRANSFERS}
+    taken.update(word.symbol for data in program.data for word in data.relocations)
+    return Executable(
+        regions=(),
+        segments=(
+            (start, assemble(instructions, start, symbols)),
+            *((at, _relocate(data, symbols)) for at, data in objects),
+        ),
+        code=((start, 4 * len(instructions)),),
+        entry=symbols[program.entry],
+        symbols=symbols,
+        sizes=sizes,
+        jump_targets=tuple(sorted({labels[name] for name in taken if name in labels})),
+        return_sites=return_sites(instructions, start),
+        listing=(start, instructions),
+    )
+
+
+def _check_fits(name: str, end: int, region: Region) -> None:
+    if end > region.end:
+        raise UsageError(
+            f"the program's {name} is {end - region.end} bytes too large for the design's "
+            f"{name} region of {region.size} bytes",
+            f"Raise memory.{name}.size in the design's manifest.",
+        )
+
+
+def _relocate(data: DataObject, symbols: Mapping[str, int]) -> bytes:
+    content = bytearray(data.content)
+    for offset, symbol, addend, minus in data.relocations:
+        value = symbols[symbol] + addend - (symbols[minus] if minus else 0)
+        content[offset : offset + 4] = (value & 0xFFFFFFFF).to_bytes(4, "little")
+    return bytes(content)
+
+
+def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]:
+    """The machine's regions, and those of an executable that lie outside them."""
+    regions = [machine.code, machine.data]
+    reserved = [machine.io, *filter(None, [machine.tables])]
+    free_code = stubs.program_address(machine), machine.code.end
+    free_data = machine.data.address + FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
+    for region in needed:
+        homes = [free_code] if region.permissions & EXECUTE else [free_data]
+        if not region.permissions & ~machine.code.permissions:
+            homes.append(free_code)
+        if any(first <= region.address and region.end <= last for first, last in homes):
+            continue
+        if not machine.open_map or any(map(region.overlaps, [*regions, *reserved])):
+            raise UsageError(
+                f"the ELF segment at {region.address:#x} does not fit the design's memory map",
+                f"Link code at {free_code[0]:#x} and data at {free_data[0]:#x}, "
+                "or give the object file or source instead.",
+            )
+        regions.append(region)
+    return tuple(sorted(regions))

@@ -1,0 +1,115 @@
+"""Programs as assembly that assembles again."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+from revizor_rtl.models.isa.program.encoding import encode, signed
+from revizor_rtl.models.isa.program.ir import (
+    FENCE,
+    NOP,
+    RET,
+    WORD,
+    DataObject,
+    Instruction,
+    Line,
+    Program,
+    Symbol,
+)
+from revizor_rtl.models.isa.program.sempe import HINTS
+from revizor_rtl.models.isa.spec.contexts import CSR, Level
+from revizor_rtl.models.isa.spec.operations import Effect, Format
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+
+_ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence", **HINTS}
+
+
+def _sum(symbol: str, addend: int) -> str:
+    return f"{symbol}{addend:+}" if addend else symbol
+
+
+def format_instruction(instruction: Instruction) -> str:
+    op, _, _, _, imm, symbol, _, secret = instruction
+    if alias := _ALIASES.get(instruction._replace(source=None)):
+        return alias
+    if op in (WORD, "fence"):
+        return f".word {_sum(symbol, imm) if symbol else f'{encode(op, 0, 0, 0, imm):#010x}'}"
+
+    operation = OPERATIONS[op]
+    rd, rs1, rs2 = (REGISTERS[n] for n in (instruction.rd, instruction.rs1, instruction.rs2))
+    low = f"%lo({_sum(symbol, imm)})" if symbol else str(imm)
+    match operation.format:
+        case Format.R:
+            return f"{op} {rd}, {rs1}, {rs2}"
+        case Format.I | Format.SHIFT if operation.effect is Effect.COMPUTE:
+            return f"{op} {rd}, {rs1}, {low}"
+        case Format.I:
+            return f"{op} {rd}, {low}({rs1})"
+        case Format.S:
+            return f"{op} {rs2}, {low}({rs1})"
+        case Format.U:
+            return f"{op} {rd}, {f'%hi({_sum(symbol, imm)})' if symbol else hex(imm)}"
+        case Format.B:
+            return f"{'s.' * bool(secret)}{op} {rs1}, {rs2}, {_sum(symbol or '.', imm)}"
+        case Format.LEVEL:
+            return f"{op} {rs1}, {rs2}, {Level.of(imm, bool(operation.detail))}"
+        case Format.CSR:
+            return f"{op} {rd}, {CSR:#x}, {rs1}"
+        case Format.J if secret and secret.twin:
+            pair = (
+                f"F, {secret.twin}, {symbol}" if secret.is_dummy else f"T, {symbol}, {secret.twin}"
+            )
+            return f"s.call {pair}"
+        case Format.J if secret:
+            return f"s.call {symbol}"
+        case Format.J if op != "jal":
+            return f"{op} {rd}, {_sum(symbol or '.', imm)}"
+        case Format.J:
+            return f"{f'jal {rd},' if instruction.rd else 'j'} {_sum(symbol or '.', imm)}"
+        case _:
+            return f"{op} {signed(imm, 12)}" if op == "mark" else op
+
+
+def data_lines(data: DataObject, declare: Callable[[Symbol], Iterable[str]]) -> Iterator[str]:
+    """`declare` gives what stands before a symbol's label."""
+    names: dict[int, list[str]] = {}
+    for symbol in data.symbols:
+        names.setdefault(symbol.offset, []).extend([*declare(symbol), f"{symbol.name}:"])
+    words = {relocation.offset: relocation for relocation in data.relocations}
+    cuts = sorted({0, len(data.content), *names, *words, *(offset + 4 for offset in words)})
+
+    for start, end in zip(cuts, [*cuts[1:], cuts[-1]], strict=True):
+        yield from names.get(start, [])
+        content = data.content[start:end]
+        if word := words.get(start):
+            minus = f"-{word.minus}" if word.minus else ""
+            yield f"    .word {_sum(word.symbol, word.addend)}{minus}"
+        elif any(content):
+            for row in range(0, len(content), 16):
+                yield "    .byte " + ", ".join(map(str, content[row : row + 16]))
+        elif content:
+            yield f"    .zero {len(content)}"
+
+
+def code_lines(body: Iterable[Line], declare: Callable[[str], Iterable[str]]) -> list[str]:
+    lines: list[str] = []
+    for line in body:
+        if isinstance(line, str):
+            lines += [*declare(line), f"{line}:"]
+        elif lines[-1:] == ["    sjmp"] and line.op in GROUPS["branch"] and not line.secret:
+            lines[-1] += f".{format_instruction(line)}"
+        else:
+            lines.append(f"    {format_instruction(line)}")
+    return lines
+
+
+def format_program(program: Program) -> str:
+    """By itself, with the entry as its one global symbol."""
+    lines = ["    .text", f"    .globl {program.entry}"]
+    for function in program.functions:
+        lines += ["", f"    .type {function.name}, @function", f"{function.name}:"]
+        lines += code_lines(function.lines(), lambda _: ())
+    for data in program.data:
+        lines += ["", "    .data" if data.writable else "    .section .rodata"]
+        lines.append(f"    .balign {data.align}")
+        lines += data_lines(data, lambda symbol: [f"    .size {symbol.name}, {symbol.size}"])
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,185 @@
+"""The code around a program, through which a run needs only clock, reset and buses.
+
+    boot:      zero the registers, set mtvec and the PMP, the design's setup stub
+    next run:  the design's flush stub, READY              (the testbench writes the input)
+    prologue:  the design's enter stub, warm some lines, load the registers, START, call the entry
+    exit:      END, store the registers, probe the cache, go to the next run
+
+Markers are stores to the io region. `ra` is the stubs' scratch register, and is not reported.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
+from functools import lru_cache
+
+from revizor_rtl.models.isa.program.encoding import JUMP_REACH, assemble, high_part, lay_out, signed
+from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction
+from revizor_rtl.models.isa.program.machine import Machine, Region
+from revizor_rtl.models.isa.spec.registers import RA, SP, ZERO
+from revizor_rtl.support.errors import UsageError
+
+WARM_LINES = 4
+REGISTER_BLOCK_BYTES = 4 * (32 + WARM_LINES)
+"""At the start of the data region: each register's first value, then the addresses to warm."""
+
+_BOOT_BYTES, _HANDLER_BYTES, _STUB_BYTES = 0x800, 0x100, 0x1000
+_ENTER_BYTES = 64
+_MAX_PROBED_LINES = 256
+_PMP_ENTRIES = 16
+_MTVEC, _MEPC, _MCAUSE, _PMPCFG0, _PMPADDR0 = 0x305, 0x341, 0x342, 0x3A0, 0x3B0
+
+
+class Marker(IntEnum):
+    """Offsets in the io region. testbench.h has the same."""
+
+    READY = 0x00
+    START = 0x04
+    END = 0x08
+    PROBE = 0x0C
+    PROBED = 0x10
+    TRAP_CAUSE = 0x14
+    TRAP_PC = 0x18
+    REGISTERS = 0x80
+
+
+def _origin(machine: Machine) -> int:
+    return -(-machine.reset_vector // _HANDLER_BYTES) * _HANDLER_BYTES
+
+
+def program_address(machine: Machine) -> int:
+    """Stubs have a fixed amount of room, so a program's addresses do not depend on them."""
+    return _origin(machine) + _STUB_BYTES
+
+
+def prologue_address(machine: Machine) -> int:
+    return _origin(machine) + _BOOT_BYTES + _HANDLER_BYTES
+
+
+def _constant(rd: int, value: int) -> list[Instruction]:
+    upper = Instruction("lui", rd, imm=high_part(value))
+    return [upper, Instruction("addi", rd, rd, imm=signed(value, 12))] if value & 0xFFF else [upper]
+
+
+def _write_csr(csr: int, value: int) -> list[Instruction]:
+    return [*_constant(RA, value), Instruction(WORD, imm=csr << 20 | RA << 15 | 0x1073)]
+
+
+def _read_csr(rd: int, csr: int) -> Instruction:
+    return Instruction(WORD, imm=csr << 20 | rd << 7 | 0x2073)
+
+
+def _store(offset: int, register: int = ZERO) -> Instruction:
+    return Instruction("sw", 0, RA, register, offset)
+
+
+def _mark(machine: Machine, marker: Marker) -> list[Instruction]:
+    return [*_constant(RA, machine.io.address), _store(marker)]
+
+
+def _protect(regions: Iterable[Region]) -> Iterator[Instruction]:
+    """Locked top-of-range entries for the regions and for the gaps around them."""
+    tops = {0: 0}
+    for region in sorted(regions):
+        tops.setdefault(region.address, 0)
+        tops[region.end] = region.permissions
+    tops.setdefault(1 << 32, 0)
+    del tops[0]
+    if len(tops) > _PMP_ENTRIES:
+        raise UsageError(
+            f"the program's segments need {len(tops)} PMP entries, and there are {_PMP_ENTRIES}",
+            "Link it into fewer segments, or give its object file or source instead.",
+        )
+    for entry, top in enumerate(tops):
+        yield from _write_csr(_PMPADDR0 + entry, top >> 2)
+    settings = bytes(0x88 | permissions for permissions in tops.values())
+    for first in range(0, len(settings), 4):
+        yield from _write_csr(
+            _PMPCFG0 + first // 4, int.from_bytes(settings[first : first + 4], "little")
+        )
+
+
+@lru_cache(maxsize=8)
+def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int]:
+    """Return the code at the reset vector, and the address in it where the next run begins."""
+    first = [Instruction("addi", register) for register in range(1, 32)]
+    if machine.trap_handler:
+        first += _write_csr(_MTVEC, _origin(machine) + _BOOT_BYTES)
+    if machine.pmp:
+        first += _protect([*regions, machine.io])
+    word = int.from_bytes(machine.barrier, "little")
+    barrier = Instruction(WORD, imm=word) if word else FENCE
+    last = [barrier, *_mark(machine, Marker.READY), barrier, Instruction("jal", symbol="prologue")]
+
+    code = b""
+    starts = []
+    for lines in (first, machine.setup, machine.flush, last):
+        starts.append(machine.reset_vector + len(code))
+        instructions, labels = lay_out(lines, starts[-1])
+        code += assemble(instructions, starts[-1], {"prologue": prologue_address(machine)} | labels)
+    if len(code) > _BOOT_BYTES:
+        raise UsageError(
+            f"the design's setup and flush stubs are {len(code) - _BOOT_BYTES} bytes too long",
+            "Use a loop.",
+        )
+    return code, starts[2]
+
+
+def run_stubs(
+    machine: Machine,
+    entry: int,
+    next_run: int,
+    registers: Sequence[int],
+    inputs: Sequence[tuple[int, int]],
+    wipes: bool,
+) -> tuple[list[tuple[int, bytes]], int]:
+    """Return the code before and after the program, by address, and where the program returns to.
+
+    `registers` are those to load and report, `sp` first. `inputs` are address and size.
+    """
+    first = prologue_address(machine)
+    instructions, labels = lay_out(machine.enter, first)
+    if 4 * len(instructions) > _ENTER_BYTES:
+        raise UsageError(f"the design's enter stub is longer than {_ENTER_BYTES} bytes")
+    start = first + 4 * len(instructions)
+    code = _constant(RA, machine.data.address)
+    if machine.data_cache and inputs:
+        for slot in range(32, 32 + WARM_LINES):
+            code += [Instruction("lw", SP, RA, imm=4 * slot), Instruction("lw", SP, SP)]
+    code += [Instruction("lw", register, RA, 0, 4 * register) for register in registers]
+    code += [_store(4 * register) for register in registers if wipes]
+    code += [FENCE] * wipes + [*_mark(machine, Marker.START), FENCE]
+    if abs(entry - start) < JUMP_REACH - _STUB_BYTES:
+        code.append(Instruction("jal", RA, symbol="entry"))
+    else:
+        code += [Instruction("lui", RA, symbol="entry"), Instruction("jalr", RA, RA, 0, 0, "entry")]
+
+    exit_address = start + 4 * len(code)
+    save_sp = [*_mark(machine, Marker.END), _store(Marker.REGISTERS + 4 * SP, SP)]
+    code += [FENCE, *save_sp]
+    symbols = {"entry": entry, "next_run": next_run, "save": start + 4 * len(code)}
+    code += [_store(Marker.REGISTERS + 4 * register, register) for register in registers[1:]]
+    if machine.probe and inputs:
+        code += [_store(Marker.PROBE), FENCE, *_probe(machine, inputs), FENCE]
+        code += _mark(machine, Marker.PROBED)
+    code.append(Instruction("jal", symbol="next_run"))
+
+    segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
+    if machine.trap_handler:
+        handler = [*save_sp, _read_csr(SP, _MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
+        handler += [_read_csr(SP, _MEPC), _store(Marker.TRAP_PC, SP)]
+        handler.append(Instruction("jal", symbol="save"))
+        address = first - _HANDLER_BYTES
+        segments.append((address, assemble(handler, address, symbols)))
+    return segments, exit_address
+
+
+def _probe(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Instruction]:
+    """Load from each line of the inputs. Which loads miss, and when, is the cache's state."""
+    step = machine.line_bytes
+    lines = [line for at, size in inputs for line in range(at - at % step, at + size, step)]
+    base = None
+    for line in lines[:_MAX_PROBED_LINES]:
+        if high_part(line) != base:
+            base = high_part(line)
+            yield Instruction("lui", RA, imm=base)
+        yield Instruction("lw", SP, RA, imm=signed(line, 12))

@@ -1,0 +1,49 @@
+"""`Unit`: a source or object file as a `Program`, with what a linker must find in its place."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from revizor_rtl.models.isa.program.elf import Section, read_elf
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain.lift import lift
+from revizor_rtl.models.isa.toolchain.loader import check_unique, find_entry, language_of
+from revizor_rtl.models.isa.toolchain.unit.linkage import Linkage, linkage_of
+from revizor_rtl.support import files
+from revizor_rtl.support.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Unit:
+    program: Program
+    linkage: Linkage
+    sections: list[Section]  # that its data objects were read from, in their order
+    addresses: dict[str, int]  # of all symbols there
+    text: str | None  # None for an object file
+
+
+def load_unit(
+    path: Path, entry: str | None, c_flags: Sequence[str], named: Collection[str]
+) -> Unit:
+    content, text = files.read_bytes(path, files.MAX_PROGRAM_BYTES), None
+    if not content.startswith(b"\x7fELF"):
+        language, text = language_of(path), files.decode(content, path)
+        content = compiler.compile_source(text, path, language, c_flags)
+    elif not read_elf(content, path).is_object:
+        raise UsageError(f"{path}: a linked file cannot change", "Give its source or object file.")
+    elf = read_elf(compiler.build_object(content, path), path)
+    check_unique(elf, [entry or "", *named], path)
+    program, linkage = (
+        lift(elf, find_entry(elf, entry, path), path, keep=named),
+        linkage_of(content),
+    )
+    labels = (line for line in program.lines() if isinstance(line, str) and line in linkage.symbols)
+    exported = tuple(name for name in labels if linkage.symbols[name].binding != "local")
+    return Unit(
+        replace(program, exported=exported),
+        linkage,
+        [section for section in elf.sections if not section.executable],
+        {symbol.name: symbol.address for symbol in elf.symbols},
+        text,
+    )

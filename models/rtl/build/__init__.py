@@ -1,0 +1,1 @@
+"""Builds a design and the testbench with Verilator."""

@@ -1,0 +1,251 @@
+"""The schema of a design manifest. docs/designs.md describes each key."""
+
+import re
+from itertools import pairwise
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, MNEMONICS_BY_NAME
+from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, MAX_EVENTS, SQUASH_CAUSES
+from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS
+from revizor_rtl.support.documents import Folded, Listed, Names, Schema, fold, one_of
+from revizor_rtl.support.errors import suggest
+
+VERSION = 1
+MEMORY_REFERENCES = tuple(
+    f"memory.{name}" for name in ("reset_vector", "code", "data", "io", "tables")
+)
+BtuTraces = Literal["analysis", "two-inputs"]
+Trap = Literal["illegal", "misaligned-jump"]
+_PAGE = 4096
+_LITERAL = re.compile(r"-?\d+(\.\d+)?|\d*'s?[bodh][\da-f_]+|\"[^\"\\]*\"", re.I)
+
+
+def _identifier(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name, re.A):
+        raise ValueError(f"'{name}' is not a Verilog identifier")
+    return name
+
+
+def _value(value: Any) -> Any:
+    if isinstance(value, int):
+        return int(value)
+    text = str(value).strip()
+    if not text or isinstance(value, list | dict):
+        raise ValueError(f"expected a number or Verilog, not {value!r:.60}")
+    if text.lower() in ("true", "false"):
+        return int(text.lower() == "true")
+    if re.fullmatch(r"-?\d{1,40}|0x(_?[\da-f])+|0b(_?[01])+", text, re.I):
+        return int(text, 10 if text.lstrip("-").isdecimal() else 0)
+    if text.lower().startswith("memory.") and text.lower() not in MEMORY_REFERENCES:
+        raise ValueError(f"there is no '{text}'\n{suggest(text, MEMORY_REFERENCES)}")
+    return text.lower() if text.lower() in MEMORY_REFERENCES else text
+
+
+Identifier = Annotated[str, AfterValidator(_identifier)]
+Address = Annotated[int, Field(ge=0, lt=1 << 32)]
+Paths = Annotated[tuple[str, ...], Listed]
+Value = Annotated[int | str, BeforeValidator(_value)]
+
+
+class RegionSpec(Schema):
+    base: Address
+    size: Annotated[int, Field(ge=_PAGE, le=64 << 20)]
+    bus: Address | None = None
+
+    @property
+    def bus_address(self) -> int:
+        return self.base if self.bus is None else self.bus
+
+    @model_validator(mode="after")
+    def _whole_pages(self) -> "RegionSpec":
+        if (self.base | self.size | self.bus_address) % _PAGE:
+            raise ValueError(f"base, size and bus must be multiples of {_PAGE:#x}")
+        if max(self.base, self.bus_address) + self.size > 1 << 32:
+            raise ValueError("the region runs past the end of the address space")
+        return self
+
+
+class MemorySpec(Schema):
+    code: RegionSpec
+    data: RegionSpec
+    io: RegionSpec
+    tables: RegionSpec | None = None
+    reset_vector: Address | None = None
+    open_map: bool = False
+    line_bytes: Literal[4, 8, 16, 32, 64, 128] = 32
+    data_cache: bool = False
+
+    @property
+    def start(self) -> int:
+        return self.code.base if self.reset_vector is None else self.reset_vector
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "MemorySpec":
+        regions = {"code": self.code, "data": self.data, "io": self.io}
+        regions |= {"tables": self.tables} if self.tables else {}
+        for place in ("base", "bus_address"):
+            order = sorted((getattr(r, place), r.size, name) for name, r in regions.items())
+            for (first, size, low), (second, _, high) in pairwise(order):
+                if first + size > second:
+                    raise ValueError(f"the {low} and {high} regions overlap")
+        if self.start % 4 or not 0 <= self.start - self.code.base <= self.code.size - 2 * _PAGE:
+            raise ValueError("reset_vector must be a word in the code region, 8 KiB before its end")
+        return self
+
+
+class IsaSpec(Schema):
+    unsupported: Names = ()
+    extensions: Names = ()
+    misaligned: Annotated[Literal["trap", "allow"], Folded] = "trap"
+    access_faults: Annotated[Literal["pmp", "none"], Folded] = "none"
+    trap: Annotated[Literal["handler", "halt"], Folded] = "handler"
+    traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
+    barrier: str = ""
+
+    @field_validator("extensions")
+    @classmethod
+    def _specified(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        known = [*(name for name, one in EXTENSIONS.items() if one.is_optional), "sempe", "cfi"]
+        for name in names:
+            if name not in known:
+                raise ValueError(f"unknown extension '{name}'\n{suggest(name, known)}")
+        return names
+
+    @field_validator("unsupported")
+    @classmethod
+    def _known(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if name not in MNEMONICS_BY_NAME:
+                hint = suggest(name, MNEMONICS_BY_NAME)
+                raise ValueError(f"unknown instruction or class '{name}'\n{hint}")
+        return names
+
+
+class SpeculationSpec(Schema):
+    window: Annotated[int, Field(ge=0, le=4096)] = 64
+    nesting: Annotated[int, Field(ge=1, le=64)] = 8
+
+
+class StubSpec(Schema):
+    setup: str = ""
+    enter: str = ""
+    flush: str = ""
+
+
+class Deviation(Schema):
+    kind: Annotated[Literal["misaligned-store-writes"], Folded]
+    reason: Annotated[str, Field(min_length=1)]
+
+
+class ResetSpec(Schema):
+    port: Paths = ()
+    active: Annotated[Literal["low", "high"], Folded] = "low"
+    cycles: Annotated[int, Field(ge=1, le=100_000)] = 8
+    state: Annotated[Literal["random", "zero"], Folded] = "random"
+
+
+class BusSpec(Schema):
+    protocol: Annotated[str, Folded]
+    prefix: str = ""
+    ports: dict[str, str] = Field(default_factory=dict)
+    latency: Annotated[int, Field(ge=0, le=16)] = 1
+    word_addresses: bool | None = None
+    checks: bool = True
+
+    @field_validator("protocol")
+    @classmethod
+    def _known(cls, name: str) -> str:
+        if name not in PROTOCOLS:
+            raise ValueError(f"unknown protocol '{name}'\n{suggest(name, PROTOCOLS)}")
+        return name
+
+    @model_validator(mode="after")
+    def _latency_is_fixed(self) -> "BusSpec":
+        if "latency" in self.model_fields_set and self.protocol != "sram":
+            raise ValueError("only sram has a latency\nThe others' comes from the seed.")
+        return self
+
+
+class Buses(Schema):
+    instructions: BusSpec | None = None
+    data: BusSpec | None = None
+    shared: BusSpec | None = None
+
+    def present(self) -> dict[str, BusSpec]:
+        return {name: spec for name, spec in self if spec}
+
+    @model_validator(mode="after")
+    def _complete(self) -> "Buses":
+        if list(self.present()) not in ([], ["shared"], ["instructions", "data"]):
+            raise ValueError("give either shared, or both instructions and data")
+        return self
+
+
+class ObserveSpec(Schema):
+    timing: Paths = ()
+    cache: Paths = ()
+    predictor: Paths = ()
+    ports: Paths = ()
+    halted: Paths = ()
+    pc: Paths = ()
+    squash: dict[str, Paths] = Field(default_factory=dict)  # by cause
+
+    @field_validator("squash", mode="before")
+    @classmethod
+    def _by_cause(cls, value: Any) -> Any:
+        table = value if isinstance(value, dict) else {ANY_CAUSE: value}
+        return {one_of(fold(key), [*SQUASH_CAUSES[1:]], "cause"): x for key, x in table.items()}
+
+
+class Manifest(Schema):
+    version: Literal[1] = 1
+    description: str = ""
+    top: Identifier
+    sources: Annotated[Paths, Field(min_length=1)]
+    include_dirs: Paths = ()
+    dpi_sources: Paths = ()
+    checkout: str = ""
+    verilator_flags: Paths = ()
+    defines: dict[Identifier, str | int] = Field(default_factory=dict)
+    parameters: dict[Identifier, Value] = Field(default_factory=dict)
+    options: Paths = ()
+    clock: Paths = ()
+    reset: ResetSpec = Field(default_factory=ResetSpec)
+    buses: Buses = Field(default_factory=Buses)
+    tie_offs: dict[str, Value] = Field(default_factory=dict)
+    observe: ObserveSpec = Field(default_factory=ObserveSpec)
+    assertions: bool = False
+    prepare: Names = ()
+    btu_traces: Annotated[BtuTraces, Folded] = "analysis"
+    profile: Annotated[str, Folded] = "general"
+    events: Annotated[Names, Field(max_length=MAX_EVENTS)] = ()
+    memory: MemorySpec
+    isa: IsaSpec = Field(default_factory=IsaSpec)
+    speculation: SpeculationSpec = Field(default_factory=SpeculationSpec)
+    stubs: StubSpec = Field(default_factory=StubSpec)
+    deviations: Annotated[tuple[Deviation, ...], Listed] = ()
+
+    @model_validator(mode="after")
+    def _attached_one_way(self) -> "Manifest":
+        is_bare = bool(self.buses.present())
+        needed = {"clock": self.clock, "reset.port": self.reset.port}
+        others = {"tie_offs": self.tie_offs, "observe": self.observe.model_fields_set}
+        for key, given in (needed | others | {"options": self.options}).items():
+            if is_bare and key in needed and not given:
+                raise ValueError(f"{key}: this key is missing")
+            if given and not is_bare:
+                raise ValueError(f"{key} needs buses\nWithout them, the top module is a wrapper.")
+        for name in (name for name in self.options if name not in self.parameters):
+            raise ValueError(f"options: '{name}' is no parameter\n{suggest(name, self.parameters)}")
+        for name, value in self.parameters.items():
+            if isinstance(value, int) or value in MEMORY_REFERENCES or _LITERAL.fullmatch(value):
+                continue
+            if not (is_bare and re.fullmatch(r"\w+::\w+", value)) and value not in self.options:
+                raise ValueError(
+                    f"parameters.{name}: '{value}' is not a parameter value\n"
+                    f"Give a number, a Verilog literal, a quoted string, "
+                    f"{'PACKAGE::NAME, ' * is_bare}or {', '.join(MEMORY_REFERENCES)}."
+                )
+        return self

@@ -1,0 +1,126 @@
+"""`Core`: the ports, parameters and signals of a user's top module, once it is elaborated."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+from revizor_rtl.models.rtl.netlist.syntax_tree import Node, modules_of
+
+_SCOPES = ("begin", "genblock")
+_NO_BITS = ("string", "real", "event", "chandle")
+
+
+class Signal(NamedTuple):
+    bits: int  # of one element; 0 if it is no vector, as an interface is not
+    dimensions: tuple[range, ...] = ()  # unpacked
+    direction: str = ""
+    packed: tuple[range, ...] = ()  # the dimensions of one element
+
+    @property
+    def total_bits(self) -> int:
+        return self.bits * prod(map(len, self.dimensions))
+
+    def elements(self, name: str) -> list[str]:
+        return [name + "".join(f"[{n}]" for n in index) for index in product(*self.dimensions)]
+
+    def part(self, selects: Sequence[str]) -> "tuple[Signal, str] | None":
+        """For selects such as `3` and `7:4`: the elements, and the select within each."""
+        spans = [_span(int(n) for n in (one.split(":") * 2)[:2]) for one in selects]
+        whole, count = (*self.dimensions, *self.packed), len(self.dimensions)
+        if len(spans) > len(whole) or any(":" in one for one in selects[count:-1]):
+            return None
+        if any(a[0] not in b or a[-1] not in b for a, b in zip(spans, whole, strict=False)):
+            return None
+        bits = self.bits
+        for span, dimension in zip(spans[count:], self.packed, strict=False):
+            bits = bits // len(dimension) * len(span)
+        kept = (*spans[:count], *self.dimensions[len(spans) :])
+        return Signal(bits, kept), "".join(f"[{one}]" for one in selects[count:])
+
+
+@dataclass(frozen=True)
+class Core:
+    parameters: list[str]
+    signals: dict[str, Signal]  # by hierarchical name, below the top module
+
+    @property
+    def ports(self) -> dict[str, Signal]:
+        return {name: s for name, s in self.signals.items() if s.direction and "." not in name}
+
+
+def matching(pattern: str, names: Iterable[str]) -> list[str]:
+    """Only `*` and `?` are special, since brackets are part of a generate block's name."""
+    compiled = re.compile(re.escape(pattern).replace(r"\*", ".*").replace(r"\?", "."))
+    return [name for name in names if compiled.fullmatch(name)]
+
+
+def read_core(root: Node) -> Core:
+    """The tree's top module has one instance, which is the core."""
+    modules, types = modules_of(root), dict(_types(root))
+
+    def signal(key: str) -> Signal:
+        node = types.get(key, Node("", "", {}, []))
+        members = [signal(_element(x)) for x in node.children if x.kind == "memberdtype"]
+        if node.kind == "basicdtype":
+            bounds = node.get("range") or f"{node.get('left') or 0}:{node.get('right') or 0}"
+            span = _span(map(int, bounds.split(":")))
+            return Signal(len(span) * (node.name not in _NO_BITS), packed=(span,))
+        if members:
+            widths = [member.total_bits for member in members]
+            bits = max(widths) if node.kind == "uniondtype" else sum(widths)
+            return Signal(bits, packed=(range(bits),))
+        if node.kind in ("refdtype", "enumdtype", "constdtype", "paramtypedtype"):
+            return signal(_element(node))
+        if node.kind not in ("packarraydtype", "unpackarraydtype"):
+            return Signal(0)
+        element, span = signal(_element(node)), _range(node)
+        if node.kind == "packarraydtype":
+            return Signal(element.bits * len(span), packed=(span, *element.packed))
+        return element._replace(dimensions=(span, *element.dimensions))
+
+    def walk(scope: Node, prefix: str) -> Iterator[tuple[str, Signal]]:
+        for node in scope.children:
+            if node.kind == "var" and not node.get("param", "localparam", "isParam"):
+                own = signal(node.get("dtype_id", "dtypep"))
+                is_interface = not own.bits and (
+                    node.get("pinIndex") or "IFACE" in node.get("varType")
+                )
+                if node.get("varType") != "GENVAR":
+                    direction = node.direction or "interface" * bool(is_interface)
+                    yield prefix + node.name, own._replace(direction=direction)
+            elif node.kind in _SCOPES:
+                yield from walk(node, f"{prefix}{node.name}." if node.name else prefix)
+            elif node.module_key in modules:
+                for index in [f"[{n}]" for n in _range(node)] or [""]:
+                    yield from walk(modules[node.module_key], f"{prefix}{node.name}{index}.")
+
+    outer = next(iter(modules.values()))
+    top = next(modules[node.module_key] for node in outer.children if node.module_key in modules)
+    parameters = [node.name for node in top.children if node.get("param", "isGParam")]
+    return Core(parameters, dict(walk(top, "")))
+
+
+def _types(node: Node) -> Iterator[tuple[str, Node]]:
+    if node.kind.endswith("dtype"):
+        yield node.get("id", "addr"), node
+    for child in node.children:
+        yield from _types(child)
+
+
+def _element(node: Node) -> str:
+    return str(node.get("sub_dtype_id", "refDTypep", "dtypep"))
+
+
+def _span(bounds: Iterable[int]) -> range:
+    low, high = sorted(bounds)
+    return range(low, high + 1)
+
+
+def _range(node: Node) -> range:
+    for bounds in (child for child in node.children if child.kind == "range"):
+        words = (int(x.name.rpartition("h")[2], 16) for x in bounds.children)
+        return _span((word ^ 1 << 31) - (1 << 31) for word in words)
+    return range(0)

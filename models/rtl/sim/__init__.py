@@ -1,0 +1,1 @@
+"""Runs programs on a design that has been built."""

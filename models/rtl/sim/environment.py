@@ -1,0 +1,37 @@
+"""What the runs of one class share, besides their program."""
+
+import struct
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from revizor_rtl.models.isa.program.inputs import Pointer
+
+MAX_FLUSHES = 8
+MAX_LATENCY = 255
+_LAYOUT = struct.Struct(f"<Q4I{MAX_FLUSHES}I")
+
+
+class Environment(NamedTuple):
+    seed: int = 0  # chooses each latency, and the cycles that stall
+    min_latency: int = 1
+    max_latency: int = 1
+    stalls: int = 0  # the share of cycles in which memory accepts nothing, in sixteenths
+    flushes: tuple[int, ...] = ()  # cycles after the start marker, on a design with a flush input
+    warm: tuple[Pointer, ...] = ()  # lines that start in the data cache
+
+    def packed(self) -> bytes:
+        """The form of Environment in testbench/testbench.h."""
+        flushes = [*sorted(self.flushes), *[0] * MAX_FLUSHES][:MAX_FLUSHES]
+        return _LAYOUT.pack(*self[:4], len(self.flushes), *flushes)
+
+
+class Setting(NamedTuple):
+    environment: Environment
+    training: Sequence[bytes]
+    max_cycles: int
+
+
+def cycle_limit(instructions: int, environment: Environment) -> int:
+    """A run that takes longer has hung. Each instruction may miss twice, wait and then divide."""
+    slowest = (environment.max_latency + 4) * 16 // (16 - environment.stalls)
+    return 50_000 + instructions * (200 + 16 * slowest)

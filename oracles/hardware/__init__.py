@@ -1,0 +1,1 @@
+"""Judges a design's runs against the model's."""

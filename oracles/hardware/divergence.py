@@ -1,0 +1,33 @@
+"""Where two runs of the RTL first look different."""
+
+from itertools import zip_longest
+from typing import NamedTuple
+
+from revizor_rtl.models.rtl.manifest.interface import Observer
+from revizor_rtl.models.rtl.sim.simulator import Event, Recording
+
+
+class Divergence(NamedTuple):
+    cycle: int
+    observer: Observer
+    observers: tuple[Observer, ...]  # all that see a difference, sooner or later
+
+
+def find_divergence(a: Recording, b: Recording, probed: bool) -> Divergence | None:
+    """With `probed`, the cache's events come from the probe, after the program."""
+
+    def of(recording: Recording, observer: Observer) -> list[Event]:
+        return [event for event in recording.events if event.observer is observer]
+
+    cycles: dict[Observer, int] = {}
+    for observer in Observer:
+        for left, right in zip_longest(of(a, observer), of(b, observer)):
+            if left != right:
+                cycles[observer] = min(event.cycle for event in (left, right) if event)
+                break
+    if probed and Observer.CACHE in cycles:
+        cycles[Observer.CACHE] += max(a.result.cycles, b.result.cycles)
+    if not cycles:
+        return None
+    first = min(cycles, key=cycles.__getitem__)
+    return Divergence(cycles[first], first, tuple(cycles))

@@ -1,0 +1,127 @@
+"""Follows a divergence back through the RTL's signals, to where the secret came in.
+
+A step goes from a signal that differs between the two runs to one that it is computed from, and
+that differed when the first began to.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from revizor_rtl.models.rtl.netlist.dependencies import Module
+from revizor_rtl.models.rtl.sim.waveform import Name, Waveform
+
+
+class Hop(NamedTuple):
+    cycle: int  # at which it began to differ
+    module: str
+    signal: str  # with the instances above it
+    steers: bool  # the next one reads it as a condition, a select or an index
+    values: tuple[int | None, int | None]
+
+
+_Point = tuple[Name, int]
+"""A signal, and the cycle at which it began to differ."""
+_Users = dict[_Point, tuple[_Point, bool] | None]
+
+
+def _chain(point: _Point | None, users: _Users) -> list[tuple[_Point, bool]]:
+    links = []
+    while point:
+        user, steers = users[point] or (None, False)
+        links.append((point, steers))
+        point = user
+    return links
+
+
+class SignalTracer:
+    def __init__(self, netlist: dict[str, Module], a: Waveform, b: Waveform) -> None:
+        self._netlist, self._waves = netlist, (a, b)
+        self._top = next(iter(netlist.values()))
+        self._names = {self._without_blocks(name): name for name in a.signals}
+        self._onset = cache(self._find_onset)
+
+    def trace(self, ports: Sequence[str], cycle: int) -> list[Hop]:
+        """A chain from the secret to one of the wrapper's `ports` in that cycle.
+
+        It is the shortest through the earliest place at which a difference steers anything.
+        """
+        onsets = (((port,), self._onset((port,), cycle, -1)) for port in ports)
+        users, steering = self._walk([(name, at) for name, at in onsets if at is not None])
+        links: list[tuple[_Point, bool]] = []
+        if steering:
+            source, user = min(steering, key=lambda edge: (edge[1][1], edge[0][1]))
+            links = [*self._from_origin(self._walk([source])[0])[:-1], (source, True)]
+            links += _chain(user, users)
+        elif users:
+            links = self._from_origin(users)
+
+        hops = []
+        for (name, onset), steers in links:
+            a, b = (wave.number(self._names[name], onset) for wave in self._waves)
+            hops.append(Hop(onset, self._module(name[:-1])["name"], ".".join(name), steers, (a, b)))
+        return hops
+
+    def _walk(self, starts: list[_Point]) -> tuple[_Users, list[tuple[_Point, _Point]]]:
+        """All that `starts` differ because of, and the steps among them that are control."""
+        users: _Users = dict.fromkeys(starts)
+        steering, pending = [], deque(starts)
+        while pending:
+            name, onset = here = pending.popleft()
+            for source, mask, is_control in self._sources(name, set()):
+                began = self._onset(source, onset - 1, mask)
+                began = self._onset(source, onset, mask) if began is None else began
+                if began is None or (source, began) == here:
+                    continue
+                steering += [((source, began), here)] * is_control
+                if (source, began) not in users:
+                    users[source, began] = here, is_control
+                    pending.append((source, began))
+        return users, steering
+
+    def _from_origin(self, users: _Users) -> list[tuple[_Point, bool]]:
+        return _chain(
+            min(users, key=lambda point: (point[1], point[0] != ("dbus_rdata_i",))), users
+        )
+
+    def _find_onset(self, name: Name, cycle: int, mask: int) -> int | None:
+        """When bits that differ in `cycle` began to. For an array, those of its latest element."""
+        a, b = self._waves
+        onsets = []
+        for identifier in a.signals.get(self._names.get(name, ()), ()):
+            at = cycle
+            while at in a.cycles and (a.value(identifier, at) ^ b.value(identifier, at)) & mask:
+                at -= 1
+            if at < cycle:
+                onsets.append(at + 1)
+        return max(onsets, default=None)
+
+    def _sources(self, name: Name, seen: set[Name]) -> Iterator[tuple[Name, int, bool]]:
+        """What is not in the waveform, such as a function, stands for all that it reads."""
+        *path, signal = name
+        reads = [(path, *entry) for entry in self._module(path)["reads"].get(signal, ())]
+        if path:
+            drivers = self._module(path[:-1])["pins"][path[-1]].get(signal, ())
+            reads += [(path[:-1], text, False) for text in drivers]
+        for scope, text, is_control in reads:
+            written, _, mask = text.partition(":")
+            source = self._without_blocks((*scope, *written.split(".")))
+            if source in self._names:
+                yield source, int(mask, 16) if mask else -1, is_control
+            elif source not in seen:
+                seen.add(source)
+                yield from ((n, m, c or is_control) for n, m, c in self._sources(source, seen))
+
+    def _module(self, instances: Sequence[str]) -> Module:
+        module = self._top
+        for instance in instances:
+            module = self._netlist[module["cells"][instance]]
+        return module
+
+    def _without_blocks(self, name: Name) -> Name:
+        """A name without the generate blocks and named blocks in it."""
+        path: list[str] = []
+        for scope in name[:-1]:
+            path += [scope] * (scope in self._module(path)["cells"])
+        return (*path, name[-1])

@@ -1,0 +1,1 @@
+"""Fits a contract to the pairs of inputs that a design tells apart."""

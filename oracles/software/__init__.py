@@ -1,0 +1,1 @@
+"""Judges programs: by symbolic execution, by proof and by abstract interpretation."""

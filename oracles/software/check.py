@@ -1,0 +1,117 @@
+"""Whether a program keeps its side of a contract: the bounded search, and its verdict."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.oracles.software.leaks import Leak, replay, replay_unsafe
+from revizor_rtl.oracles.software.objects import objects_of
+from revizor_rtl.oracles.software.symbolic.caveats import of_secrets
+from revizor_rtl.oracles.software.symbolic.executor import Coverage
+from revizor_rtl.oracles.software.symbolic.limits import Limits
+from revizor_rtl.oracles.software.symbolic.placement import Placement
+from revizor_rtl.oracles.software.symbolic.search import search
+from revizor_rtl.oracles.software.symbolic.start import Start, Unknowns
+from revizor_rtl.oracles.software.symbolic.terms import workspace
+
+_GLANCE_SECONDS = 2.0
+
+
+@dataclass
+class Checked:
+    coverage: Coverage = field(default_factory=Coverage)
+    leaks: list[Leak] = field(default_factory=list)
+    examples: list[Input] = field(default_factory=list)  # inputs that take different paths
+    queries: int = 0
+    interrupted: bool = False
+    depends_on_placement: bool = False
+
+    @property
+    def verdict(self) -> Literal["secure", "leak", "unknown"]:
+        return "leak" if self.leaks else "unknown" if self.coverage.doubts else "secure"
+
+
+def leaks_readily(subject: Subject, image: Image, contract: Contract, limits: Limits) -> bool:
+    """Whether a glance finds a leak. That is far quicker than a proof that has to fail."""
+    with workspace():
+        brief = replace(limits, seconds=min(_GLANCE_SECONDS, limits.seconds / 4))
+        found = search(image, contract, Unknowns(subject, image).start, brief, first_only=True)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return bool(found.violations)
+
+
+def length_bounds(subject: Subject) -> list[str]:
+    lengths = (buffer.length for buffer in subject.policy.buffers if buffer.length is not None)
+    return [f"{REGISTERS[n]} is at most {subject.max_length:,} (--max-length)" for n in lengths]
+
+
+def check(subject: Subject, image: Image, contract: Contract, limits: Limits) -> Checked:
+    """`image` is the subject linked without stubs."""
+    with workspace():
+        unknowns = Unknowns(subject, image)
+        placement = Placement(subject, image, unknowns.start) if subject.policy.buffers else None
+        objects = objects_of(subject, image) if contract.object_bounds else None
+        start = unknowns.start._replace(objects=objects)
+        found = search(image, contract, start, limits, placement=placement)
+        checked = Checked(found.coverage, queries=found.queries, interrupted=found.interrupted)
+        coverage = checked.coverage
+
+        model = Model(2 * limits.instructions + contract.window)
+        for violation in found.violations:
+            inputs = unknowns.inputs(violation.valuation)
+            model.load(filled := image.filling(inputs[0].memory))
+            if objects and violation.source is Source.MEMORY:
+                leak = replay_unsafe(model, filled, contract, violation, inputs, objects)
+            else:
+                secrets = unknowns.describe(violation.secrets)
+                leak = replay(model, filled, contract, violation, inputs, secrets)
+            if leak:
+                checked.leaks.append(leak)
+            else:
+                where = image.locate(violation.pc)
+                coverage.undecided[f"Z3's witness of a leak at {where} did not replay"] = None
+        checked.examples = [unknowns.inputs(example)[0] for example in found.examples]
+        if placement and checked.verdict == "secure":
+            _try_anywhere(checked, image, contract, start, limits, placement)
+
+    for pc in sorted(pc for pc in coverage.misaligned if pc + 4 not in coverage.reached):
+        coverage.unfollowed[f"the access at {image.locate(pc)} is never aligned"] = None
+    if not coverage.returned and not coverage.doubts:
+        cut = "is cut off by a bound" if coverage.bounds and not coverage.notes else "traps"
+        coverage.unmodelled[f"no path reaches the end of the program: each {cut}"] = None
+    coverage.bounds |= dict.fromkeys(length_bounds(subject))
+    checked.leaks.sort(key=lambda leak: image.instruction_at(leak.pc).source or ("", 0))
+    if not checked.leaks and not coverage.doubts:
+        coverage.notes.update(dict.fromkeys(of_secrets(subject, unknowns.read_secrets)))
+    return checked
+
+
+def _try_anywhere(
+    checked: Checked,
+    image: Image,
+    contract: Contract,
+    start: Start,
+    limits: Limits,
+    placement: Placement,
+) -> None:
+    """What this finds has no inputs to replay, since the buffers have one place in an input."""
+    strays_at = None if contract.object_bounds else placement.strays_at  # or it would be a leak
+    if not (pc := placement.matters_at or strays_at):
+        return
+    checked.depends_on_placement, placement.is_loose = bool(placement.matters_at), True
+    found = search(image, contract, start, limits, first_only=True, placement=placement)
+    checked.queries, checked.interrupted = checked.queries + found.queries, found.interrupted
+    coverage = checked.coverage
+    coverage.bounds |= found.coverage.bounds
+    coverage.reached |= found.coverage.reached
+    how = "looks at where a buffer lies" if placement.matters_at else "can overrun a buffer"
+    problems = [f"{image.locate(one.pc)} may leak" for one in found.violations]
+    for problem in problems or found.coverage.doubts:
+        why = f"{image.locate(pc)} {how}, and if the caller puts that elsewhere, {problem}"
+        coverage.undecided[why] = None

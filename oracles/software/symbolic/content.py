@@ -1,0 +1,45 @@
+"""`Content`: memory that holds constants, such as a program's code and tables."""
+
+import struct
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+
+from revizor_rtl.oracles.software.symbolic.terms import Word, add, and_, byte, join, lshr, make, shl
+
+
+class Content:
+    """Later segments overwrite earlier ones, and all else is 0."""
+
+    def __init__(self, segments: Iterable[tuple[int, bytes]]) -> None:
+        self.words: dict[int, int] = {}
+        for address, content in segments:
+            first, end = address & ~3, address + len(content)
+            before = self.words.get(first, 0).to_bytes(4, "little")[: address & 3]
+            after = self.words.get(end & ~3, 0).to_bytes(4, "little")[end & 3 :] if end & 3 else b""
+            for number, (word,) in enumerate(struct.iter_unpack("<I", before + content + after)):
+                if word or first + 4 * number in self.words:
+                    self.words[first + 4 * number] = word
+
+    @cached_property
+    def _addresses(self) -> list[int]:
+        return sorted(self.words)
+
+    def nonzero(self, lo: int, hi: int) -> list[int]:
+        """The addresses of the words in a range that may not be 0."""
+        addresses = self._addresses
+        return addresses[bisect_left(addresses, lo & ~3) : bisect_right(addresses, hi)]
+
+    def word(self, address: Word) -> Word:
+        """The aligned word that holds `address`."""
+        if isinstance(address, int):
+            return self.words.get(address & ~3, 0)
+        return make("table", (self, address)) if self.nonzero(address.lo, address.hi) else 0
+
+    def read(self, address: Word, size: int, aligned: bool) -> Word:
+        """With `aligned`, the result need only be right for an aligned address."""
+        if aligned or size == 1:
+            shifted = lshr(self.word(address), shl(and_(address, 4 - size), 3))
+            return and_(shifted, (1 << 8 * size) - 1)
+        places = (add(address, number) for number in range(size))
+        return join(byte(self.word(place), place) for place in places)

@@ -1,0 +1,431 @@
+"""What each instruction computes and exposes, on terms. Every symbolic engine steps through this.
+
+It shares the specification and the contract's atoms with the Unicorn model, and nothing else.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+
+from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
+from revizor_rtl.models.isa.program import sempe
+from revizor_rtl.models.isa.program.encoding import decode
+from revizor_rtl.models.isa.program.exposure import AFTERWARDS, Role, exposure, role_of
+from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import (
+    WORD,
+    Instruction,
+    expects_pad,
+    is_barrier,
+    is_landing_pad,
+)
+from revizor_rtl.models.isa.program.machine import EXECUTE, MAX_CALLS, READ, WRITE
+from revizor_rtl.models.isa.spec import contexts as libra
+from revizor_rtl.models.isa.spec.expressions import as_function, specialised
+from revizor_rtl.models.isa.spec.hints import DECLASSIFY, DECLASSIFY_MASK, UNIMP
+from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
+from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, TABLE
+from revizor_rtl.oracles.software.objects import meant_for
+from revizor_rtl.oracles.software.symbolic import terms as t
+from revizor_rtl.oracles.software.symbolic.content import Content
+from revizor_rtl.oracles.software.symbolic.placement import Placement
+from revizor_rtl.oracles.software.symbolic.start import Start
+from revizor_rtl.oracles.software.symbolic.terms import MASK, XLEN, Binary, Word
+
+Calls = tuple[int, ...]
+"""The return sites of a path's open calls, the innermost last."""
+
+
+_FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
+_ALL_MEMORY = t.Origin("all memory", secret=True)  # it stands for whatever differs there
+_INDEX = {operation.mnemonic: index for index, operation in enumerate(TABLE)}
+_UNKNOWN = Operation("", "", Format.NONE, 0, 0, Effect.TRAP, detail=2)
+
+
+@dataclass(slots=True)
+class Op:
+    """An instruction at its address."""
+
+    pc: int
+    word: int
+    mnemonic: str
+    effect: Effect
+    rd: int
+    rs1: int
+    rs2: int
+    imm: int
+    second: int | None  # the immediate, where it stands in for rs2
+    size: int  # the table's `detail`
+    is_signed: bool
+    function: Binary  # a computation's result, or a branch's condition
+    before: tuple[Atom, ...]
+    after: tuple[Atom, ...]  # of its result
+    is_call: bool
+    is_return: bool
+    label: int | None  # of a landing pad
+    expects_pad: bool
+    declassifies: bool
+    leakage_class: int
+    hides_outcome: bool  # it is a branch whose way the contract does not show
+    is_libra: bool
+    hint: Instruction | None  # of SeMPE, where it has an effect
+    is_plain: bool  # all that it does is to write its function to rd
+
+
+@dataclass(slots=True)
+class Step:
+    """An instruction with its operands, before it has any effect."""
+
+    op: Op
+    a: Word
+    b: Word
+    target: Word  # the next program counter
+    result: Word = 0  # for a load, not yet
+    address: Word = 0
+    taken: Word = 0
+    traps: Word = 0
+    accesses: Word = 0  # it reaches memory
+    contexts: int = 0  # Libra's, at the target. Like that, they are settled by `place_after`.
+
+
+class Semantics:
+    """Without `whole_traces`, atoms that are the same for every input on one path are left out.
+
+    Libra's and SeMPE's instructions are unsupported without `extensions`, and Libra's also if the
+    contract speculates.
+    """
+
+    def __init__(
+        self,
+        image: Image,
+        contract: Contract,
+        whole_traces: bool = False,
+        placement: Placement | None = None,
+        extensions: bool = True,
+        start: Start | None = None,
+    ) -> None:
+        self.image = image
+        self._objects = start and start.objects
+        self._first_registers = dict(enumerate(start.registers)) if start else {}
+        self.contract = replace(contract, shadow_stack=True) if image.machine.cfi else contract
+        self.placement = placement
+        self.initial, self._rows, _, _ = exposure(contract)
+        self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
+        if contract.classes and not whole_traces:  # its paths are not one
+            self._left_out = (Source.CLASS,)
+        self._extensions = extensions
+        self._folding = extensions and image.machine.libra and not contract.execution
+        self._secret_sites = frozenset(image.secret_sites)
+        self.content = Content(image.segments)
+        self._regions = {
+            permission: [(r.address, r.end) for r in image.regions if r.permissions & permission]
+            for permission in (READ, WRITE, EXECUTE)
+        }
+        self.ops: dict[int, Op] = {}
+        self.code = [at for start, size in image.code for at in range(start, start + size, 4)]
+
+    def fetch(self, pc: int) -> Op | None:
+        """None where there is no executable memory."""
+        if pc not in self.ops and self.allows(pc, 4, EXECUTE):
+            self.ops[pc] = self._decode(pc, self.content.words.get(pc, 0))
+        return self.ops.get(pc)
+
+    def allows(self, address: Word, size: int, permission: int) -> Word:
+        lo, hi, _ = t.bounds(address)
+        for first, end in self._regions[permission]:
+            if first <= lo and hi + size <= end:
+                return 1
+        inside = (t.between(address, first, end - size) for first, end in self._regions[permission])
+        return t.fold(t.or_, inside, 0)
+
+    def is_mapped(self, step: Step) -> Word:
+        op = step.op
+        return self.allows(step.address, op.size, READ if op.effect is Effect.LOAD else WRITE)
+
+    def is_code(self, address: Word) -> Word:
+        spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
+        return t.fold(t.or_, spans, t.eq(address, self.image.exit))
+
+    def begin(
+        self,
+        op: Op,
+        registers: Sequence[Word],
+        calls: Calls,
+        contexts: int = 0,
+        is_wrong: bool = False,
+    ) -> Step:
+        a, following = registers[op.rs1], op.pc + 4 & MASK
+        if contexts:
+            following = libra.advance(op.pc, contexts)[0]
+        step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
+        if op.effect is Effect.COMPUTE:
+            step.result = op.function(a, step.b) if op.rd else 0
+        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+            self._begin_access(step, is_wrong)
+        elif op.effect is Effect.TRAP:
+            step.traps = 1
+        elif op.effect is Effect.LEVEL_BRANCH:
+            step.taken = op.function(a, step.b)
+            step.target = t.ite(
+                step.taken, *(self.place_after(step, contexts, n)[0] for n in (1, 0))
+            )
+        elif op.effect is Effect.CONTEXT:
+            step.result = libra.advance(op.pc, contexts)[1] if op.rd else 0
+        elif op.effect is not Effect.FENCE:
+            step.target = op.pc + op.imm & MASK
+            if op.effect is Effect.BRANCH:
+                step.taken = op.function(a, step.b)
+                step.target = t.ite(step.taken, step.target, following)
+            elif op.effect is Effect.LEVEL_CALL:
+                step.target += 4 * op.size
+            elif op.is_return and self.contract.shadow_stack:
+                step.target = self.caller(calls)
+            elif op.effect is Effect.JALR:
+                step.target = t.and_(t.add(a, op.imm), MASK - 1)
+            step.result = following if op.rd else 0
+            step.traps = t.ne(t.and_(step.target, 3), 0)
+        return step
+
+    def place_after(self, step: Step, contexts: int, taken: int) -> libra.Place:
+        """For an indirect jump the target, and for the CSR its operand, must be a constant."""
+        op, pc = step.op, step.op.pc
+        if op.effect is Effect.LEVEL_BRANCH:
+            return libra.enter(pc, contexts, libra.Level.of(op.imm, bool(op.size)), taken)
+        if op.effect is Effect.LEVEL_CALL:
+            return libra.call(pc, contexts, pc + op.imm & MASK, op.size)
+        if op.effect is Effect.BRANCH and taken:
+            return libra.jump(pc, contexts, pc + op.imm & MASK)
+        if op.effect in (Effect.JAL, Effect.JALR):
+            assert isinstance(step.target, int)
+            if op.is_return:
+                return libra.leave(contexts, step.target)
+            return (libra.call if op.is_call else libra.jump)(pc, contexts, step.target)
+        following, contexts = libra.advance(pc, contexts)
+        if op.effect is Effect.CONTEXT:
+            assert isinstance(step.a, int)
+            contexts = libra.restore(contexts, step.a | contexts * op.size)
+        return following, contexts
+
+    def _begin_access(self, step: Step, is_wrong: bool) -> None:
+        op, machine = step.op, self.image.machine
+        step.address = address = t.add(step.a, op.imm)
+        if is_wrong and self.placement:
+            step.address = address = self.placement.on_wrong_path(op.pc, address, op.size)
+        mapped = self.is_mapped(step)
+        misalignment = t.and_(address, op.size - 1) if machine.misaligned_traps else 0
+        if mapped == 1 and misalignment == 0:
+            step.accesses = 1
+            return
+        step.traps = t.ne(misalignment, 0)
+        step.accesses = t.and_(mapped, t.not_(step.traps))
+        if machine.pmp:
+            step.traps = t.not_(step.accesses)
+
+    def caller(self, calls: Calls) -> int:
+        return calls[-1] if calls else self.image.exit
+
+    def calls_after(self, op: Op, calls: Calls) -> Calls:
+        return (*calls, op.pc + 4) if op.is_call else calls[:-1] if op.is_return else calls
+
+    def needs_pad(self, op: Op) -> bool:
+        """Whether a wrong path ends unless the next instruction is a landing pad."""
+        checks = self.image.machine.cfi or self.contract.btb_targets == "landing-pads"
+        return op.expects_pad and checks
+
+    def guess_needs_pad(self, op: Op, clause: Clause) -> bool:
+        """Likewise after a wrong guess. It goes only to pads, but their labels may not fit."""
+        has_pads = self.contract.btb_targets == "landing-pads"
+        return op.expects_pad and clause is Clause.BTB and has_pads
+
+    def lands(self, op: Op, registers: Sequence[Word]) -> Word:
+        """Whether a jump that needs a landing pad may go on at this instruction."""
+        if not op.label:
+            return int(op.label is not None)
+        return t.eq(t.lshr(registers[LABEL_REGISTER], 12), op.label)
+
+    def breaks_shadow_stack(self, step: Step, calls: Calls) -> Word:
+        """Only the architectural path compares a return's register."""
+        if not step.op.is_return:
+            return int(step.op.is_call and len(calls) == MAX_CALLS)
+        return t.ne(t.and_(t.add(step.a, step.op.imm), MASK - 1), self.caller(calls))
+
+    def jump_guesses(self, op: Op, calls: Calls) -> Iterator[tuple[Clause, int]]:
+        """Where a jump may be mispredicted to, unless it is the return that ends the run."""
+        contract, image = self.contract, self.image
+        if Clause.SLS in contract.execution:
+            yield Clause.SLS, op.pc + 4
+        clause = Clause.RSB if op.is_return else Clause.BTB
+        if op.effect is Effect.JALR and clause in contract.execution:
+            targets: dict[str, Sequence[int]] = {
+                "any": self.code,
+                "address-taken": image.jump_targets,
+                "landing-pads": image.landing_pads if op.expects_pad else self.code,
+                "call-sites": image.return_sites,
+                "caller": [self.caller(calls)],
+            }
+            for target in targets[contract.rsb_targets if op.is_return else contract.btb_targets]:
+                yield clause, target
+
+    def may_mispredict(self, step: Step) -> Word:
+        return t.ne(step.target, self.image.exit) if step.op.is_return else 1
+
+    def observations(self, step: Step, atoms: Sequence[Atom]) -> list[tuple[Source, Word]]:
+        return [
+            (Source.MEMORY, t.and_(self._is_outside(step), t.variable(_ALL_MEMORY, 0, 1)))
+            if atom.source is Source.MEMORY
+            else (atom.source, self.seen(atom, _source(step, atom.source)))
+            for atom in atoms
+        ]
+
+    def _is_outside(self, step: Step) -> Word:
+        outside: Word = 1
+        for one in meant_for(self._objects, step.op.pc) if self._objects else ():
+            first, size = one.extent(self._first_registers)
+            offset = t.sub(step.address, first)
+            is_short = t.ult(t.sub(size, offset), step.op.size)
+            if (outside := t.and_(outside, t.or_(t.ult(size, offset), is_short))) == 0:
+                break
+        return outside
+
+    def seen(self, atom: Atom, value: Word) -> Word:
+        if atom.mask != MASK:
+            value = t.and_(value, atom.mask)
+        match atom.property:
+            case Property.VALUE:
+                return value
+            case Property.ZERO:
+                return t.eq(value, 0)
+            case Property.SIGN:
+                return t.lshr(value, 31)
+            case Property.ALIGNMENT:
+                return t.and_(value, 3)
+            case Property.BIT_LENGTH:
+                return t.fold(t.add, (t.ult((1 << n) - 1, value) for n in range(32)), 0)
+            case Property.WEIGHT:
+                return t.fold(t.add, (t.and_(t.lshr(value, n), 1) for n in range(32)), 0)
+            case Property.LINE:
+                return t.and_(value, -self.image.machine.line_bytes & MASK)
+
+    def hidden_decisions(self, step: Step) -> list[Word]:
+        """What shapes the rest of the trace, and is not exposed by this instruction itself."""
+        op = step.op
+        if op.effect is Effect.CONTEXT:
+            return [step.a]
+        if op.is_return and self.contract.shadow_stack:
+            return [step.traps]
+        if op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
+            revealing, decisions = (Source.OUTCOME, Source.TARGET), [step.target]
+        elif op.effect is Effect.JALR:
+            revealing, decisions = (Source.TARGET, Source.RS1), [step.target]
+        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+            revealing, decisions = (Source.ADDRESS, Source.RS1), [step.traps, step.accesses]
+            if Clause.BPAS in self.contract.execution:
+                decisions.append(step.address)  # it decides how many stale values there are
+        else:
+            return []
+        whole = (a.source for a in op.before if a.mask == MASK and a.property is Property.VALUE)
+        return [] if any(source in revealing for source in whole) else decisions
+
+    def is_unsupported(self, op: Op) -> bool:
+        """The model makes it a trap, and a real core may well execute it."""
+        return op.mnemonic not in _INDEX and op.word != UNIMP
+
+    def _secure_hint(self, pc: int, instruction: Instruction) -> Instruction | None:
+        hint = sempe.hint_of(instruction)
+        if not hint or not (self.image.machine.sempe or self.contract.both_paths):
+            return None
+        is_branch = decode(self.content.words.get(pc + 4, 0)).op in GROUPS["branch"]
+        return hint if hint == sempe.EOSJMP or is_branch else None
+
+    def _decode(self, pc: int, word: int) -> Op:
+        instruction = decode(word)
+        operation = OPERATIONS.get(instruction.op, _UNKNOWN)
+        is_modelled = not operation.is_custom or self._folding or operation.group == "mark"
+        is_known = is_modelled and self.image.machine.isa.has(operation)
+        hint = self._secure_hint(pc, instruction)
+        if not is_known or (hint and not self._extensions):
+            instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
+        mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
+        row = self._rows[
+            Role.SECRET if pc in self._secret_sites else role_of(instruction), mnemonic
+        ]
+        atoms = [atom for atom in row if atom.source not in self._left_out]
+        if self._objects and operation.effect in (Effect.LOAD, Effect.STORE):
+            atoms.append(Atom(Source.MEMORY))
+        function, effect = function_of(operation, pc, imm), operation.effect
+        if effect is Effect.FENCE and not is_barrier(instruction):
+            effect = Effect.COMPUTE
+        is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
+        if self.placement:
+            function = self.placement.watching(pc, mnemonic, function)
+        declassifies = word & DECLASSIFY_MASK == DECLASSIFY
+        return Op(
+            *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),
+            second=imm & MASK if operation.format in (Format.I, Format.SHIFT) else None,
+            size=operation.detail,
+            is_signed=operation.is_signed,
+            function=function,
+            before=tuple(atom for atom in atoms if atom.source not in AFTERWARDS),
+            after=tuple(atom for atom in atoms if atom.source in AFTERWARDS),
+            is_call=role_of(instruction) is Role.CALL or effect is Effect.LEVEL_CALL,
+            is_return=role_of(instruction) is Role.RETURN,
+            label=imm if is_landing_pad(instruction) else None,
+            expects_pad=expects_pad(instruction),
+            declassifies=declassifies,
+            leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
+            hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,
+            is_libra=operation.is_custom,
+            hint=hint if self._extensions else None,
+            is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
+        )
+
+
+def function_of(operation: Operation, pc: int, imm: int) -> Binary:
+    """Its `value` on terms, as a function of rs1 and the second operand."""
+    if operation.format is Format.U:
+        return as_function(specialised(operation.value, XLEN, pc=pc, imm=imm << 12), t.OPERATORS)
+    return _of_operands(operation.mnemonic)
+
+
+@cache
+def _of_operands(mnemonic: str) -> Binary:
+    return as_function(specialised(OPERATIONS.get(mnemonic, _UNKNOWN).value, XLEN), t.OPERATORS)
+
+
+def extend(op: Op, raw: Word) -> Word:
+    """What a load gives when memory holds `raw`."""
+    unused = 32 - 8 * op.size
+    if not op.is_signed or not unused:
+        return t.and_(raw, MASK >> unused)
+    return t.ashr(t.shl(raw, unused), unused)
+
+
+def _source(step: Step, source: Source) -> Word:
+    op = step.op
+    match source:
+        case Source.ADDRESS:
+            return step.address
+        case Source.TARGET:
+            return step.target
+        case Source.OUTCOME:
+            return step.taken
+        case Source.RS1:
+            return step.a
+        case Source.RS2:
+            return step.b
+        case Source.RESULT:
+            return step.result
+        case Source.CLASS:
+            return MASK  # the atom's mask is the class's number
+        case Source.SLICE:
+            assert isinstance(step.target, int)
+            return libra.slice_of(step.target, step.contexts)
+        case Source.LEVEL:
+            return step.contexts & libra.SHAPE
+        case Source.OPCODE:
+            return _INDEX[op.mnemonic]
+        case Source.DEPENDENCIES:
+            return op.rd << 16 | op.rs1 << 8 | op.rs2
+        case _:
+            return op.pc

@@ -1,0 +1,397 @@
+"""All the wrong paths that start at one instruction, explored together.
+
+They advance a step at a time, and those at one address merge, with a fresh public variable for
+the attacker's choice between them. So the work grows with the window times the size of the code,
+where the number of paths grows exponentially. No solver is asked whether a branch can go some way:
+its guard goes into the question, if the path ever exposes something that mentions a secret.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import count
+from typing import NamedTuple
+
+from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.models.isa.emulator.directives import Directive
+from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.oracles.software.symbolic import terms as t
+from revizor_rtl.oracles.software.symbolic.executor import Executor, Thread
+from revizor_rtl.oracles.software.symbolic.memory import NEVER, Access, Store, Transient
+from revizor_rtl.oracles.software.symbolic.semantics import Calls, Op, Step, extend
+from revizor_rtl.oracles.software.symbolic.terms import Origin, Term, Word
+
+Evaluate = Callable[[Word], int]
+_MAX_CASES = 16  # alternatives of an address that are loaded from one by one
+_FEW_TARGETS = 4
+_FIRST_STRETCH = 16  # instructions. Each later stretch is as long as all before it.
+_ALWAYS_FOLLOWED = 32  # instructions, whatever they cost
+
+
+@dataclass(frozen=True, slots=True)
+class _Guessed:
+    before: "History"
+    directive: Directive
+    sources: Callable[[Evaluate], tuple[int, ...]] | None = None  # for bpas
+
+
+@dataclass(frozen=True, slots=True)
+class _Merged:
+    choice: Word
+    first: "History"
+    second: "History"
+
+
+History = _Guessed | _Merged | None
+
+
+def directives(history: History, evaluate: Evaluate) -> list[Directive]:
+    """The guesses along the one path that the attacker's choices select."""
+    found = []
+    while history:
+        if isinstance(history, _Merged):
+            history = history.first if evaluate(history.choice) else history.second
+            continue
+        sources = history.sources(evaluate) if history.sources else history.directive.sources
+        found.append(history.directive._replace(sources=sources))
+        history = history.before
+    return found[::-1]
+
+
+class Focus(NamedTuple):
+    """The wrong paths that a search keeps to, by their first guess and by what they cost."""
+
+    clocks: range = range(NEVER)
+    clauses: frozenset[Clause] = frozenset(Clause)
+    effort: int = NEVER  # merges, and stores in them, after one first guess
+
+
+EVERYWHERE = Focus()
+
+
+class Obligation(NamedTuple):
+    """A value that must be the same in both executions, if both satisfy `guard`."""
+
+    pc: int
+    clock: int | None  # None where the two executions may be at different instructions
+    source: Source | None  # None for a decision that the contract hides
+    value: Word
+    guard: Word = 1
+    guesses: Word = 0
+    history: History = None
+    clause: Clause | None = None  # of the first wrong guess
+
+
+@dataclass(slots=True)
+class _Strand:
+    """Several wrong paths of one length that have met."""
+
+    pc: int
+    registers: list[Word]
+    calls: Calls
+    transient: Transient = field(default_factory=dict)
+    needs_pad: bool = False
+    guard: Word = 1
+    depth: int = 0  # the fewest guesses on any of them
+    guesses: Word = 0
+    history: History = None
+
+
+class WrongPaths:
+    def __init__(self, executor: Executor, focus: Focus) -> None:
+        self._executor, self._semantics, self._focus = executor, executor.semantics, focus
+        self._contract = contract = executor.contract
+        self._counts_depth = contract.nesting < contract.window
+        self._tracks_calls = contract.shadow_stack or contract.rsb_targets == "caller"
+        self._numbers = count()
+        self._clock = 0  # of the instruction that every strand is at
+        self._obligations: list[Obligation] = []
+        self._effort = 0
+        self.cut_short = False  # by the focus's effort
+
+    def after(self, thread: Thread, step: Step, traps: bool) -> Iterator[list[Obligation]]:
+        """The obligations of the wrong paths that leave the architectural one here, by clause."""
+        if thread.clock not in self._focus.clocks:
+            return
+        op, self._clock = step.op, thread.clock + 1
+        origin = _Strand(op.pc, thread.registers, thread.calls if self._tracks_calls else ())
+        if traps:
+            guesses = [self._guess(origin, op, Clause.FAULT, op.pc + 4, 0, 1)]
+        else:
+            guesses = list(self._guesses(origin, step))
+        by_clause: dict[Clause, list[_Strand]] = {}
+        for strand in guesses:
+            if strand.guard != 0 and isinstance(strand.history, _Guessed):
+                by_clause.setdefault(strand.history.directive.clause, []).append(strand)
+        for clause in (clause for clause in by_clause if clause in self._focus.clauses):
+            self._clock, self._effort = thread.clock + 1, 0
+            for _ in self._explore(by_clause[clause]):
+                found, self._obligations = self._obligations, []
+                yield [obligation._replace(clause=clause) for obligation in found]
+
+    def _explore(self, strands: list[_Strand]) -> Iterator[None]:
+        """Pauses after each stretch, since a leak near the guess is far easier to solve for."""
+        coverage, contract, pause = self._executor.coverage, self._contract, _FIRST_STRETCH
+        for done, left in enumerate(reversed(range(contract.window))):
+            if done == pause:
+                pause *= 2
+                yield
+            if done >= _ALWAYS_FOLLOWED and self._effort > self._focus.effort:
+                self.cut_short = True
+                break
+            self._clock += 1
+            if len(strands) > 1:
+                self._executor.solver.limits.time_left()
+                strands = self._merge_all(strands)
+            coverage.instructions += len(strands)
+            strands = [
+                s for strand in strands for s in self._step(strand, left > 0) if s.guard != 0
+            ]
+            if not strands:
+                break
+        else:
+            coverage.bounds[f"a wrong path is at most {contract.window} instructions long"] = None
+        yield
+
+    def _step(self, strand: _Strand, window_left: bool) -> list[_Strand]:
+        semantics = self._semantics
+        op = semantics.ops.get(strand.pc) or semantics.fetch(strand.pc)
+        if op is None or (strand.needs_pad and not self._lands(strand, op)):
+            return []
+        strand.needs_pad, registers = False, strand.registers
+        if op.is_plain:
+            second = registers[op.rs2] if op.second is None else op.second
+            result = op.function(first := registers[op.rs1], second)
+            # A clamp keeps sp in its stack, which the ranges of its operands do not show.
+            is_clamp = op.rd == SP and op.second is None
+            registers[op.rd] = t.tightened(result, first) if is_clamp else result
+            strand.pc += 4
+            return [strand]
+
+        step = semantics.begin(op, registers, strand.calls, is_wrong=True)
+        self._oblige(strand, op, semantics.observations(step, op.before), 1)
+        self._oblige(strand, op, [(None, value) for value in semantics.hidden_decisions(step)], 1)
+        if op.effect is Effect.FENCE or op.hint:
+            return []
+        if op.effect is Effect.TRAP:
+            self._executor.check_support(op)
+        if op.effect is Effect.LOAD and step.accesses != 0:
+            step.result = t.ite(step.accesses, extend(op, self._load(strand, step)), 0)
+        if op.after:
+            self._oblige(strand, op, semantics.observations(step, op.after), t.not_(step.traps))
+
+        wrong = []
+        if window_left and op.effect is not Effect.COMPUTE and step.traps != 1:
+            if strand.depth < self._contract.nesting:
+                wrong = list(self._guesses(strand, step))
+            elif self._could_guess(strand, step):
+                bound = f"a path has at most {self._contract.nesting} wrong guesses"
+                self._executor.coverage.bounds[bound] = None
+        return [*self._successors(strand, step), *wrong]
+
+    def _lands(self, strand: _Strand, op: Op) -> bool:
+        lands = self._semantics.lands(op, strand.registers)
+        self._oblige(strand, op, [(None, lands)], 1)
+        strand.guard = t.and_(strand.guard, lands)
+        return strand.guard != 0
+
+    def _could_guess(self, strand: _Strand, step: Step) -> bool:
+        op, clauses = step.op, self._contract.execution
+        if op.effect is Effect.LOAD:
+            stores = self._executor.forwarders(strand.transient, self._clock)
+            return Clause.BPAS in clauses or (Clause.PSF in clauses and bool(stores))
+        return any(guess.guard != 0 for guess in self._guesses(strand, step))
+
+    def _oblige(
+        self, strand: _Strand, op: Op, seen: Sequence[tuple[Source | None, Word]], condition: Word
+    ) -> None:
+        for source, value in seen:
+            if t.is_secret(value):
+                rest = t.and_(strand.guard, condition), strand.guesses, strand.history
+                self._obligations.append(Obligation(op.pc, self._clock, source, value, *rest))
+
+    def _load(self, strand: _Strand, step: Step) -> Word:
+        memory, value = self._executor.path.memory, None
+        for condition, address in t.cases(step.address, _MAX_CASES):
+            one = memory.load(address, step.op.size, strand.transient)
+            value = one if value is None else t.ite(condition, one, value)
+        return value or 0
+
+    def _successors(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
+        """Where the strand goes with no further guess. It goes straight on past a trap."""
+        op = step.op
+        if op.effect is Effect.STORE and step.accesses != 0:
+            store = Store(self._clock, op.pc, step.address, op.size, step.b)
+            strand.transient = {**strand.transient, store: step.accesses}
+        if op.effect not in (Effect.BRANCH, Effect.JAL, Effect.JALR):
+            strand.pc += 4
+            if op.rd:
+                strand.registers[op.rd] = step.result
+            yield strand
+            return
+
+        if step.traps != 0:
+            yield self._move(strand, op, op.pc + 4, 0, step.traps)
+        for target in self._targets(step.target):
+            moved = self._move(strand, op, target, step.result, t.eq(step.target, target))
+            moved.calls, moved.needs_pad = self._calls(strand, op), self._semantics.needs_pad(op)
+            yield moved
+
+    def _targets(self, target: Word) -> list[int]:
+        """Outside the code there is only padding, which exposes nothing but where it is."""
+        found: dict[int, None] = {}
+        for _, value in t.cases(target, _MAX_CASES):
+            if isinstance(value, int):
+                found[value] = None
+            else:
+                found.update(dict.fromkeys(self._possible(value)))
+        return [address for address in found if not address & 3]
+
+    def _possible(self, target: Term) -> list[int]:
+        """A masked return address has few values, though its range has all of the code in it."""
+        code = [at for at in self._semantics.code if target.lo <= at <= target.hi]
+        if len(code) <= _FEW_TARGETS or not _is_masked(target):
+            return code
+        question = [t.between(target, min(code), max(code)), t.eq(t.and_(target, 3), 0)]
+        listed: list[int] = []
+        while len(listed) < _FEW_TARGETS:
+            may_be_more, example = self._executor.solver.try_to_find(question)
+            if not may_be_more:
+                return [at for at in code if at in listed]
+            if example is None:
+                break
+            listed.append(example(target))
+            question.append(t.ne(target, listed[-1]))
+        return code
+
+    def _calls(self, strand: _Strand, op: Op) -> Calls:
+        return self._semantics.calls_after(op, strand.calls) if self._tracks_calls else ()
+
+    def _move(self, strand: _Strand, op: Op, pc: int, result: Word, condition: Word) -> _Strand:
+        registers = list(strand.registers)
+        if op.rd:
+            registers[op.rd] = result
+        guard = t.and_(strand.guard, condition)
+        rest = strand.depth, strand.guesses, strand.history
+        return _Strand(pc, registers, strand.calls, strand.transient, False, guard, *rest)
+
+    def _guess(
+        self, strand: _Strand, op: Op, clause: Clause, pc: int, result: Word, condition: Word
+    ) -> _Strand:
+        wrong = self._move(strand, op, pc, result, condition)
+        wrong.depth, wrong.guesses = strand.depth + 1, t.add(strand.guesses, 1)
+        wrong.history = _Guessed(strand.history, Directive(clause, self._clock, op.pc, pc))
+        return wrong
+
+    def _guesses(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
+        op, clauses = step.op, self._contract.execution
+        executes = t.not_(step.traps)
+        if op.effect is Effect.BRANCH and Clause.COND in clauses:
+            target = op.pc + (4 if op.imm & 3 else op.imm) & t.MASK
+            taken = 1 if op.imm == 4 else step.taken
+            for pc, condition in ((op.pc + 4, taken), (target, t.not_(taken))):
+                if condition != 0:
+                    yield self._guess(strand, op, Clause.COND, pc, 0, t.and_(executes, condition))
+        elif op.effect is Effect.JAL or op.effect is Effect.JALR:
+            condition = t.and_(executes, self._semantics.may_mispredict(step))
+            for clause, pc in self._semantics.jump_guesses(op, strand.calls):
+                wrong = self._guess(strand, op, clause, pc, step.result, condition)
+                wrong.calls = self._calls(strand, op)
+                wrong.needs_pad = self._semantics.guess_needs_pad(op, clause)
+                yield wrong
+        elif op.effect is Effect.LOAD and step.accesses != 0:
+            if Clause.BPAS in clauses:
+                yield from self._stale(strand, step)
+            if Clause.PSF in clauses:
+                yield from self._forwarded(strand, step)
+
+    def _forwarded(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
+        op = step.op
+        for store, present in self._executor.forwarders(strand.transient, self._clock):
+            value, condition = extend(op, store.data), t.and_(step.accesses, present)
+            wrong = self._guess(strand, op, Clause.PSF, op.pc + 4, value, condition)
+            wrong.history = _with_sources(wrong.history, partial(_forwarder, store))
+            yield wrong
+
+    def _stale(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
+        """All of a load's stale values are one term, over a choice for each store."""
+        op, bytewise = step.op, self._contract.forwarding == "since-fence"
+        choices: dict[tuple[Store, int], Word] = {}
+
+        def bypass(store: Store, number: int) -> Word:
+            if (key := (store, number if bytewise else 0)) not in choices:
+                choices[key] = self._choice()
+            return choices[key]
+
+        for condition, address in t.cases(step.address, _MAX_CASES):
+            access = self._executor.stale_access(address, op.size, strand.transient, self._clock)
+            is_stale: Word = 0
+            for number in range(op.size):
+                youngest: Word = 0
+                for store, hit in access.bypassable(number):
+                    youngest = t.ite(hit, bypass(store, number), youngest)
+                is_stale = t.or_(is_stale, youngest)
+            if (is_stale := t.and_(t.and_(condition, step.accesses), is_stale)) != 0:
+                value = extend(op, access.value(bypass, bytewise))
+                wrong = self._guess(strand, op, Clause.BPAS, op.pc + 4, value, is_stale)
+                wrong.history = _with_sources(wrong.history, partial(_bypassed, access, bypass))
+                yield wrong
+
+    def _choice(self) -> Word:
+        return t.variable(Origin(f"choice {next(self._numbers)}"), 0, 1)
+
+    def _merge_all(self, strands: list[_Strand]) -> list[_Strand]:
+        met: dict[object, _Strand] = {}
+        for strand in strands:
+            # Those with one guess stay apart, since most leaks need no more and are then plain.
+            depth = strand.depth if self._counts_depth else min(strand.depth, 2)
+            key = strand.pc, strand.calls, strand.needs_pad, depth
+            met[key] = self._merge(strand, met[key]) if key in met else strand
+        return list(met.values())
+
+    def _merge(self, first: _Strand, second: _Strand) -> _Strand:
+        choice = self._choice()
+        pairs = zip(first.registers, second.registers, strict=True)
+        transient = first.transient
+        self._effort += 1 + len(transient)
+        if transient is not second.transient:
+            stores = sorted({**transient, **second.transient}, key=lambda store: store.clock)
+            transient = {
+                s: t.ite(choice, first.transient.get(s, 0), second.transient.get(s, 0))
+                for s in stores
+            }
+        return replace(
+            first,
+            registers=[x if x is y else t.ite(choice, x, y) for x, y in pairs],
+            transient=transient,
+            guard=t.ite(choice, first.guard, second.guard),
+            depth=min(first.depth, second.depth),
+            guesses=t.ite(choice, first.guesses, second.guesses),
+            history=_Merged(choice, first.history, second.history),
+        )
+
+
+def _is_masked(target: Term) -> bool:
+    """Whether something has been or-ed into it, as speculative load hardening does."""
+    value = target.args[0] if target.op == "and" else target
+    return value.op == "or" and bool(t.bounds(value.args[0])[2] & t.bounds(value.args[1])[2])
+
+
+def _with_sources(history: History, sources: Callable[[Evaluate], tuple[int, ...]]) -> History:
+    return replace(history, sources=sources) if isinstance(history, _Guessed) else history
+
+
+def _forwarder(store: Store, _: Evaluate) -> tuple[int, ...]:
+    return store.clock, 0, 0, 0
+
+
+def _bypassed(
+    access: Access, bypass: Callable[[Store, int], Word], evaluate: Evaluate
+) -> tuple[int, ...]:
+    counts = [0, 0, 0, 0]
+    for number in range(access.size):
+        for store, hit in access.bypassable(number):
+            if evaluate(hit):
+                counts[number] = counts[number] + 1 if evaluate(bypass(store, number)) else 0
+    return tuple(counts)

@@ -1,0 +1,182 @@
+"""Causes and signatures come from experiments on the design."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from helpers import REGRESSIONS, ROOT, revizor, tiny, write
+
+import revizor_rtl
+from revizor_rtl import UsageError
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.harness.causes.properties import Dependence
+from revizor_rtl.fuzzer.harness.causes.steps import Point
+from revizor_rtl.fuzzer.harness.replay import replay
+from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.mutants import builtin_mutants
+
+MUTANTS = builtin_mutants()
+X, Y = 0x1234_5678, 0x9ABC_DEF1
+ALL = 0xFFFF_FFFF
+
+WRONG_SLTU = ("{31'b0, a < o}; 4", "{31'b0, a <= o}; 4")
+WRONG_XOR = ("4: r = a ^ o;", "4: r = a ^ o ^ 32'(a[31]);")
+HANGS_AFTER_A_STORE = (
+    "assign retire = live && !stall && !trap;",
+    """logic stored_q; always_ff @(posedge clk) if (retire || !rst_n) stored_q <= rst_n && st_op;
+    assign retire = live && !stall && !trap && !(stored_q && i[6:0] == 7'h63);""",
+)
+
+
+def signatures(design, programs, contract="ct-seq", **options):
+    options = {"seed": 1, "nonstop": True, "minimize": False} | options
+    report = revizor_rtl.fuzz(contract, design, programs=programs, **options)
+    return {finding["signature"] for finding in report["findings"]}, set(report["accepted"])
+
+
+def zero(x, y):
+    return not x or not y
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "first", "second", "name"),
+    [
+        (zero, (0, Y), (X, Y), "zero"),
+        (lambda x, y: (y & 31) // 4, (X, 1), (X, 9), "amount"),
+        (lambda x, y: y.bit_length(), (X, 5), (X, Y), "rs2-bit-length"),
+        (lambda x, y: y >> 8 == 0, (X, 5), (X, Y), "rs2-bit-length"),
+        (lambda x, y: x >> 31, (X, Y), (Y, Y), "rs1-sign"),
+        (lambda x, y: x == y, (X, X), (X, Y), "equal"),
+        (lambda x, y: x == X, (X, 7), (Y, 7), "rs1=0x12345678"),
+        (lambda x, y: (x, y) == (X, Y), (X, Y), (X, 3), "operands=0x12345678/0x9abcdef1"),
+        (lambda x, y: x * 7 + y >> 9 & 3, (0, 0), (0, 512), "operands"),
+        # A rare trigger keeps its name beside a common one, which also tells these apart.
+        (lambda x, y: (zero(x, y), x ^ y == ALL), (X, X ^ ALL), (0, Y), "complement"),
+        (lambda x, y: (zero(x, y), x ^ y == ALL), (X, Y), (0, Y), "zero"),
+    ],
+)
+def test_the_property_that_decides_is_named(behaviour, first, second, name):
+    dependence = Dependence(lambda points: [behaviour(x, y) for x, y, _ in points])
+    assert dependence.name([Point(*first), Point(*second)], lambda _: None) == name
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_one_sequential_bug_has_one_signature_and_its_advice_admits_no_speculation(seed):
+    design = MUTANTS["zero-skipping-multiplier"].write(Path("mutant"))
+    (finding,) = revizor_rtl.fuzz("ct-seq", design, programs=60, seed=seed, nonstop=True)[
+        "findings"
+    ]
+    assert (finding["signature"], finding["count"] > 5) == ("sequential:multiply:zero", True)
+    why = finding["explanation"]
+    assert why["allow"] == "observation: {expose: operands, of: [multiply], property: zero}"
+    weaker = write("weaker.yaml", why["allowing_contract"])
+    assert signatures(design, 60, weaker, seed=seed) == (set(), set())
+
+
+def test_accepting_one_bug_still_shows_another_in_the_same_unit():
+    both = MUTANTS["zero-skipping-multiplier"].beside(MUTANTS["cancelling-operands"])
+    design, names = (
+        both.write(Path("both")),
+        ["sequential:multiply:zero", "sequential:multiply:complement"],
+    )
+    for known, other in (names, names[::-1]):
+        found, _ = signatures(design, 400, accept=write("k", known), nonstop=False)
+        assert found == {other}
+    assert signatures(design, 250, accept=write("k", "sequential:multiply")) == (set(), {*names})
+
+
+@pytest.mark.parametrize(
+    ("name", "signature"),
+    [
+        ("one-result", "result=0xc0de4b1d"),
+        ("operand-pair", "sequential:multiply:operands=0x7a3c91e5/0xd15ea5e"),
+        ("pointer-prefetcher", "sequential:load:data"),
+        ("reused-product", "sequential:multiply:in-context"),
+        ("full-write-queue", "sequential:store:data"),
+    ],
+)
+def test_a_rare_sequential_bug_is_named(name, signature):
+    design = MUTANTS[name].write(Path(name))
+    (finding,) = revizor_rtl.reproduce(ROOT / "corpora/mutants" / name, design=design)["findings"]
+    assert finding["signature"].endswith(signature)
+
+
+def test_a_fence_that_stops_nothing_is_named():
+    design = MUTANTS["fence-lets-loads-pass"].write(Path("mutant"))
+    (finding,) = revizor_rtl.fuzz("sct", design, programs=40, seed=1, minimize=False)["findings"]
+    assert finding["signature"].endswith(":past-fence")
+
+
+@pytest.mark.parametrize("name", ["pht-access", "btb-access", "rsb-access", "stl-access"])
+def test_the_buses_alone_give_the_cause(name):
+    (finding,) = revizor_rtl.reproduce(REGRESSIONS / name, design="baseline-buses")["findings"]
+    assert finding["signature"] == name.replace("-", ":")
+
+
+def test_without_squashes_a_cause_is_the_same_or_unknown():
+    contract = load_contract("ct-seq")
+    buses, full = (Target.of(load_design(x), ["bus"]) for x in ("baseline-buses", "baseline"))
+    runner = CaseRunner(Recipe(buses, contract, Features.select(), seed=2, nonstop=True))
+    causes = Counter()
+    for finding in (one for case in range(120) for one in runner(Task(case)).findings):
+        unflushed = finding.witness.environment._replace(flushes=())  # as on the buses
+        seen = replay(replace(finding.witness, environment=unflushed), full, contract).diagnosis
+        causes[finding.diagnosis.cause, seen.cause] += 1
+    same = sum(count for (blind, seen), count in causes.items() if blind == seen != "unknown")
+    assert {blind for blind, seen in causes if blind != seen} <= {"unknown"}
+    assert (same >= 0.9 * causes.total(), len({seen for _, seen in causes}) >= 4) == (True, True)
+
+
+def test_a_manifest_names_a_core_s_squash_signals():
+    def squashes(text):
+        report = revizor_rtl.fuzz("ct-seq", tiny(manifest=text), programs=4, seed=1)
+        return report["exercised"]["squashes"]
+
+    assert squashes("") is None
+    assert [*squashes('observe.squash = { PHT = "take", stl = ["trap"] }')] == ["pht"]
+    assert load_design(tiny(manifest='observe.squash = "a"')).manifest.observe.squash == {
+        "any": ("a",)
+    }
+    with pytest.raises(UsageError, match=r"unknown cause 'pth'\n.*Did you mean 'pht'"):
+        squashes('observe.squash.pth = "take"')
+    with pytest.raises(UsageError, match=r"observe.squash.rsb: the core has no signal 'tak'"):
+        squashes('observe.squash.rsb = "tak"')
+
+
+def test_wrong_results_and_hangs_have_signatures_of_their_own():
+    design = tiny(WRONG_SLTU, WRONG_XOR, HANGS_AFTER_A_STORE)
+    expected = {
+        "architectural:alu:sltu:equal",
+        "architectural:alu:xor:rs1-sign",
+        "hang:branch:in-context",
+    }
+    found, _ = signatures(design, 30)
+    # A wrong result may also keep a loop from ending.
+    derived = {name.replace("architectural", "hang") for name in expected}
+    possible = expected | derived | {"architectural:unknown", "hang:unknown"}
+    assert expected <= found <= possible
+    for hidden in expected:
+        others = write("k", "\n".join(possible - {hidden}))
+        assert signatures(design, 30, accept=others, nonstop=False)[0] == {hidden}
+    unseen, accepted = signatures(design, 4, accept=write("k", "architectural\nhang"))
+    assert (unseen, len(accepted) > 1, accepted <= possible) == (set(), True, True)
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        (["--exclude", "store,xor,xori"], ["sltu", "goes wrong by itself", "on the model and"]),
+        (["--exclude", "sltu,sltiu,xor,xori"], ["hang:branch", "what runs around it"]),
+    ],
+    ids=["wrong", "hang"],
+)
+def test_they_are_minimised_printed_and_explained(flags, words):
+    design = tiny(WRONG_SLTU, WRONG_XOR, HANGS_AFTER_A_STORE)
+    printed = revizor("fuzz", "--design", design, "-n", 200, "--seed", 1, *flags).stdout
+    listing = printed.split("\n\n")[1].splitlines()[1:]
+    assert len(listing) <= 4
+    assert all(word in printed for word in ["<- the run first goes wrong here", *words]), printed

@@ -1,0 +1,84 @@
+"""How small findings get, and that they stay what they were."""
+
+import statistics
+from pathlib import Path
+
+import pytest
+from helpers import LITMUS, assemble, listing, mutant, revizor_json, write
+
+import revizor_rtl
+from revizor_rtl import ToolError
+from revizor_rtl.fuzzer.findings.minimiser.data import differences
+from revizor_rtl.fuzzer.findings.minimiser.listing import with_lines
+from revizor_rtl.fuzzer.findings.storage import load_finding
+from revizor_rtl.fuzzer.harness.finding import Witness
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.rtl.sim.environment import Environment
+
+
+def test_the_median_finding_has_ten_instructions_and_one_byte_and_keeps_its_signature():
+    sizes = []
+    for seed in range(4, 11):
+        (raw,) = revizor_rtl.fuzz("ct-seq", seed=seed, jobs=1, minimize=False)["findings"]
+        smaller = revizor_rtl.minimize(raw["path"])
+        assert smaller["instructions_before"] == raw["instructions"] > smaller["instructions"]
+        assert smaller["differing_bytes"] == 1
+        (again,) = revizor_rtl.reproduce(smaller["path"])["findings"]
+        assert again["signature"] == smaller["signature"] == raw["signature"]
+        sizes.append(smaller["instructions"])
+    assert statistics.median(sizes) <= 10
+
+
+def test_a_shift_leak_comes_down_to_the_shift_one_bit_and_a_plain_environment():
+    (found,) = revizor_rtl.fuzz("ct-seq", "picorv32", seed=1)["findings"]
+    witness = load_finding(Path(found["path"])).witness
+    assert [i.op for i in witness.program.instructions()] == ["sra", "jalr"]
+    assert [mask.bit_count() for mask in differences(witness).values()] == [1]
+    assert (witness.training, witness.environment) == ((), type(witness.environment)())
+    assert not any(witness.inputs[0].memory["sandbox"])
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (lambda hi, lo: [hi, lo], ["lui t0, %hi(x+4)", "lw t1, %lo(x+4)(t0)"]),
+        (lambda hi, lo: [hi._replace(imm=0), lo], ["lui t0, %hi(x)", "lw t1, %lo(x)(t0)"]),
+        (lambda hi, lo: [lo], ["lw t1, 0(t0)"]),
+        (lambda hi, lo: [hi, lo._replace(rs1=0)], ["lui t0, 0x0", "lw t1, 0(zero)"]),
+    ],
+)
+def test_no_edit_leaves_half_of_an_address(edit, expected):
+    program = assemble("main: lui t0, %hi(x+4); lw t1, %lo(x+4)(t0); ret\n.data\nx: .zero 8")
+    witness = Witness(program, (Input(),), Environment(), ())
+    smaller = with_lines(witness, ["main", *edit(*program.instructions()[:2])])
+    assert listing(smaller.program) == expected
+
+
+def test_a_wrong_result_is_minimised_and_reported_too():
+    design = mutant("no-spec", "ooo_multiplier.sv", "63:32", "62:31")
+    (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1)["findings"]
+    assert (found["kind"], found["explanation"]) == ("architectural", None)
+    assert found["instructions"] <= 3
+    page = revizor_rtl.report(found["path"], design=design)["path"]
+    assert "on the model" in Path(page).read_text()
+
+
+def test_a_users_program_keeps_its_instructions():
+    options = {"file": write("p.s", "nop; sll a1, a1, a0; nop; ret"), "secret": ["a0"], "seed": 1}
+    (found,) = revizor_rtl.fuzz("ct-seq", "picorv32", **options)["findings"]
+    assert found["instructions"] == 4
+    assert len(found["explanation"]["secret"]) == 1
+
+
+def test_minimize_writes_a_new_folder_and_needs_a_finding_that_reproduces():
+    file = LITMUS / "seq-address.s"
+    (found,) = revizor_rtl.fuzz(
+        "ct-seq", "no-spec", file=file, secret=["a0"], seed=1, minimize=False
+    )["findings"]
+    before = {p.name: p.read_bytes() for p in Path(found["path"]).iterdir()}
+    code, report = revizor_json("minimize", found["path"], "-o", "small")
+    assert (code, report["path"]) == (0, str(Path("small").absolute()))
+    assert before == {p.name: p.read_bytes() for p in Path(found["path"]).iterdir()}
+    Path("small/input-b.json").write_text(Path("small/input-a.json").read_text())
+    with pytest.raises(ToolError, match="does not reproduce on no-spec"):
+        revizor_rtl.minimize("small")

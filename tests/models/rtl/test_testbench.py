@@ -1,0 +1,50 @@
+"""The testbench is right about cores that are right."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import DESIGNS, ROOT, fetched, loaded_bench, revizor_json, target, tiny, values
+
+import revizor_rtl
+from revizor_rtl.models.rtl.build.verilator import find_verilator
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
+
+# The fetch is answered in its own cycle too, so neither bus can be served before the other.
+INSTANT_FETCH = (
+    "assign i = imem_rdata;",
+    "logic [31:0] i_q; always_ff @(posedge clk) i_q <= imem_rdata; assign i = i_q;",
+)
+
+
+@pytest.mark.parametrize(
+    ("edits", "manifest"),
+    [((), ""), ([INSTANT_FETCH], "buses.instructions.latency = 0")],
+    ids=["registered fetch", "instant fetch"],
+)
+def test_a_fetch_may_depend_on_a_data_response_in_the_same_cycle(edits, manifest):
+    report = revizor_rtl.fuzz("ct-seq", tiny(*edits, manifest=manifest), programs=30, seed=1)
+    assert (report["verdict"], report["compared"]) == ("none", 960)
+
+
+def test_a_classic_wishbone_ack_needs_stb():
+    adapters = ROOT / "models/rtl/adapters"
+    flags = ["--binary", "-Wno-fatal", "-y", adapters, "--MAKEFLAGS", "OPT_GLOBAL=-O0"]
+    assert not find_verilator().run([*flags, DESIGNS / "wishbone_bench.sv"]).returncode
+    assert subprocess.check_output("obj_dir/Vwishbone_bench", text=True).split()[0] == "00000001"
+
+
+def threads_of_a_simulation():
+    before = len(list(Path("/proc/self/task").iterdir()))
+    bench = loaded_bench("nop", target(DESIGNS / "flushing.toml"))
+    bench.run(Setting(Environment(), [], 9999), [bench.image.pack_input(values())])
+    return len(list(Path("/proc/self/task").iterdir())) - before
+
+
+def test_a_later_verilator_s_queues_survive_snapshots_and_it_starts_no_threads(monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(fetched('verilator')).parent}:{os.environ['PATH']}")
+    assert find_verilator().version >= "5.052"
+    code, report = revizor_json("fuzz", "--design", DESIGNS / "flushing.toml", "-n", 100)
+    assert (code, report["compared"], report["snapshots"]) == (0, 3200, True)
+    assert threads_of_a_simulation() == 0

@@ -1,0 +1,63 @@
+"""Synthesised inputs, on the model alone."""
+
+import pytest
+from helpers import loaded_model, values
+
+from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.models.isa.emulator.model import randomise
+from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS
+from revizor_rtl.models.rtl.build.signals import constants
+from revizor_rtl.oracles.hardware.synthesis.synthesis import Synthesis
+
+CT = load_contract("ct-seq")
+
+
+def prepared(text, design=(), questions=200):
+    model, image = loaded_model(text)
+    template = values(a0=0, a1=0)
+    free = image.free_bytes(template)
+    base = randomise(image.pack_input(template), free, 2)
+    return model, Synthesis(model, image, CT, design, questions), base, free
+
+
+def finals(model, inputs, *names):
+    outcomes = (result.outcome for result in model.run(SEQUENTIAL, inputs))
+    return {tuple(one.registers[REGISTER_NUMBERS[name]] for name in names) for one in outcomes}
+
+
+@pytest.mark.parametrize(("questions", "reached"), [(0, False), (8, True)])
+def test_z3_reaches_a_path_that_one_input_in_four_billion_takes(questions, reached):
+    text = """srli t0, a0, 7; xor t0, t0, a0; li t1, 0x9e3779b1
+        li a2, 0; bne t0, t1, 1f; li a2, 1; 1: ret"""
+    model, synthesis, base, free = prepared(text, questions=questions)
+    inputs = [synthesis.reach(base, free, seed) for seed in range(8)]
+    assert ((1,) in finals(model, inputs, "a2")) == reached
+
+
+def test_siblings_keep_the_trace_and_change_what_taint_would_keep():
+    text = "andi t0, a0, 0x7fc; add t0, t0, gp; lw zero, (t0); srli a2, a0, 16; seqz a2, a2; ret"
+    model, synthesis, base, free = prepared(text)
+    inputs = [one for seed in range(30) for one in synthesis.siblings(base, free, 3, seed)]
+    assert len({result.trace for result in model.run(CT, [base, *inputs])}) == 1
+    assert finals(model, inputs, "a2") == {(0,), (1,)}
+
+
+def test_operands_meet_each_relation_and_the_designs_constants():
+    design = constants("x == 32'hCAFE_f00d && y == 'd305419896, 8'h12, 64'h1_0000_0000")
+    assert design == (0xCAFEF00D, 0x12345678)
+    model, synthesis, base, free = prepared("lw a1, 8(gp); mul a2, a0, a1; ret", design, 0)
+    inputs = [one for seed in range(100) for one in synthesis.siblings(base, free, 3, seed)]
+    pairs = finals(model, inputs, "a0", "a1")
+    assert design in pairs
+    assert {(a + b) % 2**32 for a, b in pairs if a > 2**16} >= {0, 2**32 - 1}
+    assert any(a == b > 2**16 for a, b in pairs)
+    assert any(abs(b - gp) <= 256 for b, gp in finals(model, inputs, "a1", "gp"))
+
+
+def test_a_store_is_made_silent():
+    model, synthesis, base, free = prepared(
+        "lw a2, 4(gp); addi a1, a0, 5; sw a1, 4(gp); ret", (), 0
+    )
+    inputs = [one for seed in range(10) for one in synthesis.siblings(base, free, 3, seed)]
+    assert {old == new for old, new in finals(model, inputs, "a2", "a1")} == {False, True}
