@@ -8,7 +8,7 @@ execute_process(
   COMMAND_ERROR_IS_FATAL ANY)
 
 add_library(model MODULE
-  hardening/native/kmers.cpp
+  defences/cassandra/native/kmers.cpp
   models/isa/emulator/native/api.cpp
   models/isa/emulator/native/inputs.cpp
   models/isa/emulator/native/model.cpp

@@ -45,11 +45,11 @@ benchmark: setup
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/infer.py
 
-$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */native/* */*/native/* */*/*/native/*)
+$(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */*/native/* */*/*/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv
 	@echo "Installing revizor-rtl and its Python dependencies into .venv"
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
-	$(BIN)/python -m compileall -q contracts fuzzer hardening models oracles src
+	$(BIN)/python -m compileall -q contracts defences fuzzer hardening models oracles src
 	touch $@
 
 clean:

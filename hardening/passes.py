@@ -1,18 +1,14 @@
-"""The passes of `revizor harden`, and what each promises."""
+"""`Pass`: a rewriting of `revizor harden` and what it promises. Each defence adds its own."""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.hardening.facts import Sequential
 from revizor_rtl.hardening.fence import fence_branches
-from revizor_rtl.hardening.libra.balance import balance
-from revizor_rtl.hardening.libra.fold import fold
 from revizor_rtl.hardening.linearize import linearize
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORARIES, Code
 from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
-from revizor_rtl.hardening.sempe.jumps import secure_jumps
-from revizor_rtl.hardening.serberus.harden import Settings, serberus
-from revizor_rtl.hardening.serberus.security_types import Sequential
 from revizor_rtl.hardening.slh import harden_loads
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
@@ -44,29 +40,8 @@ class Pass(NamedTuple):
             return saving(self.apply(program, more), program, unused)
 
 
-def _balance(program: Program, options: Options) -> Program:
-    return balance(Code(program, options.outputs), options.contract, options.spare)
-
-
-def _fold(program: Program, options: Options) -> Program:
-    return fold(Code(program), options.contract, options.terminating)
-
-
-def _libra(program: Program, options: Options) -> Program:
-    return _fold(_balance(program, options), options)
-
-
 def _linearize(program: Program, options: Options) -> Program:
     return linearize(Code(program, options.outputs), options.contract, options.spare)
-
-
-def _sempe(program: Program, options: Options) -> Program:
-    code = Code(program, options.outputs)
-    return secure_jumps(code, options.contract, options.spare, options.depth)
-
-
-def _serberus(program: Program, options: Options) -> Program:
-    return serberus(program, options.contract.execution, Settings(sequential=options.sequential))
 
 
 def _fence(program: Program, _: Options) -> Program:
@@ -77,16 +52,8 @@ def _slh(program: Program, options: Options) -> Program:
     return harden_loads(Code(program), options.spare)
 
 
-PASSES = {
-    "libra": Pass(_libra, "libra-strong"),
-    "balance": Pass(_balance, "libra-weak"),
-    "fold": Pass(_fold, "libra-strong"),
-    "sempe": Pass(_sempe, "sempe"),
+FOR_ANY_CORE = {
     "linearize": Pass(_linearize, "ct-seq"),
-    "serberus": Pass(_serberus, "sct", "procedures"),
-    "serberus-psf": Pass(_serberus, "sct-psf", "procedures"),
-    "serberus-nostl": Pass(_serberus, "sct-nostl", "procedures"),
-    "serberus-sls": Pass(_serberus, "sct-sls", "procedures"),
     "fence": Pass(_fence, "ct-cond", "branches"),
     "slh": Pass(_slh, "ct-cond", "branches"),
 }

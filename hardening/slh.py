@@ -14,10 +14,11 @@ from revizor_rtl.hardening.regions.code import (
     members,
     redirected,
     refusal,
+    require_known,
+    transmitted,
 )
 from revizor_rtl.hardening.regions.masks import mask_of
 from revizor_rtl.hardening.regions.spares import Spares
-from revizor_rtl.hardening.serberus.procedures import require_known, transmitted
 from revizor_rtl.models.isa.program.encoding import inverse_branch
 from revizor_rtl.models.isa.program.ir import FENCE, NOP, Function, Instruction, Line, Program
 from revizor_rtl.models.isa.spec.registers import GP, SP, ZERO

@@ -12,13 +12,14 @@ from hypothesis import assume
 
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.defences.libra.defence import FOLDED
 from revizor_rtl.fuzzer.generator import regions
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES
 from revizor_rtl.fuzzer.generator.case import generate
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import FOLDED
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, Status, randomise
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, parse_register
@@ -157,7 +158,7 @@ class Drawn:
 
     def after(self, name):
         try:
-            return regions.hardened(name, self.case.program, self.builder)
+            return regions.hardened(passes()[name], self.case.program, self.builder)
         except UsageError:
             return assume(False)
 

@@ -18,6 +18,7 @@ from revizor_rtl.fuzzer.campaign.checkpoints import Checkpoints
 from revizor_rtl.fuzzer.campaign.state import Kept, State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.engine import Engine
+from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.finding import Verdict
 from revizor_rtl.fuzzer.harness.runner import Task, TaskResult
 from revizor_rtl.fuzzer.harness.subject_runner import runner_for
@@ -78,11 +79,10 @@ class Campaign:
             return "the program always trapped: declare its pointers as buffers, such as a0[32]"
         if recipe.profile.is_template and tally.faults == tally.executions:
             return "the template always trapped: its registers are random, so address through gp"
-        if recipe.profile.extension and not recipe.subject and not tally.offsets:
-            return "no two compared executions took different level offsets"
-        tests_blocks = recipe.contract.both_paths and recipe.target.machine.sempe
-        if tests_blocks and not recipe.subject and not tally.depths:
-            return "no two compared executions differed in a secure jump's outcome"
+        for coverage in (one.coverage for one in defences() if one.coverage and not recipe.subject):
+            is_tested = coverage.applies(recipe.target.machine)
+            if is_tested and (doubt := coverage.doubt(recipe.contract, recipe.profile, tally)):
+                return doubt
         if not tally.active:
             return "no observer saw anything happen: check the wrapper's observation ports"
         if idle := sorted(recipe.profile.holes - tally.holes):

@@ -7,17 +7,17 @@ from pathlib import Path
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.campaign.choices import (
+    default_design,
+    hardening_for,
+    profile_for,
+    select_profile,
+)
 from revizor_rtl.fuzzer.campaign.config import Config, load_config
 from revizor_rtl.fuzzer.generator import shapes
 from revizor_rtl.fuzzer.generator.case import Case, generate
 from revizor_rtl.fuzzer.generator.features import NAMES, Features
-from revizor_rtl.fuzzer.generator.profiles import (
-    Profile,
-    hardening_for,
-    profile_for,
-    select_profile,
-    usable_kinds,
-)
+from revizor_rtl.fuzzer.generator.profiles import Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import USUAL_STATEMENTS
 from revizor_rtl.fuzzer.harness.classes import Drawing
 from revizor_rtl.models.isa.program.exposure import exposure
@@ -115,10 +115,6 @@ def contract_of(contract: str | Path | None, config: Config) -> Contract:
     return config.bounded(checked_contract("ct-seq" if contract is None else contract))
 
 
-def default_design(contract: Contract) -> str:
-    return "libra" if contract.classes else "sempe" if contract.both_paths else "baseline"
-
-
 def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
     config = config_of(settings.config, settings.include_dir, warn)
     contract = contract_of(settings.contract, config)
@@ -175,7 +171,7 @@ def _profile(
     features: Features,
     statements: int,
 ) -> Profile:
-    named = settings.profile or ("mixed" if settings.scenarios else profile_for(contract))
+    named = settings.profile or profile_for(contract, settings.scenarios)
     profile = None if settings.profile else config.blocks()
     if profile and named:
         problem = f"{settings.config}: its basic-block keys do not apply to the {named} profile"

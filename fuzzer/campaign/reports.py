@@ -8,13 +8,12 @@ from revizor_rtl.fuzzer.campaign.loop import Campaign
 from revizor_rtl.fuzzer.campaign.state import Kept
 from revizor_rtl.fuzzer.findings.storage import StoredFinding
 from revizor_rtl.fuzzer.findings.stored_design import reproduce_flags
+from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.demonstration import Demonstration
 from revizor_rtl.fuzzer.harness.execution import Execution
 from revizor_rtl.fuzzer.harness.finding import Diagnosis
 from revizor_rtl.fuzzer.harness.replay import Replay
 from revizor_rtl.fuzzer.harness.target import Target
-from revizor_rtl.models.isa.emulator.model import OFFSET_KINDS
-from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
 
 Report = dict[str, Any]
 
@@ -45,7 +44,6 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
 
 def of_campaign(campaign: Campaign) -> Report:
     tally, recipe = campaign.state.tally, campaign.recipe
-    kinds = ("any", "with_flushes", *OFFSET_KINDS)
     squashes = dict(sorted(tally.squashes.items()))
     return {
         "verdict": campaign.verdict,
@@ -80,8 +78,11 @@ def of_campaign(campaign: Campaign) -> Report:
             "solved": tally.solved,
             "squashes": squashes if recipe.target.build.reports_squashes else None,
             "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
-            "offsets": {kind: tally.offsets[kind] for kind in kinds * recipe.target.machine.libra},
-            "depths": [tally.depths[n + 1] for n in range(MAX_DEPTH * recipe.target.machine.sempe)],
+            **{
+                one.key: one.summary(tally, one.applies(recipe.target.machine))
+                for one in (defence.coverage for defence in defences())
+                if one
+            },
             "instructions": dict(sorted(tally.instructions.items())),
         },
         "findings": [

@@ -7,8 +7,9 @@ and the conditions of ordinary branches and loops. The other registers and all m
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator import statements
 from revizor_rtl.fuzzer.generator.builder import Builder, Choices
+from revizor_rtl.fuzzer.generator.profiles import LOOPS, Profile
 from revizor_rtl.fuzzer.generator.statements import CALLS, Kind
-from revizor_rtl.hardening.passes import PASSES, Options
+from revizor_rtl.hardening.passes import Options, Pass
 from revizor_rtl.hardening.regions.code import mask
 from revizor_rtl.models.isa.program.ir import NOP, Instruction, Program, Secret
 from revizor_rtl.models.isa.spec.contexts import MAX_WIDTH
@@ -100,9 +101,13 @@ REGION_KINDS = (
 )
 
 
-def hardened(name: str, program: Program, b: Builder) -> Program:
+SECRET_BRANCHES = Profile("", REGION_KINDS, compose, NEEDS, LOOPS.flushes, LOOPS.flush_cycles)
+"""A defence makes its own profile of this, with a name and a pass."""
+
+
+def hardened(chosen: Pass, program: Program, b: Builder) -> Program:
     outputs = mask([SP, GP, *b.variables])
     spare = mask(range(GP + 1, 32)) & ~outputs & ~mask([T0])
     terminating = len(program.instructions()) % 4 > 0
     options = Options(load_contract("libra-weak"), outputs, spare, terminating, _ANY_DEPTH)
-    return PASSES[name].apply(program, options)
+    return chosen.apply(program, options)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.harness.causes.laboratory import UNKNOWN, Attribution, Laboratory
+from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.finding import Diagnosis
 from revizor_rtl.fuzzer.harness.target import Target
-from revizor_rtl.hardening.serberus.primitives import classify
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult
 from revizor_rtl.models.isa.program.domain import ANY, Domain
 from revizor_rtl.models.isa.program.image import Image
@@ -184,7 +184,8 @@ class Bench:
         transmitter, stage, primitive, narrowing = "", "", "", why.property
         if separation and separation.clock and self.contract.needs_policy:
             steering = separation.scripts, separation.clock
-            primitive = classify(self.model, image, self.contract, pair, *steering)
+            subject = self.model, image, self.contract, pair
+            primitive = "".join(x.primitive(*subject, *steering) for x in defences() if x.primitive)
         if blame == "software" and self.contract.classes:
             stage = "folding" if why.exposes in (Source.SLICE, Source.LEVEL) else "balancing"
         if why.transmitter is not None and why.exposes:

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan, generate
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.procedures import skews
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.accepted.guesses import KnownGuesses
@@ -16,6 +15,7 @@ from revizor_rtl.fuzzer.harness.accepted.operands import KnownOperands
 from revizor_rtl.fuzzer.harness.accepted.unmasking import Failure, Tangled, unmask
 from revizor_rtl.fuzzer.harness.bench import MODEL_STEPS, Bench, Unrepeatable
 from revizor_rtl.fuzzer.harness.classes import Classes, Drawing
+from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.executed import Executed
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.harness.narrow import narrow
@@ -23,7 +23,7 @@ from revizor_rtl.fuzzer.harness.signatures import is_among
 from revizor_rtl.fuzzer.harness.staging import stage
 from revizor_rtl.fuzzer.harness.tally import Tally
 from revizor_rtl.fuzzer.harness.target import Target
-from revizor_rtl.models.isa.emulator.model import OFFSET_KINDS, Model, ModelResult, Status
+from revizor_rtl.models.isa.emulator.model import Model, ModelResult, Status
 from revizor_rtl.models.isa.program.domain import Domain, domain_of
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.native import NO_TRAP
@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
-_FLUSHES = "flushes_in_regions"
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SKEWED_STEPS = 5000
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
@@ -119,6 +118,11 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
+        self._notes = [
+            one.coverage.note
+            for one in defences()
+            if one.coverage and one.coverage.applies(recipe.target.machine)
+        ]
         self._task, self._executed = Task(0), Executed(self._bench, False)
         self._synthesis: Synthesis | None = None
 
@@ -213,7 +217,11 @@ class CaseRunner:
         """A training run whose indirect calls go where an attacker likes, if it still ends."""
         image = self._bench.image
         values = image.unpack_input(packed, case.template)
-        memory = {**values.memory, case.profile.skew: skews(image, case.callees, plan.seed)}
+        assert case.profile.skews
+        memory = {
+            **values.memory,
+            case.profile.skew: case.profile.skews(image, case.callees, plan.seed),
+        }
         skewed = image.pack_input(Input(values.registers, memory), plan.environment.warm)
         return skewed if self._brief.run(SEQUENTIAL, [skewed])[0].status == Status.ENDED else packed
 
@@ -266,11 +274,8 @@ class CaseRunner:
                 diagnosis = _confirmed(bench.diagnose_result(setting, packed))
                 return self._witness(case, setting, [packed], True), diagnosis
 
-        if bench.image.machine.libra:
-            self._note_offsets(expected, tally)
-        if bench.image.machine.sempe:
-            columns = enumerate(zip(*(result.outcomes[:] for result in expected), strict=True), 1)
-            tally.depths.update(depth for depth, seen in columns if len(set(seen) - {0}) > 1)
+        for note in self._notes:
+            note(expected, tally, partial(self._take_counters, tally))
         return self._compare(case, members, results, tally)
 
     def _compare(
@@ -392,17 +397,6 @@ class CaseRunner:
                 groups.append([member])
         tally.compared += sum(len(group) for group in groups if len(group) > 1)
         return pair
-
-    def _note_offsets(self, expected: Sequence[ModelResult], tally: Tally) -> None:
-        """Count the class under each kind of slice in which its members took different offsets."""
-        columns = zip(OFFSET_KINDS, *(result.offsets[:] for result in expected), strict=True)
-        kinds = [kind for kind, *digests in columns if len(set(digests)) > 1]
-        flushes = tally.events[_FLUSHES]
-        self._take_counters(tally)
-        if kinds:
-            tally.offsets.update(
-                ["any", *kinds, *["with_flushes"] * (tally.events[_FLUSHES] > flushes)]
-            )
 
     def _take_counters(self, tally: Tally) -> None:
         cycles, idle, active, squashes, events = self._bench.simulator.take_counters()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from revizor_rtl.fuzzer.harness import claims
 from revizor_rtl.fuzzer.harness.measuring import Measured
-from revizor_rtl.hardening.preparation import Preparation, preparation
+from revizor_rtl.fuzzer.harness.preparation import Preparation, preparation
 from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.domain import Domain
 from revizor_rtl.models.isa.program.image import Image

@@ -8,6 +8,7 @@ from itertools import count
 from revizor_rtl.models.isa.program.exposure import Role, role_of
 from revizor_rtl.models.isa.program.ir import (
     RET,
+    WORD,
     Function,
     Instruction,
     Line,
@@ -15,6 +16,7 @@ from revizor_rtl.models.isa.program.ir import (
     is_landing_pad,
 )
 from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.spec.hints import UNIMP
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER, LINKS, RA, REGISTER_NUMBERS, SP
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS, OPERATIONS
@@ -25,6 +27,7 @@ EXIT = -1
 
 _FP = REGISTER_NUMBERS["fp"]
 BRANCHES = frozenset(GROUPS["branch"])
+ACCESSES = frozenset(GROUPS["load"] + GROUPS["store"])
 
 Replace = Callable[[int], tuple[list[Line], Sequence[Function]]]
 """What stands in for the instruction of this number, and the new functions that this needs."""
@@ -67,6 +70,20 @@ def is_call(one: Instruction) -> bool:
 
 def is_return(one: Instruction) -> bool:
     return one.op == "jalr" and role_of(one) is Role.RETURN
+
+
+def transmitted(one: Instruction) -> int:
+    """The registers that constant time needs to be public here."""
+    if one.op in BRANCHES or one.op in GROUPS["division"]:
+        return reads(one)
+    is_indirect = one.op == "jalr" and not is_return(one)
+    return 1 << one.rs1 & ~1 if one.op in ACCESSES or is_indirect else 0
+
+
+def require_known(one: Instruction) -> None:
+    """The model takes any other for a trap, which hides its registers and all that follows."""
+    if one.op == WORD and one.imm not in (0, UNIMP):
+        raise refusal(one, "is not in RV32IM, so what it does is unknown", "Leave it out.")
 
 
 def after_pad(function: Function) -> tuple[list[Line], list[Line]]:

@@ -17,7 +17,8 @@ from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator import records
 from revizor_rtl.fuzzer.generator.case import focused, generate
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import GENERAL, PROFILES
+from revizor_rtl.fuzzer.generator.profiles import GENERAL
+from revizor_rtl.fuzzer.harness.defence import profiles
 from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.rtl.sim.coverage import PARTS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
@@ -83,7 +84,7 @@ def test_focus_makes_a_rare_kind_of_statement_common():
 
 def test_the_generators_version_rises_when_bytes_mean_other_cases():
     digest = sha256()
-    for profile in PROFILES.values():
+    for profile in profiles().values():
         for index in range(6):
             case = generate(records.stream(1, index), Features.select(["faults"]), profile)
             digest.update(f"{format_program(case.program)}{case.plan(index)}".encode())

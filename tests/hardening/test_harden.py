@@ -11,8 +11,10 @@ from hypothesis import strategies as st
 import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.generator.profiles import FOLDED, NESTED
-from revizor_rtl.hardening.passes import PASSES, Options
+from revizor_rtl.defences.libra.defence import FOLDED
+from revizor_rtl.defences.sempe.defence import NESTED
+from revizor_rtl.fuzzer.harness.defence import passes
+from revizor_rtl.hardening.passes import Options
 from revizor_rtl.hardening.regions.code import Code
 from revizor_rtl.models.isa.toolchain.loader import load_program
 
@@ -93,7 +95,7 @@ def test_folding_keeps_results_and_turns_weak_security_into_strong(seed, termina
     assert len(weak) == 1
     try:
         options = Options(load_contract("libra-weak"), terminating=terminating)
-        folded = PASSES["fold"].apply(balanced, options)
+        folded = passes()["fold"].apply(balanced, options)
     except UsageError as error:
         assume("at most 16" not in error.message)
         raise
@@ -105,7 +107,7 @@ def test_folding_keeps_results_and_turns_weak_security_into_strong(seed, termina
 @settings(max_examples=200)
 def test_a_pass_keeps_results_and_meets_its_contract(seed, chosen):
     name, drawn = chosen[0], Drawn(seed, chosen[1])
-    traces, results = drawn.runs(drawn.after(name), PASSES[name].contract)
+    traces, results = drawn.runs(drawn.after(name), passes()[name].contract)
     assert (len(traces), results) == (1, drawn.runs(drawn.case.program, "ct-seq")[1])
 
 
@@ -302,7 +304,7 @@ def test_an_output_that_leaks_or_computes_something_else_is_not_written(monkeypa
     source = write("in.s", "main: li a2, 0x1234567; beq a0, a2, 1f; addi a1, a1, 1; 1: ret")
     wrong = assemble("main: li a2, 0x1234567; addi a1, a1, 1; ret")
     for result, message in ((lambda p, _: p, "still exposes"), (lambda *_: wrong, "since then")):
-        monkeypatch.setitem(PASSES, "libra", PASSES["libra"]._replace(apply=result))
+        monkeypatch.setitem(passes(), "libra", passes()["libra"]._replace(apply=result))
         with pytest.raises(UsageError, match=message):
             revizor_rtl.harden(source, "libra", output="out.s", secret=["a0"])
         assert not Path("out.s").exists()

@@ -9,7 +9,7 @@ from helpers import listing, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.hardening.passes import PASSES
+from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.loader import load_program
 
@@ -102,9 +102,9 @@ def results(library):
     return revizor_rtl.run("project.elf", "isa", dump=["results"])["memory"]
 
 
-@pytest.mark.parametrize("name", [name for name in PASSES if name != "fold"])
+@pytest.mark.parametrize("name", [name for name in passes() if name != "fold"])
 def test_it_keeps_every_symbol_and_links_with_the_rest(name):
-    source = write("in.c", LIBRARY if PASSES[name].family == "regions" else CONSTANT_TIME)
+    source = write("in.c", LIBRARY if passes()[name].family == "regions" else CONSTANT_TIME)
     policy = {"entry": "f", "secret": ["secret"]}
     report = revizor_rtl.harden(source, name, output="out.s", **policy)
     assert report["verdict"] == "secure"
@@ -119,7 +119,7 @@ def test_any_assembler_gives_the_words_that_were_checked(name):
     source = write("in.c", LIBRARY)
     revizor_rtl.harden(source, name, output="out.s", entry="f", secret=["secret"])
     tool("ld.lld", "-e", "f", "-Ttext=0x100000", compiled("out.s"), "-o", "theirs.elf")
-    contract = PASSES[name].contract if name != "balance" else "ct-seq"
+    contract = passes()[name].contract if name != "balance" else "ct-seq"
     verdicts = (
         revizor_rtl.check(file, contract, entry="f", secret=["secret"])["verdict"]
         for file in ("theirs.elf", "out.s")

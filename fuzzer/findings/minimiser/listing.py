@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from revizor_rtl.fuzzer.harness.defence import marks
 from revizor_rtl.fuzzer.harness.finding import Witness
-from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.program.ir import WORD, Function, Instruction, Line, Program
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS
@@ -77,7 +77,7 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
 
     inputs, training = pruned(witness.inputs), pruned(witness.training)
     used = {entry, *(i.symbol for i in code), *(name for one in everything for name in one.memory)}
-    used.update(line for line in lines if isinstance(line, str) and line.startswith(MARK))
+    used.update(line for line in lines if isinstance(line, str) and line.startswith(marks()))
     used.update(i.secret.twin for i in code if i.secret)
     values = [
         *(v for one in inputs + training for v in one.registers.values()),

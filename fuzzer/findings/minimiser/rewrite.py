@@ -13,9 +13,9 @@ from revizor_rtl.fuzzer.findings.minimiser.listing import (
     with_register,
 )
 from revizor_rtl.fuzzer.findings.minimiser.search import Search
+from revizor_rtl.fuzzer.harness.defence import marks
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.fuzzer.harness.staging import stage
-from revizor_rtl.hardening.btu.ranges import MARK
 from revizor_rtl.models.isa.program.encoding import inverse_branch
 from revizor_rtl.models.isa.program.inputs import Pointer
 from revizor_rtl.models.isa.program.ir import RET, Instruction, Line
@@ -41,7 +41,7 @@ def straighten(search: Search) -> bool:
     """Keep only the path to the transmitter, with no jump on it but the mispredicted one."""
     witness, bench = search.best, search.bench
     setting, inputs, _ = stage(bench, witness)
-    if any(name.startswith(MARK) for name in bench.image.symbols):
+    if any(name.startswith(marks()) for name in bench.image.symbols):
         return False  # the path would lose its crypto ranges
     examination = bench.examine(setting, inputs[0], inputs[-1], quick=True)
     flow = examination and flow_of(bench, examination, (inputs[0], inputs[-1]))

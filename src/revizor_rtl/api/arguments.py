@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.hardening.btu.ranges import with_crypto
+from revizor_rtl.defences.cassandra.ranges import with_crypto
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import Machine

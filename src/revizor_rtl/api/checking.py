@@ -132,7 +132,7 @@ def check(
             checked.coverage.undecided[f"not proved: {proof.failure}"] = None
 
     if rules.btb_targets == "landing-pads" and any(leak.directives for leak in checked.leaks):
-        from revizor_rtl.hardening.serberus.primitives import classified
+        from revizor_rtl.defences.serberus.primitives import classified
 
         checked.leaks = classified(checked.leaks, subject, image, rules)
     checked.coverage.notes |= dict.fromkeys(covered)

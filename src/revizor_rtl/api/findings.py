@@ -9,8 +9,9 @@ from typing import TypeVar
 from revizor_rtl.api.arguments import Parameters, check_range, names, with_btu_traces
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign.choices import default_design
 from revizor_rtl.fuzzer.campaign.config import Config
-from revizor_rtl.fuzzer.campaign.plan import config_of, contract_of, default_design
+from revizor_rtl.fuzzer.campaign.plan import config_of, contract_of
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.minimiser.data import differences

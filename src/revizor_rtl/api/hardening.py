@@ -13,15 +13,16 @@ from revizor_rtl.api.arguments import (
     check_seconds,
 )
 from revizor_rtl.contracts.contract import Contract, Source
+from revizor_rtl.defences.serberus.entries import with_entries
+from revizor_rtl.defences.serberus.security_types import sequential_facts
 from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_output
-from revizor_rtl.hardening.passes import PASSES, Options, Pass
+from revizor_rtl.fuzzer.harness.defence import passes
+from revizor_rtl.hardening.passes import Options, Pass
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, members, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
-from revizor_rtl.hardening.serberus.entries import with_entries
-from revizor_rtl.hardening.serberus.security_types import sequential_facts
 from revizor_rtl.models.isa.program.caller import assumptions, called
 from revizor_rtl.models.isa.program.domain import UpTo
 from revizor_rtl.models.isa.program.image import Image
@@ -86,9 +87,9 @@ def harden(
     started, file = time.monotonic(), Path(file)
     check_range("--max-length", max_length, 1, 1 << 20)
     check_seconds("--timeout", timeout)
-    if fold(name) not in PASSES:
-        raise UsageError(f"unknown pass '{name}'", suggest(name, PASSES))
-    chosen, policy = PASSES[fold(name)], parse_policy(secret, public, registers or {}, linked)
+    if fold(name) not in passes():
+        raise UsageError(f"unknown pass '{name}'", suggest(name, passes()))
+    chosen, policy = passes()[fold(name)], parse_policy(secret, public, registers or {}, linked)
     promised = checked_contract(contract or chosen.contract)
     if contract:
         _check_fits(chosen, promised)

@@ -12,13 +12,13 @@ from revizor_rtl.api.arguments import (
     with_btu_traces,
 )
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.defences.cassandra.ranges import with_crypto
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
-from revizor_rtl.hardening.btu.ranges import with_crypto
 from revizor_rtl.models.isa.emulator.model import MAX_OBSERVATIONS, Model, Status
 from revizor_rtl.models.isa.program.image import Image, data_size
 from revizor_rtl.models.isa.program.inputs import Input

@@ -9,11 +9,12 @@ from typing import Any
 
 from revizor_rtl.api.arguments import Parameters, check_range, load_subject, with_btu_traces
 from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.defences.cassandra.compiler import Branch, Compiled, Treatment
+from revizor_rtl.defences.cassandra.defence import trace_compiler
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.execution import check_ended
-from revizor_rtl.hardening.btu.compiler import Branch, Compiled, Treatment
-from revizor_rtl.hardening.preparation import preparation, trace_compiler
+from revizor_rtl.fuzzer.harness.preparation import preparation
 from revizor_rtl.models.isa.emulator.model import RUN, Model
 from revizor_rtl.models.isa.program.caller import assumptions, called, unknown_to
 from revizor_rtl.models.isa.program.image import Image

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range
-from revizor_rtl.hardening.serberus.procedures import BrokenRule
-from revizor_rtl.hardening.serberus.security_types import broken_rules
+from revizor_rtl.defences.serberus.procedures import BrokenRule
+from revizor_rtl.defences.serberus.security_types import broken_rules
 from revizor_rtl.models.isa.program.caller import assumptions, called
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import parse_policy

@@ -1,0 +1,1 @@
+"""One package for each defence. Its `defence.py` says what it adds to the fuzzer."""
