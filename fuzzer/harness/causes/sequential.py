@@ -105,6 +105,8 @@ def in_place(
         last_cut = cut if one.rd in (one.rs1, one.rs2) else last.edited({x.pc: unused})
         if not (last_cut and last_cut.leaks):
             return None
+        if guesses and _leaks_from_a_neighbour(last, x, y):
+            return None
         last = last_cut if has_rival and not has_rival(last_cut) else last
     elif has_rival:
         return None  # a wrong path may load what it stores
@@ -127,6 +129,18 @@ def in_place(
     elif is_access(one.op):
         name = ADDRESS if x.point.x != y.point.x else DATA
     return Transmitter(x.pc, _exposed(one.op, x, y, name), name)
+
+
+def _leaks_from_a_neighbour(trial: Trial, x: Step, y: Step) -> bool:
+    """Whether a load of the next word, which takes as long, keeps the leak that this load's data
+    seemed to cause. Removing the load may have ended that only by shortening a wrong path.
+    """
+    one = trial.at(x.pc)
+    if one.op not in GROUPS["load"] or x.point.x != y.point.x:
+        return False
+    moved = one._replace(rd=0, imm=one.imm + (x.point.x ^ 4) - x.point.x)
+    cut = trial.replaced(x.pc, [moved, NOP._replace(rd=one.rd)])
+    return bool(cut and cut.leaks)
 
 
 def _blinded(trial: Trial, run: list[Step], differing: Differing) -> Edits:
