@@ -10,11 +10,11 @@ fuzz: $(INSTALLED)
 	$(BIN)/revizor fuzz --contract ct-seq --expect violation
 
 test: fuzz setup lint
-	sh ci/install-browser
+	sh ci/install-test-tools
 	$(BIN)/pytest -n auto --dist worksteal -m "not slow"
 
 slow-test: setup
-	sh ci/install-browser
+	sh ci/install-test-tools
 	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: setup
