@@ -92,7 +92,7 @@ def test_the_abstract_interpreter_computes_it_too(op):
 
 
 def test_qemu_computes_what_is_specified():
-    """Debian's QEMU is older than the optional extensions. `auipc` has its own address taken off."""
+    """Debian's QEMU lacks the optional extensions. `auipc` has its own address taken off."""
     rows = [(op, *pair) for op in COMPUTING if op in BASE for pair in cases(op)]
     lines = [".globl _start; _start: la s0, results"]
     for op, x, y in rows:
