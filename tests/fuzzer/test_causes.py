@@ -180,3 +180,17 @@ def test_they_are_minimised_printed_and_explained(flags, words):
     listing = printed.split("\n\n")[1].splitlines()[1:]
     assert len(listing) <= 4
     assert all(word in printed for word in ["<- the run first goes wrong here", *words]), printed
+
+
+def test_a_guess_that_the_design_never_made_is_no_cause():
+    mutant = MUTANTS["sjmp-trains"]
+    found, _ = signatures(mutant.write(Path("mutant")), 100, **mutant.campaign)
+    assert found == {"sequential:branch:predictor", "unknown:unknown"}
+
+
+def test_an_accepted_speculative_leak_is_mostly_avoided_and_hides_no_other():
+    options = {"programs": 60, "seed": 1, "nonstop": True, "minimize": False}
+    plain, known = (revizor_rtl.fuzz(accept=x, **options) for x in (None, write("k", "stl:*")))
+    met = sum(one["count"] for one in plain["findings"] if one["cause"] == "stl")
+    assert 0 < sum(known["accepted"].values()) <= met / 2
+    assert {"pht", "btb"} <= {one["cause"] for one in known["findings"]}

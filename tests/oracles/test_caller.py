@@ -201,3 +201,9 @@ def test_a_policy_on_a_symbol_that_may_be_folded_is_refused(kind):
     with pytest.raises(UsageError, match=r"p.c: 'key' is read-only.*\n.*drop `const`"):
         check(text)
     assert verdict(text.replace(kind, "")) == "leak"
+
+
+def test_so_is_one_on_a_symbol_that_is_gone():
+    text = "static int key = 5; char t[256]; int f(void) { return t[key & 255]; }"
+    with pytest.raises(UsageError, match=r"(?s)no data named 'key'.*remove `static`"):
+        check(text)

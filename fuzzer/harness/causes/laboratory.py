@@ -82,7 +82,17 @@ class Laboratory:
             subject = self.alone, closed or trial, a, differing
             if found := sequential.in_place(*subject, has_rival, guesses):
                 return _sequential(found, contract, divergence)
-        return _transient(image, window, squashed) if window else Attribution(UNKNOWN)
+        if window is None or self._is_belied(window, squashed):
+            return Attribution(UNKNOWN)
+        return _transient(image, window, squashed)
+
+    def _is_belied(self, window: Window, squashed: Container[str]) -> bool:
+        """Only one fence speaks for the guess, and a design that reports such guesses has none."""
+        cause = CAUSES[window.guess.clause]
+        is_unseen = self._rig.target.reports(cause) and not any(
+            x in squashed for x in (cause, BTU, ANY_CAUSE)
+        )
+        return is_unseen and not window.is_borne_out
 
     def _may_guess_unseen(self, rivals: Sequence[Window]) -> bool:
         target = self._rig.target

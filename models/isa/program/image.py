@@ -46,7 +46,10 @@ def data_size(sizes: Mapping[str, int], name: str) -> int:
     """The size of a data symbol that the user has named."""
     if name not in sizes:
         names = [known for known in sizes if not known.startswith(".")]
-        raise UsageError(f"the program has no data named '{name}'", suggest(name, names))
+        static = "A compiler may drop or split a `static` variable. If it is one, remove `static`."
+        raise UsageError(
+            f"the program has no data named '{name}'", f"{suggest(name, names)}\n{static}"
+        )
     return sizes[name]
 
 
