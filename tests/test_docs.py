@@ -16,15 +16,38 @@ from revizor_rtl.fuzzer.nightly import matrix
 from revizor_rtl.models.rtl.interface import OPTIONAL_PORTS, REQUIRED_PORTS
 from revizor_rtl.models.rtl.manifest import Manifest
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs/README.md"
+PAGES = [ROOT / "README.md", *sorted({*(ROOT / "docs").rglob("*.md")} - {INDEX})]
+
+
+def prose(page):
+    return re.sub(r"(?s)```.*?```", "", page.read_text())
+
+
+def links(page):
+    """Each link within the repository, as a file and an anchor, which may be empty."""
+    found = re.findall(r"\]\(([\w/.-]*)(?:#([\w-]+))?\)", prose(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", prose(page))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_page_works_as_printed(page):
-    text = page.read_text()
-    for link in re.findall(r"\]\(([\w/.-]+(?=[#)]))", text):
-        assert (page.parent / link).exists()
-    follow(text)
+    follow(page.read_text())
+
+
+def test_every_link_and_anchor_exists():
+    broken = [
+        f"{page.name}: {target}#{anchor}"
+        for page in {*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md")}
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
 
 
 def test_every_command_and_flag_is_documented():
@@ -32,7 +55,7 @@ def test_every_command_and_flag_is_documented():
     commands = commands | commands["corpus"].commands | commands["designs"].commands
     flags = [flag for c in commands.values() for p in c.params for flag in p.opts if flag[0] == "-"]
     assert len(flags) > 30
-    assert undocumented("reference.md", [*commands, *flags]) == []
+    assert undocumented("reference/commands.md", [*commands, *flags]) == []
 
 
 def test_every_json_key_is_documented():
@@ -62,7 +85,7 @@ def test_every_json_key_is_documented():
     keys += revizor_rtl.harden(fork, "libra", output="fork.s", secret=["secret"])
     typed = revizor_rtl.typecheck(fork, secret=["secret"])
     keys += [*typed, *typed["broken"][0]]
-    assert undocumented("reference.md", [*keys, *run, *run["trace"][0]]) == []
+    assert undocumented("reference/commands.md", [*keys, *run, *run["trace"][0]]) == []
 
 
 def test_every_json_key_of_the_stages_and_nights_is_documented():
@@ -73,21 +96,21 @@ def test_every_json_key_of_the_stages_and_nights_is_documented():
     night = revizor_rtl.nightly(write("m.toml", rows), seed=1)
     (row,) = night["campaigns"]
     keys = [*generated, *generated["cases"][0], *analysed, *violation, *violation["groups"][0]]
-    assert undocumented("reference.md", [*keys, *night, *row, *row["problems"][0]]) == []
+    assert undocumented("reference/commands.md", [*keys, *night, *row, *row["problems"][0]]) == []
 
 
 def test_every_configuration_key_and_function_is_documented():
     keys = [*config.Config.model_fields, *config.OLDER_KEYS, *config.OBSERVATIONS]
     keys += config.EXECUTIONS.keys() - {*Clause}
-    assert undocumented("revizor.md", map(re.escape, keys)) == []
+    assert undocumented("how-to/move-from-revizor.md", map(re.escape, keys)) == []
     tables = matrix.Matrix, matrix.Row, matrix.Regression
-    assert undocumented("nightly.md", [key for table in tables for key in table.model_fields]) == []
-    assert undocumented("python.md", [*revizor_rtl.__all__, *strategies.__all__]) == []
+    assert undocumented("how-to/run-nightly.md", [key for table in tables for key in table.model_fields]) == []
+    assert undocumented("reference/python.md", [*revizor_rtl.__all__, *strategies.__all__]) == []
 
 
 def test_every_key_and_port_is_documented():
     schema = Manifest.model_json_schema()
     keys = [key for table in (schema, *schema["$defs"].values()) for key in table["properties"]]
-    assert undocumented("designs.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
+    assert undocumented("reference/designs.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
     keys = [*loader._File.model_fields, *loader._Entry.model_fields, *loader._Class.model_fields]
-    assert undocumented("contracts.md", [*keys, *Clause, *Property, *Source]) == []
+    assert undocumented("reference/contracts.md", [*keys, *Clause, *Property, *Source]) == []
