@@ -102,9 +102,9 @@ def test_every_json_key_of_the_stages_and_nights_is_documented():
 def test_every_configuration_key_and_function_is_documented():
     keys = [*config.Config.model_fields, *config.OLDER_KEYS, *config.OBSERVATIONS]
     keys += config.EXECUTIONS.keys() - {*Clause}
-    assert undocumented("how-to/move-from-revizor.md", map(re.escape, keys)) == []
+    assert undocumented("reference/revizor-configuration.md", map(re.escape, keys)) == []
     tables = matrix.Matrix, matrix.Row, matrix.Regression
-    assert undocumented("how-to/run-nightly.md", [key for table in tables for key in table.model_fields]) == []
+    assert undocumented("reference/matrix.md", [key for table in tables for key in table.model_fields]) == []
     assert undocumented("reference/python.md", [*revizor_rtl.__all__, *strategies.__all__]) == []
 
 
