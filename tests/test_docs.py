@@ -85,7 +85,7 @@ def test_every_json_key_is_documented():
     keys += revizor_rtl.harden(fork, "libra", output="fork.s", secret=["secret"])
     typed = revizor_rtl.typecheck(fork, secret=["secret"])
     keys += [*typed, *typed["broken"][0]]
-    assert undocumented("reference/commands.md", [*keys, *run, *run["trace"][0]]) == []
+    assert undocumented("reference/json.md", [*keys, *run, *run["trace"][0]]) == []
 
 
 def test_every_json_key_of_the_stages_and_nights_is_documented():
@@ -96,7 +96,7 @@ def test_every_json_key_of_the_stages_and_nights_is_documented():
     night = revizor_rtl.nightly(write("m.toml", rows), seed=1)
     (row,) = night["campaigns"]
     keys = [*generated, *generated["cases"][0], *analysed, *violation, *violation["groups"][0]]
-    assert undocumented("reference/commands.md", [*keys, *night, *row, *row["problems"][0]]) == []
+    assert undocumented("reference/json.md", [*keys, *night, *row, *row["problems"][0]]) == []
 
 
 def test_every_configuration_key_and_function_is_documented():
@@ -111,6 +111,7 @@ def test_every_configuration_key_and_function_is_documented():
 def test_every_key_and_port_is_documented():
     schema = Manifest.model_json_schema()
     keys = [key for table in (schema, *schema["$defs"].values()) for key in table["properties"]]
-    assert undocumented("reference/designs.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
+    keys = undocumented("reference/designs.md", keys)
+    assert undocumented("reference/interfaces.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
     keys = [*loader._File.model_fields, *loader._Entry.model_fields, *loader._Class.model_fields]
     assert undocumented("reference/contracts.md", [*keys, *Clause, *Property, *Source]) == []
