@@ -50,6 +50,10 @@ def test_every_link_and_anchor_exists():
     assert broken == []
 
 
+def test_the_index_lists_every_page():
+    assert {*PAGES} - {target for target, _ in links(INDEX)} == set()
+
+
 def test_every_command_and_flag_is_documented():
     commands = typer.main.get_command(app).commands
     commands = commands | commands["corpus"].commands | commands["designs"].commands
