@@ -108,7 +108,8 @@ def test_every_configuration_key_and_function_is_documented():
     keys += config.EXECUTIONS.keys() - {*Clause}
     assert undocumented("reference/revizor-configuration.md", map(re.escape, keys)) == []
     tables = matrix.Matrix, matrix.Row, matrix.Regression
-    assert undocumented("reference/matrix.md", [key for table in tables for key in table.model_fields]) == []
+    keys = [key for table in tables for key in table.model_fields]
+    assert undocumented("reference/matrix.md", keys) == []
     assert undocumented("reference/python.md", [*revizor_rtl.__all__, *strategies.__all__]) == []
 
 
