@@ -1,4 +1,4 @@
-"""The tables in memory, as btu_pkg.sv and ooo_cassandra.sv read them. See docs/cassandra.md."""
+"""The tables as btu_pkg.sv and ooo_cassandra.sv read them. See docs/explanation/cassandra.md."""
 
 import struct
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""`-c`: Revizor's YAML configuration, in our terms. docs/revizor.md says what each key means."""
+"""`-c`: Revizor's YAML configuration, in our terms: see docs/reference/revizor-configuration.md."""
 
 import os
 import re

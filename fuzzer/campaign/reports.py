@@ -1,4 +1,4 @@
-"""Results as plain data. The keys are interface: docs/reference.md lists them."""
+"""Results as plain data. The keys are interface: docs/reference/json.md lists them."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""A finding as a folder of plain files. docs/findings.md describes the format."""
+"""A finding as a folder of plain files. docs/reference/findings.md describes the format."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The matrix file. docs/nightly.md describes it."""
+"""The matrix file. docs/reference/matrix.md describes it."""
 
 import re
 from collections.abc import Collection, Mapping

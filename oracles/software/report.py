@@ -1,4 +1,4 @@
-"""A check's result as plain data. The keys are interface: docs/reference.md lists them."""
+"""A check's result as plain data. The keys are interface: docs/reference/json.md lists them."""
 
 from typing import TYPE_CHECKING, Any
 

@@ -136,7 +136,7 @@ def test_an_address_is_checked(address):
 
 @pytest.mark.parametrize(("system", "line"), [("SLURM", "#SBATCH"), ("LSF", "#BSUB")])
 def test_the_manuals_batch_clusters_write_a_job(system, line):
-    page = (ROOT / "docs/nightly.md").read_text()
+    page = (ROOT / "docs/how-to/use-a-cluster.md").read_text()
     (call,) = re.findall(rf"(?s)cluster = {system}Cluster\(.*?\n\)\n", page)
     call = re.sub(r'interface="\w+"', 'interface="lo"', call)
     script = f"from dask_jobqueue import *\n{call}print(cluster.job_script())\ncluster.close()"

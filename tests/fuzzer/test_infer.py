@@ -72,7 +72,7 @@ def test_an_execution_clause_is_inferred():
     (clause,) = report["clauses"]
     assert (report["verdict"], clause["clause"]) == ("survived", "cond")
     keys = [*report, *clause, *report["atoms"][0], *report["classes"][0]]
-    assert undocumented("reference.md", keys) == []
+    assert undocumented("reference/json.md", keys) == []
     assert revizor_rtl.reproduce(clause["witness"])["findings"][0]["cause"] == "pht"
 
 

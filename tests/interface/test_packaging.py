@@ -56,7 +56,12 @@ def test_a_wheel_built_from_the_sdist(monkeypatch):
     (wheel,) = Path("dist").glob("*.whl")
     check_main_job(wheel, source)
     here = Path.cwd()
-    for page in ("README.md", "docs/first-finding.md", "docs/attaching.md", "docs/nightly.md"):
+    for page in (
+        "README.md",
+        "docs/tutorials/first-finding.md",
+        "docs/tutorials/attaching.md",
+        "docs/how-to/run-nightly.md",
+    ):
         (here / page).mkdir(parents=True)
         monkeypatch.chdir(here / page)
         follow((ROOT / page).read_text(), here / "env/bin/python")

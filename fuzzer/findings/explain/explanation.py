@@ -1,4 +1,4 @@
-"""What a finding means, as plain data. The keys are interface: docs/reference.md lists them."""
+"""What a finding means, as plain data. docs/reference/json.md lists the keys."""
 
 from collections.abc import Container
 from itertools import zip_longest

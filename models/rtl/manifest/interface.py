@@ -90,6 +90,6 @@ def check_ports(header: str, where: str) -> list[str]:
     if missing := [name for name in needed if name not in names]:
         raise UsageError(
             f"{where}: it lacks the ports {', '.join(missing)}",
-            "The top module is a wrapper around the core: see docs/designs.md.",
+            "The top module is a wrapper around the core: see docs/reference/interfaces.md.",
         )
     return names

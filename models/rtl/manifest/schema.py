@@ -1,4 +1,4 @@
-"""The schema of a design manifest. docs/designs.md describes each key."""
+"""The schema of a design manifest. docs/reference/designs.md describes each key."""
 
 import re
 from itertools import pairwise

@@ -1,1 +1,1 @@
-"""Relational symbolic execution. docs/verification.md explains the method."""
+"""Relational symbolic execution. docs/explanation/verification.md explains the method."""
