@@ -143,10 +143,13 @@ def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
 
 
 def _sequential(found: Transmitter, contract: Contract, divergence: Divergence) -> Attribution:
-    """Both the predictors and the timing must keep a hidden outcome, and either may fail to."""
+    """Both the predictors and the timing must keep a hidden outcome, and either may fail to.
+
+    A leak is the predictors' only if nothing else shows, or accepting it could hide the other.
+    """
     name = found.property
     if contract.hides_branches and name == sequential.OUTCOME:
-        name = "predictor" if divergence.observer is Observer.PREDICTOR else "timing"
+        name = "predictor" if divergence.observers == (Observer.PREDICTOR,) else "timing"
     return Attribution(SEQUENTIAL_CAUSE, found.pc, found.exposes, name)
 
 
