@@ -257,7 +257,7 @@ module ooo_cassandra
     hint_req.size,
     hint_req.wdata,
     queued_prediction_i.next_pc,
-    queued_prediction_i.hidden, queued_prediction_i.secure, queued_prediction_i.unlanded,
+    queued_prediction_i.hidden, queued_prediction_i.secure, queued_prediction_i.unlanded, queued_prediction_i.labelled,
     queued_prediction_i.ctx,
     queued_prediction_i.contexts
   };
