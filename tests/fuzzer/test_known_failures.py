@@ -111,4 +111,4 @@ def test_a_night_that_only_lacked_time_is_inconclusive():
     for name in ("index.html", "summary.md"):
         text = (LATEST / name).read_text()
         assert "INCONCLUSIVE" in text and "lacked time" in text and "FAILED" not in text
-    assert [night(catch, least=n)["verdict"] for n in (32, 33)] == ["violation", "inconclusive"]
+    assert [night(catch, least=n)["verdict"] for n in (64, 65)] == ["violation", "inconclusive"]

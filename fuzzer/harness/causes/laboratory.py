@@ -87,7 +87,12 @@ class Laboratory:
         return _transient(image, window, squashed)
 
     def _is_belied(self, window: Window, squashed: Container[str]) -> bool:
-        """Only one fence speaks for the guess, and a design that reports such guesses has none."""
+        """Only one fence speaks for the guess, and a design that reports such guesses has none.
+
+        A load is found out late, and so often falls to an older squash that hides its own.
+        """
+        if window.guess.clause in (Clause.BPAS, Clause.PSF):
+            return False
         cause = CAUSES[window.guess.clause]
         is_unseen = self._rig.target.reports(cause) and not any(
             x in squashed for x in (cause, BTU, ANY_CAUSE)
