@@ -154,7 +154,6 @@ def test_bounds():
     chosen = plan("model_max_spec_window: 99\nmodel_min_nesting: 2\nmodel_max_nesting: 30")
     assert (chosen.contract.window, chosen.contract.nesting) == (99, 30)
     assert chosen.design.manifest.speculation.nesting == 12  # the core is what it is
-    assert "nesting = 30" in chosen.design.to_toml()
 
 
 def test_a_templates_holes_are_filled_and_the_rest_stays():

@@ -31,5 +31,5 @@ def test_a_leak_is_found_and_can_be_kept():
     pairs = input_pairs("ct-seq", "picorv32", exclude=["load", "store"])
     search = settings(max_examples=500, phases=[Phase.generate])
     pair = find(pairs, lambda pair: pair.leak(), settings=search)
-    assert pair.leak().startswith("sequential:shift: ") and "main:" in repr(pair)
+    assert pair.leak().startswith("sequential:shift:amount: ") and "main:" in repr(pair)
     assert revizor_rtl.reproduce(pair.save("case"))["verdict"] == "violation"

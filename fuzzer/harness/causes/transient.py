@@ -207,7 +207,8 @@ class WrongPaths:
         if guess.clause in (Clause.BPAS, Clause.PSF):
             return Gate(guess.pc)
         is_taken = guess.clause is Clause.COND and guess.target != guess.pc + 4
-        return Gate(guess.target, guess.pc if is_taken else None)
+        is_read = not self._start.image.tables  # a table would still hold the branch's old target
+        return Gate(guess.target, guess.pc if is_taken and is_read else None)
 
     def _is_open(self, suspect: Suspect) -> bool:
         return not any(gate.closes(suspect) for gate in self._shut)
