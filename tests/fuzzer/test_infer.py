@@ -52,7 +52,7 @@ def test_ibex_s_slow_multiplier_from_inference_to_a_leak_on_the_rtl():
     assert leak["instruction"].startswith("mul")
     options = {"parameters": SLOW, "programs": 5, "seed": 1, **policy}
     (finding,) = revizor_rtl.fuzz("c.yaml", "ibex", file=file, **options)["findings"]
-    assert finding["signature"] == "software:sequential:multiply"
+    assert finding["signature"] == "software:sequential:multiply:square"
 
 
 def test_the_barrel_shifter_hides_shift_amounts():

@@ -57,7 +57,8 @@ def test_no_edit_leaves_half_of_an_address(edit, expected):
 def test_a_wrong_result_is_minimised_and_reported_too():
     design = mutant("no-spec", "ooo_multiplier.sv", "63:32", "62:31")
     (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1)["findings"]
-    assert (found["kind"], found["explanation"]) == ("architectural", None)
+    assert found["kind"] == "architectural"
+    assert found["explanation"]["culprit"]["instruction"].startswith("mulh")
     assert found["instructions"] <= 3
     page = revizor_rtl.report(found["path"], design=design)["path"]
     assert "on the model" in Path(page).read_text()

@@ -74,7 +74,7 @@ CHACHA, POLY = "    out[i] = in[i]", "  if (length > 0) {"
     [
         ("chacha20", CHACHA, f"if (in[i] == 7) {LEAK}{CHACHA}", "leak", ""),
         ("chacha20", CHACHA, f"if (i == 1000000 && in[i]) {LEAK}{CHACHA}", "unknown", "outcome"),
-        ("chacha20", "i < length", "i <= length", "unknown", "may leave the buffer at a0"),
+        ("chacha20", "i < length", "i <= length", "unknown", "can leave its buffer"),
         ("poly1305", POLY, f"if (h[0] & 1) {LEAK}{POLY}", "leak", ""),
         (
             "poly1305",
@@ -131,7 +131,9 @@ def test_a_loop_that_can_overrun_on_a_wrong_path_needs_its_fence():
     ],
 )
 def test_litmus(name, secret, contract, verdict):
-    report = revizor_rtl.check(LITMUS / f"{name}.s", contract, secret=[secret], prove=True)
+    report = revizor_rtl.check(
+        LITMUS / f"{name}.s", contract, secret=[secret], prove=True, window=32
+    )
     assert report["verdict"] == verdict
 
 
