@@ -9,16 +9,9 @@ from revizor_rtl.support.cache import cached
 
 
 def actionlint(folder):
-    from_conda_forge(folder / "prefix", "actionlint", say)
+    from_conda_forge(folder / "prefix", ["actionlint"], say)
     if not (folder / "prefix/bin/actionlint").exists():
         sys.exit("cannot install actionlint")
-
-
-def verilator(folder):
-    """Tests build with the system's, and check what only this later one does."""
-    from_conda_forge(folder / "prefix", "verilator>=5.52", say)
-    if not (folder / "prefix/bin/verilator").exists():
-        sys.exit("cannot install Verilator")
 
 
 def revizor_fuzzer(folder):
@@ -32,7 +25,6 @@ def revizor_fuzzer(folder):
 PROGRAMS = {
     "actionlint": (actionlint, "actionlint"),
     "revizor-fuzzer": (revizor_fuzzer, "python"),
-    "verilator": (verilator, "verilator"),
 }
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ def lint_shim():
 
 
 def main():
-    folders = ("models", "oracles", "hardening", "fuzzer", "benchmarks", "corpora")
+    folders = ("models", "oracles", "defences", "fuzzer", "benchmarks", "corpora")
     files = [p for f in folders for p in (ROOT / f).rglob("*") if p.suffix in (".c", ".cpp", ".h")]
     check([Path(sys.executable).parent / "clang-format", "--dry-run", "--Werror", *files])
     unicorn = f"-isystem{require_package('unicorn')}/include"

@@ -19,57 +19,33 @@ Demand = tuple[Collection[int], Collection[int]]
 
 def multicut(edges: Sequence[Edge], demands: Sequence[Demand]) -> set[int]:
     """Edges go by their numbers. Each demand in turn gets its best cut, given the others' cuts."""
-    network, cuts = _Network(edges), [set[int]() for _ in demands]
+    cuts = [set[int]() for _ in demands]
     for _ in range(_ROUNDS):
         before = list(cuts)
         for number, demand in enumerate(demands):
             cuts[number] = set()
-            cuts[number] = network.cut(demand, set[int]().union(*cuts))
+            cuts[number] = _cut(edges, demand, set[int]().union(*cuts))
         if cuts == before:
             break
     # One demand's new cut may have dropped an edge that another relied on.
     chosen = set[int]().union(*cuts)
     for demand in demands:
-        chosen |= network.cut(demand, chosen)
+        chosen |= _cut(edges, demand, chosen)
     return chosen
 
 
-class _Network:
-    def __init__(self, edges: Sequence[Edge]) -> None:
-        self._edges = edges
-        self._capacities = [capacity for edge in edges for capacity in (edge.weight, 0)]
-        self._arcs: dict[int, list[tuple[int, int]]] = {}  # an edge's two are 2n and 2n + 1
-        for number, (tail, head, _) in enumerate(edges):
-            self._arcs.setdefault(tail, []).append((2 * number, head))
-            self._arcs.setdefault(head, []).append((2 * number + 1, tail))
+def _cut(edges: Sequence[Edge], demand: Demand, removed: Collection[int]) -> set[int]:
+    """Of the minimum cuts, the one nearest to the sources."""
+    import networkx  # it takes as long to import as all else
 
-    def cut(self, demand: Demand, removed: Collection[int]) -> set[int]:
-        """By Ford and Fulkerson's method."""
-        (sources, sinks), left, flows = demand, list(self._capacities), False
-        for number in removed:
-            left[2 * number] = 0
-        while True:
-            came: dict[int, tuple[int, int] | None] = dict.fromkeys(sources)
-            queue, end = list(sources), None
-            for node in queue:
-                if node in sinks:
-                    end = node
-                    break
-                for arc, other in self._arcs.get(node, ()):
-                    if left[arc] and other not in came:
-                        came[other] = arc, node
-                        queue.append(other)
-            if end is None:
-                break
-            path, flows = [], True
-            while step := came[end]:
-                path.append(step[0])
-                end = step[1]
-            flow = min(left[arc] for arc in path)
-            for arc in path:
-                left[arc] -= flow
-                left[arc ^ 1] += flow
-        leaving = (
-            arc for node in came for arc, head in self._arcs.get(node, ()) if head not in came
-        )
-        return {arc // 2 for arc in leaving if not arc & 1}.difference(removed) if flows else set()
+    left = {number: edge for number, edge in enumerate(edges) if number not in removed}
+    # networkx gives the cut nearest to the sink, so every edge is turned round.
+    graph: networkx.DiGraph[int | str] = networkx.DiGraph()
+    graph.add_edges_from((head, tail, {"capacity": weight}) for tail, head, weight in left.values())
+    graph.add_edges_from((node, "sources") for node in demand[0])
+    graph.add_edges_from(("sinks", node) for node in demand[1])
+    method = networkx.flow.edmonds_karp
+    flow, (_, reached) = networkx.minimum_cut(graph, "sinks", "sources", flow_func=method)
+    if not flow:
+        return set()
+    return {n for n, edge in left.items() if edge.tail in reached and edge.head not in reached}

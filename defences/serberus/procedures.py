@@ -44,7 +44,9 @@ Edits = Mapping[int, Sequence[Instruction]]
 
 class BrokenRule(UsageError):
     def __init__(self, rule: str, one: Instruction, problem: str, hint: str) -> None:
-        super().__init__(refusal(one, f"breaks {rule}: it {problem}").message, hint)
+        error = refusal(one, f"breaks {rule}: it {problem}")
+        super().__init__(error.message, hint)
+        self.is_placed = error.is_placed
         self.rule, self.instruction, self.problem = rule, one, problem
 
 

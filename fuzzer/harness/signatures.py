@@ -15,7 +15,7 @@ from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.manifest.interface import BTU
 from revizor_rtl.support import files
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import BadValue, UsageError, bad_value, suggest
 
 VERSION = 1
 _STOP = re.compile(r"stop:.+:\d+")
@@ -53,7 +53,7 @@ def is_among(signature: str, patterns: Iterable[str]) -> bool:
 def check_pattern(pattern: str) -> str:
     """Raises `ValueError` for one that no signature can match."""
     if not pattern.strip("*"):
-        raise ValueError(f"'{pattern[:60]}' is too wide\nWrite *:* for any leak of the hardware's.")
+        raise BadValue(f"'{pattern[:60]}' is too wide", "Write *:* for any leak of the hardware's.")
     words = pattern.split(":")
     examples = (":".join([head, *words[head.count(":") + 1 :]]) for head in _HEADS)
     narrowed = [x for x in examples if not x.startswith("stop:") or x in _HEADS]
@@ -61,7 +61,7 @@ def check_pattern(pattern: str) -> str:
         return pattern
     hint = suggest(pattern, [*sorted(_HEADS), *(f"{cause}:*" for cause in CAUSES.values())])
     what = "matches no signature" if "*" in pattern else "is not a signature"
-    raise ValueError(f"'{pattern[:60]}' {what}\n{hint}")
+    raise BadValue(f"'{pattern[:60]}' {what}", hint)
 
 
 def read_accepted(path: Path) -> frozenset[str]:
@@ -80,6 +80,5 @@ def read_accepted(path: Path) -> frozenset[str]:
             try:
                 found.add(check_pattern(name))
             except ValueError as error:
-                problem, _, hint = str(error).partition("\n")
-                raise UsageError(f"{path}:{number}: {problem}", hint) from None
+                raise bad_value(f"{path}:{number}", error) from None
     return frozenset(found)

@@ -12,7 +12,7 @@ from revizor_rtl.fuzzer.harness.signatures import check_pattern, is_among, match
 from revizor_rtl.models.rtl.manifest.design import BTU_TRACES
 from revizor_rtl.support.cache import content_key
 from revizor_rtl.support.documents import Listed, Names, Schema, fold, read_document, validate
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import BadValue, UsageError, suggest
 
 VERSION = 1
 MAX_CAMPAIGNS = 1000
@@ -60,7 +60,7 @@ class Row(Schema):
     @model_validator(mode="after")
     def _controls_catch(self) -> "Row":
         if self.control and not self.catch:
-            raise ValueError("a control needs `catch`\nSay which signatures it must show.")
+            raise BadValue("a control needs `catch`", "Say which signatures it must show.")
         return self
 
     @property
@@ -138,7 +138,7 @@ class Matrix(Schema):
         slugs = [row.slug for row in self.campaigns]
         for row in self.campaigns:
             if slugs.count(row.slug) > 1:
-                raise ValueError(f"two campaigns are both '{row.title}'\nGive one a short `name`.")
+                raise BadValue(f"two campaigns are both '{row.title}'", "Give one a short `name`.")
         return self
 
     def chosen(self, only: Collection[str]) -> list[Row]:

@@ -108,8 +108,8 @@ def redirected(program: Program, names: Mapping[str, str]) -> Program:
 
 
 def refusal(one: Instruction, problem: str, hint: str = "") -> UsageError:
-    where = f"{one.source.file}:{one.source.line}: " if one.source else ""
-    return UsageError(f"{where}`{format_instruction(one)}` {problem}", hint)
+    error = UsageError(f"`{format_instruction(one)}` {problem}", hint)
+    return error.within(f"{one.source.file}:{one.source.line}") if one.source else error
 
 
 class Code:
@@ -195,31 +195,10 @@ class Code:
     @cached_property
     def joins(self) -> dict[int, int]:
         """Each instruction's immediate post-dominator, if it can reach a return at all."""
-        before: dict[int, list[int]] = {}
-        for at, successors in enumerate(self.successors):
-            for successor in successors:
-                before.setdefault(successor, []).append(at)
-        order: dict[int, int] = {}
-        stack, seen = [(EXIT, iter(before.get(EXIT, ())))], {EXIT}
-        while stack:
-            if (node := next((n for n in stack[-1][1] if n not in seen), None)) is None:
-                order[stack.pop()[0]] = len(order)
-            else:
-                seen.add(node)
-                stack.append((node, iter(before.get(node, ()))))
+        import networkx  # it takes as long to import as all else
 
-        joins, changed = {EXIT: EXIT}, True
-        while changed:
-            changed = False
-            for node in list(order)[-2::-1]:
-                common, *others = (n for n in self.successors[node] if n in joins)
-                for other in others:
-                    while common != other:
-                        low, high = sorted((common, other), key=order.__getitem__)
-                        common, other = joins[low], high
-                changed |= joins.get(node) != common
-                joins[node] = common
-        return joins
+        edges = [(to, at) for at, successors in enumerate(self.successors) for to in successors]
+        return networkx.immediate_dominators(networkx.DiGraph([(EXIT, EXIT), *edges]), EXIT)
 
     @cached_property
     def live(self) -> list[int]:

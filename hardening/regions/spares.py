@@ -24,11 +24,12 @@ class Spares:
     def take(self) -> int:
         if not self._free:
             source = self._culprit.source
-            where = f"{source.file}:{source.line}: " if source else ""
-            raise OutOfRegisters(
-                f"{where}too few registers are free at `{format_instruction(self._culprit)}`",
+            error = OutOfRegisters(
+                f"too few registers are free at `{format_instruction(self._culprit)}`",
                 "Make the region smaller. If a secret can end a loop early, let the loop run on.",
             )
+            source = self._culprit.source
+            raise error.within(f"{source.file}:{source.line}") if source else error
         return self._free.pop()
 
 

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import time
@@ -145,7 +146,9 @@ def test_a_queue_drops_only_what_others_cover():
 
 
 def test_without_afl_only_its_engine_fails(monkeypatch):
-    monkeypatch.setattr("revizor_rtl.fuzzer.engines.afl.tools.find_program", lambda _: None)
+    monkeypatch.setattr(
+        "shutil.which", lambda x, real=shutil.which, **k: "afl" not in x and real(x, **k)
+    )
     assert revizor_rtl.fuzz("ct-seq", programs=40, inputs=4, seed=1, **BARREL)["verdict"] == "none"
     with pytest.raises(revizor_rtl.ToolError, match=r"AFL\+\+ is not installed\n.*revizor setup"):
         revizor_rtl.fuzz("ct-seq", engine="afl", **BARREL)

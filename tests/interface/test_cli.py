@@ -1,11 +1,12 @@
 """Exit codes, messages and JSON, as a user or a script meets them."""
 
-import os
-import sys
 from pathlib import Path
 
 import pytest
 from helpers import revizor, revizor_json, write
+
+from revizor_rtl import ToolError
+from revizor_rtl.models.rtl.build.verilator import Verilator, find_verilator
 
 FUZZ = ["fuzz", "--contract", "ct-seq", "--seed", "1"]
 
@@ -115,15 +116,13 @@ def bare_machine(tmp_path):
     return {
         "PATH": str(tmp_path / "bin"),
         "REVIZOR_CACHE": str(tmp_path / "cache"),
-        "CONDA_EXE": "",
+        "REVIZOR_CONDA_FORGE": (tmp_path / "no-mirror").as_uri(),
     }
 
 
-def fake_program(name):
-    log = Path(f"{name}.log").absolute()
-    script = f"#!{sys.executable}\nimport sys\nprint(*sys.argv[1:], file=open({str(log)!r}, 'a'))\n"
-    write(f"bin/{name}", script).chmod(0o755)
-    return log
+def fake_verilator(path, version):
+    write(path, f"#!/bin/sh\necho Verilator {version} rev\n").chmod(0o755)
+    return Path(path).absolute()
 
 
 def test_doctor(bare_machine):
@@ -133,18 +132,21 @@ def test_doctor(bare_machine):
     assert revizor(*FUZZ, **bare_machine).returncode == 3
 
 
-def test_setup_says_what_to_do_when_it_can_do_nothing(bare_machine):
+def test_setup_says_what_to_do_when_it_cannot_reach_conda_forge(bare_machine):
     done = revizor("setup", **bare_machine)
-    assert (done.returncode, "sudo apt-get install verilator make g++" in done.stderr) == (3, True)
+    assert done.returncode == 3
+    assert "'verilator>=5.052' make" in done.stderr
+    assert "cannot install Verilator" in done.stderr
+    assert "REVIZOR_CONDA_FORGE" in done.stderr
 
 
-def test_setup_tries_the_systems_packages_as_root_and_then_conda(bare_machine):
-    apt, conda = fake_program("apt-get"), fake_program("mamba")
-    done = revizor("setup", **bare_machine)
-    assert done.returncode == 3  # the fakes install nothing, and it notices
-    assert apt.exists() == (os.geteuid() == 0)
-    assert not apt.exists() or apt.read_text().endswith("verilator make g++\n")
-    assert "--channel conda-forge verilator make" in conda.read_text()
-    assert "Installing Verilator" in done.stderr
-    assert "--channel conda-forge boogie>=3.5" in conda.read_text()
-    assert "cannot install Boogie" in done.stderr
+def test_the_users_own_verilator_serves_only_if_it_is_new_enough(bare_machine, monkeypatch):
+    for name, value in bare_machine.items():
+        monkeypatch.setenv(name, value)
+    fake_verilator("bin/verilator", "5.006")
+    with pytest.raises(ToolError, match=r"Verilator 5.006 is too old\n.*revizor setup"):
+        find_verilator()
+    installed = fake_verilator("cache/verilator/bin/verilator", "5.052")
+    assert find_verilator().path == installed
+    own = fake_verilator("bin/verilator", "5.100")
+    assert find_verilator() == Verilator(own, "5.100")

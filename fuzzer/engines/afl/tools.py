@@ -2,13 +2,14 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError
-from revizor_rtl.support.programs import capture, excerpt, find_program
+from revizor_rtl.support.programs import capture, excerpt
 
 PACKAGE = "afl++"
 _SHIM = Path(__file__).with_name("shim.cpp")
@@ -24,7 +25,7 @@ class Tools(NamedTuple):
 
 
 def find_afl() -> Tools:
-    fuzzer, compiler = find_program("afl-fuzz"), find_program("afl-clang-fast++")
+    fuzzer, compiler = shutil.which("afl-fuzz"), shutil.which("afl-clang-fast++")
     if not fuzzer or not compiler:
         raise ToolError("AFL++ is not installed", _HINT)
     usage = capture([fuzzer, "-h"]).stdout
@@ -32,7 +33,7 @@ def find_afl() -> Tools:
         raise ToolError(f"{fuzzer} is not that of AFL++", _HINT)
     if "Compiled with Python" not in usage:
         raise ToolError(f"{fuzzer} was built without Python mutators", _HINT)
-    return Tools(fuzzer, compiler, version[1])
+    return Tools(Path(fuzzer), Path(compiler), version[1])
 
 
 def clean_environment() -> dict[str, str]:

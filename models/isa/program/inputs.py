@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.spec.registers import RA, REGISTER_NUMBERS, REGISTERS
-from revizor_rtl.support.errors import suggest
+from revizor_rtl.support.errors import BadValue, suggest
 
 
 class Pointer(NamedTuple):
@@ -52,7 +52,7 @@ def parse_register(name: str) -> int:
     """Return the number of a register that an input can set. Raises `ValueError`."""
     number = REGISTER_NUMBERS.get(name.strip().lower())
     if number is None:
-        raise ValueError(f"unknown register '{name}'\n{suggest(name, REGISTERS)}")
+        raise BadValue(f"unknown register '{name}'", suggest(name, REGISTERS))
     if number <= RA:
-        raise ValueError(f"{name} cannot be set\nx0 is zero, and ra is where the run ends.")
+        raise BadValue(f"{name} cannot be set", "x0 is zero, and ra is where the run ends.")
     return number

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from revizor_rtl.models.isa.program.inputs import Value, parse_register, parse_value
 from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS, SP
-from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.errors import BadValue, UsageError, bad_value
 
 _FORMS = "Name a register (a0), a data symbol (key), or a buffer (a0[32] or a0[a1])."
 _NOTHING_SECRET = "the policy marks nothing secret, so nothing could leak"
@@ -49,7 +49,7 @@ def parse_assignments(registers: Mapping[str, int | str]) -> dict[int, Value]:
         try:
             fixed[parse_register(name)] = parse_value(str(value))
         except ValueError as error:
-            raise _refusal(f"--set {name}={value}", error) from None
+            raise bad_value(f"--set {name}={value}", error) from None
     return fixed
 
 
@@ -69,7 +69,7 @@ def parse_policy(
             try:
                 item = _parse_item(text, is_secret, fixed)
             except ValueError as error:
-                raise _refusal(flag, error) from None
+                raise bad_value(flag, error) from None
             subject = item.register if isinstance(item, Buffer) else item
             earlier, meaning = claims.setdefault(subject, (flag, (item, is_secret)))
             if meaning != (item, is_secret):
@@ -118,7 +118,7 @@ def _parse_item(text: str, secret: bool, fixed: Mapping[int, Value]) -> int | st
         return symbol[1]
     found = re.fullmatch(r"([\w.$]+)\s*(?:\[\s*([\w+-]+)\s*\])?", text)
     if not found or (found[2] and found[1].lower() not in REGISTER_NUMBERS):
-        raise ValueError(f"cannot read it\n{_FORMS}")
+        raise BadValue("cannot read it", _FORMS)
     name, extent = found.groups()
     if name.lower() not in REGISTER_NUMBERS:
         return str(name)
@@ -126,9 +126,9 @@ def _parse_item(text: str, secret: bool, fixed: Mapping[int, Value]) -> int | st
     register = parse_register(name)
     if secret or extent:
         if register == SP or (register == GP and not extent):
-            raise ValueError(f"{name} is set up for the program\n{_FORMS}")
+            raise BadValue(f"{name} is set up for the program", _FORMS)
         if register in fixed:
-            raise ValueError(f"--set fixes {name}\nDrop one of them.")
+            raise BadValue(f"--set fixes {name}", "Drop one of them.")
     if extent is None:
         return register
 
@@ -141,10 +141,5 @@ def _parse_item(text: str, secret: bool, fixed: Mapping[int, Value]) -> int | st
     else:
         size = parse_value(extent)
     if not isinstance(size, int) or size >> 31:
-        raise ValueError(f"'{extent}' is not a length\nGive a number of bytes, or a register.")
+        raise BadValue(f"'{extent}' is not a length", "Give a number of bytes, or a register.")
     return Buffer(register, secret, size)
-
-
-def _refusal(flag: str, error: ValueError) -> UsageError:
-    problem, _, hint = str(error).partition("\n")
-    return UsageError(f"{flag}: {problem}", hint)

@@ -14,7 +14,7 @@ from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.spec.hints import DECLASSIFY
 from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS
 from revizor_rtl.models.isa.spec.table import OPERATIONS
-from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.errors import BadValue, bad_value
 
 NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _BRANCHES = r"b(?:eqz?|nez?|(?:lt|ge|gt|le)[uz]?)"
@@ -48,9 +48,8 @@ def for_assembler(text: str, origin: Path) -> str:
         try:
             return f"{found['start']}{_spelled(name, found['operands'].strip())} "
         except ValueError as error:
-            problem, _, hint = str(error).partition("\n")
             line = text.count("\n", 0, found.start("name")) + 1
-            raise UsageError(f"{origin}:{line}: {name}: {problem}", hint) from None
+            raise bad_value(f"{origin}:{line}: {name}", error) from None
 
     text = _fold_case(_MACROS.sub(lambda found: "\n" * found[0].count("\n"), text))
     macros = re.findall(r"\.macro\s+([\w.]+)", text.lower())
@@ -89,7 +88,7 @@ def _spelled(name: str, operands: str) -> str:
         return f"{_spelled(prefix, '')}; {ordinary} {operands}"
     if name in _HINTS:
         if operands:
-            raise ValueError("takes no operands\nWrite `sjmp.bne a0, a1, label`, and `eosjmp`.")
+            raise BadValue("takes no operands", "Write `sjmp.bne a0, a1, label`, and `eosjmp`.")
         return f"sltiu zero, zero, {_HINTS[name].imm}"
     if name == "mark":
         return f".insn i {OPERATIONS['mark'].match}, 0, zero, zero, {operands or 0}"
@@ -109,7 +108,7 @@ def _secret_call(operands: list[str]) -> str:
     if len(operands) == 1:
         return _tagged(Tag.SECRET, f"jal {operands[0]}")
     if len(operands) != 3 or operands[0].lower() not in _SIDES:
-        raise ValueError("cannot read its operands\nWrite `s.call T, function, dummy`, or with F.")
+        raise BadValue("cannot read its operands", "Write `s.call T, function, dummy`, or with F.")
     is_dummy = _SIDES[operands[0].lower()]
     callee, twin = operands[:0:-1] if is_dummy else operands[1:]
     return _tagged(Tag.SECRET_DUMMY if is_dummy else Tag.SECRET, f"jal {callee}", twin)
@@ -130,5 +129,5 @@ def _immediate(text: str, terminating: bool) -> str:
     if not is_valid:
         form = "offT:offF:bbc:slices, with a bbc up to 8 and up to 7 slices"
         form = form if terminating else "offT:offF:bbc, with a bbc up to 16"
-        raise ValueError(f"'{text}' is not a level\nWrite {form}. Each offset is below the bbc.")
+        raise BadValue(f"'{text}' is not a level", f"Write {form}. Each offset is below the bbc.")
     return str(level.immediate)

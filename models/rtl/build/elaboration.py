@@ -16,7 +16,7 @@ from revizor_rtl.models.rtl.attach.wrapper import (
 from revizor_rtl.models.rtl.build.verilator import Verilator
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.netlist.ports import Core, read_core
-from revizor_rtl.models.rtl.netlist.syntax_tree import Node, read_tree, tree_arguments
+from revizor_rtl.models.rtl.netlist.syntax_tree import TREE_ARGUMENTS, Node, read_tree
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.programs import excerpt
 
@@ -89,7 +89,7 @@ def _no_parameter(design: Design, name: str, known: list[str]) -> UsageError:
 
 
 def tree(design: Design, verilator: Verilator, arguments: Sequence[str], folder: Path) -> Node:
-    run(design, verilator, [*LENIENT, *tree_arguments(verilator.version), *arguments], folder)
+    run(design, verilator, [*LENIENT, *TREE_ARGUMENTS, *arguments], folder)
     return read_tree(folder)
 
 
@@ -107,10 +107,11 @@ def elaborate(design: Design, verilator: Verilator, folder: Path) -> Core:
 
     try:
         return under(design.parameters(), manifest.options)
-    except UsageError as error:
-        if "Parameter" not in error.hint:
-            raise
-        known = [*under({}, ()).parameters, *manifest.options]
+    except UsageError:
+        try:
+            known = [*under({}, ()).parameters, *manifest.options]
+        except UsageError:
+            known = [*manifest.parameters]  # they are not what is wrong
         for name in (name for name in manifest.parameters if name not in known):
             raise _no_parameter(design, name, known).within(design.origin) from None
         raise

@@ -18,6 +18,7 @@ from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import check_ports
 from revizor_rtl.models.rtl.manifest.schema import ResetSpec
 from revizor_rtl.models.rtl.netlist.dependencies import Module, read_netlist
+from revizor_rtl.models.rtl.netlist.ports import top_ports
 from revizor_rtl.support.cache import Progress, cache_root, cached, content_key, quiet
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt, usable_cores
@@ -41,12 +42,13 @@ _FLAGS = (
     *("--exe", "testbench.cpp", "-o", "libdesign.so"),
     *("-CFLAGS", "-std=c++20 -fPIC -fvisibility=hidden -ftls-model=local-dynamic"),
     *("-CFLAGS", "-DVL_USER_FINISH -DVL_USER_STOP -DVL_USER_FATAL -DVL_TIME_CONTEXT"),
-    *("-CFLAGS", "-DVL_PRINTF=rvz_print -include print.h"),
+    # Not -include: a large design's precompiled header has to come first.
+    *("-CFLAGS", "-DVL_PRINTF=rvz_print -DVL_VERILATED_INCLUDE='\"print.h\"'"),
     # The library carries its own C++ runtime, which may be newer than the one Python has loaded.
     *("-LDFLAGS", "-shared -static-libstdc++ -static-libgcc -Wl,--exclude-libs,ALL,-z,defs"),
 )
 _TRACE_FLAGS = (
-    "--trace",
+    "--trace-vcd",
     "--trace-underscore",
     "--trace-max-array",
     "256",
@@ -117,12 +119,15 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
                 f"Building {design.name} (1/2): Verilator {verilator.version} translates the RTL"
             )
             arguments = elaboration.design_arguments(design, verilator, folder)
-            facts = _compile(design, verilator, [*options, *arguments], folder, progress)
+            tree = elaboration.tree(design, verilator, arguments, folder)
+            ports = top_ports(tree)
+            check_ports(ports, f"{design.origin}: {manifest.top}")
+            snapshots = _compile(design, verilator, [*options, *arguments], folder, progress)
             shutil.copy(folder / "libdesign.so", entry)
             if traced:
-                netlist = read_netlist(elaboration.tree(design, verilator, arguments, folder))
-                (entry / "netlist.json").write_text(json.dumps(netlist))
-        (entry / "build.json").write_text(json.dumps(facts | {"constants": constants(text)}))
+                (entry / "netlist.json").write_text(json.dumps(read_netlist(tree)))
+        facts = {"ports": [*ports], "snapshots": snapshots, "constants": constants(text)}
+        (entry / "build.json").write_text(json.dumps(facts))
 
     entry = cached("designs", key, make, progress)
     facts = json.loads((entry / "build.json").read_text())
@@ -185,19 +190,19 @@ def _copy(paths: Iterable[Path], folder: Path) -> None:
 
 def _compile(
     design: Design, verilator: Verilator, arguments: list[str], folder: Path, progress: Progress
-) -> dict[str, object]:
+) -> bool:
+    """Return whether a snapshot can copy the design's state."""
     _copy(TESTBENCH, folder)
     elaboration.run(design, verilator, [*arguments, *_dpi_arguments(design, folder)], folder)
-    ports = check_ports((folder / "Vdut.h").read_text(), f"{design.origin}: {design.manifest.top}")
     write_signals(folder)
 
     progress(f"Building {design.name} (2/2): compiling the simulator, which is then cached")
     environment = verilator.environment()
     if not shutil.which("make", path=environment["PATH"]):
-        raise ToolError("make is not installed", "Run `revizor setup`.")
+        raise ToolError("make is not installed", f"{verilator.path} needs it on the PATH.")
     jobs = f"-j{usable_cores()}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
-    levels = _TRACE_MAKE_FLAGS if "--trace" in arguments else _make_flags()
+    levels = _TRACE_MAKE_FLAGS if "--trace-vcd" in arguments else _make_flags()
     # Verilator's runtime takes as long to compile as a small core, and is the same for most.
     flags = re.sub(r"(?m)^#.*", "", (folder / "Vdut.mk").read_text())
     switches = re.findall(
@@ -218,4 +223,4 @@ def _compile(
         )
     cached("runtimes", runtime, lambda entry: _copy(folder.glob("verilated*.o"), entry))
     state = "".join(header.read_text(errors="replace") for header in folder.glob("Vdut_*.h"))
-    return {"ports": ports, "snapshots": not _HEAP_STATE.search(state)}
+    return not _HEAP_STATE.search(state)

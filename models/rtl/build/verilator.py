@@ -2,16 +2,17 @@
 
 import os
 import re
+import shutil
 import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from revizor_rtl.support.errors import ToolError
-from revizor_rtl.support.programs import capture, find_program
+from revizor_rtl.support.programs import capture, conda_prefix
 
-OLDEST = (5, 6)
-_WAY_OUT = "Run `revizor setup` to install it, or put Verilator 5.006 or later on the PATH."
+OLDEST = "5.052"  # the versions have three digits after the point, so they sort as text
+_WAY_OUT = f"Run `revizor setup` to install it, or put Verilator {OLDEST} or later on the PATH."
 
 
 @dataclass(frozen=True)
@@ -35,13 +36,17 @@ class Verilator:
 
 
 def find_verilator() -> Verilator:
-    path = find_program("verilator")
-    if path is None:
-        raise ToolError("Verilator is not installed", _WAY_OUT)
-    found = re.search(r"Verilator (\d+)\.(\d+)", Verilator(path, "").run(["--version"]).stdout)
-    if not found:
-        raise ToolError(f"{path}: this Verilator does not run", _WAY_OUT)
-    version = f"{found[1]}.{found[2]}"
-    if (int(found[1]), int(found[2])) < OLDEST:
-        raise ToolError(f"{path}: Verilator {version} is too old", _WAY_OUT)
-    return Verilator(path, version)
+    """The user's own if it is new enough, and otherwise the one that `revizor setup` installed."""
+    problem = "Verilator is not installed"
+    for search in (None, conda_prefix("verilator") / "bin"):
+        if not (found := shutil.which("verilator", path=search)):
+            continue
+        path = Path(found)
+        version = re.match(r"Verilator (\d\.\d+)", Verilator(path, "").run(["--version"]).stdout)
+        if not version:
+            problem = f"{path}: this Verilator does not run"
+        elif version[1] < OLDEST:
+            problem = f"{path}: Verilator {version[1]} is too old"
+        else:
+            return Verilator(path, version[1])
+    raise ToolError(problem, _WAY_OUT)

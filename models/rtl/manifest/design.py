@@ -169,11 +169,7 @@ def _design(
         own = _merge(own, {"parameters": values})
     merged = _merge(inherited, own)
     merged.pop("extends", None)
-    try:
-        manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
-    except UsageError as error:
-        elsewhere = "" if error.hint.startswith("Did") else _misplaced(error.message)
-        raise UsageError(error.message, elsewhere or error.hint) from None
+    manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
     is_namesake = path.parent != _BUILTIN and fold(path.stem) in builtin_designs()
     sources = Sources(folders=dict.fromkeys(_expand(manifest, "include_dirs", path)))
     for source in _expand(manifest, "sources", path):
@@ -189,17 +185,6 @@ def _design(
         own=own,
         given=dict(parameters or {}),
     )
-
-
-def _misplaced(problem: str) -> str:
-    """In TOML, a line that is added at the end of a file goes into its last table."""
-    found = re.search(r"unknown key '(\w+)'$", problem)
-    if found and found[1] in Manifest.model_fields:
-        return "It belongs to no table: put it before the first [table]."
-    for table, field in Manifest.model_fields.items():
-        if found and found[1] in getattr(field.annotation, "model_fields", ()):
-            return f"Did you mean '{table}.{found[1]}'?"
-    return ""
 
 
 def _locate(design: str, folder: Path) -> Path:

@@ -1,8 +1,9 @@
 """The wrapper interface: the ports through which the testbench knows a design."""
 
-import re
+from collections.abc import Mapping
 from enum import StrEnum
 
+from revizor_rtl.models.rtl.netlist.ports import Signal
 from revizor_rtl.support.errors import UsageError, suggest
 
 
@@ -63,25 +64,21 @@ OPTIONAL_PORTS = {
 }
 
 
-def check_ports(header: str, where: str) -> list[str]:
-    """Return the ports in Verilator's header for the top module, if they fit the interface."""
-    allowed = REQUIRED_PORTS | OPTIONAL_PORTS
-    ports = re.findall(r"VL_(IN|OUT|INOUT)(?:8|16|64|W)?\(&(\w+),(\d+),(\d+)", header)
-    names = [name for _, name, _, _ in ports]
-    for direction, name, high, low in ports:
+def check_ports(ports: Mapping[str, Signal], where: str) -> None:
+    """Refuse a top module whose ports do not fit the interface."""
+    allowed, names = REQUIRED_PORTS | OPTIONAL_PORTS, [*ports]
+    for name, port in ports.items():
         if name not in allowed:
             problem = f"{where}: the port '{name}' is not in the wrapper interface"
             hint = suggest(name, [other for other in allowed if other not in names])
             if "dbus_valid_o" not in names:
                 hint = "For a core's own top module, name its buses: see `revizor designs init`."
             raise UsageError(problem, hint)
-        wanted = "OUT" if name.endswith("_o") else "IN"
+        wanted = "output" if name.endswith("_o") else "input"
         least, most = allowed[name]
-        if direction != wanted or not least <= int(high) - int(low) + 1 <= most:
+        if port.direction != wanted or port.dimensions or not least <= port.bits <= most:
             bits = least if least == most else f"{least} to {most}"
-            raise UsageError(
-                f"{where}: the port '{name}' must be an {wanted.lower()}put of {bits} bits"
-            )
+            raise UsageError(f"{where}: the port '{name}' must be an {wanted} of {bits} bits")
     needed = [*REQUIRED_PORTS]
     if any(name.startswith("ibus_") for name in names):
         needed += [f"ibus_{port}" for port in _BUS]
@@ -92,4 +89,3 @@ def check_ports(header: str, where: str) -> list[str]:
             f"{where}: it lacks the ports {', '.join(missing)}",
             "The top module is a wrapper around the core: see docs/reference/interfaces.md.",
         )
-    return names

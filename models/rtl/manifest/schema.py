@@ -10,7 +10,7 @@ from revizor_rtl.models.isa.spec.table import EXTENSIONS, MNEMONICS_BY_NAME
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, MAX_EVENTS, SQUASH_CAUSES
 from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS
 from revizor_rtl.support.documents import Folded, Listed, Names, Schema, fold, one_of
-from revizor_rtl.support.errors import suggest
+from revizor_rtl.support.errors import BadValue, suggest
 
 VERSION = 1
 MEMORY_REFERENCES = tuple(
@@ -39,7 +39,7 @@ def _value(value: Any) -> Any:
     if re.fullmatch(r"-?\d{1,40}|0x(_?[\da-f])+|0b(_?[01])+", text, re.I):
         return int(text, 10 if text.lstrip("-").isdecimal() else 0)
     if text.lower().startswith("memory.") and text.lower() not in MEMORY_REFERENCES:
-        raise ValueError(f"there is no '{text}'\n{suggest(text, MEMORY_REFERENCES)}")
+        raise BadValue(f"there is no '{text}'", suggest(text, MEMORY_REFERENCES))
     return text.lower() if text.lower() in MEMORY_REFERENCES else text
 
 
@@ -110,7 +110,7 @@ class IsaSpec(Schema):
         known = [*(name for name, one in EXTENSIONS.items() if one.is_optional), "sempe", "cfi"]
         for name in names:
             if name not in known:
-                raise ValueError(f"unknown extension '{name}'\n{suggest(name, known)}")
+                raise BadValue(f"unknown extension '{name}'", suggest(name, known))
         return names
 
     @field_validator("unsupported")
@@ -119,7 +119,7 @@ class IsaSpec(Schema):
         for name in names:
             if name not in MNEMONICS_BY_NAME:
                 hint = suggest(name, MNEMONICS_BY_NAME)
-                raise ValueError(f"unknown instruction or class '{name}'\n{hint}")
+                raise BadValue(f"unknown instruction or class '{name}'", hint)
         return names
 
 
@@ -158,13 +158,13 @@ class BusSpec(Schema):
     @classmethod
     def _known(cls, name: str) -> str:
         if name not in PROTOCOLS:
-            raise ValueError(f"unknown protocol '{name}'\n{suggest(name, PROTOCOLS)}")
+            raise BadValue(f"unknown protocol '{name}'", suggest(name, PROTOCOLS))
         return name
 
     @model_validator(mode="after")
     def _latency_is_fixed(self) -> "BusSpec":
         if "latency" in self.model_fields_set and self.protocol != "sram":
-            raise ValueError("only sram has a latency\nThe others' comes from the seed.")
+            raise BadValue("only sram has a latency", "The others' comes from the seed.")
         return self
 
 
@@ -236,16 +236,16 @@ class Manifest(Schema):
             if is_bare and key in needed and not given:
                 raise ValueError(f"{key}: this key is missing")
             if given and not is_bare:
-                raise ValueError(f"{key} needs buses\nWithout them, the top module is a wrapper.")
+                raise BadValue(f"{key} needs buses", "Without them, the top module is a wrapper.")
         for name in (name for name in self.options if name not in self.parameters):
-            raise ValueError(f"options: '{name}' is no parameter\n{suggest(name, self.parameters)}")
+            raise BadValue(f"options: '{name}' is no parameter", suggest(name, self.parameters))
         for name, value in self.parameters.items():
             if isinstance(value, int) or value in MEMORY_REFERENCES or _LITERAL.fullmatch(value):
                 continue
             if not (is_bare and re.fullmatch(r"\w+::\w+", value)) and value not in self.options:
-                raise ValueError(
-                    f"parameters.{name}: '{value}' is not a parameter value\n"
+                raise BadValue(
+                    f"parameters.{name}: '{value}' is not a parameter value",
                     f"Give a number, a Verilog literal, a quoted string, "
-                    f"{'PACKAGE::NAME, ' * is_bare}or {', '.join(MEMORY_REFERENCES)}."
+                    f"{'PACKAGE::NAME, ' * is_bare}or {', '.join(MEMORY_REFERENCES)}.",
                 )
         return self

@@ -5,7 +5,7 @@ from typing import TypedDict
 
 from revizor_rtl.models.rtl.netlist.syntax_tree import Node, modules_of
 
-_ASSIGNMENTS = ("assign", "assigndly", "assignw", "contassign")
+_ASSIGNMENTS = ("assign", "assigndly", "assignw")
 _REFERENCES = ("varref", "varxref", "funcref")
 
 
@@ -19,7 +19,7 @@ class Module(TypedDict):
 
 
 def read_netlist(root: Node) -> dict[str, Module]:
-    """The modules by their elaborated names. The top one comes first."""
+    """The top module comes first."""
     nodes = modules_of(root)
     return {key: _module(node, nodes) for key, node in nodes.items()}
 
@@ -40,7 +40,7 @@ def _module(root: Node, modules: dict[str, Node]) -> Module:
             return
         module["cells"][cell.name], module["pins"][cell.name] = key, {}
         outputs = {port.name for port in modules[key].children if port.direction == "output"}
-        for pin in (pin for pin in cell.children if pin.kind in ("port", "pin")):
+        for pin in (pin for pin in cell.children if pin.kind == "pin"):
             if pin.name in outputs:
                 assign(pin, [(f"{cell.name}.{pin.name}", False)])
             else:
@@ -48,7 +48,7 @@ def _module(root: Node, modules: dict[str, Node]) -> Module:
 
     def visit(node: Node, conditions: list[tuple[str, bool]]) -> None:
         children = node.children
-        if node.kind in ("instance", "cell"):
+        if node.kind == "cell":
             return connect(node)
         if node.kind in _ASSIGNMENTS and len(children) >= 2:
             return assign(children[1], [*_read(children[0]), *conditions])

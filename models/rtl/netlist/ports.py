@@ -59,14 +59,26 @@ def matching(pattern: str, names: Iterable[str]) -> list[str]:
 
 def read_core(root: Node) -> Core:
     """The tree's top module has one instance, which is the core."""
-    modules, types = modules_of(root), dict(_types(root))
+    modules = modules_of(root)
+    outer = next(iter(modules.values()))
+    top = next(modules[node.module_key] for node in outer.children if node.module_key in modules)
+    parameters = [node.name for node in top.children if node.get("isGParam")]
+    return Core(parameters, _signals(root, top, modules))
+
+
+def top_ports(root: Node) -> dict[str, Signal]:
+    return Core([], _signals(root, next(iter(modules_of(root).values())), {})).ports
+
+
+def _signals(root: Node, top: Node, modules: dict[str, Node]) -> dict[str, Signal]:
+    """Those of `top`, and of its instances of `modules`."""
+    types = dict(_types(root))
 
     def signal(key: str) -> Signal:
         node = types.get(key, Node("", "", {}, []))
         members = [signal(_element(x)) for x in node.children if x.kind == "memberdtype"]
         if node.kind == "basicdtype":
-            bounds = node.get("range") or f"{node.get('left') or 0}:{node.get('right') or 0}"
-            span = _span(map(int, bounds.split(":")))
+            span = _span(map(int, (node.get("range") or "0:0").split(":")))
             return Signal(len(span) * (node.name not in _NO_BITS), packed=(span,))
         if members:
             widths = [member.total_bits for member in members]
@@ -83,11 +95,9 @@ def read_core(root: Node) -> Core:
 
     def walk(scope: Node, prefix: str) -> Iterator[tuple[str, Signal]]:
         for node in scope.children:
-            if node.kind == "var" and not node.get("param", "localparam", "isParam"):
-                own = signal(node.get("dtype_id", "dtypep"))
-                is_interface = not own.bits and (
-                    node.get("pinIndex") or "IFACE" in node.get("varType")
-                )
+            if node.kind == "var" and not node.get("isParam"):
+                own = signal(node.get("dtypep"))
+                is_interface = not own.bits and "IFACE" in node.get("varType")
                 if node.get("varType") != "GENVAR":
                     direction = node.direction or "interface" * bool(is_interface)
                     yield prefix + node.name, own._replace(direction=direction)
@@ -97,21 +107,18 @@ def read_core(root: Node) -> Core:
                 for index in [f"[{n}]" for n in _range(node)] or [""]:
                     yield from walk(modules[node.module_key], f"{prefix}{node.name}{index}.")
 
-    outer = next(iter(modules.values()))
-    top = next(modules[node.module_key] for node in outer.children if node.module_key in modules)
-    parameters = [node.name for node in top.children if node.get("param", "isGParam")]
-    return Core(parameters, dict(walk(top, "")))
+    return dict(walk(top, ""))
 
 
 def _types(node: Node) -> Iterator[tuple[str, Node]]:
     if node.kind.endswith("dtype"):
-        yield node.get("id", "addr"), node
+        yield node.get("addr"), node
     for child in node.children:
         yield from _types(child)
 
 
 def _element(node: Node) -> str:
-    return str(node.get("sub_dtype_id", "refDTypep", "dtypep"))
+    return str(node.get("refDTypep") or node.get("dtypep"))
 
 
 def _span(bounds: Iterable[int]) -> range:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -13,19 +14,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.oracles.software.symbolic.limits import Limits, Undecided
-from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import ToolError
-from revizor_rtl.support.programs import capture, excerpt, find_program
+from revizor_rtl.support.programs import capture, conda_prefix, excerpt
 
 _INSTALL = "Run `revizor setup`, which installs it from conda-forge."
 _SUMMARY = re.compile(
     r"^Boogie program verifier finished with (\d+) verified, (\d+) errors?(.*)", re.M
 )
-
-
-def boogie_prefix() -> Path:
-    """Where `revizor setup` installs it."""
-    return cache_root() / "boogie"
 
 
 class Answer(NamedTuple):
@@ -82,10 +77,10 @@ class Boogie:
 
 
 def find_boogie() -> Boogie:
-    own = boogie_prefix() / "bin" / "boogie"
-    path = own if os.path.isfile(own) else find_program("boogie")
-    if path is None:
+    found = shutil.which("boogie", path=conda_prefix("boogie") / "bin") or shutil.which("boogie")
+    if found is None:
         raise ToolError("Boogie is not installed, and --prove needs it", _INSTALL)
+    path = Path(found)
     done = capture([path, "/version"], env=_environment(path))
     version = re.search(r"version ((\d+)[\d.]*\d)", done.stdout)
     if done.returncode or not version:
@@ -108,6 +103,6 @@ def _z3() -> Path:
     for file in package.files or ():
         if file.name == "z3":
             return Path(str(package.locate_file(file))).resolve()
-    if path := find_program("z3"):
-        return path
+    if path := shutil.which("z3"):
+        return Path(path)
     raise ToolError("the z3 program is missing", "Run: pip install --force-reinstall z3-solver")

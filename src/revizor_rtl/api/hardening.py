@@ -150,11 +150,7 @@ def harden(
             break
         except UsageError as error:
             if not isinstance(error, OutOfRegisters) or not is_c or reserved == len(_RESERVED):
-                raise (
-                    error
-                    if error.message.startswith((file.name, str(file)))
-                    else error.within(file)
-                ) from None
+                raise (error if error.is_placed else error.within(file)) from None
 
     write_file(path, format_unit(unit, hardened, file))
     sites = [one for one in marked.instructions() if one.secret]

@@ -1,17 +1,19 @@
-"""Installs packages from conda-forge where there is no conda client: `python -m ... PREFIX SPEC`.
+"""Installs packages from conda-forge: `python -m revizor_rtl.cli.conda PREFIX SPECIFICATION...`.
 
-It runs in a process of its own, like a client, so that Ctrl-C ends it.
+It runs in a process of its own, so that Ctrl-C ends it.
 """
 
 import asyncio
+import os
 import sys
 
 import rattler
 
 
 async def _install(prefix: str, specifications: list[str]) -> None:
+    channel = os.environ.get("REVIZOR_CONDA_FORGE") or "conda-forge"
     machine = rattler.VirtualPackage.detect()
-    records = await rattler.solve(["conda-forge"], specifications, virtual_packages=machine)
+    records = await rattler.solve([channel], specifications, virtual_packages=machine)
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
 
 

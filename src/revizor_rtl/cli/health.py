@@ -4,7 +4,6 @@ import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -17,15 +16,13 @@ from revizor_rtl.models.isa.program.ir import RET, Function, Instruction, Progra
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.toolchain.loader import load_fragment
-from revizor_rtl.models.rtl.build.verilator import find_verilator
+from revizor_rtl.models.rtl.build.verilator import Verilator, find_verilator
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.oracles.software.proof.boogie import find_boogie
 from revizor_rtl.oracles.software.symbolic.terms import Origin, eq, mul, variable
 from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import RevizorError, ToolError
-from revizor_rtl.support.programs import capture, find_program
-
-_SETUP = "Run `revizor setup` to install it."
+from revizor_rtl.support.programs import capture
 
 
 class Check(NamedTuple):
@@ -40,23 +37,23 @@ def _verilator() -> str:
     return f"{verilator.version}, {verilator.path}"
 
 
+def _beside_verilator(name: str, verilator: Verilator) -> str:
+    if path := shutil.which(name, path=verilator.environment()["PATH"]):
+        return path
+    raise ToolError(f"{name} is not installed", f"{verilator.path} needs it on the PATH.")
+
+
 def _make() -> str:
-    if path := find_program("make"):
-        return str(path)
-    raise ToolError("make is not installed", _SETUP)
+    return _beside_verilator("make", find_verilator())
 
 
 def _compiler() -> str:
     """The one that Verilator's makefiles call."""
-    name, search = "g++", None
-    with suppress(ToolError, OSError):
-        verilator = find_verilator()
-        makefile = verilator.include_folder() / "verilated.mk"
-        named = re.search(r"^CXX = (\S+)", makefile.read_text(), re.M)
-        name, search = named[1] if named else name, verilator.environment()["PATH"]
-    path = shutil.which(name, path=search)
-    if path is None:
-        raise ToolError(f"{name} is not installed", _SETUP)
+    verilator = find_verilator()
+    named = re.search(
+        r"(?m)^CXX = (\S+)", (verilator.include_folder() / "verilated.mk").read_text()
+    )
+    path = _beside_verilator(named[1] if named else "g++", verilator)
     if capture([path, "-std=c++20", "-fsyntax-only", "-include", "bit", "-xc++", "-"]).returncode:
         raise ToolError(f"{path} does not compile C++20", "Install g++ 10 or later.")
     return f"{capture([path, '-dumpfullversion']).stdout.strip()}, {path}"
@@ -110,7 +107,7 @@ def _cache() -> str:
 
 
 PROGRAMS: dict[str, Callable[[], str]] = {"verilator": _verilator, "make": _make, "g++": _compiler}
-"""What `revizor setup` can install, by Debian's name for it."""
+"""What building a design needs."""
 
 OPTIONAL: dict[str, Callable[[], str]] = {"boogie": _boogie, "afl++": _afl}
 """What only `check --prove` and `--engine afl` need."""

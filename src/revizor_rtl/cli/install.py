@@ -9,87 +9,53 @@ from pathlib import Path
 
 from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
 from revizor_rtl.fuzzer.engines.afl.tools import PACKAGE as AFL
-from revizor_rtl.oracles.software.proof.boogie import boogie_prefix
+from revizor_rtl.models.rtl.build.verilator import OLDEST
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import conda_prefix
 
-_CONDA_CLIENTS = ("micromamba", "mamba", "conda")
-
-
-def _missing() -> list[str]:
-    return [check.name for check in examine(PROGRAMS) if not check.ok]
+_FROM_CONDA_FORGE = {
+    # conda-forge's Verilator brings its own C++ compiler.
+    "verilator": ([f"verilator>={OLDEST}", "make"], f"put Verilator {OLDEST} or later on the PATH"),
+    "boogie": (["boogie>=3.5"], "put Boogie 3 on the PATH, or give --without-boogie"),
+}
 
 
 def _lacks(name: str) -> bool:
-    return not examine({name: OPTIONAL[name]})[0].ok
+    return not examine({name: (PROGRAMS | OPTIONAL)[name]})[0].ok
 
 
 def install_missing(say: Progress, with_boogie: bool, with_afl: bool) -> None:
-    missing, lacks_boogie = _missing(), with_boogie and _lacks("boogie")
-    lacks_afl = with_afl and _lacks(AFL)
-    if missing:
-        _install_simulator(missing, say)
-    if lacks_boogie:
-        _install_boogie(say)
-    if lacks_afl and not (_apt([AFL], say) and not _lacks(AFL)):
-        say(f"AFL++ is not installed. For --engine afl, run: sudo apt-get install {AFL}")
-    if not (missing or lacks_boogie or lacks_afl):
-        say("Nothing is missing.")
+    wanted = ["verilator", *["boogie"] * with_boogie, *[AFL] * with_afl]
+    if not (missing := [*filter(_lacks, wanted)]):
+        say("There is nothing to install.")
+    for name in missing:
+        if name == AFL:
+            _install_afl(say)
+            continue
+        packages, other_way = _FROM_CONDA_FORGE[name]
+        say(f"Installing {name.title()} from conda-forge into {conda_prefix(name)}.")
+        from_conda_forge(conda_prefix(name), packages, say)
+        if _lacks(name):
+            raise ToolError(
+                f"cannot install {name.title()} from conda-forge",
+                f"Set REVIZOR_CONDA_FORGE to the address of a mirror, or {other_way}.",
+            )
 
 
-def _client() -> str | None:
-    return next(filter(None, map(shutil.which, _CONDA_CLIENTS)), os.environ.get("CONDA_EXE"))
-
-
-def _create(client: str, prefix: Path, packages: list[str], say: Progress) -> None:
-    channel = ["--override-channels", "--channel", "conda-forge"]
-    _run([client, "create", "--yes", "--quiet", "--prefix", str(prefix), *channel, *packages], say)
-
-
-def from_conda_forge(prefix: Path, package: str, say: Progress) -> None:
-    """A client comes first, since it knows the user's mirrors."""
+def from_conda_forge(prefix: Path, packages: list[str], say: Progress) -> None:
     shutil.rmtree(prefix, ignore_errors=True)  # what an interrupted attempt left
-    if client := _client():
-        _create(client, prefix, [package], say)
-    else:
-        _run([sys.executable, "-P", "-m", "revizor_rtl.cli.conda", str(prefix), package], say)
+    _run([sys.executable, "-P", "-m", "revizor_rtl.cli.conda", str(prefix), *packages], say)
 
 
-def _install_boogie(say: Progress) -> None:
-    """Debian's is too old."""
-    say(f"Installing Boogie from conda-forge into {boogie_prefix()}.")
-    from_conda_forge(boogie_prefix(), "boogie>=3.5", say)
-    if _lacks("boogie"):
-        raise ToolError(
-            "cannot install Boogie from conda-forge",
-            "Put Boogie 3 on the PATH, or do without --prove: revizor setup --without-boogie.",
-        )
-
-
-def _apt(packages: list[str], say: Progress) -> bool:
-    """Return whether it could be tried."""
-    if os.geteuid() != 0 or not shutil.which("apt-get"):
-        return False
-    say(f"Installing {', '.join(packages)} from the system's packages.")
-    _run(["apt-get", "update", "-qq"], say)
-    _run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", *packages], say)
-    return True
-
-
-def _install_simulator(missing: list[str], say: Progress) -> None:
-    if _apt(missing, say) and not (missing := _missing()):
-        return
-
-    if not (client := _client()):
-        raise ToolError(
-            f"cannot install {', '.join(missing)}: that takes root and apt-get, or a conda client",
-            f"Run: sudo apt-get install {' '.join(missing)}\n"
-            f"Or put one of {', '.join(_CONDA_CLIENTS)} on the PATH, and try again.",
-        )
-    # conda-forge's Verilator brings its own C++ compiler.
-    say(f"Installing Verilator, make and a C++ compiler from conda-forge into {conda_prefix()}.")
-    _create(client, conda_prefix(), ["verilator", "make"], say)
+def _install_afl(say: Progress) -> None:
+    """conda-forge does not have it."""
+    if os.geteuid() == 0 and shutil.which("apt-get"):
+        say(f"Installing {AFL} from the system's packages.")
+        _run(["apt-get", "update", "-qq"], say)
+        _run(["apt-get", "install", "-y", "-qq", "--no-install-recommends", AFL], say)
+    if _lacks(AFL):
+        say(f"AFL++ is not installed. For --engine afl, run: sudo apt-get install {AFL}")
 
 
 def _run(command: list[str], say: Progress) -> None:

@@ -3,13 +3,14 @@
 import json
 import re
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from revizor_rtl.support.errors import UsageError, suggest
+from revizor_rtl.support.errors import BadValue, UsageError, nearest, suggest
 from revizor_rtl.support.files import read_text
 
 _NO_TEXT = re.compile(r"(?<!\\)(\\\\)*\\(x00|ud[89ab])")  # as `repr` escapes them
@@ -36,12 +37,18 @@ Names = Annotated[tuple[Annotated[str, Folded], ...], Listed]
 def one_of(name: str, known: list[str], what: str) -> str:
     """For a schema's validators."""
     if name not in known:
-        raise ValueError(f"unknown {what} '{name}'\n{suggest(name, known)}")
+        raise BadValue(f"unknown {what} '{name}'", suggest(name, known))
     return name
 
 
 def fold_key(key: object) -> str:
     return str(key).strip().lower().replace("-", "_")
+
+
+class _UnknownKey(BadValue):
+    def __init__(self, key: str, known: Iterable[str]) -> None:
+        super().__init__(f"unknown key '{key}'", suggest(key, known))
+        self.key, self.is_misspelt = key, bool(nearest(key, known))
 
 
 class Schema(BaseModel):
@@ -57,7 +64,7 @@ class Schema(BaseModel):
         folded: dict[str, Any] = {}
         for key, value in data.items():
             if fold_key(key) not in cls.model_fields:
-                raise ValueError(f"unknown key '{key}'\n{suggest(str(key), cls.model_fields)}")
+                raise _UnknownKey(str(key), cls.model_fields)
             if fold_key(key) in folded:
                 raise ValueError(f"the key '{key}' is given twice")
             folded[fold_key(key)] = value
@@ -153,13 +160,27 @@ def validate(schema: type[SchemaT], data: dict[str, Any], origin: object) -> Sch
     except ValidationError as error:
         first = error.errors()[0]
     where = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in first["loc"])
-    problem, _, hint = first["msg"].removeprefix("Value error, ").partition("\n")
-    if first["type"] == "missing":
+    problem, hint, cause = first["msg"], "", first.get("ctx", {}).get("error")
+    if isinstance(cause, _UnknownKey) and not cause.is_misspelt:
+        hint = _misplaced(schema, cause.key)
+    if first["type"] == "value_error":
+        problem, hint = str(cause), hint or getattr(cause, "hint", "")
+    elif first["type"] == "missing":
         problem = "this key is missing"
     elif first["type"] == "too_short":
         problem = "this must not be empty"
     elif first["type"] == "model_type":
         problem = f"expected keys and values, not {first['input']!r:.60}"
-    elif first["type"] != "value_error":
+    else:
         problem = f"{problem[0].lower()}{problem[1:]}, not {first['input']!r:.60}"
     raise UsageError(f"{origin}: {where[1:] + ': ' if where else ''}{problem}", hint)
+
+
+def _misplaced(schema: type[Schema], key: str) -> str:
+    """In TOML, a line that is added at the end of a file goes into its last table."""
+    if key in schema.model_fields:
+        return "It belongs to no table: put it at the top level, before the first table."
+    for table, field in schema.model_fields.items():
+        if key in getattr(field.annotation, "model_fields", ()):
+            return f"Did you mean '{table}.{key}'?"
+    return ""

@@ -9,6 +9,7 @@ class RevizorError(Exception):
     """A failure with a message that names its cause, and a hint that names the way out."""
 
     exit_code = 3
+    is_placed = False  # its message begins with where it arose
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message, hint)
@@ -17,7 +18,9 @@ class RevizorError(Exception):
 
     def within(self, where: object) -> Self:
         """Return the same error, saying first where it arose."""
-        return type(self)(f"{where}: {self.message}", self.hint)
+        error = type(self)(f"{where}: {self.message}", self.hint)
+        error.is_placed = True
+        return error
 
     def __str__(self) -> str:
         return "\n  ".join([self.message, *self.hint.splitlines()])
@@ -33,14 +36,30 @@ class ToolError(RevizorError):
     """A tool is missing or failed, or a limit was reached before there was an answer."""
 
 
+class BadValue(ValueError):
+    """A value is wrong, and whoever reads it knows where it stands. pydantic passes it on."""
+
+    def __init__(self, problem: str, hint: str = "") -> None:
+        super().__init__(problem)
+        self.hint = hint
+
+
+def bad_value(where: object, error: ValueError) -> UsageError:
+    return UsageError(f"{where}: {error}", error.hint if isinstance(error, BadValue) else "")
+
+
+def nearest(name: str, known: Iterable[str]) -> str | None:
+    by_lower = {choice.lower(): choice for choice in known}
+    return next((by_lower[near] for near in get_close_matches(name.lower(), by_lower, n=1)), None)
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """Return a hint with the nearest of `known` to `name`, or else with the choices."""
-    by_lower = {choice.lower(): choice for choice in known}
-    if nearest := get_close_matches(name.lower(), by_lower, n=1):
-        return f"Did you mean '{by_lower[nearest[0]]}'?"
-    if not by_lower:
+    choices = list(dict.fromkeys(known))
+    if near := nearest(name, choices):
+        return f"Did you mean '{near}'?"
+    if not choices:
         return ""
-    choices = list(by_lower.values())
     return "Choose from: " + ", ".join(choices[:20]) + (", ..." if len(choices) > 20 else ".")
 
 

@@ -2,7 +2,6 @@
 
 import os
 import resource
-import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
@@ -17,15 +16,9 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def conda_prefix() -> Path:
-    """Where `revizor setup` installs programs when it cannot use the system's packages."""
-    return cache_root() / "conda"
-
-
-def find_program(name: str) -> Path | None:
-    search = os.pathsep.join([str(conda_prefix() / "bin"), os.environ.get("PATH", os.defpath)])
-    found = shutil.which(name, path=search)
-    return Path(found) if found else None
+def conda_prefix(program: str) -> Path:
+    """Where `revizor setup` installs a program from conda-forge, with all that it needs."""
+    return cache_root() / program
 
 
 def package_folder(name: str) -> Path | None:

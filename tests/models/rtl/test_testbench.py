@@ -1,11 +1,10 @@
 """The testbench is right about cores that are right."""
 
-import os
 import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import DESIGNS, ROOT, fetched, loaded_bench, revizor_json, target, tiny, values
+from helpers import DESIGNS, ROOT, loaded_bench, revizor_json, target, tiny, values
 
 import revizor_rtl
 from revizor_rtl.models.rtl.build.verilator import find_verilator
@@ -42,9 +41,7 @@ def threads_of_a_simulation():
     return len(list(Path("/proc/self/task").iterdir())) - before
 
 
-def test_a_later_verilator_s_queues_survive_snapshots_and_it_starts_no_threads(monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(fetched('verilator')).parent}:{os.environ['PATH']}")
-    assert find_verilator().version >= "5.052"
+def test_queues_of_delayed_assignments_survive_snapshots_and_no_thread_is_started():
     code, report = revizor_json("fuzz", "--design", DESIGNS / "flushing.toml", "-n", 100)
     assert (code, report["compared"], report["snapshots"]) == (0, 3200, True)
     assert threads_of_a_simulation() == 0

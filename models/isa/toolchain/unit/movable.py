@@ -32,7 +32,7 @@ def check_movable(unit: Unit, path: Path) -> None:
             problem = (
                 f"'{name}' is weak and undefined, so what the program does depends on the link"
             )
-            raise UsageError(f"{path}: {problem}", "Define it in this file.")
+            raise UsageError(problem, "Define it in this file.").within(path)
     for one in unit.program.instructions():
         if one.op == "auipc" and not is_landing_pad(one):
             problem = "takes its own address, which would be wrong once a pass has moved it"
@@ -42,7 +42,7 @@ def check_movable(unit: Unit, path: Path) -> None:
     if unit.text is not None:
         _check_distances(unit.text, path)
     if unit.linkage.has_distance_in_code:
-        raise UsageError(f"{path}: its code holds {_DISTANCE}", _USE_LABELS)
+        raise UsageError(f"its code holds {_DISTANCE}", _USE_LABELS).within(path)
 
 
 def _check_distances(text: str, path: Path) -> None:
@@ -57,11 +57,11 @@ def _check_distances(text: str, path: Path) -> None:
     plain, other = (_any_entry(version, path, language) for version in (text, spread))
     for a, b in zip_longest(_numbers(plain), _numbers(other), fillvalue=NOP):
         if a[:5] != b[:5]:
-            raise UsageError(
-                f"{path if is_c else _where(a, path)}: it uses {_DISTANCE}", _USE_LABELS
+            raise UsageError(f"it uses {_DISTANCE}", _USE_LABELS).within(
+                path if is_c else _where(a, path)
             )
     if _constants(plain) != _constants(other):
-        raise UsageError(f"{path}: its data holds {_DISTANCE}", _USE_LABELS)
+        raise UsageError(f"its data holds {_DISTANCE}", _USE_LABELS).within(path)
 
 
 def _any_entry(text: str, path: Path, language: str) -> Program:

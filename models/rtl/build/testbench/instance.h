@@ -7,19 +7,7 @@
 #include "containment.h"
 #include "pins.h"
 
-// Verilator's own `eval` also does its threads' bookkeeping, which in a shared library costs a
-// small core a tenth of its time. Later releases divide the work otherwise, and keep that way.
-#if VERILATOR_VERSION_INTEGER < 5008000 && !VM_TRACE
-void Vdut___024root___eval(Vdut___024root*);
-#define RVZ_EVALUATE(top) Vdut___024root___eval(top.rootp)
-#else
-#define RVZ_EVALUATE(top) top.eval()
-#endif
-
 namespace rvz {
-
-// Once the design has been reset.
-inline void evaluate(Vdut& top) { RVZ_EVALUATE(top); }
 
 class Instance {
  public:
