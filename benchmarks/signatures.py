@@ -11,11 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import revizor_rtl
-from revizor_rtl.contracts.contract import CAUSES
+from revizor_rtl.contracts.clause import (
+    causes,
+)
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 
 MUTANTS = builtin_mutants()
-SPECULATIVE = {*CAUSES.values(), "btu"}
+SPECULATIVE = {*causes().values(), "btu"}
 PROGRAMS, MOST_SIGNATURES, LEAST_SHARE = 625, 2, 0.9  # each program has 32 executions
 LONGER = 20 * PROGRAMS
 MOST_SECONDS = 150  # Z3 judges each finding under `sct`

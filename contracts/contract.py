@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from revizor_rtl.contracts.clause import Clause, Instead
+
 ALL_BITS = 0xFFFF_FFFF
 
 BtbTargets = Literal["any", "address-taken", "landing-pads"]
@@ -40,30 +42,6 @@ class Property(StrEnum):
     BIT_LENGTH = "bit-length"
     WEIGHT = "weight"
     LINE = "line"
-
-
-class Clause(StrEnum):
-    """A kind of speculation that the hardware is allowed."""
-
-    COND = "cond"
-    BPAS = "bpas"
-    BTB = "btb"
-    RSB = "rsb"
-    PSF = "psf"
-    SLS = "sls"
-    FAULT = "fault"
-
-
-CAUSES = {
-    Clause.COND: "pht",
-    Clause.BPAS: "stl",
-    Clause.FAULT: "exception",
-    Clause.RSB: "rsb",
-    Clause.BTB: "btb",
-    Clause.PSF: "psf",
-    Clause.SLS: "sls",
-}
-"""What a leak through each clause is called. A clause that allows fewer paths comes first."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +105,9 @@ class Contract:
 
     def exposes(self, source: Source) -> bool:
         return any(atom.source is source for atom in self.observation)
+
+    def offers(self, instead: Instead) -> bool:
+        return any(clause.instead is instead for clause in self.execution)
 
     @property
     def hides_branches(self) -> bool:

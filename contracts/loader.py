@@ -9,11 +9,15 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field, field_validator, model_validator
 
+from revizor_rtl.contracts.clause import (
+    Clause,
+    all_clauses,
+    clause_named,
+)
 from revizor_rtl.contracts.contract import (
     ALL_BITS,
     Atom,
     BtbTargets,
-    Clause,
     Contract,
     Forwarding,
     LeakageClass,
@@ -40,7 +44,7 @@ DEFAULT_WINDOW = DEFAULT_NESTING = 250
 
 _UNSAFE = ["rs1", "rs2", "address", "outcome", "target", "result"]
 _BUILTIN = Path(__file__).parent / "builtin"
-_CLAUSES = ["seq", *Clause]
+_CLAUSES = ["seq", *all_clauses()]
 _SOURCES = [
     *(source for source in Source if source not in (Source.CLASS, Source.MEMORY)),
     "operands",
@@ -155,7 +159,7 @@ class _File(Schema):
 
 
 def _clause_set(names: tuple[str, ...] | list[str]) -> frozenset[Clause]:
-    return frozenset(Clause(name) for name in names if name != "seq")
+    return frozenset(clause_named(name) for name in names if name != "seq")
 
 
 def read_contract(path: Path) -> Contract:
@@ -203,7 +207,9 @@ def load_contract(contract: str | Path) -> Contract:
     if observation in _observation_clauses() and execution and set(execution) <= set(_CLAUSES):
         return _joined(name, _builtin(f"{observation}-seq"), _clause_set(execution))
     for stem in (stem for stem in builtin_contracts() if name.startswith(f"{stem}-")):
-        if set(added := name.removeprefix(f"{stem}-").split("-")) <= set(Clause):  # as in sct-psf
+        if set(added := name.removeprefix(f"{stem}-").split("-")) <= set(
+            all_clauses()
+        ):  # as in sct-psf
             return _joined(name, _builtin(stem), _clause_set(added))
     if os.path.exists(contract) or Path(contract).suffix or "/" in name:
         return read_contract(Path(contract))
@@ -233,7 +239,8 @@ def dump_contract(contract: Contract) -> str:
         "name": contract.name,
         "description": contract.description,
         "observation": [entry(atom) for atom in contract.observation],
-        "execution": [str(clause) for clause in Clause if clause in contract.execution] or ["seq"],
+        "execution": [str(clause) for clause in all_clauses() if clause in contract.execution]
+        or ["seq"],
         "window": contract.window,
         "nesting": contract.nesting,
         "btb_targets": contract.btb_targets,

@@ -11,7 +11,7 @@ from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORAR
 from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
 from revizor_rtl.hardening.slh import harden_loads
 from revizor_rtl.models.isa.program.ir import Program
-from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
+from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
 
 
 class Options(NamedTuple):

@@ -10,7 +10,10 @@ import revizor_rtl
 from revizor_rtl import strategies
 from revizor_rtl.cli.main import app
 from revizor_rtl.contracts import loader
-from revizor_rtl.contracts.contract import Clause, Property, Source
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import Property, Source
 from revizor_rtl.fuzzer.campaign import config
 from revizor_rtl.fuzzer.nightly import matrix
 from revizor_rtl.models.rtl.manifest.interface import OPTIONAL_PORTS, REQUIRED_PORTS
@@ -105,7 +108,7 @@ def test_every_json_key_of_the_stages_and_nights_is_documented():
 
 def test_every_configuration_key_and_function_is_documented():
     keys = [*config.Config.model_fields, *config.OLDER_KEYS, *config.OBSERVATIONS]
-    keys += config.EXECUTIONS.keys() - {*Clause}
+    keys += config.EXECUTIONS.keys() - {*all_clauses()}
     assert undocumented("reference/revizor-configuration.md", map(re.escape, keys)) == []
     tables = matrix.Matrix, matrix.Row, matrix.Regression
     keys = [key for table in tables for key in table.model_fields]
@@ -119,4 +122,4 @@ def test_every_key_and_port_is_documented():
     keys = undocumented("reference/designs.md", keys)
     assert undocumented("reference/interfaces.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
     keys = [*loader._File.model_fields, *loader._Entry.model_fields, *loader._Class.model_fields]
-    assert undocumented("reference/contracts.md", [*keys, *Clause, *Property, *Source]) == []
+    assert undocumented("reference/contracts.md", [*keys, *all_clauses(), *Property, *Source]) == []

@@ -73,5 +73,7 @@ DEFENCE = Defence(
     profiles=(BALANCED, FOLDED),
     profile_for=_profile_for,
     design_for=lambda contract: "libra" if contract.classes else "",
-    coverage=Coverage("offsets", lambda machine: machine.libra, _note, _doubt, _summary),
+    coverage=Coverage(
+        "offsets", lambda machine: "libra" in machine.isa.extensions, _note, _doubt, _summary
+    ),
 )

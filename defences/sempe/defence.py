@@ -14,7 +14,7 @@ from revizor_rtl.hardening.passes import Options, Pass
 from revizor_rtl.hardening.regions.code import Code
 from revizor_rtl.models.isa.emulator.model import ModelResult
 from revizor_rtl.models.isa.program.ir import Program
-from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
+from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
 
 
 def _secure(program: Program, options: Options) -> Program:
@@ -53,5 +53,7 @@ DEFENCE = Defence(
     profiles=(NESTED, MULTIPATH),
     profile_for=_profile_for,
     design_for=lambda contract: "sempe" if contract.both_paths else "",
-    coverage=Coverage("depths", lambda machine: machine.sempe, _note, _doubt, _summary),
+    coverage=Coverage(
+        "depths", lambda machine: machine.isa.has_secure_jumps, _note, _doubt, _summary
+    ),
 )

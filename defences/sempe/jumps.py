@@ -35,7 +35,7 @@ from revizor_rtl.models.isa.program.ir import (
     Program,
     declassifies,
 )
-from revizor_rtl.models.isa.program.sempe import EOSJMP, PREFIX
+from revizor_rtl.models.isa.program.secure_hints import EOSJMP, PREFIX
 from revizor_rtl.models.isa.spec.operations import Effect
 
 

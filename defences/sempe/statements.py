@@ -5,7 +5,8 @@ from collections.abc import Callable
 from revizor_rtl.fuzzer.generator import regions, statements
 from revizor_rtl.fuzzer.generator.builder import Builder, Choices
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
-from revizor_rtl.models.isa.program.sempe import EOSJMP, MAX_DEPTH, PREFIX
+from revizor_rtl.models.isa.program.secure_hints import EOSJMP, PREFIX
+from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
 
 _DEPTHS = (5, 8, 12, 20, MAX_DEPTH, MAX_DEPTH, MAX_DEPTH + 1, MAX_DEPTH + 3)
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.clause import (
+    Clause,
+)
+from revizor_rtl.contracts.clauses import bpas, psf, sls
 from revizor_rtl.defences.serberus.multicut import Demand, Edge, multicut
 from revizor_rtl.defences.serberus.procedures import Procedure
 from revizor_rtl.hardening.regions.code import is_call, members, reads, transmitted
@@ -29,7 +32,7 @@ def insert_fences(
     jumps = [at for at, one in enumerate(code) if one.op in GROUPS["jump"] and not one.rd]
     procedure = procedure.edited(
         before=dict.fromkeys(final + declassifying, (FENCE,)),
-        after=dict.fromkeys(jumps * (Clause.SLS in clauses), (FENCE,)),
+        after=dict.fromkeys(jumps * (sls.CLAUSE in clauses), (FENCE,)),
     )
 
     if not (demands := list(_pairs(procedure, passed, clauses))):
@@ -91,7 +94,7 @@ def _weights(procedure: Procedure) -> list[int]:
 def _pairs(
     procedure: Procedure, passed: Sequence[int], clauses: Collection[Clause]
 ) -> Iterator[Demand]:
-    code, forwards = procedure.code, Clause.PSF in clauses
+    code, forwards = procedure.code, psf.CLAUSE in clauses
     loads = [at for at, one in enumerate(code) if one.op in _LOADS]
     stores = [at for at, one in enumerate(code) if one.op in _STORES]
     constant = {at for at in loads + stores if procedure.has_constant_address(at)}
@@ -103,7 +106,7 @@ def _pairs(
 
     sources = [at for at in loads if forwards or at not in constant]
     # With no private stack, a mispredicted return leaves sp in another procedure's frame.
-    shares_stack = not forwards and Clause.BPAS not in clauses
+    shares_stack = not forwards and bpas.CLAUSE not in clauses
     from_stack = [at for at in loads if code[at].rs1 == SP and shares_stack]
     sinks = _dependent(procedure, sources + from_stack, sensitive)
     demands: dict[frozenset[int], list[int]] = {}

@@ -6,7 +6,10 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.clause import (
+    Clause,
+)
+from revizor_rtl.contracts.clauses import bpas, psf
 from revizor_rtl.defences.serberus.cleaning import clean
 from revizor_rtl.defences.serberus.convention import RESULTS, Convention
 from revizor_rtl.defences.serberus.fences import insert_fences
@@ -53,13 +56,13 @@ def serberus(program: Program, clauses: Collection[Clause], settings: Settings) 
     )
     spilled = {place: spill(convention, place, secrets, named) for place in places}
     crossing = reduce(or_, (one for s in spilled.values() for one in s.passed), 0)
-    needs_stacks = Clause.PSF not in clauses and "stacks" not in settings.without
+    needs_stacks = psf.CLAUSE not in clauses and "stacks" not in settings.without
     functions = []
     for place, (procedure, passed, *_) in spilled.items():
         check_frame(procedure)
         if "fences" not in settings.without:
             procedure = insert_fences(procedure, passed, clauses, place in outer)
-        if needs_stacks and Clause.BPAS in clauses:
+        if needs_stacks and bpas.CLAUSE in clauses:
             frames = settings.frames if convention.is_recursive(place) else settings.fewest_frames
             own = spilled[place]._replace(procedure=procedure)
             procedure, objects = on_private_stack(own, frames, place in outer, code.fresh)

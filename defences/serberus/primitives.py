@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
+from revizor_rtl.contracts.clauses import btb, psf, rsb, sls
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.defences.serberus.security_types import is_static_constant_time
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, is_call, transmitted
 from revizor_rtl.models.isa.emulator.directives import Directive
@@ -73,7 +74,7 @@ def classify(
         _Step(a[Source.PC], image.instruction_at(a[Source.PC]), a, b)
         for a, b in zip(*runs, strict=False)
     ]
-    return _Walk(image, path, scripts, Clause.PSF in contract.execution).primitive()
+    return _Walk(image, path, scripts, psf.CLAUSE in contract.execution).primitive()
 
 
 class _Walk:
@@ -87,7 +88,7 @@ class _Walk:
         self._image, self._path, self._forwards = image, path, forwards
         self._guesses = {directive.clock - 1: directive for directive in scripts[0]}
         self._transient = min(self._guesses)
-        strays = (at for at, d in self._guesses.items() if d.clause in (Clause.BTB, Clause.RSB))
+        strays = (at for at, d in self._guesses.items() if d.clause in (btb.CLAUSE, rsb.CLAUSE))
         self._astray = min(strays, default=len(path))  # from here, a callee may be the wrong one
         self._has_crossed = False
         self._code = Code(_as_program(image))
@@ -124,7 +125,7 @@ class _Walk:
 
     def _crossing(self, at: int, register: int) -> str:
         step, guess = self._path[at], self._guesses.get(at)
-        if guess and guess.clause is Clause.SLS:
+        if guess and guess.clause is sls.CLAUSE:
             return "LINE"
         if at < self._astray or not (step.one.op == "jalr" or is_call(step.one)):
             return ""

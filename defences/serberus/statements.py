@@ -9,7 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
-from revizor_rtl.contracts.contract import ALL_BITS, Clause
+from revizor_rtl.contracts.clause import (
+    Clause,
+)
+from revizor_rtl.contracts.contract import ALL_BITS
 from revizor_rtl.defences.serberus.harden import PARTS, Settings, serberus
 from revizor_rtl.defences.serberus.procedures import PAD
 from revizor_rtl.fuzzer.generator import statements

@@ -8,7 +8,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+    clause_named,
+)
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW, load_contract
 from revizor_rtl.fuzzer.generator import shapes
 from revizor_rtl.fuzzer.generator.builder import LEAST_REGISTERS
@@ -58,12 +62,12 @@ OBSERVATIONS: dict[str, tuple[str | Atom, ...]] = {
     "none": (),
     "ctr": ("ct", Atom(Source.REGISTERS)),
 }
-EXECUTIONS: dict[str, tuple[Clause, ...]] = {
-    **{str(clause): (clause,) for clause in Clause},
+EXECUTIONS: dict[str, tuple[str, ...]] = {
+    **{str(clause): (clause,) for clause in all_clauses()},
     **dict.fromkeys(("seq", "no_speculation"), ()),
-    **dict.fromkeys(("delayed-exception-handling", "nullinj-fault"), (Clause.FAULT,)),
-    "conditional_br_misprediction": (Clause.COND,),
-    "cond-bpas": (Clause.COND, Clause.BPAS),
+    **dict.fromkeys(("delayed-exception-handling", "nullinj-fault"), ("fault",)),
+    "conditional_br_misprediction": ("cond",),
+    "cond-bpas": ("cond", "bpas"),
 }
 _CLASSES = [name for name in GROUPS if name in NAMES]
 _INCLUDE = re.compile(
@@ -134,8 +138,9 @@ class Config(Schema):
                 load_contract(f"{part}-seq").observation if isinstance(part, str) else [part]
             )
         ]
-        clauses = frozenset(x for name in self.contract_execution_clause for x in EXECUTIONS[name])
-        execution = [str(clause) for clause in Clause if clause in clauses] or ["seq"]
+        names = (x for name in self.contract_execution_clause for x in EXECUTIONS[name])
+        clauses = frozenset(map(clause_named, names))
+        execution = [str(clause) for clause in all_clauses() if clause in clauses] or ["seq"]
         name = "-".join(["+".join(observations), *execution])
         return Contract(
             name, tuple(dict.fromkeys(atoms)), clauses, _REVIZORS_WINDOW, _REVIZORS_NESTING

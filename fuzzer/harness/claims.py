@@ -6,7 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.clause import (
+    clause_named,
+)
 from revizor_rtl.fuzzer.harness import measuring
 from revizor_rtl.fuzzer.harness.measuring import Link, Measured, measure
 from revizor_rtl.fuzzer.workers.pool import isolated
@@ -34,7 +36,7 @@ def measured(design: Design, build: Build, link: Link) -> Measured | None:
         return None
     window, nesting, line_bytes, passes, clauses = json.loads((entry / "measured.json").read_text())
     line_bytes = line_bytes if design.manifest.memory.data_cache else None
-    return Measured(window, nesting, line_bytes, passes, frozenset(map(Clause, clauses)))
+    return Measured(window, nesting, line_bytes, passes, frozenset(map(clause_named, clauses)))
 
 
 def refutations(design: Design, found: Measured) -> Iterator[UsageError]:

@@ -78,6 +78,6 @@ class Classes:
             return inputs, model.run(SEQUENTIAL, inputs)
         free = (int.from_bytes(self.free) & ~held).to_bytes(len(base)) if held else self.free
         inputs, expected = model.siblings(contract, base, free, size, seed)
-        if contract.both_paths and not self._image.machine.sempe:
+        if contract.both_paths and not self._image.machine.isa.has_secure_jumps:
             expected = model.run(SEQUENTIAL, inputs)  # the design runs only one
         return inputs, expected

@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.contract import CAUSES, SEQUENTIAL
+from revizor_rtl.contracts.clause import (
+    causes,
+)
+from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
@@ -205,8 +208,8 @@ class _Examiner:
             return Check(name, "failed", problem, "\n".join(error.hint for error in errors))
         seen = "no load was seen on a wrong path"
         if found.window:
-            causes = ", ".join(cause for clause, cause in CAUSES.items() if clause in found.clauses)
-            seen = f"{causes} seen, to a window of {found.window} and a nesting of {found.nesting}"
+            seen = ", ".join(cause for clause, cause in causes().items() if clause in found.clauses)
+            seen = f"{seen} seen, to a window of {found.window} and a nesting of {found.nesting}"
             seen += ", and past a fence" * found.passes_fences
         return Check(
             name, "ok", seen + f"; lines of {found.line_bytes} bytes" * bool(found.line_bytes)

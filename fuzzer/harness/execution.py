@@ -55,7 +55,7 @@ def check_ended(result: ModelResult, image: Image) -> None:
             raise UsageError(
                 f"the instruction {word:#010x} at {image.describe(result.outcome.trap_pc)} "
                 "is not in RV32IM",
-                "The model has no fence.i, and only Libra's CSR. Use the design's stubs.setup.",
+                "The model has no fence.i, and no standard CSR. Use the design's stubs.setup.",
             )
     if result.status == Status.TOUCHED_IO:
         raise UsageError(

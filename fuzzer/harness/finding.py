@@ -46,7 +46,7 @@ class Diagnosis:
     cycle: int | None = None
     blame: str = "hardware"
     stage: str = ""  # of software under leakage classes: its balancing, or its folding
-    primitive: str = ""  # of software under sct: the taint primitive, in Serberus's terms
+    primitive: str = ""  # of software under sct: the taint primitive
     place: str = ""  # of a stop: its file and line in the RTL, `crash` or `stuck`
     narrowing: str = ""  # the words of its signature that follow the head
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored

@@ -8,7 +8,12 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+    Point,
+    all_clauses,
+)
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
 from revizor_rtl.models.isa.program.ir import (
@@ -80,10 +85,10 @@ def _through(register: int) -> list[Line]:
     ]
 
 
-_SOURCES = {
-    Clause.COND: _branches_and_loads(1, 0),
-    Clause.BPAS: _branches_and_loads(0, 1),
-    Clause.BTB: _Guesses(
+_PROBES = {
+    (Point.BRANCH, Instead.OTHER_WAY): _branches_and_loads(1, 0),
+    (Point.LOAD, Instead.STALE): _branches_and_loads(0, 1),
+    (Point.INDIRECT_JUMP, Instead.JUMP_TARGETS): _Guesses(
         [
             *_through(_BASE),
             *(".Ltable", _PAD, Instruction("jal", symbol=_WRONG)),
@@ -91,15 +96,15 @@ _SOURCES = {
         ],
         passed=2,
     ),
-    Clause.RSB: _Guesses(
+    (Point.RETURN, Instead.RETURN_TARGETS): _Guesses(
         [
             Instruction("jal", symbol=".Lcall"),
             *(".Lcallee", *_through(RA), ".Ltable", NOP, NOP, Instruction("jal", symbol=_END)),
             *(".Lcall", Instruction("jal", RA, symbol=".Lcallee")),
         ]
     ),
-    Clause.SLS: _Guesses([Instruction("jal", symbol=_END)]),
-    Clause.PSF: _Guesses(
+    (Point.DIRECT_JUMP, Instead.NEXT): _Guesses([Instruction("jal", symbol=_END)]),
+    (Point.LOAD, Instead.FORWARDED): _Guesses(
         [
             Instruction("add", _BASE, _LATE, GP),
             Instruction("addi", _VALUE, imm=2 * _STRIDE),
@@ -109,9 +114,15 @@ _SOURCES = {
         passed=1,
         strides=2,
     ),
-    Clause.FAULT: _Guesses(
+    (Point.TRAP, Instead.NEXT): _Guesses(
         [Instruction("add", _BASE, _LATE, GP), Instruction("lw", 0, _BASE, imm=1)]
     ),
+}
+_SOURCES = {
+    clause: guesses
+    for (point, instead), guesses in _PROBES.items()
+    for clause in all_clauses()
+    if point in clause.at and clause.instead is instead
 }
 
 

@@ -10,7 +10,9 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
-from revizor_rtl.contracts.contract import CAUSES
+from revizor_rtl.contracts.clause import (
+    causes,
+)
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.manifest.interface import BTU
@@ -26,7 +28,7 @@ _HEADS = frozenset(
         *(
             f"{blame}{cause}:{what}"
             for blame in ("", "software:", "unknown:")
-            for cause in (*CAUSES.values(), BTU, "sequential", "unknown")
+            for cause in (*causes().values(), BTU, "sequential", "unknown")
             for group in (*GROUPS, "unknown", "path")
             for what in [group if cause == "sequential" else TRANSMITTERS.get(group, group)]
         ),
@@ -59,7 +61,7 @@ def check_pattern(pattern: str) -> str:
     narrowed = [x for x in examples if not x.startswith("stop:") or x in _HEADS]
     if _STOP.fullmatch(pattern) or (all(words) and any(matches(pattern, x) for x in narrowed)):
         return pattern
-    hint = suggest(pattern, [*sorted(_HEADS), *(f"{cause}:*" for cause in CAUSES.values())])
+    hint = suggest(pattern, [*sorted(_HEADS), *(f"{cause}:*" for cause in causes().values())])
     what = "matches no signature" if "*" in pattern else "is not a signature"
     raise BadValue(f"'{pattern[:60]}' {what}", hint)
 

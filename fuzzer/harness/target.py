@@ -12,7 +12,7 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import NOP, Program
 from revizor_rtl.models.isa.program.linker import Executable, link
 from revizor_rtl.models.isa.program.machine import Machine
-from revizor_rtl.models.isa.spec.table import LIBRA
+from revizor_rtl.models.isa.spec.table import CUSTOM
 from revizor_rtl.models.rtl.build.library import Build, build
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, OBSERVER_PORTS, Observer
@@ -20,7 +20,6 @@ from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, known_names
 
 STRONG = "strong"
-_LIBRA = frozenset(operation.mnemonic for operation in LIBRA)
 
 
 @dataclass(frozen=True)
@@ -89,16 +88,18 @@ class Target:
         wipes: bool = False,
     ) -> Image:
         """Rewrite the program as the design asks, and link it."""
-        if isinstance(program, Program) and not self.machine.libra:
-            program = self._without_libra(program)
+        if isinstance(program, Program):
+            program = self._supported(program)
         return link(self.steps.rewritten(program), self.machine, inputs, all_registers, wipes)
 
-    def _without_libra(self, program: Program) -> Program:
-        used = _LIBRA.intersection(instruction.op for instruction in program.instructions())
-        if lacking := sorted(used - {"mark"}):
+    def _supported(self, program: Program) -> Program:
+        """A `mark` only labels a place, and is a `nop` on a design that lacks it."""
+        lacking = {op.mnemonic: op.extension for op in CUSTOM if not self.machine.isa.has(op)}
+        used = lacking.keys() & (instruction.op for instruction in program.instructions())
+        if refused := sorted(used - {"mark"}):
             raise UsageError(
-                f"the design '{self.design.name}' does not support {', '.join(lacking)}",
-                "These are Libra's: use --design libra.",
+                f"the design '{self.design.name}' does not support {', '.join(refused)}",
+                f"They are of an extension that it lacks: use --design {lacking[refused[0]]}.",
             )
         return program.rewrite(lambda one: [NOP if one.op == "mark" else one]) if used else program
 

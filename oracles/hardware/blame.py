@@ -9,7 +9,10 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.contract import CAUSES, Contract, Source
+from revizor_rtl.contracts.clause import (
+    causes,
+)
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.image import Image
@@ -55,7 +58,7 @@ def _likely(
     """Small parts of the contract. A leak in one is quick to find, and most likely the one seen."""
     window, retired = min(core.window, contract.window) or 1, sighting.retired
     near = range(retired - _LAG, retired + window)
-    squashed = [clause for clause, cause in CAUSES.items() if cause in sighting.causes[:1]]
+    squashed = [clause for clause, cause in causes().items() if cause in sighting.causes[:1]]
     for nesting in (1, 2)[: contract.nesting]:
         small = replace(contract, window=window, nesting=nesting)
         if squashed:

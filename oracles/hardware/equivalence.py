@@ -8,11 +8,15 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.emulator.model import Model, Status
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
 
-_FEW_GUESSES = frozenset({Clause.COND, Clause.BPAS})
+_FEW_GUESSES = offering(Instead.OTHER_WAY, Instead.STALE)
 _FURTHER_STEPS = 100_000  # for a run, on the paths that the core cannot take
 
 

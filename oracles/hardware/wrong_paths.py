@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause, Contract, Source
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model, Status
 
@@ -12,7 +12,6 @@ _SOURCES = list(Source)
 _PC = _SOURCES.index(Source.PC)
 _STEERING = (Source.TARGET, Source.OUTCOME)
 _MOST_EVENTS = 1 << 20
-_LOADS = (Clause.BPAS, Clause.PSF)
 
 _Stretch = tuple[Sequence[int], dict[int, Directive]]
 """The events from one wrong guess on the right path to the next, and the guesses among them."""
@@ -38,7 +37,7 @@ class Suspect(NamedTuple):
 
     def passes(self, address: int) -> bool:
         """Whether a fence before that instruction would end it. One before a load settles it."""
-        return address in self.path[self.script[0].clause not in _LOADS :]
+        return address in self.path[not self.script[0].clause.is_of_loads :]
 
     def goes(self, source: int, target: int) -> bool:
         return (source, target) in pairwise(self.path)

@@ -6,7 +6,10 @@ from functools import cache
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
 from revizor_rtl.models.isa.emulator.model import Model, Observation
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
@@ -44,7 +47,7 @@ VIEWS |= {Source.ADDRESS: _OF_ADDRESSES, Source.OUTCOME: (_WHOLE,), Source.PC: (
 Guesses = frozenset[str]
 """Execution clauses. A jump's has its targets too, as in `btb any`, if they are not the fewest."""
 
-_NEAR = [frozenset([str(clause)]) for clause in Clause]
+_NEAR = [frozenset([str(clause)]) for clause in all_clauses()]
 _FAR = [frozenset(["rsb", "rsb call-sites"]), frozenset(["btb", "btb any"])]
 _FAR.append(frozenset(["rsb", "rsb call-sites", "rsb any"]))
 
@@ -61,7 +64,7 @@ def speculating(contract: Contract, guesses: Guesses, core: SpeculationSpec) -> 
         return contract
     return replace(
         contract,
-        execution=frozenset(clause for clause in Clause if clause in guesses),
+        execution=frozenset(clause for clause in all_clauses() if clause in guesses),
         window=core.window,
         nesting=core.nesting,
         btb_targets="any" if "btb any" in guesses else "address-taken",

@@ -3,7 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from revizor_rtl.contracts.contract import CAUSES, Atom, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    Clause,
+)
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model, Status
 from revizor_rtl.models.isa.program.image import Image
@@ -29,7 +32,7 @@ class Leak:
 
 
 def cause_of(clause: Clause | None) -> str:
-    return CAUSES[clause] if clause else "sequential"
+    return clause.cause if clause else "sequential"
 
 
 def exposed(image: Image, pc: int, source: Source) -> Source:
@@ -104,13 +107,4 @@ def in_words(image: Image, directive: Directive, transmitter: int) -> str:
         is_near = source and home and source.file == home.file
         return f"line {source.line}" if source and is_near else image.locate(address)
 
-    here, there = place(directive.pc), place(directive.target)
-    return {
-        Clause.COND: f"mispredict {here}",
-        Clause.BPAS: f"load the stale value at {here}",
-        Clause.PSF: f"forward another store's data to the load at {here}",
-        Clause.BTB: f"send the indirect jump at {here} to {there}",
-        Clause.RSB: f"send the return at {here} to {there}",
-        Clause.SLS: f"run straight past the jump at {here}",
-        Clause.FAULT: f"run past the trap at {here}",
-    }[directive.clause]
+    return directive.clause.attack.format(here=place(directive.pc), there=place(directive.target))

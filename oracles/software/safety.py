@@ -5,7 +5,11 @@ They accept a program or say where they cannot: they never show a leak.
 
 from itertools import product
 
-from revizor_rtl.contracts.contract import Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.caller import unknown_to
@@ -32,7 +36,7 @@ _OFFENCES = (
 
 def require_jasmin(contract: Contract) -> None:
     own = load_contract("sct-jasmin")
-    speculates_more = contract.execution - {Clause.COND, Clause.BPAS}
+    speculates_more = contract.execution - offering(Instead.OTHER_WAY, Instead.STALE)
     sees_more = set(contract.observation) - set(own.observation) or contract.hides_branches
     if speculates_more or sees_more or not (contract.object_bounds and contract.shadow_stack):
         problem = f"--fast analyses for sct-jasmin, and does not cover {contract.name}"

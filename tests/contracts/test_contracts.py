@@ -4,7 +4,7 @@ import pytest
 from helpers import write
 
 from revizor_rtl import UsageError
-from revizor_rtl.contracts.contract import Atom, Clause, Property, Source
+from revizor_rtl.contracts.contract import Atom, Property, Source
 from revizor_rtl.contracts.loader import builtin_contracts, dump_contract, load_contract
 from revizor_rtl.models.isa.emulator.model import pack_contract
 
@@ -27,7 +27,7 @@ btb_targets: address-taken
 def test_a_name_joins_clauses():
     contract = load_contract("CT-bpas-rsb")
     assert contract.observation == load_contract("ct-seq").observation
-    assert contract.execution == {Clause.BPAS, Clause.RSB}
+    assert contract.execution == {"bpas", "rsb"}
 
 
 @pytest.mark.parametrize("name", ["ct-cond", "ct-cond-bpas", "mem-rsb", "sempe-cond", "c.yaml"])
@@ -59,7 +59,7 @@ def test_a_users_contract(content):
     contract = load_contract("c.yaml")
     shifts = Atom(Source.RS2, ("shift", "mul"), Property.BIT_LENGTH, 31)
     assert contract.observation == (Atom(Source.ADDRESS), shifts)
-    assert contract.execution == {Clause.COND, Clause.BTB}
+    assert contract.execution == {"cond", "btb"}
     assert (contract.window, contract.nesting, contract.btb_targets) == (8, 3, "address-taken")
 
 

@@ -14,7 +14,7 @@ from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.defences.sempe.defence import NESTED
 from revizor_rtl.fuzzer.harness.bench import Bench
-from revizor_rtl.models.isa.program.sempe import OVERFLOW
+from revizor_rtl.models.isa.spec.secure_jumps import OVERFLOW
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 

@@ -5,7 +5,6 @@ from helpers import LITMUS, target, tiny, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.contracts.contract import CAUSES
 from revizor_rtl.fuzzer.harness.claims import completed
 from revizor_rtl.fuzzer.harness.measuring import Measured
 from revizor_rtl.models.rtl.manifest.design import load_design
@@ -16,7 +15,7 @@ NARROW = {"exclude": ["indirect", "returns", "store"], "seed": 1, "programs": 60
 def test_what_a_core_does_is_measured():
     found = target("baseline").measured
     assert (found.window, found.nesting, found.line_bytes) == (14, 7, 32)
-    assert {CAUSES[x] for x in found.clauses} == {"pht", "btb", "rsb", "stl", "exception"}
+    assert {x.cause for x in found.clauses} == {"pht", "btb", "rsb", "stl", "exception"}
     assert target("no-spec").measured == Measured(line_bytes=32)
     assert target("picorv32").measured == Measured()
 

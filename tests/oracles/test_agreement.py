@@ -8,7 +8,10 @@ from helpers import target
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Property, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.case import generate
@@ -52,7 +55,7 @@ def contracts(observations):
         Contract,
         st.just("drawn"),
         observations,
-        st.frozensets(st.sampled_from(list(Clause))),
+        st.frozensets(st.sampled_from(list(all_clauses()))),
         window=st.integers(1, 12),
         nesting=st.sampled_from([1, 2, 3, 64]),
         btb_targets=st.sampled_from(["address-taken", "landing-pads", "landing-pads", "any"]),

@@ -5,7 +5,10 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import ALL_BITS, Atom, Clause, Contract, Property, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+)
+from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
 from revizor_rtl.fuzzer.findings.explain.flow import Flow
 from revizor_rtl.fuzzer.findings.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.harness.bench import Bench
@@ -42,7 +45,7 @@ def closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
     start, listing = image.listing
     if not isinstance(witness.program, Program) or len(listing) != witness.instructions:
         return None
-    first = opener.clock + (opener.clause not in (Clause.BPAS, Clause.PSF))
+    first = opener.clock + (not opener.clause.is_of_loads)
     lines = witness.program.lines()
     addresses = dict.fromkeys(
         step.pc
@@ -81,11 +84,11 @@ def _guessing(contract: Contract, window: Window, core: SpeculationSpec) -> Allo
     clauses = dict.fromkeys(x.clause for x in script if x.clause not in contract.execution)
     parts = [f"execution: {', '.join(clauses)}"] * bool(clauses)
     weaker = replace(contract, execution=contract.execution.union(clauses))
-    if any(x.clause is Clause.BTB for x in script):
-        parts += [f"btb_targets: {found.btb_targets}"] * (Clause.BTB not in clauses)
+    if any(x.clause.instead is Instead.JUMP_TARGETS for x in script):
+        parts += [f"btb_targets: {found.btb_targets}"] * contract.offers(Instead.JUMP_TARGETS)
         weaker = replace(weaker, btb_targets=found.btb_targets)
-    if any(x.clause is Clause.RSB for x in script):
-        parts += [f"rsb_targets: {found.rsb_targets}"] * (Clause.RSB not in clauses)
+    if any(x.clause.instead is Instead.RETURN_TARGETS for x in script):
+        parts += [f"rsb_targets: {found.rsb_targets}"] * contract.offers(Instead.RETURN_TARGETS)
         weaker = replace(weaker, rsb_targets=found.rsb_targets)
     parts += [f"window: {core.window}"] * (contract.window < core.window)
     parts += [f"nesting: {core.nesting}"] * (contract.nesting < len(script))

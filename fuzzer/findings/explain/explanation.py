@@ -4,7 +4,10 @@ from collections.abc import Container
 from itertools import zip_longest
 from typing import Any
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    causes,
+)
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer.findings.explain.advice import allowance, closing_fence
 from revizor_rtl.fuzzer.findings.explain.flow import flow_of
@@ -29,15 +32,6 @@ Explanation = dict[str, Any]
 
 NOT_OBSERVABLE = "not observable"
 _WHOLE_LISTING = 24
-_GUESSES = {
-    Clause.COND: "is mispredicted",
-    Clause.BPAS: "bypasses a store",
-    Clause.PSF: "takes another store's data",
-    Clause.BTB: "is mispredicted",
-    Clause.RSB: "is mispredicted",
-    Clause.SLS: "is run past",
-    Clause.FAULT: "traps",
-}
 
 
 def explain(witness: Witness, target: Target, contract: Contract) -> Explanation | None:
@@ -75,12 +69,12 @@ def _of_leak(
     exposes = why.exposes and why.transmitter and exposed(image, why.transmitter, why.exposes)
     directives = flow.directives if flow else ()
     opener = why.window.guess if why.window else None
-    opener = opener or min(directives, key=lambda d: CAUSES[d.clause] != why.cause, default=None)
-    causes = CAUSES | ({why.window.guess.clause: why.cause} if why.window else {})
+    opener = opener or min(directives, key=lambda d: d.clause.cause != why.cause, default=None)
+    named = {**causes(), **({why.window.guess.clause: why.cause} if why.window else {})}
     notes: dict[int, list[str]] = {}
     for directive in directives:
         there = f" to {image.describe(directive.target)}" * (directive.target != directive.pc + 4)
-        text = f"{_GUESSES[directive.clause]}{there} ({causes[directive.clause]})"
+        text = f"{directive.clause.happens}{there} ({named[directive.clause]})"
         notes.setdefault(directive.pc, []).append(text)
     chain = flow.chain if flow and why.transmitter is not None else []
     for step in chain[:-1]:
@@ -101,7 +95,7 @@ def _of_leak(
             "operand": _operand(image, why.transmitter, why.exposes),
             "property": why.property or None,
         },
-        "window": opener and _place(image, opener.pc) | {"cause": causes[opener.clause]},
+        "window": opener and _place(image, opener.pc) | {"cause": named[opener.clause]},
         "squash": _squash(bench.target, examination),
         "secret": _secret(witness),
         "chain": [_place(image, step.pc) for step in chain],

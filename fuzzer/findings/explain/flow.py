@@ -4,7 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+)
+from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.harness.bench import Bench, Examination
 from revizor_rtl.fuzzer.harness.causes.laboratory import PAST_FENCE
@@ -101,7 +104,7 @@ def _along(
 
 def _slice(image: Image, path: list[Step], script: Sequence[Directive]) -> list[Step]:
     """Go backwards, through the registers and stores whose values differ."""
-    forwarders = {d.clock: d.sources[0] for d in script if d.clause is Clause.PSF}
+    forwarders = {d.clock: d.sources[0] for d in script if d.clause.instead is Instead.FORWARDED}
     registers: set[int] = set()
     stores: set[int] = set()  # by clock
     chain: list[Step] = []

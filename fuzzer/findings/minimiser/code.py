@@ -3,7 +3,11 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.fuzzer.findings.minimiser.listing import (
     places,
     spare_registers,
@@ -146,7 +150,7 @@ def values_at(search: Search, instruction: Instruction, source: Source) -> list[
     setting, inputs, _ = stage(bench, search.best)
     start, listing = bench.image.listing
     addresses = [start + 4 * number for number, one in enumerate(listing) if one is instruction]
-    contract = Contract("values", (Atom(source),), frozenset([Clause.COND, Clause.SLS]), 16)
+    contract = Contract("values", (Atom(source),), offering(Instead.OTHER_WAY, Instead.NEXT), 16)
     values: list[int | None] = []
     for packed in (*inputs, *setting.training):
         seen = [o for o in bench.model.inspect(contract, packed).trace if o.pc in addresses]

@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+)
+from revizor_rtl.contracts.contract import Source
 from revizor_rtl.fuzzer.findings.explain.flow import flow_of
 from revizor_rtl.fuzzer.findings.minimiser import code
 from revizor_rtl.fuzzer.findings.minimiser.listing import (
@@ -52,10 +55,10 @@ def straighten(search: Search) -> bool:
     path = [(step.clock, bench.image.instruction_at(step.pc)) for step in flow.path]
     lines: list[Line] = ["main"]
     for clock, one in path:
-        if guess and clock == guess.clock and guess.clause is Clause.COND:
+        if guess and clock == guess.clock and guess.clause.instead is Instead.OTHER_WAY:
             op = one.op if guess.target == guess.pc + 4 else inverse_branch(one.op)
             lines.append(one._replace(op=op, imm=0, symbol=_END))
-        elif guess and clock == guess.clock and guess.clause is Clause.BTB:
+        elif guess and clock == guess.clock and guess.clause.instead is Instead.JUMP_TARGETS:
             if not (spare := spare_registers([one for _, one in path])):
                 return False
             witness = with_register(

@@ -5,7 +5,14 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+    causes,
+    clause_named,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.causes.transient import guessing
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS, Diagnosis, Witness
@@ -35,7 +42,9 @@ def _like(group: str) -> list[str]:
 
 def _contracts(core: SpeculationSpec, clauses: frozenset[Clause]) -> Iterator[Contract]:
     yield guessing(core, clauses)
-    yield replace(guessing(core, clauses | {Clause.COND}, 2), rsb_targets="call-sites")
+    yield replace(
+        guessing(core, clauses | offering(Instead.OTHER_WAY), 2), rsb_targets="call-sites"
+    )
 
 
 class Search:
@@ -70,9 +79,9 @@ class Search:
             return self.is_alike(found)
         if (found.kind, found.blame) != (own.kind, own.blame) or own.kind != "leak":
             return (found.kind, found.blame) == (own.kind, own.blame)
-        if own.cause not in CAUSES.values() or own.transmitter not in GROUPS:
+        if own.cause not in causes().values() or own.transmitter not in GROUPS:
             return True
-        clauses = {*map(Clause, own.clauses), *(c for c in CAUSES if CAUSES[c] == own.cause)}
+        clauses = {*map(clause_named, own.clauses), *(c for c in causes() if c.cause == own.cause)}
         return any(
             bench.image.instruction_at(suspect.transmitter).op in _like(own.transmitter)
             for contract in _contracts(bench.manifest.speculation, frozenset(clauses))

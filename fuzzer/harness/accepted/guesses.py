@@ -8,7 +8,12 @@ them all, so that another bug in the same bytes is still found.
 from collections.abc import Collection
 from dataclasses import replace
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Point,
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes.transient import guessing
 from revizor_rtl.fuzzer.harness.signatures import is_among
 from revizor_rtl.models.isa.emulator.model import Model
@@ -19,7 +24,7 @@ _SOURCES = {
     "control": (Source.OUTCOME, Source.TARGET),
     "division": (Source.RS1, Source.RS2),
 }
-_CLAUSES = (Clause.COND, Clause.BTB, Clause.RSB, Clause.BPAS)
+_CLAUSES = [clause for clause in all_clauses() if clause.is_common and Point.TRAP not in clause.at]
 _MOST_STEPS = 20_000
 _WHOLE_BYTES = bytes([0] + [0xFF] * 255)
 
@@ -30,7 +35,7 @@ class KnownGuesses:
     ) -> None:
         clauses: dict[tuple[Source, ...], set[Clause]] = {}
         for clause in (x for x in _CLAUSES if x not in contract.execution and core.window):
-            kinds = (kind for kind in _SOURCES if is_among(f"{CAUSES[clause]}:{kind}", accepted))
+            kinds = (kind for kind in _SOURCES if is_among(f"{clause.cause}:{kind}", accepted))
             if sources := tuple(source for kind in kinds for source in _SOURCES[kind]):
                 clauses.setdefault(sources, set()).add(clause)
         self._contracts = [

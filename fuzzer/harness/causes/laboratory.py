@@ -4,7 +4,11 @@ from collections.abc import Container, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes import results, sequential
 from revizor_rtl.fuzzer.harness.causes.alone import Alone
 from revizor_rtl.fuzzer.harness.causes.sequential import Transmitter
@@ -20,7 +24,7 @@ from revizor_rtl.models.rtl.sim.simulator import Recording
 from revizor_rtl.oracles.hardware.divergence import Divergence
 
 SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
-_REPLAYED = (Clause.COND, Clause.RSB, Clause.BTB)
+_REPLAYED = offering(Instead.OTHER_WAY, Instead.RETURN_TARGETS, Instead.JUMP_TARGETS)
 _MOST_PARTINGS = 64  # transfers that are made to go one way
 _MOST_LEAKS = 3  # that are closed in a pair, in search of its first
 
@@ -91,9 +95,9 @@ class Laboratory:
 
         A load is found out late, and so often falls to an older squash that hides its own.
         """
-        if window.guess.clause in (Clause.BPAS, Clause.PSF):
+        if window.guess.clause.is_of_loads:
             return False
-        cause = CAUSES[window.guess.clause]
+        cause = window.guess.clause.cause
         is_unseen = self._rig.target.reports(cause) and not any(
             x in squashed for x in (cause, BTU, ANY_CAUSE)
         )
@@ -101,8 +105,8 @@ class Laboratory:
 
     def _may_guess_unseen(self, rivals: Sequence[Window]) -> bool:
         target = self._rig.target
-        causes = [CAUSES[window.guess.clause] for window in rivals] or [ANY_CAUSE]
-        return not all(map(target.reports, causes)) and (
+        named = [window.guess.clause.cause for window in rivals] or [ANY_CAUSE]
+        return not all(map(target.reports, named)) and (
             not target.measured or target.measured.window > 0
         )
 
@@ -161,8 +165,8 @@ def _sequential(found: Transmitter, contract: Contract, divergence: Divergence) 
 def _transient(image: Image, window: Window, squashed: Container[str]) -> Attribution:
     """A wrong branch trace sends fetch where a predictor could. Only a squash says which did."""
     clause, suspect = window.guess.clause, window.suspect
-    is_replayed = clause in _REPLAYED and BTU in squashed and CAUSES[clause] not in squashed
-    cause = BTU if is_replayed else CAUSES[clause]
+    is_replayed = clause in _REPLAYED and BTU in squashed and clause.cause not in squashed
+    cause = BTU if is_replayed else clause.cause
     passes = any(image.instruction_at(pc).op == FENCE.op for pc in suspect.path) * PAST_FENCE
     if not window.has_transmitter:
         return Attribution(cause, property=passes, window=window)

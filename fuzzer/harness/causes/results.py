@@ -11,7 +11,7 @@ from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
 from revizor_rtl.models.isa.program.encoding import JUMP_REACH
 from revizor_rtl.models.isa.program.ir import Instruction
-from revizor_rtl.models.isa.program.sempe import HINTS, PREFIX, hint_of
+from revizor_rtl.models.isa.program.secure_hints import HINTS, PREFIX, hint_of
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
 from revizor_rtl.oracles.hardware.architecture import is_wrong

@@ -6,7 +6,14 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import CAUSES, Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+    all_clauses,
+    causes,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.harness.causes.sequential import settled
 from revizor_rtl.fuzzer.harness.causes.steps import Step
@@ -20,8 +27,10 @@ from revizor_rtl.oracles.inference.evidence import FINEST
 
 _MOST_TRIALS, _MOST_TRANSMITTERS = 48, 12
 _MOST_STEPS = 200_000  # for one of the model's runs, beyond those that its length calls for
-_USUAL = frozenset({Clause.COND, Clause.BTB, Clause.RSB, Clause.BPAS, Clause.FAULT})
-_STEERED = (Clause.COND, Clause.BTB)  # a jump in place of a return would unbalance the RSB
+_USUAL = frozenset(clause for clause in all_clauses() if clause.is_common)
+_BRANCHES = offering(Instead.OTHER_WAY)
+# A jump in place of a return would unbalance the RSB.
+_STEERED = offering(Instead.OTHER_WAY, Instead.JUMP_TARGETS)
 
 
 class Gate(NamedTuple):
@@ -84,7 +93,7 @@ def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
 
 
 def _is_of(cause: str, window: Window) -> bool:
-    return CAUSES[window.guess.clause] == cause
+    return window.guess.clause.cause == cause
 
 
 class WrongPaths:
@@ -177,7 +186,7 @@ class WrongPaths:
         """The transmitter may lie behind further guesses, or show more than constant time does."""
         own = window.suspect.contract
         yield replace(own, execution=_USUAL | {window.guess.clause}, nesting=2)
-        yield guessing(self._core, frozenset({Clause.COND, window.guess.clause}), 4)
+        yield guessing(self._core, _BRANCHES | {window.guess.clause}, 4)
         yield replace(own, observation=FINEST.observation)
 
     def _levels(self, squashed: Container[str]) -> Iterator[list[Contract]]:
@@ -187,10 +196,10 @@ class WrongPaths:
         suspects only on a core that has been seen to do so.
         """
         core = self._core
-        likely = self._likely = self._likely.union(c for c in CAUSES if CAUSES[c] in squashed)
+        likely = self._likely = self._likely.union(c for c in causes() if c.cause in squashed)
         yield [guessing(core, likely)]
         yield [replace(guessing(core, likely, n), rsb_targets="call-sites") for n in (1, 2)]
-        yield [guessing(core, likely, 3), guessing(core, frozenset([Clause.COND]), core.nesting)]
+        yield [guessing(core, likely, 3), guessing(core, _BRANCHES, core.nesting)]
         yield [replace(guessing(core, likely), btb_targets="any", rsb_targets="any")]
         yield [replace(guessing(core, likely), observation=FINEST.observation)]
 
@@ -204,9 +213,9 @@ class WrongPaths:
 
     def _gate(self, suspect: Suspect) -> Gate:
         guess = self._opening(suspect)
-        if guess.clause in (Clause.BPAS, Clause.PSF):
+        if guess.clause.is_of_loads:
             return Gate(guess.pc)
-        is_taken = guess.clause is Clause.COND and guess.target != guess.pc + 4
+        is_taken = guess.clause.instead is Instead.OTHER_WAY and guess.target != guess.pc + 4
         is_read = not self._start.image.tables  # a table would still hold the branch's old target
         return Gate(guess.target, guess.pc if is_taken and is_read else None)
 

@@ -2,14 +2,16 @@
 
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause
+from revizor_rtl.contracts.clause import (
+    Clause,
+)
 
 
 class Directive(NamedTuple):
     """After instruction number `clock` of a path, which is at `pc`, go on at `target`.
 
     For `bpas`, `sources` has the number of stores that each loaded byte bypasses. For `psf`, its
-    first entry is the clock of the store that forwards.
+    first entry is the clock of the store that forwards, and for a guessed value, that value.
     """
 
     clause: Clause

@@ -12,11 +12,13 @@ from functools import cache, lru_cache
 from importlib.metadata import distribution
 from typing import NamedTuple, get_args
 
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+)
 from revizor_rtl.contracts.contract import (
     SEQUENTIAL,
     Atom,
     BtbTargets,
-    Clause,
     Contract,
     Forwarding,
     Property,
@@ -33,7 +35,6 @@ from revizor_rtl.models.isa.program.native import (
     pack_list,
     pack_words,
 )
-from revizor_rtl.models.isa.program.sempe import MAX_DEPTH
 from revizor_rtl.models.isa.spec.expressions import (
     CONSTANT,
     IMM,
@@ -44,6 +45,7 @@ from revizor_rtl.models.isa.spec.expressions import (
     postfix,
     specialised,
 )
+from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
 from revizor_rtl.models.isa.spec.table import EXTENSIONS, TABLE, Isa
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import require_package
@@ -56,7 +58,7 @@ RUN = struct.Struct("<II")
 
 OFFSET_KINDS = ("across_lines", "through_calls", *(f"width_{width}" for width in range(2, 17)))
 
-_SOURCES, _CLAUSES = list(Source), list(Clause)
+_SOURCES, _CLAUSES = list(Source), list(all_clauses())
 
 
 class Status(IntEnum):
@@ -160,7 +162,11 @@ def _packed_table() -> bytes:
 @lru_cache(maxsize=64)
 def pack_contract(contract: Contract) -> bytes:
     """The form that native/contract.h reads. Raises `UsageError` for an unknown instruction."""
-    clauses = sum(1 << bit for bit, clause in enumerate(Clause) if clause in contract.execution)
+    rules = [
+        (_CLAUSES.index(clause), sum(1 << point for point in clause.at), clause.instead, value)
+        for clause in sorted(contract.execution, key=lambda clause: (clause.instead, clause))
+        for value in clause.values or [0]
+    ]
     btb = get_args(BtbTargets).index(contract.btb_targets)
     rsb = get_args(RsbTargets).index(contract.rsb_targets)
     observation = Contract(
@@ -168,8 +174,8 @@ def pack_contract(contract: Contract) -> bytes:
     )
     forwarding = get_args(Forwarding).index(contract.forwarding)
     flags = contract.shadow_stack, forwarding, contract.both_paths
-    bounds = pack_words(clauses, contract.window, contract.nesting, btb, rsb, *flags)
-    return bounds + _pack_observation(observation)
+    bounds = pack_words(contract.window, contract.nesting, btb, rsb, *flags, len(rules))
+    return bounds + b"".join(pack_words(*rule) for rule in rules) + _pack_observation(observation)
 
 
 def randomise(packed: bytes, free: bytes, seed: int) -> bytes:

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 from elftools.elf.elffile import ELFFile
 
 from revizor_rtl.models.isa.program.ir import SourceLine
-from revizor_rtl.models.isa.spec.table import LIBRA
+from revizor_rtl.models.isa.spec.table import CUSTOM
 from revizor_rtl.support.errors import UsageError
 
 MAX_IMAGE_BYTES = 64 << 20
 TAG_SECTION = ".revizor.tags"
 _WRITE, _ALLOC, _EXECUTE = 1, 2, 4
 _RVC, _FLOAT_ABI, _RVE = 1, 6, 8
-_LIBRA = {operation.match & 0x7F for operation in LIBRA}
+_CUSTOM = {operation.match & 0x7F for operation in CUSTOM}
 _COMPRESSED = "built with compressed instructions (the C extension)"
 _REBUILD = "Build it with -march=rv32im -mabi=ilp32."
 
@@ -152,7 +152,7 @@ def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -
         content = section.content[start - section.address : end - section.address]
         if marks[start] == "$d":
             data.update(range(start & ~3, end, 4))
-        elif any(byte and byte & 3 != 3 and byte & 0x7F not in _LIBRA for byte in content[::4]):
+        elif any(byte and byte & 3 != 3 and byte & 0x7F not in _CUSTOM for byte in content[::4]):
             # `.option rvc` leaves the header's flag clear.
             raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
     return section._replace(data_words=frozenset(data))

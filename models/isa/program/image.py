@@ -114,7 +114,13 @@ class Image:
         extensions = sum(
             1 << n for n, name in enumerate(EXTENSIONS) if name in machine.isa.extensions
         )
-        flags = machine.pmp, machine.misaligned_traps, self.wipes, extensions, machine.sempe
+        flags = (
+            machine.pmp,
+            machine.misaligned_traps,
+            self.wipes,
+            extensions,
+            machine.isa.has_secure_jumps,
+        )
         return b"".join(
             [
                 pack_words(

@@ -39,14 +39,9 @@ class Machine(NamedTuple):
     data_cache: bool = False  # inputs' lines are warmed before the program
     probe: bool = False  # and are timed after it
     isa: Isa = Isa()
-    sempe: bool = False  # it runs both paths of a secure jump, where others see two hints
     cfi: bool = False  # a jump to no landing pad traps, as does a return that is not to its caller
     setup: tuple[Line, ...] = ()
     flush: tuple[Line, ...] = ()
     enter: tuple[Line, ...] = ()
     barrier: bytes = b""  # the instruction that the core runs in place of each fence
     tables: Region | None = None  # for a defence in the core, and out of a program's reach
-
-    @property
-    def libra(self) -> bool:
-        return "libra" in self.isa.extensions

@@ -14,7 +14,7 @@ from revizor_rtl.models.isa.program.ir import (
     Program,
     Symbol,
 )
-from revizor_rtl.models.isa.program.sempe import HINTS
+from revizor_rtl.models.isa.program.secure_hints import HINTS
 from revizor_rtl.models.isa.spec.contexts import CSR, Level
 from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.spec.registers import REGISTERS

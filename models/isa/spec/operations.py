@@ -64,6 +64,7 @@ class Extension(NamedTuple):
     is_optional: bool = True  # a design has it only if its manifest names it
     is_custom: bool = False  # assemblers do not know it, and the general generator leaves it out
     on_unicorn: bool = False  # otherwise the model computes each `value` itself
+    has_secure_jumps: bool = False  # which change what base instructions do
 
 
 _MASKS = {Format.R: 0xFE00707F, Format.SHIFT: 0xFE00707F, Format.U: 0x7F, Format.J: 0x7F}

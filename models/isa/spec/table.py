@@ -34,7 +34,8 @@ EXTENSIONS = _found()
 TABLE = _table()
 STANDARD = tuple(operation for operation in TABLE if not operation.is_custom)
 BASE = tuple(operation for operation in TABLE if not EXTENSIONS[operation.extension].is_optional)
-LIBRA = tuple(operation for operation in TABLE if operation.extension == "libra")
+CUSTOM = tuple(operation for operation in TABLE if operation.is_custom)
+_SECURE = frozenset(name for name, one in EXTENSIONS.items() if one.has_secure_jumps)
 OPTIONAL = frozenset(operation.mnemonic for operation in STANDARD if operation not in BASE)
 
 OPERATIONS = {operation.mnemonic: operation for operation in TABLE}
@@ -48,10 +49,10 @@ MNEMONICS_BY_NAME = {mnemonic: (mnemonic,) for mnemonic in OPERATIONS} | GROUPS
 
 
 class Isa(NamedTuple):
-    """The default has every extension, as the model alone does."""
+    """The default has every extension that only adds instructions, as the model alone does."""
 
     xlen: int = 32
-    extensions: frozenset[str] = frozenset(EXTENSIONS)
+    extensions: frozenset[str] = frozenset(EXTENSIONS) - _SECURE
 
     @classmethod
     def of(cls, optional: Container[str]) -> "Isa":
@@ -63,6 +64,13 @@ class Isa(NamedTuple):
 
     def has(self, operation: Operation) -> bool:
         return operation.extension in self.extensions
+
+    @property
+    def has_secure_jumps(self) -> bool:
+        return not _SECURE.isdisjoint(self.extensions)
+
+    def with_secure_jumps(self) -> "Isa":
+        return self._replace(extensions=self.extensions | _SECURE)
 
 
 def by_class(mnemonics: Iterable[str], unsupported: Container[str]) -> tuple[str, ...]:

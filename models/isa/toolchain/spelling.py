@@ -9,7 +9,7 @@ from enum import IntEnum
 from pathlib import Path
 
 from revizor_rtl.models.isa.program.elf import TAG_SECTION
-from revizor_rtl.models.isa.program.sempe import HINTS
+from revizor_rtl.models.isa.program.secure_hints import HINTS
 from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.spec.hints import DECLASSIFY
 from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS

@@ -115,7 +115,6 @@ class Design:
             probe=probe,
             isa=Isa.of(isa.extensions),
             cfi="cfi" in isa.extensions,
-            sempe="sempe" in isa.extensions,
             setup=self._stub("stubs.setup", self.manifest.stubs.setup),
             tables=region(memory.tables, READ | WRITE) if memory.tables else None,
             enter=self._stub("stubs.enter", self.manifest.stubs.enter),

@@ -107,7 +107,7 @@ class IsaSpec(Schema):
     @field_validator("extensions")
     @classmethod
     def _specified(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        known = [*(name for name, one in EXTENSIONS.items() if one.is_optional), "sempe", "cfi"]
+        known = [*(name for name, one in EXTENSIONS.items() if one.is_optional), "cfi"]
         for name in names:
             if name not in known:
                 raise BadValue(f"unknown extension '{name}'", suggest(name, known))

@@ -1,7 +1,7 @@
 """One run as a graph: how each value that it computed follows from the words of its input.
 
 The model gives the path and the values, and terms are built only for the part that a question is
-about. Where the graph is inexact, as across SeMPE's restores, an answer fails on the model later.
+about. Where the graph is inexact, as across a secure jump, an answer fails on the model later.
 """
 
 import struct

@@ -216,7 +216,7 @@ class Analysis {
         if (!instruction.aborts()) depends[pc] |= kUnfollowed;
         return false;
       default:
-        throw std::runtime_error("the analysis does not know Libra's instructions");
+        throw std::runtime_error("the analysis does not know level-offset instructions");
     }
     state.pc += 4;
     return true;

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from revizor_rtl.contracts.contract import Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.oracles.software.check import leaks_readily
@@ -20,7 +24,7 @@ from revizor_rtl.oracles.software.symbolic.terms import workspace
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import UsageError
 
-_PROVABLE = {Clause.COND, Clause.BPAS}
+_PROVABLE = offering(Instead.OTHER_WAY, Instead.STALE)
 _INTEGER_TERMS, _BIT_VECTOR_TERMS = 40, 1000
 
 
@@ -48,9 +52,9 @@ class Prover:
         if contract.object_bounds:
             problem = f"--prove does not know the objects that {contract.name} bounds accesses by"
             raise UsageError(problem, "Use --fast, or prove ct-cond-bpas.")
-        if contract.hides_branches:
+        if contract.classes and contract.execution:
             raise UsageError(
-                f"--prove needs every branch to be public, which {contract.name} does not ask",
+                f"--prove does not cover {contract.name}, which has both classes and speculation",
                 "Check it without --prove.",
             )
         self._contract, self._boogie = contract, find_boogie()
@@ -75,8 +79,10 @@ class Prover:
         if not (machine.misaligned_traps and machine.pmp):
             raise Undecided("a proof needs a design on which every bad access traps")
         graph = Graph(world)
-        proof.loops, proof.coverage.instructions = len(graph.loops), graph.instructions
-        proof.coverage.notes = graph.notes | dict.fromkeys(of_secrets(world.subject, world.read))
+        proof.loops, proof.coverage.instructions = len(graph.loops), graph.effects.instructions
+        proof.coverage.notes = graph.effects.notes | dict.fromkeys(
+            of_secrets(world.subject, world.read)
+        )
         proof.coverage.reached = set(world.semantics.ops)
         if not any(edge.returns for node in graph.nodes for edge in node.edges):
             raise Undecided("no path reaches the end of the program")

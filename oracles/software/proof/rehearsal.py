@@ -9,10 +9,11 @@ from revizor_rtl.contracts.contract import SEQUENTIAL, Source
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.isa.spec.hart import Calls
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.symbolic.executor import Coverage, Executor, Thread
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted, Limits
-from revizor_rtl.oracles.software.symbolic.semantics import Calls, Semantics, Step
+from revizor_rtl.oracles.software.symbolic.semantics import Semantics, Step
 from revizor_rtl.oracles.software.symbolic.solver import Solver
 from revizor_rtl.oracles.software.symbolic.start import given
 from revizor_rtl.oracles.software.symbolic.terms import Word
@@ -28,14 +29,14 @@ _MAX_INSTRUCTIONS = 200_000
 
 class _Recorder(Executor):
     def __init__(self, image: Image, limits: Limits) -> None:
-        super().__init__(Semantics(image, SEQUENTIAL, extensions=False), Solver(limits), Coverage())
+        super().__init__(Semantics(image, SEQUENTIAL), Solver(limits), Coverage())
         self.places: dict[Site, set[int]] = defaultdict(set)
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
         if step.op.effect in (Effect.LOAD, Effect.STORE, Effect.JALR):
             place = step.target if step.op.effect is Effect.JALR else step.address
             if isinstance(place, int) and step.traps == 0:
-                self.places[thread.pc, thread.calls].add(place)
+                self.places[thread.pc, thread.hart.calls].add(place)
 
 
 def rehearse(subject: Subject, image: Image, limits: Limits) -> dict[Site, set[int]]:

@@ -11,11 +11,15 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause, Contract
+from revizor_rtl.contracts.clause import (
+    Instead,
+)
+from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.caller import unknown_to
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.machine import READ, WRITE
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX, Subject, buffer_symbol
+from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.oracles.software.proof.rehearsal import Site, rehearse
 from revizor_rtl.oracles.software.symbolic import terms as t
@@ -32,6 +36,7 @@ class Location(NamedTuple):
     """`at` is a register's number, a word's address, or the register of a buffer.
 
     register, word   its value
+    saved            a secure jump's copy of a register, or in the place of x0 its outcome
     alike            a buffer holds the same in both executions, and always has
     written          a word or a buffer has been stored to since the last fence
     was alike        every value that a word has had since then was the same in both
@@ -43,7 +48,7 @@ class Location(NamedTuple):
 
     @property
     def is_flag(self) -> bool:
-        return self.kind not in ("register", "word")
+        return self.kind not in ("register", "word", "saved")
 
 
 ASTRAY = Location("astray")
@@ -66,8 +71,8 @@ class World:
 
     def __init__(self, subject: Subject, image: Image, contract: Contract, limits: Limits) -> None:
         self.subject, self.image, self.limits = subject, image, limits
-        self.semantics = Semantics(image, contract, extensions=False)
-        self.bypasses = Clause.BPAS in contract.execution
+        self.semantics = Semantics(image, contract)
+        self.bypasses = contract.offers(Instead.STALE)
         self.twin = t.Twins()
         self.choices: set[Origin] = set()  # 0 on the architectural path
         self._numbers = count()
@@ -158,6 +163,40 @@ class State:
 
     def locations(self) -> list[Location]:
         return [*(Location("register", number) for number in range(1, 32)), *self.others]
+
+    def merged(self, guard: Word, other: "State") -> "State":
+        """This state where the guard holds, and otherwise the other. A flag speaks of both."""
+        merged = self.copy()
+        for place in dict.fromkeys([*self.locations(), *other.others]):
+            mine, theirs = self[place], other[place]
+            merged[place] = t.and_(mine, theirs) if place.is_flag else t.ite(guard, mine, theirs)
+        return merged
+
+    def stored_under(self, guard: Word, address: Word, site: Site) -> None:
+        """A buffer stays alike only if both executions make a store to it, or neither does."""
+        if isinstance(buffer := self.world.destination(address, site), Extent):
+            alike = Location("alike", buffer.register)
+            self[alike] = t.and_(self[alike], self.world.same(guard))
+
+    def stow(self, hart: Hart) -> Hart:
+        """Take in the values of its secure jumps. What remains only says where they are."""
+        blocks = []
+        for depth, block in enumerate(hart.blocks):
+            values = block.taken, *block.registers[1:]
+            # A copy that equals its register is not kept, so no invariant has to say that it does.
+            kept = [n for n, x in enumerate(values) if not n or x != self.registers[n]]
+            self.others |= {Location("saved", 32 * depth + n): values[n] for n in kept}
+            blocks.append(block._replace(taken=0, registers=tuple(kept)))
+        return hart._replace(blocks=tuple(blocks))
+
+    def unstow(self, hart: Hart) -> Hart:
+        blocks = []
+        for depth, block in enumerate(hart.blocks):
+            kept = {n: self.others.pop(Location("saved", 32 * depth + n)) for n in block.registers}
+            taken = t.ne(kept.pop(0), 0)
+            registers = tuple(kept.get(n, x) for n, x in enumerate(self.registers))
+            blocks.append(block._replace(taken=taken, registers=registers))
+        return hart._replace(blocks=tuple(blocks))
 
     def settle(self) -> None:
         """At a fence on the architectural path."""

@@ -2,14 +2,11 @@
 
 from collections.abc import Container, Iterator
 
-from revizor_rtl.models.isa.program.encoding import decode
 from revizor_rtl.models.isa.program.image import Image
-from revizor_rtl.models.isa.program.sempe import hint_of
 from revizor_rtl.models.isa.program.subject import Subject, buffer_symbol
 from revizor_rtl.models.isa.spec.hints import UNIMP
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
 from revizor_rtl.oracles.software.symbolic.semantics import Op
 
@@ -31,12 +28,7 @@ def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool 
 
 
 def of_unsupported(op: Op, image: Image) -> str:
-    what = "is not in RV32IM"
-    if hint_of(decode(op.word)):
-        what = "is SeMPE's, which is not modelled for a proof"
-    elif (found := OPERATIONS.get(decode(op.word).op)) and image.machine.isa.has(found):
-        what = "is Libra's, which is modelled neither under speculation nor for a proof"
-    return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {what}"
+    return f"the instruction {op.word:#010x} at {image.locate(op.pc)} is not in RV32IM"
 
 
 def of_stray_access(op: Op, image: Image, on_false_path: bool = False) -> str:

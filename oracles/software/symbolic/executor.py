@@ -8,15 +8,19 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.program import sempe
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+)
+from revizor_rtl.contracts.contract import Source
+from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
-from revizor_rtl.oracles.software.symbolic.blocks import Block, Blocks, end_path, is_false_path
+from revizor_rtl.oracles.software.symbolic.guesses import Guesses
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted
 from revizor_rtl.oracles.software.symbolic.memory import NEVER, Access, Memory, Store, Transient
-from revizor_rtl.oracles.software.symbolic.semantics import Calls, Op, Semantics, Step, extend
+from revizor_rtl.oracles.software.symbolic.semantics import Op, Semantics, Step, extend
 from revizor_rtl.oracles.software.symbolic.solver import Solver
 from revizor_rtl.oracles.software.symbolic.start import Start
 from revizor_rtl.oracles.software.symbolic.terms import SMALL, Term, Word
@@ -33,16 +37,12 @@ class Thread:
     pc: int
     registers: list[Word]
     clock: int = 0  # instructions so far
-    calls: Calls = ()
+    hart: Hart = field(default_factory=Hart)
     depth: int = 0  # wrong guesses so far
     deadline: int = NEVER  # the clock at which the window closes
     transient: Transient = field(default_factory=dict)
-    needs_pad: bool = False
-    contexts: int = 0  # Libra's
     ways: tuple["Thread", ...] = ()  # see Levels. They are never changed in place.
     guard: Word = 1
-    blocks: Blocks = ()  # SeMPE's
-    prefixed: bool = False  # the next instruction is a secure jump
 
 
 @dataclass(slots=True)
@@ -108,6 +108,8 @@ class Executor(ABC):
     def __init__(self, semantics: Semantics, solver: Solver, coverage: Coverage) -> None:
         self.semantics, self.solver, self.coverage = semantics, solver, coverage
         self.image, self.contract = semantics.image, semantics.contract
+        self.guesses = Guesses(semantics)
+        self._forwards = self.contract.offers(Instead.FORWARDED)
         self._pending: list[Path] = []
         self._novel: list[Path] = []  # these go a way that none has gone yet, so they come first
         self._ways: set[tuple[int, int]] = set()
@@ -136,7 +138,7 @@ class Executor(ABC):
     def run(self, start: Start, example: Valuation | None = None) -> None:
         """The first path to be followed is that of `example`."""
         self._is_aligned = start.is_aligned
-        keeps_history = Clause.BPAS in self.contract.execution
+        keeps_history = self.contract.offers(Instead.STALE)
         memory = Memory(start.memory, self.image.machine.misaligned_traps, keeps_history)
         thread = Thread(self.image.entry, list(start.registers))
         self.path = Path(thread, memory, example or Valuation({}))
@@ -193,7 +195,7 @@ class Executor(ABC):
                 )
             if not thread.clock & _CLOCK_CHECK:
                 limits.time_left()
-            if op.is_plain and not thread.contexts and not thread.ways:
+            if op.is_plain and not thread.hart.contexts and not thread.ways:
                 second = registers[op.rs2] if op.second is None else op.second
                 registers[op.rd] = op.function(registers[op.rs1], second)
                 thread.pc += 4
@@ -203,37 +205,34 @@ class Executor(ABC):
             if not self.step(thread, op):
                 return
         self.coverage.returned += 1
-        if thread.blocks:
+        if thread.hart.blocks:
             self.coverage.notes["the run ends before a secure jump's paths have met"] = None
 
     def step(self, thread: Thread, op: Op) -> bool:
         """Execute one instruction, and return whether the thread goes on."""
-        semantics = self.semantics
-        step = semantics.begin(
-            op, thread.registers, thread.calls, thread.contexts, thread.depth > 0
-        )
-        if thread.prefixed or (op.hint and not thread.contexts):
-            return self._secure_step(thread, step)
+        semantics, hart = self.semantics, thread.hart
+        step = semantics.begin(op, thread.registers, hart, thread.depth > 0)
         if self.image.machine.cfi and not thread.depth:
-            step.traps = t.or_(step.traps, semantics.breaks_shadow_stack(step, thread.calls))
-        self.observe(thread, step, semantics.observations(step, op.before))
+            step.traps = t.or_(step.traps, semantics.breaks_shadow_stack(step, hart.calls))
+        self.observe(thread, step, semantics.shown_before(step))
+        if step.is_secure:
+            return not thread.depth and self._secure_step(thread, step)
         if op.effect is Effect.JALR and not thread.depth:
             self._require_code(step)
             self._require_caller(thread, step)
         if step.traps != 0 and self.decide(step.traps):
             return self._trap(thread, step)
 
-        if thread.contexts or op.is_libra:
-            taken = op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and self.decide(step.taken)
-            if op.effect is Effect.JALR:
-                step.target = self._resolve(step.target)
-            elif op.effect is Effect.CONTEXT:
-                step.a = self._resolve(step.a)
-            step.target, step.contexts = semantics.place_after(step, thread.contexts, taken)
-        elif op.effect is Effect.BRANCH and op.imm != 4:  # else both ways are one path
-            step.taken = int(self.decide(step.taken))
-            step.target = op.pc + (op.imm if step.taken else 4) & t.MASK
-        target = step.target = self._resolve(step.target)
+        taken = False
+        if op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
+            if op.imm != 4 or semantics.is_open(step, hart):  # else both ways are one path
+                step.taken = int(taken := self.decide(step.taken))
+        elif op.effect is Effect.JALR:
+            step.target = self._resolve(step.target)
+        elif op.effect is Effect.CONTEXT:
+            step.a = self._resolve(step.a)
+        moved = semantics.move(step, hart, taken)
+        target = self._resolve(step.target)
         if isinstance(step.accesses, Term):
             step.accesses = int(self.decide(step.accesses))
         if not step.accesses and op.effect in (Effect.LOAD, Effect.STORE) and not thread.depth:
@@ -251,55 +250,38 @@ class Executor(ABC):
         if self.contract.execution and op.effect is not Effect.COMPUTE:
             self.speculate(thread, step, traps=False)
 
-        thread.pc, thread.contexts, thread.clock = target, step.contexts, thread.clock + 1
+        thread.pc, thread.hart, thread.clock = target, moved, thread.clock + 1
         if op.rd:
             thread.registers[op.rd] = step.result
         return self._take_effect(thread, step)
 
     def _secure_step(self, thread: Thread, step: Step) -> bool:
-        """One of SeMPE's hints, or the branch of a secure jump."""
-        op, blocks, target = step.op, thread.blocks, step.op.pc + step.op.imm & t.MASK
-        hidden = Source.OUTCOME if self.contract.both_paths else None
-        step.target, step.traps, thread.prefixed = op.pc + 4, 0, False
-        shown = [atom for atom in op.before if atom.source is not hidden]
-        self.observe(thread, step, self.semantics.observations(step, shown))
-        if thread.depth:  # the pipeline drains at each hint
-            return False
-        if op.hint == sempe.EOSJMP:
-            if not blocks:
-                return self._trap(thread, step, sempe.UNMATCHED)
-            thread.blocks, step.target = end_path(blocks, thread.registers, op.pc + 4)
-        elif not op.hint:
-            if target & 3 or len(blocks) == sempe.MAX_DEPTH:
-                return self._trap(thread, step, None if target & 3 else sempe.OVERFLOW)
-            thread.blocks = (*blocks, Block(target, step.taken, tuple(thread.registers)))
-        self.observe(thread, step, self.semantics.observations(step, op.after))
-        thread.pc, thread.clock = self._resolve(step.target), thread.clock + 1
-        thread.prefixed, thread.needs_pad = op.hint == sempe.PREFIX, False
+        step.target, hart, trap = self.semantics.secure(step, thread.hart, thread.registers)
+        if trap is not None:
+            return self._trap(thread, step, trap or None)
+        self.observe(thread, step, self.semantics.observations(step, step.op.after))
+        thread.pc, thread.hart, thread.clock = self._resolve(step.target), hart, thread.clock + 1
         return True
 
     def _take_effect(self, thread: Thread, step: Step) -> bool:
         op, path = step.op, self.path
-        thread.needs_pad = False
         if op.effect is Effect.STORE and step.accesses:
             store = Store(thread.clock, op.pc, step.address, op.size, step.b)
             if thread.depth:
                 thread.transient = {**thread.transient, store: 1}
                 return True
             path.memory.write(store)
-            if Clause.PSF in self.contract.execution:
+            if self._forwards:
                 horizon = self.horizon(thread.clock)
                 path.recent = [*(s for s in path.recent if s.clock >= horizon), store]
         elif op.effect is Effect.FENCE:
             if thread.depth:
                 return False
             path.fenced, path.recent = thread.clock, []
-        elif op.effect is Effect.JAL or op.effect is Effect.JALR or op.is_call:
-            thread.calls = self.semantics.calls_after(op, thread.calls)
-            thread.needs_pad = self.semantics.needs_pad(op)
+        elif thread.hart.needs_pad:
             landing = self.semantics.fetch(thread.pc)
             lands = self.semantics.lands(landing, thread.registers) if landing else 1
-            if thread.needs_pad and not thread.depth and self._may_hold(t.not_(lands)):
+            if not thread.depth and self._may_hold(t.not_(lands)):
                 where = self.image.locate(op.pc)
                 found = self.coverage.unfollowed if self.image.machine.cfi else self.coverage.notes
                 found[f"the jump at {where} lands where there is no lpad for it"] = None
@@ -327,16 +309,17 @@ class Executor(ABC):
         if thread.depth:
             self.check_support(op)
             thread.registers[op.rd] = 0
-            thread.pc, thread.clock, thread.needs_pad = op.pc + 4, thread.clock + 1, False
+            thread.pc, thread.hart = self.semantics.onward(op, thread.hart)
+            thread.clock += 1
             return True
 
-        if Clause.FAULT in self.contract.execution:
+        if self.guesses.after_trap(step, thread.hart):
             self.speculate(thread, step, traps=True)
         if self.semantics.is_unsupported(op):
             self._unsupported(op)
         else:
             self.coverage.returned += op.effect is Effect.TRAP
-            false = t.and_(is_false_path(thread.blocks), self._is_aligned) if cause is None else 0
+            false = t.and_(_is_false_path(thread.hart), self._is_aligned) if cause is None else 0
             is_false = false != 0 and self.solver.try_to_find([*self.path.conditions, false])[0]
             self.coverage.false_traps.update([op.pc] * is_false)
             self._note_trap(step, cause, is_false)
@@ -359,7 +342,7 @@ class Executor(ABC):
     def _require_caller(self, thread: Thread, step: Step) -> None:
         """The contract sends a return to its caller, and a core may send it by its register."""
         is_sent = step.op.is_return and self.semantics.contract.shadow_stack
-        if is_sent and self._may_hold(self.semantics.breaks_shadow_stack(step, thread.calls)):
+        if is_sent and self._may_hold(self.semantics.breaks_shadow_stack(step, thread.hart.calls)):
             self.coverage.unfollowed[caveats.of_stray_return(step.op, self.image)] = None
 
     def check_support(self, op: Op) -> None:
@@ -478,6 +461,11 @@ class Executor(ABC):
 
     def _pin(self, x: Word) -> Word:
         return _pin(x, self.path)
+
+
+def _is_false_path(hart: Hart) -> Word:
+    """Whether a core without secure jumps would not be here."""
+    return t.fold(t.or_, (t.not_(b.taken) if b.jumped_back else b.taken for b in hart.blocks), 0)
 
 
 def _pin(x: Word, path: Path) -> Word:

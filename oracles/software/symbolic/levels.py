@@ -36,7 +36,7 @@ class Levels(Lockstep):
     """
 
     def step(self, thread: Thread, op: Op) -> bool:
-        if not thread.ways and (thread.prefixed or not op.hides_outcome):
+        if not thread.ways and (thread.hart.prefixed or not op.hides_outcome):
             return super().step(thread, op)
         ways = self._begin(thread.ways or (replace(thread, guard=1),))
         if self._ends(ways):
@@ -53,7 +53,7 @@ class Levels(Lockstep):
             op = semantics.fetch(one.pc)
             if op is None or one.pc == self.image.exit:
                 raise Parted  # the trace of one way ends before another's
-            step = semantics.begin(op, one.registers, one.calls, one.contexts)
+            step = semantics.begin(op, one.registers, one.hart)
             ways.append((one, step))
 
         self._ask(ways, Source.CLASS, lambda step: step.op.leakage_class)
@@ -122,28 +122,28 @@ class Levels(Lockstep):
         for taken, condition in outcomes:
             if (guard := t.and_(thread.guard, condition)) == 0:
                 continue
-            pc, contexts = semantics.place_after(step, thread.contexts, taken)
+            hart = semantics.move(settled := replace(step), thread.hart, taken)
             registers = list(thread.registers)
             if op.rd:
                 registers[op.rd] = step.result
-            calls = semantics.calls_after(op, thread.calls)
+            assert isinstance(settled.target, int)
             moved.append(
-                Thread(pc, registers, 0, calls, transient=transient, contexts=contexts, guard=guard)
+                Thread(settled.target, registers, 0, hart, transient=transient, guard=guard)
             )
         return moved
 
     def _show_next(self, op: Op, moved: list[Thread]) -> None:
-        ways = [(one, Step(op, 0, 0, one.pc, contexts=one.contexts)) for one in moved]
+        ways = [(one, Step(op, 0, 0, one.pc, contexts=one.hart.contexts)) for one in moved]
         for atom in op.after:
             self._ask(ways, atom.source, partial(self._seen, atom))
 
     def _meet(self, thread: Thread, moved: list[Thread]) -> None:
         met: dict[object, Thread] = {}
         for one in moved:
-            key = one.pc, one.contexts, one.calls
+            key = one.pc, one.hart
             met[key] = _merged(one, met[key]) if key in met else one
         first, *others = met.values()
-        thread.pc, thread.contexts, thread.calls = first.pc, first.contexts, first.calls
+        thread.pc, thread.hart = first.pc, first.hart
         thread.clock += 1
         thread.ways = (first, *others) if others else ()
         if others:

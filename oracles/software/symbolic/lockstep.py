@@ -60,7 +60,9 @@ class Lockstep(Executor):
         self._given_up: set[int] = set()  # transmitters on which Z3 has timed out
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
-        decides = step.op.is_libra or any(map(t.is_secret, (step.address, step.target, step.traps)))
+        decides = step.op.is_custom or any(
+            map(t.is_secret, (step.address, step.target, step.traps))
+        )
         hidden = [(None, x) for x in self.semantics.hidden_decisions(step)] if decides else []
         for source, value in (*seen, *hidden):
             if t.is_secret(value) and value not in self.path.cleared:

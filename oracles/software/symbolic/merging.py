@@ -11,7 +11,11 @@ That covers every real path, and perhaps more. So it can clear a program, but sh
 from collections.abc import Sequence
 from dataclasses import replace
 
-from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.contracts.clause import (
+    Instead,
+    offering,
+)
+from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.executor import Coverage, Cut, Path, Thread
@@ -44,14 +48,15 @@ class Merging(Lockstep):
     ) -> None:
         super().__init__(semantics, solver, coverage, first_only, focus)
         # Under these clauses a state also has the ages of its stores, and so few are alike.
-        self._may_merge = not self.contract.execution & {Clause.BPAS, Clause.PSF}
+        self._may_merge = not self.contract.execution & offering(Instead.STALE, Instead.FORWARDED)
         self._seen: set[object] = set()
         self._values = 0
         self._unasked: set[Word] = set()  # conditions that were followed both ways
         self._leaves: dict[Term, frozenset[Term]] = {}
 
     def step(self, thread: Thread, op: Op) -> bool:
-        is_plain = not (thread.contexts or thread.blocks or thread.prefixed or self.violations)
+        hart = thread.hart
+        is_plain = not (hart.blocks or hart.prefixed or self.violations)
         if op.effect is Effect.BRANCH and is_plain and self._may_merge:
             registers = thread.registers
             if self._is_on_data(self._pin(op.function(registers[op.rs1], registers[op.rs2]))):
@@ -120,7 +125,7 @@ class Merging(Lockstep):
         path.forks.pop(thread.pc, None)
 
         memory = tuple([(store.address, store.size, store.value) for store in stores])
-        state = thread.pc, thread.calls, *thread.registers, memory, frozenset(path.conditions)
+        state = thread.pc, thread.hart, *thread.registers, memory, frozenset(path.conditions)
         if state in self._seen:
             raise Cut
         self._seen.add(state)

@@ -3,12 +3,15 @@
 It shares the specification and the contract's atoms with the Unicorn model, and nothing else.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from revizor_rtl.contracts.contract import Atom, Clause, Contract, Property, Source
-from revizor_rtl.models.isa.program import sempe
+from revizor_rtl.contracts.clause import (
+    Instead,
+    Point,
+)
+from revizor_rtl.contracts.contract import Atom, Contract, Property, Source
 from revizor_rtl.models.isa.program.encoding import decode
 from revizor_rtl.models.isa.program.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.program.image import Image
@@ -20,8 +23,11 @@ from revizor_rtl.models.isa.program.ir import (
     is_landing_pad,
 )
 from revizor_rtl.models.isa.program.machine import EXECUTE, MAX_CALLS, READ, WRITE
-from revizor_rtl.models.isa.spec import contexts as libra
+from revizor_rtl.models.isa.program.secure_hints import EOSJMP, PREFIX, hint_of
+from revizor_rtl.models.isa.spec import contexts as folding
+from revizor_rtl.models.isa.spec import secure_jumps
 from revizor_rtl.models.isa.spec.expressions import as_function, specialised
+from revizor_rtl.models.isa.spec.hart import Calls, Hart
 from revizor_rtl.models.isa.spec.hints import DECLASSIFY, DECLASSIFY_MASK, UNIMP
 from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
 from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER
@@ -33,14 +39,16 @@ from revizor_rtl.oracles.software.symbolic.placement import Placement
 from revizor_rtl.oracles.software.symbolic.start import Start
 from revizor_rtl.oracles.software.symbolic.terms import MASK, XLEN, Binary, Word
 
-Calls = tuple[int, ...]
-"""The return sites of a path's open calls, the innermost last."""
-
-
 _FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
 _ALL_MEMORY = t.Origin("all memory", secret=True)  # it stands for whatever differs there
 _INDEX = {operation.mnemonic: index for index, operation in enumerate(TABLE)}
 _UNKNOWN = Operation("", "", Format.NONE, 0, 0, Effect.TRAP, detail=2)
+_POINTS = {
+    Effect.BRANCH: Point.BRANCH,
+    Effect.JAL: Point.DIRECT_JUMP,
+    Effect.JALR: Point.INDIRECT_JUMP,
+    Effect.LOAD: Point.LOAD,
+}
 
 
 @dataclass(slots=True)
@@ -68,8 +76,9 @@ class Op:
     declassifies: bool
     leakage_class: int
     hides_outcome: bool  # it is a branch whose way the contract does not show
-    is_libra: bool
-    hint: Instruction | None  # of SeMPE, where it has an effect
+    is_custom: bool
+    hint: Instruction | None  # of a secure jump, where it has an effect
+    point: Point | None  # at which a clause may guess
     is_plain: bool  # all that it does is to write its function to rd
 
 
@@ -86,15 +95,12 @@ class Step:
     taken: Word = 0
     traps: Word = 0
     accesses: Word = 0  # it reaches memory
-    contexts: int = 0  # Libra's, at the target. Like that, they are settled by `place_after`.
+    contexts: int = 0  # at the target. Like that, they are settled by `move`.
+    is_secure: bool = False  # it is a secure jump or one of its hints, and for `secure`
 
 
 class Semantics:
-    """Without `whole_traces`, atoms that are the same for every input on one path are left out.
-
-    Libra's and SeMPE's instructions are unsupported without `extensions`, and Libra's also if the
-    contract speculates.
-    """
+    """Without `whole_traces`, atoms that are the same for every input on one path are left out."""
 
     def __init__(
         self,
@@ -102,7 +108,6 @@ class Semantics:
         contract: Contract,
         whole_traces: bool = False,
         placement: Placement | None = None,
-        extensions: bool = True,
         start: Start | None = None,
     ) -> None:
         self.image = image
@@ -114,8 +119,6 @@ class Semantics:
         self._left_out: tuple[Source, ...] = () if whole_traces else _FIXED_BY_THE_PATH
         if contract.classes and not whole_traces:  # its paths are not one
             self._left_out = (Source.CLASS,)
-        self._extensions = extensions
-        self._folding = extensions and image.machine.libra and not contract.execution
         self._secret_sites = frozenset(image.secret_sites)
         self.content = Content(image.segments)
         self._regions = {
@@ -147,19 +150,14 @@ class Semantics:
         spans = (t.between(address, start, start + size - 1) for start, size in self.image.code)
         return t.fold(t.or_, spans, t.eq(address, self.image.exit))
 
-    def begin(
-        self,
-        op: Op,
-        registers: Sequence[Word],
-        calls: Calls,
-        contexts: int = 0,
-        is_wrong: bool = False,
-    ) -> Step:
-        a, following = registers[op.rs1], op.pc + 4 & MASK
+    def begin(self, op: Op, registers: Sequence[Word], hart: Hart, is_wrong: bool = False) -> Step:
+        a, following, contexts = registers[op.rs1], op.pc + 4 & MASK, hart.contexts
         if contexts:
-            following = libra.advance(op.pc, contexts)[0]
+            following = folding.advance(op.pc, contexts)[0]
         step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
-        if op.effect is Effect.COMPUTE:
+        if hart.prefixed or (op.hint and not contexts):
+            step.is_secure, step.taken = True, op.function(a, step.b) if hart.prefixed else 0
+        elif op.effect is Effect.COMPUTE:
             step.result = op.function(a, step.b) if op.rd else 0
         elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
             self._begin_access(step, is_wrong)
@@ -167,11 +165,9 @@ class Semantics:
             step.traps = 1
         elif op.effect is Effect.LEVEL_BRANCH:
             step.taken = op.function(a, step.b)
-            step.target = t.ite(
-                step.taken, *(self.place_after(step, contexts, n)[0] for n in (1, 0))
-            )
+            step.target = t.ite(step.taken, *(_place(step, contexts, n)[0] for n in (1, 0)))
         elif op.effect is Effect.CONTEXT:
-            step.result = libra.advance(op.pc, contexts)[1] if op.rd else 0
+            step.result = folding.advance(op.pc, contexts)[1] if op.rd else 0
         elif op.effect is not Effect.FENCE:
             step.target = op.pc + op.imm & MASK
             if op.effect is Effect.BRANCH:
@@ -180,32 +176,52 @@ class Semantics:
             elif op.effect is Effect.LEVEL_CALL:
                 step.target += 4 * op.size
             elif op.is_return and self.contract.shadow_stack:
-                step.target = self.caller(calls)
+                step.target = self.caller(hart.calls)
             elif op.effect is Effect.JALR:
                 step.target = t.and_(t.add(a, op.imm), MASK - 1)
             step.result = following if op.rd else 0
             step.traps = t.ne(t.and_(step.target, 3), 0)
         return step
 
-    def place_after(self, step: Step, contexts: int, taken: int) -> libra.Place:
-        """For an indirect jump the target, and for the CSR its operand, must be a constant."""
-        op, pc = step.op, step.op.pc
-        if op.effect is Effect.LEVEL_BRANCH:
-            return libra.enter(pc, contexts, libra.Level.of(op.imm, bool(op.size)), taken)
-        if op.effect is Effect.LEVEL_CALL:
-            return libra.call(pc, contexts, pc + op.imm & MASK, op.size)
-        if op.effect is Effect.BRANCH and taken:
-            return libra.jump(pc, contexts, pc + op.imm & MASK)
-        if op.effect in (Effect.JAL, Effect.JALR):
-            assert isinstance(step.target, int)
-            if op.is_return:
-                return libra.leave(contexts, step.target)
-            return (libra.call if op.is_call else libra.jump)(pc, contexts, step.target)
-        following, contexts = libra.advance(pc, contexts)
-        if op.effect is Effect.CONTEXT:
-            assert isinstance(step.a, int)
-            contexts = libra.restore(contexts, step.a | contexts * op.size)
-        return following, contexts
+    def is_open(self, step: Step, hart: Hart) -> bool:
+        """Whether it may change the hart in a way that depends on its operands."""
+        return bool(hart.contexts) or step.op.is_custom
+
+    def move(self, step: Step, hart: Hart, taken: int) -> Hart:
+        """The hart after an instruction that does not trap. This settles the step's target.
+
+        If the step `is_open`, an indirect jump's target and the CSR's operand must be constants.
+        """
+        op = step.op
+        if self.is_open(step, hart):
+            step.target, step.contexts = _place(step, hart.contexts, taken)
+        elif op.effect is Effect.BRANCH:
+            step.target = op.pc + (op.imm if taken else 4) & MASK
+        calls = hart.calls[:-1] if op.is_return else hart.calls
+        if op.is_call:
+            calls = *calls, folding.advance(op.pc, hart.contexts)[0]
+        checks = self.image.machine.cfi or self.contract.btb_targets == "landing-pads"
+        return Hart(calls, op.expects_pad and checks, step.contexts, hart.blocks)
+
+    def onward(self, op: Op, hart: Hart) -> tuple[int, Hart]:
+        """Where a wrong path goes on, past an instruction that does nothing."""
+        pc, contexts = folding.advance(op.pc, hart.contexts)
+        return pc, Hart(hart.calls, False, contexts, hart.blocks)
+
+    def secure(self, step: Step, hart: Hart, registers: list[Word]) -> secure_jumps.Moved:
+        """Execute a step that `is_secure`. The pipeline drains at each, which ends a wrong path."""
+        op, hart = step.op, hart._replace(needs_pad=False)
+        if op.hint == PREFIX:
+            return secure_jumps.Moved(op.pc + 4, hart._replace(prefixed=True))
+        if op.hint == EOSJMP:
+            return secure_jumps.end_path(hart, registers, op.pc + 4, t.ite)
+        return secure_jumps.jump(hart, registers, op.pc + 4, op.pc + op.imm & MASK, step.taken)
+
+    def shown_before(self, step: Step) -> list[tuple[Source, Word]]:
+        atoms: Sequence[Atom] = step.op.before
+        if step.is_secure and self.contract.both_paths:
+            atoms = [atom for atom in atoms if atom.source is not Source.OUTCOME]
+        return self.observations(step, atoms)
 
     def _begin_access(self, step: Step, is_wrong: bool) -> None:
         op, machine = step.op, self.image.machine
@@ -225,19 +241,6 @@ class Semantics:
     def caller(self, calls: Calls) -> int:
         return calls[-1] if calls else self.image.exit
 
-    def calls_after(self, op: Op, calls: Calls) -> Calls:
-        return (*calls, op.pc + 4) if op.is_call else calls[:-1] if op.is_return else calls
-
-    def needs_pad(self, op: Op) -> bool:
-        """Whether a wrong path ends unless the next instruction is a landing pad."""
-        checks = self.image.machine.cfi or self.contract.btb_targets == "landing-pads"
-        return op.expects_pad and checks
-
-    def guess_needs_pad(self, op: Op, clause: Clause) -> bool:
-        """Likewise after a wrong guess. It goes only to pads, but their labels may not fit."""
-        has_pads = self.contract.btb_targets == "landing-pads"
-        return op.expects_pad and clause is Clause.BTB and has_pads
-
     def lands(self, op: Op, registers: Sequence[Word]) -> Word:
         """Whether a jump that needs a landing pad may go on at this instruction."""
         if not op.label:
@@ -249,26 +252,6 @@ class Semantics:
         if not step.op.is_return:
             return int(step.op.is_call and len(calls) == MAX_CALLS)
         return t.ne(t.and_(t.add(step.a, step.op.imm), MASK - 1), self.caller(calls))
-
-    def jump_guesses(self, op: Op, calls: Calls) -> Iterator[tuple[Clause, int]]:
-        """Where a jump may be mispredicted to, unless it is the return that ends the run."""
-        contract, image = self.contract, self.image
-        if Clause.SLS in contract.execution:
-            yield Clause.SLS, op.pc + 4
-        clause = Clause.RSB if op.is_return else Clause.BTB
-        if op.effect is Effect.JALR and clause in contract.execution:
-            targets: dict[str, Sequence[int]] = {
-                "any": self.code,
-                "address-taken": image.jump_targets,
-                "landing-pads": image.landing_pads if op.expects_pad else self.code,
-                "call-sites": image.return_sites,
-                "caller": [self.caller(calls)],
-            }
-            for target in targets[contract.rsb_targets if op.is_return else contract.btb_targets]:
-                yield clause, target
-
-    def may_mispredict(self, step: Step) -> Word:
-        return t.ne(step.target, self.image.exit) if step.op.is_return else 1
 
     def observations(self, step: Step, atoms: Sequence[Atom]) -> list[tuple[Source, Word]]:
         return [
@@ -310,6 +293,8 @@ class Semantics:
     def hidden_decisions(self, step: Step) -> list[Word]:
         """What shapes the rest of the trace, and is not exposed by this instruction itself."""
         op = step.op
+        if step.is_secure:
+            return []
         if op.effect is Effect.CONTEXT:
             return [step.a]
         if op.is_return and self.contract.shadow_stack:
@@ -320,7 +305,7 @@ class Semantics:
             revealing, decisions = (Source.TARGET, Source.RS1), [step.target]
         elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
             revealing, decisions = (Source.ADDRESS, Source.RS1), [step.traps, step.accesses]
-            if Clause.BPAS in self.contract.execution:
+            if self.contract.offers(Instead.STALE):
                 decisions.append(step.address)  # it decides how many stale values there are
         else:
             return []
@@ -332,19 +317,16 @@ class Semantics:
         return op.mnemonic not in _INDEX and op.word != UNIMP
 
     def _secure_hint(self, pc: int, instruction: Instruction) -> Instruction | None:
-        hint = sempe.hint_of(instruction)
-        if not hint or not (self.image.machine.sempe or self.contract.both_paths):
+        hint = hint_of(instruction)
+        if not hint or not (self.image.machine.isa.has_secure_jumps or self.contract.both_paths):
             return None
         is_branch = decode(self.content.words.get(pc + 4, 0)).op in GROUPS["branch"]
-        return hint if hint == sempe.EOSJMP or is_branch else None
+        return hint if hint == EOSJMP or is_branch else None
 
     def _decode(self, pc: int, word: int) -> Op:
         instruction = decode(word)
         operation = OPERATIONS.get(instruction.op, _UNKNOWN)
-        is_modelled = not operation.is_custom or self._folding or operation.group == "mark"
-        is_known = is_modelled and self.image.machine.isa.has(operation)
-        hint = self._secure_hint(pc, instruction)
-        if not is_known or (hint and not self._extensions):
+        if not self.image.machine.isa.has(operation):
             instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
         mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
         row = self._rows[
@@ -375,10 +357,31 @@ class Semantics:
             declassifies=declassifies,
             leakage_class=next((atom.mask for atom in row if atom.source is Source.CLASS), 0),
             hides_outcome=effect in (Effect.BRANCH, Effect.LEVEL_BRANCH) and not is_shown,
-            is_libra=operation.is_custom,
-            hint=hint if self._extensions else None,
+            is_custom=operation.is_custom,
+            hint=self._secure_hint(pc, instruction),
+            point=Point.RETURN if role_of(instruction) is Role.RETURN else _POINTS.get(effect),
             is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
         )
+
+
+def _place(step: Step, contexts: int, taken: int) -> folding.Place:
+    op, pc = step.op, step.op.pc
+    if op.effect is Effect.LEVEL_BRANCH:
+        return folding.enter(pc, contexts, folding.Level.of(op.imm, bool(op.size)), taken)
+    if op.effect is Effect.LEVEL_CALL:
+        return folding.call(pc, contexts, pc + op.imm & MASK, op.size)
+    if op.effect is Effect.BRANCH and taken:
+        return folding.jump(pc, contexts, pc + op.imm & MASK)
+    if op.effect in (Effect.JAL, Effect.JALR):
+        assert isinstance(step.target, int)
+        if op.is_return:
+            return folding.leave(contexts, step.target)
+        return (folding.call if op.is_call else folding.jump)(pc, contexts, step.target)
+    following, contexts = folding.advance(pc, contexts)
+    if op.effect is Effect.CONTEXT:
+        assert isinstance(step.a, int)
+        contexts = folding.restore(contexts, step.a | contexts * op.size)
+    return following, contexts
 
 
 def function_of(operation: Operation, pc: int, imm: int) -> Binary:
@@ -419,10 +422,9 @@ def _source(step: Step, source: Source) -> Word:
         case Source.CLASS:
             return MASK  # the atom's mask is the class's number
         case Source.SLICE:
-            assert isinstance(step.target, int)
-            return libra.slice_of(step.target, step.contexts)
+            return t.add(step.target, folding.slice_of(0, step.contexts))
         case Source.LEVEL:
-            return step.contexts & libra.SHAPE
+            return step.contexts & folding.SHAPE
         case Source.OPCODE:
             return _INDEX[op.mnemonic]
         case Source.DEPENDENCIES:

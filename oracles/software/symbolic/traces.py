@@ -8,18 +8,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from revizor_rtl.contracts.contract import Clause, Source
-from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.oracles.software.symbolic import terms as t
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+)
+from revizor_rtl.contracts.contract import Source
 from revizor_rtl.oracles.software.symbolic.executor import Coverage, Event, Executor, Path, Thread
+from revizor_rtl.oracles.software.symbolic.guesses import Guess
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted
 from revizor_rtl.oracles.software.symbolic.memory import Store
 from revizor_rtl.oracles.software.symbolic.semantics import Semantics, Step, extend
 from revizor_rtl.oracles.software.symbolic.solver import Solver
 from revizor_rtl.oracles.software.symbolic.terms import Word
-
-_Guess = tuple[Clause, int, Word]
-"""Where to go on, and what the instruction's destination gets."""
 
 _Lanes = Sequence[Sequence[Store]]
 """For each byte of a load, stores to it, the youngest first."""
@@ -54,22 +54,20 @@ class Traces(Executor):
         op, clock, contract = step.op, thread.clock + 1, self.contract
         if clock >= thread.deadline:
             return
-        guesses = iter([(Clause.FAULT, op.pc + 4, 0)]) if traps else self._guesses(thread, step)
+        guesses = self._guesses(thread, step, traps)
         if thread.depth >= contract.nesting:
             if next(guesses, None):
                 self.coverage.bounds[f"a path has at most {contract.nesting} wrong guesses"] = None
             return
-        calls = thread.calls if traps else self.semantics.calls_after(op, thread.calls)
         deadline = thread.deadline if thread.depth else clock + contract.window
-        for clause, pc, result in guesses:
+        for guess, result in guesses:
             registers = list(thread.registers)
             if op.rd:
                 registers[op.rd] = result
             if not thread.depth:
-                self._clause = clause
-            wrong = replace(thread, pc=pc, registers=registers, clock=clock, calls=calls)
+                self._clause = guess.clause
+            wrong = replace(thread, pc=guess.pc, registers=registers, clock=clock, hart=guess.hart)
             wrong.depth, wrong.deadline = thread.depth + 1, deadline
-            wrong.needs_pad = self.semantics.guess_needs_pad(op, clause)
             self._follow_wrong(wrong)
 
     def _follow_wrong(self, thread: Thread) -> None:
@@ -82,27 +80,25 @@ class Traces(Executor):
             op = self.semantics.fetch(thread.pc)
             if op is None:
                 return
-            if thread.needs_pad and not self.decide(self.semantics.lands(op, thread.registers)):
+            if thread.hart.needs_pad and not self.decide(
+                self.semantics.lands(op, thread.registers)
+            ):
                 return
             if not self.step(thread, op):
                 return
         coverage.bounds[f"a wrong path is at most {self.contract.window} instructions long"] = None
 
-    def _guesses(self, thread: Thread, step: Step) -> Iterator[_Guess]:
-        op, clauses = step.op, self.contract.execution
-        if op.effect is Effect.BRANCH and Clause.COND in clauses:
-            yield Clause.COND, op.pc + (4 if step.taken or op.imm & 3 else op.imm) & t.MASK, 0
-        elif op.effect is Effect.JAL or op.effect is Effect.JALR:
-            if self.semantics.may_mispredict(step):
-                for clause, pc in self.semantics.jump_guesses(op, thread.calls):
-                    yield clause, pc, step.result
-        elif op.effect is Effect.LOAD and step.accesses:
-            if Clause.BPAS in clauses:
-                for value in self._stale(thread, step):
-                    yield Clause.BPAS, op.pc + 4, extend(op, value)
-            if Clause.PSF in clauses:
-                for store, _ in self.forwarders(thread.transient, thread.clock + 1):
-                    yield Clause.PSF, op.pc + 4, extend(op, store.data)
+    def _guesses(self, thread: Thread, step: Step, traps: bool) -> Iterator[tuple[Guess, Word]]:
+        """Each with the instruction's result. The path has settled their conditions."""
+        listing = self.guesses.after_trap if traps else self.guesses.after
+        for guess in listing(replace(step, traps=0), thread.hart):
+            if guess.result is not None:
+                yield guess, guess.result
+            elif guess.clause.instead is Instead.STALE:
+                yield from ((guess, extend(step.op, x)) for x in self._stale(thread, step))
+            else:
+                stores = self.forwarders(thread.transient, thread.clock + 1)
+                yield from ((guess, extend(step.op, store.data)) for store, _ in stores)
 
     def _stale(self, thread: Thread, step: Step) -> Iterator[Word]:
         size = step.op.size

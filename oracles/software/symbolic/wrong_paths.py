@@ -12,19 +12,29 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import Clause, Source
+from revizor_rtl.contracts.clause import (
+    Clause,
+    Instead,
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.emulator.directives import Directive
+from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.executor import Executor, Thread
+from revizor_rtl.oracles.software.symbolic.guesses import Guess
 from revizor_rtl.oracles.software.symbolic.memory import NEVER, Access, Store, Transient
-from revizor_rtl.oracles.software.symbolic.semantics import Calls, Op, Step, extend
+from revizor_rtl.oracles.software.symbolic.semantics import Op, Step, extend
 from revizor_rtl.oracles.software.symbolic.terms import Origin, Term, Word
 
 Evaluate = Callable[[Word], int]
+_Sources = Callable[[Evaluate], tuple[int, ...]] | None  # of a directive that chooses among stores
 _MAX_CASES = 16  # alternatives of an address that are loaded from one by one
 _FEW_TARGETS = 4
+_NOWHERE = 0xFFFF_FFFC  # it stands for every target outside the code
+_STEERING = (Effect.BRANCH, Effect.LEVEL_BRANCH, Effect.JALR, Effect.CONTEXT)
 _FIRST_STRETCH = 16  # instructions. Each later stretch is as long as all before it.
 _ALWAYS_FOLLOWED = 32  # instructions, whatever they cost
 
@@ -33,7 +43,7 @@ _ALWAYS_FOLLOWED = 32  # instructions, whatever they cost
 class _Guessed:
     before: "History"
     directive: Directive
-    sources: Callable[[Evaluate], tuple[int, ...]] | None = None  # for bpas
+    sources: _Sources = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +73,7 @@ class Focus(NamedTuple):
     """The wrong paths that a search keeps to, by their first guess and by what they cost."""
 
     clocks: range = range(NEVER)
-    clauses: frozenset[Clause] = frozenset(Clause)
+    clauses: frozenset[Clause] = frozenset(all_clauses())
     effort: int = NEVER  # merges, and stores in them, after one first guess
 
 
@@ -89,9 +99,8 @@ class _Strand:
 
     pc: int
     registers: list[Word]
-    calls: Calls
+    hart: Hart
     transient: Transient = field(default_factory=dict)
-    needs_pad: bool = False
     guard: Word = 1
     depth: int = 0  # the fewest guesses on any of them
     guesses: Word = 0
@@ -115,9 +124,11 @@ class WrongPaths:
         if thread.clock not in self._focus.clocks:
             return
         op, self._clock = step.op, thread.clock + 1
-        origin = _Strand(op.pc, thread.registers, thread.calls if self._tracks_calls else ())
+        # A wrong path ends before it can change a secure jump's block.
+        origin = _Strand(op.pc, thread.registers, thread.hart._replace(blocks=()))
         if traps:
-            guesses = [self._guess(origin, op, Clause.FAULT, op.pc + 4, 0, 1)]
+            trapping = self._executor.guesses.after_trap(step, origin.hart)
+            guesses = [self._guess(origin, op, guess) for guess in trapping]
         else:
             guesses = list(self._guesses(origin, step))
         by_clause: dict[Clause, list[_Strand]] = {}
@@ -157,10 +168,10 @@ class WrongPaths:
     def _step(self, strand: _Strand, window_left: bool) -> list[_Strand]:
         semantics = self._semantics
         op = semantics.ops.get(strand.pc) or semantics.fetch(strand.pc)
-        if op is None or (strand.needs_pad and not self._lands(strand, op)):
+        if op is None or (strand.hart.needs_pad and not self._lands(strand, op)):
             return []
-        strand.needs_pad, registers = False, strand.registers
-        if op.is_plain:
+        registers = strand.registers
+        if op.is_plain and not strand.hart.contexts:
             second = registers[op.rs2] if op.second is None else op.second
             result = op.function(first := registers[op.rs1], second)
             # A clamp keeps sp in its stack, which the ranges of its operands do not show.
@@ -169,10 +180,10 @@ class WrongPaths:
             strand.pc += 4
             return [strand]
 
-        step = semantics.begin(op, registers, strand.calls, is_wrong=True)
-        self._oblige(strand, op, semantics.observations(step, op.before), 1)
+        step = semantics.begin(op, registers, strand.hart, is_wrong=True)
+        self._oblige(strand, op, semantics.shown_before(step), 1)
         self._oblige(strand, op, [(None, value) for value in semantics.hidden_decisions(step)], 1)
-        if op.effect is Effect.FENCE or op.hint:
+        if op.effect is Effect.FENCE or step.is_secure:
             return []
         if op.effect is Effect.TRAP:
             self._executor.check_support(op)
@@ -180,8 +191,39 @@ class WrongPaths:
             step.result = t.ite(step.accesses, extend(op, self._load(strand, step)), 0)
         if op.after:
             self._oblige(strand, op, semantics.observations(step, op.after), t.not_(step.traps))
+        if not semantics.is_open(step, strand.hart) or op.effect not in _STEERING:
+            return self._finish(strand, step, window_left)
 
-        wrong = []
+        found = [self._skipping(strand, op, step.traps)] if step.traps != 0 else []
+        for condition, settled in self._settled(step):
+            guard = t.and_(strand.guard, t.and_(condition, t.not_(step.traps)))
+            if guard != 0:
+                one = replace(strand, registers=list(registers), guard=guard)
+                found += self._finish(one, replace(settled, traps=0), window_left)
+        return found
+
+    def _settled(self, step: Step) -> Iterator[tuple[Word, Step]]:
+        """The cases of an open step, in each of which it changes the hart in one way."""
+        if step.op.effect is Effect.JALR:
+            rest: Word = 1
+            for target in dict.fromkeys([*self._targets(step.target), self._executor.image.exit]):
+                yield t.eq(step.target, target), replace(step, target=target)
+                rest = t.and_(rest, t.ne(step.target, target))
+            yield rest, replace(step, target=_NOWHERE)
+        elif step.op.effect is Effect.CONTEXT:
+            for condition, value in t.cases(step.a, _MAX_CASES):
+                if isinstance(value, int):
+                    yield condition, replace(step, a=value)
+                else:
+                    where = self._executor.image.locate(step.op.pc)
+                    problem = f"a wrong path can write any context at {where}"
+                    self._executor.coverage.undecided[problem] = None
+        else:
+            for taken in (1, 0):
+                yield t.eq(step.taken, taken), replace(step, taken=taken)
+
+    def _finish(self, strand: _Strand, step: Step, window_left: bool) -> list[_Strand]:
+        op, wrong = step.op, []
         if window_left and op.effect is not Effect.COMPUTE and step.traps != 1:
             if strand.depth < self._contract.nesting:
                 wrong = list(self._guesses(strand, step))
@@ -194,14 +236,16 @@ class WrongPaths:
         lands = self._semantics.lands(op, strand.registers)
         self._oblige(strand, op, [(None, lands)], 1)
         strand.guard = t.and_(strand.guard, lands)
+        strand.hart = strand.hart._replace(needs_pad=False)
         return strand.guard != 0
 
     def _could_guess(self, strand: _Strand, step: Step) -> bool:
-        op, clauses = step.op, self._contract.execution
-        if op.effect is Effect.LOAD:
-            stores = self._executor.forwarders(strand.transient, self._clock)
-            return Clause.BPAS in clauses or (Clause.PSF in clauses and bool(stores))
-        return any(guess.guard != 0 for guess in self._guesses(strand, step))
+        stores = self._executor.forwarders(strand.transient, self._clock)
+        return any(
+            t.and_(strand.guard, guess.condition) != 0
+            for guess in self._executor.guesses.after(step, strand.hart)
+            if stores or guess.clause.instead is not Instead.FORWARDED
+        )
 
     def _oblige(
         self, strand: _Strand, op: Op, seen: Sequence[tuple[Source | None, Word]], condition: Word
@@ -224,7 +268,8 @@ class WrongPaths:
         if op.effect is Effect.STORE and step.accesses != 0:
             store = Store(self._clock, op.pc, step.address, op.size, step.b)
             strand.transient = {**strand.transient, store: step.accesses}
-        if op.effect not in (Effect.BRANCH, Effect.JAL, Effect.JALR):
+        is_open = self._semantics.is_open(step, strand.hart)
+        if not is_open and op.effect not in (Effect.BRANCH, Effect.JAL, Effect.JALR):
             strand.pc += 4
             if op.rd:
                 strand.registers[op.rd] = step.result
@@ -232,11 +277,16 @@ class WrongPaths:
             return
 
         if step.traps != 0:
-            yield self._move(strand, op, op.pc + 4, 0, step.traps)
-        for target in self._targets(step.target):
-            moved = self._move(strand, op, target, step.result, t.eq(step.target, target))
-            moved.calls, moved.needs_pad = self._calls(strand, op), self._semantics.needs_pad(op)
-            yield moved
+            yield self._skipping(strand, op, step.traps)
+        # An open step has been settled. Any other leaves the same hart wherever it goes.
+        hart = self._semantics.move(settled := replace(step), strand.hart, step.taken == 1)
+        target, goes = (settled.target, t.not_(step.traps)) if is_open else (step.target, 1)
+        for pc in self._targets(target):
+            condition = t.and_(goes, t.eq(target, pc))
+            yield self._move(strand, op, pc, hart, step.result, condition)
+
+    def _skipping(self, strand: _Strand, op: Op, traps: Word) -> _Strand:
+        return self._move(strand, op, *self._semantics.onward(op, strand.hart), 0, traps)
 
     def _targets(self, target: Word) -> list[int]:
         """Outside the code there is only padding, which exposes nothing but where it is."""
@@ -265,56 +315,40 @@ class WrongPaths:
             question.append(t.ne(target, listed[-1]))
         return code
 
-    def _calls(self, strand: _Strand, op: Op) -> Calls:
-        return self._semantics.calls_after(op, strand.calls) if self._tracks_calls else ()
-
-    def _move(self, strand: _Strand, op: Op, pc: int, result: Word, condition: Word) -> _Strand:
+    def _move(
+        self, strand: _Strand, op: Op, pc: int, hart: Hart, result: Word, condition: Word
+    ) -> _Strand:
         registers = list(strand.registers)
         if op.rd:
             registers[op.rd] = result
-        guard = t.and_(strand.guard, condition)
-        rest = strand.depth, strand.guesses, strand.history
-        return _Strand(pc, registers, strand.calls, strand.transient, False, guard, *rest)
+        if hart.calls and not self._tracks_calls:  # so that more strands merge
+            hart = hart._replace(calls=())
+        rest = t.and_(strand.guard, condition), strand.depth, strand.guesses, strand.history
+        return _Strand(pc, registers, hart, strand.transient, *rest)
 
-    def _guess(
-        self, strand: _Strand, op: Op, clause: Clause, pc: int, result: Word, condition: Word
-    ) -> _Strand:
-        wrong = self._move(strand, op, pc, result, condition)
+    def _guess(self, strand: _Strand, op: Op, guess: Guess, sources: _Sources = None) -> _Strand:
+        wrong = self._move(strand, op, guess.pc, guess.hart, guess.result or 0, guess.condition)
         wrong.depth, wrong.guesses = strand.depth + 1, t.add(strand.guesses, 1)
-        wrong.history = _Guessed(strand.history, Directive(clause, self._clock, op.pc, pc))
+        directive = Directive(guess.clause, self._clock, op.pc, guess.pc, (guess.value, 0, 0, 0))
+        wrong.history = _Guessed(strand.history, directive, sources)
         return wrong
 
     def _guesses(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
-        op, clauses = step.op, self._contract.execution
-        executes = t.not_(step.traps)
-        if op.effect is Effect.BRANCH and Clause.COND in clauses:
-            target = op.pc + (4 if op.imm & 3 else op.imm) & t.MASK
-            taken = 1 if op.imm == 4 else step.taken
-            for pc, condition in ((op.pc + 4, taken), (target, t.not_(taken))):
-                if condition != 0:
-                    yield self._guess(strand, op, Clause.COND, pc, 0, t.and_(executes, condition))
-        elif op.effect is Effect.JAL or op.effect is Effect.JALR:
-            condition = t.and_(executes, self._semantics.may_mispredict(step))
-            for clause, pc in self._semantics.jump_guesses(op, strand.calls):
-                wrong = self._guess(strand, op, clause, pc, step.result, condition)
-                wrong.calls = self._calls(strand, op)
-                wrong.needs_pad = self._semantics.guess_needs_pad(op, clause)
-                yield wrong
-        elif op.effect is Effect.LOAD and step.accesses != 0:
-            if Clause.BPAS in clauses:
-                yield from self._stale(strand, step)
-            if Clause.PSF in clauses:
-                yield from self._forwarded(strand, step)
+        for guess in self._executor.guesses.after(step, strand.hart):
+            if guess.result is not None:
+                yield self._guess(strand, step.op, guess)
+            elif guess.clause.instead is Instead.STALE:
+                yield from self._stale(strand, step, guess)
+            else:
+                yield from self._forwarded(strand, step.op, guess)
 
-    def _forwarded(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
-        op = step.op
+    def _forwarded(self, strand: _Strand, op: Op, guess: Guess) -> Iterator[_Strand]:
         for store, present in self._executor.forwarders(strand.transient, self._clock):
-            value, condition = extend(op, store.data), t.and_(step.accesses, present)
-            wrong = self._guess(strand, op, Clause.PSF, op.pc + 4, value, condition)
-            wrong.history = _with_sources(wrong.history, partial(_forwarder, store))
-            yield wrong
+            value, condition = extend(op, store.data), t.and_(guess.condition, present)
+            one = guess._replace(result=value, condition=condition)
+            yield self._guess(strand, op, one, partial(_forwarder, store))
 
-    def _stale(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
+    def _stale(self, strand: _Strand, step: Step, guess: Guess) -> Iterator[_Strand]:
         """All of a load's stale values are one term, over a choice for each store."""
         op, bytewise = step.op, self._contract.forwarding == "since-fence"
         choices: dict[tuple[Store, int], Word] = {}
@@ -334,9 +368,8 @@ class WrongPaths:
                 is_stale = t.or_(is_stale, youngest)
             if (is_stale := t.and_(t.and_(condition, step.accesses), is_stale)) != 0:
                 value = extend(op, access.value(bypass, bytewise))
-                wrong = self._guess(strand, op, Clause.BPAS, op.pc + 4, value, is_stale)
-                wrong.history = _with_sources(wrong.history, partial(_bypassed, access, bypass))
-                yield wrong
+                one = guess._replace(result=value, condition=is_stale)
+                yield self._guess(strand, op, one, partial(_bypassed, access, bypass))
 
     def _choice(self) -> Word:
         return t.variable(Origin(f"choice {next(self._numbers)}"), 0, 1)
@@ -346,7 +379,7 @@ class WrongPaths:
         for strand in strands:
             # Those with one guess stay apart, since most leaks need no more and are then plain.
             depth = strand.depth if self._counts_depth else min(strand.depth, 2)
-            key = strand.pc, strand.calls, strand.needs_pad, depth
+            key = strand.pc, strand.hart, depth
             met[key] = self._merge(strand, met[key]) if key in met else strand
         return list(met.values())
 
@@ -376,10 +409,6 @@ def _is_masked(target: Term) -> bool:
     """Whether something has been or-ed into it, as speculative load hardening does."""
     value = target.args[0] if target.op == "and" else target
     return value.op == "or" and bool(t.bounds(value.args[0])[2] & t.bounds(value.args[1])[2])
-
-
-def _with_sources(history: History, sources: Callable[[Evaluate], tuple[int, ...]]) -> History:
-    return replace(history, sources=sources) if isinstance(history, _Guessed) else history
 
 
 def _forwarder(store: Store, _: Evaluate) -> tuple[int, ...]:

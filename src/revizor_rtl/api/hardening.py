@@ -32,9 +32,9 @@ from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import parse_policy
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.isa.program.sempe import hint_of
+from revizor_rtl.models.isa.program.secure_hints import hint_of
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.models.isa.spec.table import LIBRA
+from revizor_rtl.models.isa.spec.table import CUSTOM, Isa
 from revizor_rtl.models.isa.toolchain.compiler import OBJECT_FLAGS, STATIC_FLAGS
 from revizor_rtl.models.isa.toolchain.unit.loading import load_unit
 from revizor_rtl.models.isa.toolchain.unit.movable import check_movable
@@ -57,7 +57,7 @@ for _option in (
 ):
     _REGION_FLAGS += ["-mllvm", _option]
 _RESERVED = (31, 30, 29, 28, 7, 27, 26, 25, 24, 23)
-_FOLDED = frozenset(operation.mnemonic for operation in LIBRA) - {"mark"}
+_FOLDED = frozenset(operation.mnemonic for operation in CUSTOM) - {"mark"}
 _MAX_STEPS = 20_000_000
 _WAYS_SECONDS = 10.0
 _TARGETS_BOUND = "each indirect call works only for the targets that it has under this policy"
@@ -220,8 +220,8 @@ def _validate(
     for pc in sorted(checked.coverage.false_traps) if checked else ():
         problem = "could fault on the path that is not chosen"
         raise refusal(without_stubs(after).instruction_at(pc), problem, _BOTH_WAYS_HINT)
-    for sempe in {False, contract.both_paths}:  # secure jumps must also run on any other core
-        image = replace(after, machine=Machine(sempe=sempe, cfi=contract.needs_policy))
+    for isa in (Isa(), *[Isa().with_secure_jumps()] * contract.both_paths):  # any core runs them
+        image = replace(after, machine=Machine(isa=isa, cfi=contract.needs_policy))
         registers = members(outputs & ~2)
         if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS, added):
             hint = _LAYOUT_HINT if contract.execution else _BOTH_WAYS_HINT

@@ -25,11 +25,12 @@ from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import parse_assignments, parse_policy
+from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 
-_ISA = Machine(sempe=True)
+_ISA = Machine(isa=Isa().with_secure_jumps())
 _SMALLER_BOUNDS = ((250, 2), (32, 2), (32, 1))  # windows and nestings
 
 

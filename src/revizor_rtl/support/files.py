@@ -1,13 +1,16 @@
 """Reading the files that users write, however they were saved."""
 
-import codecs
 import os
 from pathlib import Path
+
+from bs4.dammit import UnicodeDammit
 
 from revizor_rtl.support.errors import UsageError
 
 MAX_DOCUMENT_BYTES = 1 << 20
 MAX_PROGRAM_BYTES = 16 << 20
+# Without a byte-order mark, the first that fits. The last fits anything, so nothing is guessed.
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
 def member(folder: Path, name: str) -> Path:
@@ -35,14 +38,7 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 def decode(content: bytes, path: Path) -> str:
     """Return the text with plain line ends and no byte-order mark."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        content = content.removeprefix(codecs.BOM_UTF8)
-        try:
-            text = content.decode()
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", errors="replace")
+    text = UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
     if "\0" in text:
         raise UsageError(f"{path}: this is not a text file", "Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")

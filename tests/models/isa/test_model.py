@@ -5,7 +5,10 @@ from dataclasses import replace
 import pytest
 from helpers import loaded_model, values, write
 
-from revizor_rtl.contracts.contract import SEQUENTIAL, Clause, Source
+from revizor_rtl.contracts.clause import (
+    all_clauses,
+)
+from revizor_rtl.contracts.contract import SEQUENTIAL, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.emulator.model import Status, randomise
 from revizor_rtl.models.isa.program.native import NO_TRAP
@@ -16,13 +19,13 @@ from revizor_rtl.oracles.hardware.equivalence import Relation, compare
 TRANSMIT = "add t1, a0, gp\nlw t1, 0(t1)\n"
 # Each exposes a0 on the wrong path of one clause, and on no other.
 GADGETS = {
-    Clause.COND: f"beqz zero, 1f\n{TRANSMIT}1:",
-    Clause.BPAS: f"sw a0, 0(gp)\nli a0, 0\nfence\nsw zero, 0(gp)\nlw a0, 0(gp)\n{TRANSMIT}",
-    Clause.PSF: f"sw a0, 64(gp)\nlw a0, 0(gp)\n{TRANSMIT}",
-    Clause.BTB: f"la t2, 1f\njr t2\nfence\n{TRANSMIT}1:",
-    Clause.RSB: f"mv s0, ra\ncall f\nmv ra, s0\nret\nf: ret\nfence\n{TRANSMIT}ret",
-    Clause.SLS: f"j 1f\n{TRANSMIT}1:",
-    Clause.FAULT: f"lw t0, 1(gp)\n{TRANSMIT}",
+    "cond": f"beqz zero, 1f\n{TRANSMIT}1:",
+    "bpas": f"sw a0, 0(gp)\nli a0, 0\nfence\nsw zero, 0(gp)\nlw a0, 0(gp)\n{TRANSMIT}",
+    "psf": f"sw a0, 64(gp)\nlw a0, 0(gp)\n{TRANSMIT}",
+    "btb": f"la t2, 1f\njr t2\nfence\n{TRANSMIT}1:",
+    "rsb": f"mv s0, ra\ncall f\nmv ra, s0\nret\nf: ret\nfence\n{TRANSMIT}ret",
+    "sls": f"j 1f\n{TRANSMIT}1:",
+    "fault": f"lw t0, 1(gp)\n{TRANSMIT}",
 }
 
 
@@ -99,14 +102,16 @@ def test_atoms_that_do_not_expose_the_path(other, exposed_by):
     assert exposed == exposed_by
 
 
-@pytest.mark.parametrize("clause", Clause)
+@pytest.mark.parametrize("clause", all_clauses())
 def test_each_execution_clause_opens_its_own_gadget_only(clause):
     assert not leaks_a0("ct-seq", GADGETS[clause])
-    opening = [c for c in Clause if leaks_a0(f"ct-{c}", GADGETS[clause], window=32, nesting=1)]
+    opening = [
+        c for c in all_clauses() if leaks_a0(f"ct-{c}", GADGETS[clause], window=32, nesting=1)
+    ]
     assert opening == [clause]
 
 
-@pytest.mark.parametrize("clause", Clause)
+@pytest.mark.parametrize("clause", all_clauses())
 def test_wrong_paths_leave_no_result_behind(clause):
     model, image = loaded_model(GADGETS[clause].replace(TRANSMIT, "li a5, 7\nsw a5, 8(gp)\n"))
     packed = [image.pack_input(values(a0=4))]
@@ -167,13 +172,13 @@ def test_the_final_return_never_mispredicts():
 
 
 def test_jump_targets_can_be_narrowed():
-    assert not leaks_a0("ct-btb", GADGETS[Clause.BTB], btb_targets="address-taken")
+    assert not leaks_a0("ct-btb", GADGETS["btb"], btb_targets="address-taken")
     assert leaks_a0(
         "ct-btb", f"la t2, 1f\nla t3, 2f\njr t2\n2: {TRANSMIT}1:", btb_targets="address-taken"
     )
     elsewhere = f"mv s0, ra\ncall f\n{TRANSMIT}1: mv ra, s0\nret\nf: la ra, 1b\nret"
     for targets in ("caller", "call-sites"):
-        assert not leaks_a0("ct-rsb", GADGETS[Clause.RSB], rsb_targets=targets)
+        assert not leaks_a0("ct-rsb", GADGETS["rsb"], rsb_targets=targets)
         assert leaks_a0("ct-rsb", elsewhere, rsb_targets=targets)
 
 

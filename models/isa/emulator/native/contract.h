@@ -7,7 +7,7 @@
 
 namespace rvz {
 
-// These follow the order of their namesakes in contracts/contract.py.
+// These follow the order of their namesakes in contracts/contract.py and clause.py.
 enum class Source : u32 {
   kPc,
   kTarget,
@@ -27,7 +27,25 @@ enum class Property : u32 { kValue, kZero, kSign, kAlignment, kBitLength, kWeigh
 enum class BtbTargets : u32 { kAny, kAddressTaken, kLandingPads };
 enum class Forwarding : u32 { kWindow, kSinceFence, kWriteBuffer };
 enum class RsbTargets : u32 { kAny, kCallSites, kCaller };
-enum Clause : u32 { kCond, kBpas, kBtb, kRsb, kPsf, kSls, kFault };
+enum class Point : u32 { kBranch, kDirectJump, kIndirectJump, kReturn, kLoad, kTrap };
+enum class Instead : u32 {
+  kOtherWay,
+  kStale,
+  kForwarded,
+  kValues,
+  kNext,
+  kJumpTargets,
+  kReturnTargets
+};
+
+// An execution clause. One that guesses values has a rule for each.
+struct Rule {
+  u32 clause, points;
+  Instead instead;
+  u32 value;
+
+  bool applies(Point point) const { return points >> static_cast<u32>(point) & 1; }
+};
 
 struct Atom {
   Source source;
@@ -60,17 +78,18 @@ struct Atom {
 };
 
 struct Contract {
-  u32 clauses = 0, window = 0, nesting = 0;
+  u32 window = 0, nesting = 0;
   BtbTargets btb_targets = BtbTargets::kAny;
   RsbTargets rsb_targets = RsbTargets::kAny;
   Forwarding forwarding = Forwarding::kWindow;
   bool shadow_stack = false, both_paths = false;
+  bool reads_stores = false;  // a load may get what an earlier store wrote or overwrote
+  std::vector<Rule> rules;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by role, and then by Instruction::index
 
   Contract() = default;
   explicit Contract(Reader in) {
-    clauses = in.word();
     window = in.word();
     nesting = in.word();
     btb_targets = BtbTargets{in.word()};
@@ -78,6 +97,10 @@ struct Contract {
     shadow_stack = in.word();
     forwarding = Forwarding{in.word()};
     both_paths = in.word();
+    rules = in.list<Rule>();
+    for (const Rule& rule : rules) {
+      reads_stores |= rule.instead == Instead::kStale || rule.instead == Instead::kForwarded;
+    }
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());
   }
@@ -87,7 +110,6 @@ struct Contract {
   }
 
   bool stores_age() const { return forwarding == Forwarding::kWindow; }
-  bool has(Clause clause) const { return clauses >> clause & 1; }
 };
 
 }  // namespace rvz

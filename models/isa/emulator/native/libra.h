@@ -1,4 +1,4 @@
-// Libra's contexts, packed as libra.py describes, and how instructions move through them.
+// Libra's contexts, packed as contexts.py describes, and how instructions move through them.
 #pragma once
 
 #include "image.h"

@@ -295,7 +295,7 @@ bool Model::begin_access() {
 void Model::record_store() {
   const u32 address = step_.address.bits, size = step_.instruction.detail;
   memory_.will_write(address, size);
-  if (!frames_.empty() || contract_.has(kBpas) || contract_.has(kPsf)) {
+  if (!frames_.empty() || contract_.reads_stores) {
     if (frames_.empty() && contract_.stores_age() &&
         stores_.size() > 2 * size_t{contract_.window}) {
       stores_.erase(stores_.begin(), stores_.end() - contract_.window);
@@ -337,21 +337,9 @@ void Model::finish(u32 result, u32 next_pc) {
     track_calls();
   state_.needs_pad = instruction.expects_pad() &&
                      (image_.cfi || contract_.btb_targets == BtbTargets::kLandingPads);
-  if (contract_.clauses == 0 || (last_ && !due())) return;
+  if (contract_.rules.empty() || (last_ && !due())) return;
   const size_t first_guess = guesses_.size();
-  if (loaded && contract_.has(kBpas)) {
-    Stale stale;
-    for (u32 i = 0; i < instruction.detail; ++i) {
-      stale.bytes[i] = {loaded[i], taint_.of_byte(step_.address.bits + i)};
-    }
-    if (contract_.forwarding == Forwarding::kSinceFence) {
-      guess_stale_bytes(0, stale);
-    } else {
-      guess_stale(stores_.size(), (1u << instruction.detail) - 1, stale);
-    }
-  }
-  if (loaded && contract_.has(kPsf)) guess_forwarded();
-  guess_control();
+  if (const auto point = loaded ? Point::kLoad : point_of_step()) guess(*point);
   speculate(first_guess, false);
 }
 
@@ -367,8 +355,8 @@ void Model::trap(u32 cause) {
   }
   result_.outcome.trap = cause;
   result_.outcome.trap_pc = step_.pc;
-  if (!contract_.has(kFault) || (last_ && !due())) return end(Status::kEnded);
-  guesses_.push_back({kFault, step_.following.pc, {}, {}, step_.following.contexts});
+  if (!last_ || due()) guess(Point::kTrap);
+  if (guesses_.empty()) return end(Status::kEnded);
   speculate(0, true);
 }
 

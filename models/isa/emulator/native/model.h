@@ -23,7 +23,7 @@ enum Cause : u32 {
   kSoftwareCheck = 18,
 };
 
-constexpr size_t kMaxBlocks = 30;  // as MAX_DEPTH in sempe.py
+constexpr size_t kMaxBlocks = 30;  // as MAX_DEPTH in secure_jumps.py
 constexpr u32 kMaxCalls = 255;     // as MAX_CALLS in machine.py
 
 struct ModelResult {
@@ -113,7 +113,7 @@ class Model {
 
   // One way to be wrong about an instruction: where to go on, and what its destination gets.
   struct Guess {
-    Clause clause;
+    const Rule* rule;
     u32 pc;
     Value result;
     std::array<u32, 4> sources = {};
@@ -170,7 +170,9 @@ class Model {
   void secure_jump();
   void end_path();
 
-  void guess_control();
+  std::optional<Point> point_of_step() const;
+  void guess(Point point);
+  void guess_targets(Value link);
   const std::vector<u32>& landing_pads();
   bool lands(const Instruction& instruction);
   u32 caller() const;
@@ -199,6 +201,7 @@ class Model {
   Step step_;
   std::vector<Frame> frames_;
   std::vector<Guess> guesses_;
+  const Rule* rule_ = nullptr;  // whose guesses are being listed
   std::vector<Store> stores_;
   std::vector<Call> calls_;
   std::vector<Block> blocks_;

@@ -7,41 +7,74 @@ namespace rvz {
 
 constexpr u64 kMaxGuesses = 1 << 22;
 
-void Model::guess_control() {
+std::optional<Point> Model::point_of_step() const {
   const Instruction& instruction = step_.instruction;
-  const Value link = state_.registers[instruction.rd];
-  const u32 pc = step_.pc;
+  if (instruction.effect == Effect::kBranch) return Point::kBranch;
+  if (instruction.effect == Effect::kJal) return Point::kDirectJump;
+  if (instruction.effect != Effect::kJalr) return {};
+  if (!instruction.is_return()) return Point::kIndirectJump;
+  if (step_.target.bits == image_.exit) return {};  // it never mispredicts
+  return Point::kReturn;
+}
 
-  if (instruction.effect == Effect::kBranch && contract_.has(kCond)) {
-    const bool falls = step_.taken || instruction.imm & 3;
-    const Place other = falls ? step_.following : step_.here.jump(pc + instruction.imm);
-    guesses_.push_back({kCond, other.pc, {}, {}, other.contexts});
+// Lists what each of the contract's clauses may do instead, at the present instruction.
+void Model::guess(Point point) {
+  const Instruction& instruction = step_.instruction;
+  const Value link = point == Point::kTrap ? Value{} : state_.registers[instruction.rd];
+  for (const Rule& rule : contract_.rules) {
+    if (!rule.applies(point)) continue;
+    rule_ = &rule;
+    switch (rule.instead) {
+      case Instead::kOtherWay:
+      case Instead::kNext: {
+        const bool falls = rule.instead == Instead::kNext || step_.taken || instruction.imm & 3;
+        const Place other = falls ? step_.following : step_.here.jump(step_.pc + instruction.imm);
+        guesses_.push_back({rule_, other.pc, link, {}, other.contexts});
+        break;
+      }
+      case Instead::kStale: {
+        Stale stale;
+        for (u32 i = 0, at = step_.address.bits; i < instruction.detail; ++i) {
+          stale.bytes[i] = {*memory_.at(at + i), taint_.of_byte(at + i)};
+        }
+        if (contract_.forwarding == Forwarding::kSinceFence) {
+          guess_stale_bytes(0, stale);
+        } else {
+          guess_stale(stores_.size(), (1u << instruction.detail) - 1, stale);
+        }
+        break;
+      }
+      case Instead::kForwarded:
+        guess_forwarded();
+        break;
+      case Instead::kValues:
+        guesses_.push_back({rule_, step_.following.pc, {rule.value}, {rule.value}});
+        break;
+      case Instead::kJumpTargets:
+      case Instead::kReturnTargets:
+        guess_targets(link);
+    }
   }
-  if (instruction.effect != Effect::kJal && instruction.effect != Effect::kJalr) return;
-  if (instruction.is_return() && step_.target.bits == image_.exit) return;  // never mispredicts
+}
 
-  if (contract_.has(kSls))
-    guesses_.push_back({kSls, step_.following.pc, link, {}, step_.following.contexts});
-  if (instruction.effect == Effect::kJal) return;
-
+void Model::guess_targets(Value link) {
+  const Instruction& instruction = step_.instruction;
   const bool returns = instruction.is_return();
-  const Clause clause = returns ? kRsb : kBtb;
-  if (!contract_.has(clause)) return;
   const bool pads = contract_.btb_targets == BtbTargets::kLandingPads;
   const bool anywhere =
       returns ? contract_.rsb_targets == RsbTargets::kAny
               : contract_.btb_targets == BtbTargets::kAny || (pads && !instruction.expects_pad());
   if ((returns && contract_.rsb_targets == RsbTargets::kCaller) || !may_speculate()) {
-    guesses_.push_back({clause, step_.caller, link});  // one guess also notes a truncation
+    guesses_.push_back({rule_, step_.caller, link});  // one guess also notes a truncation
   } else if (anywhere) {
     for (const Span& span : image_.code) {
       for (u32 at = 0; at < span.size; at += 4)
-        guesses_.push_back({clause, span.address + at, link});
+        guesses_.push_back({rule_, span.address + at, link});
     }
   } else {
     const auto& jumps = pads ? landing_pads() : image_.jump_targets;
     for (u32 target : returns ? image_.return_sites : jumps) {
-      guesses_.push_back({clause, target, link});
+      guesses_.push_back({rule_, target, link});
     }
   }
 }
@@ -134,7 +167,7 @@ void Model::push_stale(const Stale& stale) {
     value = {value.bits | byte.bits << 8 * i, taint_.join(value.label, byte.label)};
   }
   value.bits = step_.instruction.extend(value.bits);
-  guesses_.push_back({kBpas, step_.following.pc, value, stale.bypassed});
+  guesses_.push_back({rule_, step_.following.pc, value, stale.bypassed});
 }
 
 // The load takes the data of any store in the window, whatever their addresses.
@@ -143,7 +176,7 @@ void Model::guess_forwarded() {
     const Store& store = stores_[i - 1];
     const u32 data = store.data.bits & ~u32{0} >> (32 - 8 * store.size);
     const Value value{step_.instruction.extend(data), store.data.label};
-    guesses_.push_back({kPsf, step_.following.pc, value, {static_cast<u32>(store.clock)}});
+    guesses_.push_back({rule_, step_.following.pc, value, {static_cast<u32>(store.clock)}});
   }
 }
 
@@ -163,7 +196,7 @@ bool Model::may_speculate() const { return frames_.size() < contract_.nesting; }
 void Model::speculate(size_t first_guess, bool ends_run) {
   if (last_) {
     auto differs = [wanted = *due()](const Guess& guess) {
-      return guess.clause != wanted.clause || guess.pc != wanted.target ||
+      return guess.rule->clause != wanted.clause || guess.pc != wanted.target ||
              guess.sources != wanted.sources;
     };
     guesses_.erase(std::remove_if(guesses_.begin() + first_guess, guesses_.end(), differs),
@@ -204,12 +237,13 @@ void Model::next_path() {
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
     if (recording_) {
-      const Directive directive{u32(state_.clock), guess.clause, guess.pc, guess.sources};
+      const Directive directive{u32(state_.clock), guess.rule->clause, guess.pc, guess.sources};
       followed_.push_back({u32(events_.size()), frame.pc, directive});
     }
     state_.pc = guess.pc;
     state_.contexts = guess.contexts.value_or(state_.contexts);
-    state_.needs_pad &= guess.clause == kBtb && contract_.btb_targets == BtbTargets::kLandingPads;
+    state_.needs_pad &= guess.rule->instead == Instead::kJumpTargets &&
+                        contract_.btb_targets == BtbTargets::kLandingPads;
     set(frame.rd, guess.result);
     return;
   }

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from revizor_rtl.models.isa.program.encoding import encode
 from revizor_rtl.models.isa.program.ir import Instruction
-from revizor_rtl.models.isa.program.sempe import HINTS
+from revizor_rtl.models.isa.program.secure_hints import HINTS
 from revizor_rtl.models.isa.spec.contexts import Level
 from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.spec.registers import REGISTERS

@@ -1,0 +1,1 @@
+"""The execution clauses. A module has one, as its `CLAUSE`."""
