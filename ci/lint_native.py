@@ -42,7 +42,14 @@ def check(command, **options):
 
 def lint_design(name, parameters):
     verilator = find_verilator()
-    command = [verilator.path, "-Wall", ROOT / "ci/third_party.vlt", "--timescale", "1ns/1ps"]
+    command = [
+        verilator.path,
+        "--quiet-stats",
+        "-Wall",
+        ROOT / "ci/third_party.vlt",
+        "--timescale",
+        "1ns/1ps",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         command += design_arguments(load_design(name, parameters), verilator, Path(folder))
         there = {"cwd": folder, "env": verilator.environment()}
@@ -57,7 +64,7 @@ def lint_design(name, parameters):
 
 def lint_adapter(path):
     verilator = find_verilator()
-    command = [verilator.path, "--lint-only", "-Wall", f"-I{path.parent}", path]
+    command = [verilator.path, "--quiet-stats", "--lint-only", "-Wall", f"-I{path.parent}", path]
     check(command, env=verilator.environment())
 
 

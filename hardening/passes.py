@@ -1,7 +1,8 @@
 """`Pass`: a rewriting of `revizor harden` and what it promises. Each defence adds its own."""
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from operator import attrgetter
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.hardening.facts import Sequential
@@ -11,7 +12,14 @@ from revizor_rtl.hardening.regions.code import CALLEE_SAVED, PRESERVED, TEMPORAR
 from revizor_rtl.hardening.regions.spares import OutOfRegisters, saving
 from revizor_rtl.hardening.slh import harden_loads
 from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
+
+if TYPE_CHECKING:  # a campaign needs no toolchain
+    from revizor_rtl.models.isa.toolchain.unit.loading import Unit
+
+USUAL_CLASSES = "libra-weak"
+"""The contract whose leakage classes a pass goes by, if its own has none."""
 
 
 class Options(NamedTuple):
@@ -29,6 +37,8 @@ class Pass(NamedTuple):
     apply: Callable[[Program, Options], Program]
     contract: str
     family: Literal["regions", "branches", "procedures"] = "regions"
+    program_of: Callable[["Unit"], Program] = attrgetter("program")  # what it starts from
+    facts_of: Callable[[Program, Subject], Sequential] | None = None  # what a policy tells it
 
     def borrowing(self, program: Program, options: Options) -> Program:
         """If the spare registers run out, it uses callee-saved ones that the program does not."""

@@ -2,6 +2,8 @@ import json
 import os
 import re
 import shlex
+import shutil
+import site
 import subprocess
 import sys
 import time
@@ -10,6 +12,7 @@ from pathlib import Path
 
 from hypothesis import assume
 
+import revizor_rtl
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.defences.libra.defence import FOLDED
@@ -23,14 +26,18 @@ from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, Status, randomise
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, parse_register
-from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import Mutant
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
+from revizor_rtl.oracles.software.proof.prover import Prover
+from revizor_rtl.oracles.software.symbolic.limits import Limits
+from revizor_rtl.support.cache import quiet
 
 ROOT = Path(__file__).resolve().parent.parent
 PROGRAMS, DESIGNS = ROOT / "tests" / "programs", ROOT / "tests" / "designs"
@@ -184,6 +191,14 @@ class Drawn:
         return {run.result.trace for run in runs}, results
 
 
+def is_proved(text, contract, secrets):
+    """By the proof alone, with no search for leaks before it."""
+    options = ProgramOptions("p.s", secret=tuple(secrets))
+    subject = options.called(assemble(text), Machine())
+    image = without_stubs(link(subject.program, Machine(), subject.inputs))
+    return Prover(load_contract(contract)).attempt(subject, image, Limits(), quiet).holds
+
+
 def undocumented(page, names):
     text = (ROOT / "docs" / page).read_text()
     return [
@@ -191,14 +206,31 @@ def undocumented(page, names):
     ]
 
 
+def _extended(modules):
+    """An environment in which `python -S` runs a copy of the package with these modules added."""
+    for folder in revizor_rtl.__path__:
+        shutil.copytree(folder, "tree/revizor_rtl", dirs_exist_ok=True)
+    for name, content in modules:
+        Path("tree/revizor_rtl", name).parent.mkdir(exist_ok=True)
+        write(f"tree/revizor_rtl/{name}", content)
+    return os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(Path("tree").absolute()), *site.getsitepackages()])
+    }
+
+
 def follow(page, python=sys.executable):
     """Write a page's files, and run its Python and its commands, here and outside any clone."""
 
     def run(*arguments):
-        done = subprocess.run([python, *arguments], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [*command, *arguments], capture_output=True, text=True, env=environment
+        )
         assert done.returncode == 0, (arguments, done.stdout, done.stderr)
         assert "Traceback" not in done.stderr
 
+    command, environment = [python], None
+    if modules := re.findall(r"<!-- source: (\S+) -->\n```\w+\n(.*?)```", page, re.S):
+        command, environment = [python, "-S"], _extended(modules)
     if "corpora/" in page:
         run("-m", "revizor_rtl", "examples")
     for name, content in re.findall(r"<!-- file: (\S+) -->\n```\w+\n(.*?)```", page, re.S):

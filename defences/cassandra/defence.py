@@ -7,7 +7,7 @@ from functools import partial
 from revizor_rtl.defences.cassandra import mixed
 from revizor_rtl.defences.cassandra.compiler import TraceCompiler
 from revizor_rtl.defences.cassandra.encoding import MAX_ELEMENTS, TABLE_BYTES
-from revizor_rtl.defences.cassandra.ranges import MARK
+from revizor_rtl.defences.cassandra.ranges import MARK, with_crypto
 from revizor_rtl.fuzzer.generator.profiles import Profile
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS
 from revizor_rtl.fuzzer.harness.defence import Defence
@@ -61,4 +61,6 @@ MIXED = Profile(
     mixed.NEEDS,
     with_scenarios=_with_scenarios,
 )
-DEFENCE = Defence(profiles=(MIXED,), steps=(BTU_TRACES,), tables=_tables, marks=(MARK,))
+DEFENCE = Defence(
+    profiles=(MIXED,), steps=(BTU_TRACES,), tables=_tables, marks=(MARK,), select=with_crypto
+)

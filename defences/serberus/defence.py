@@ -5,8 +5,10 @@ from functools import partial
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.defences.serberus import statements
+from revizor_rtl.defences.serberus.entries import with_entries
 from revizor_rtl.defences.serberus.harden import PARTS, Settings, serberus
-from revizor_rtl.defences.serberus.primitives import classify
+from revizor_rtl.defences.serberus.primitives import classified, classify
+from revizor_rtl.defences.serberus.security_types import sequential_facts
 from revizor_rtl.fuzzer.generator.profiles import Profile
 from revizor_rtl.fuzzer.harness.defence import Defence
 from revizor_rtl.hardening.passes import Options, Pass
@@ -40,8 +42,12 @@ PROCEDURES = Profile(
     for_contract=_for_contract,
 )
 DEFENCE = Defence(
-    passes={f"serberus{name}": Pass(_harden, f"sct{name}", "procedures") for name in _VARIANTS},
+    passes={
+        f"serberus{name}": Pass(_harden, f"sct{name}", "procedures", with_entries, sequential_facts)
+        for name in _VARIANTS
+    },
     profiles=(PROCEDURES,),
     profile_for=lambda contract: PROCEDURES.name if contract.needs_policy else "",
     primitive=classify,
+    classify=classified,
 )

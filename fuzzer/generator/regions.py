@@ -9,7 +9,7 @@ from revizor_rtl.fuzzer.generator import statements
 from revizor_rtl.fuzzer.generator.builder import Builder, Choices
 from revizor_rtl.fuzzer.generator.profiles import LOOPS, Profile
 from revizor_rtl.fuzzer.generator.statements import CALLS, Kind
-from revizor_rtl.hardening.passes import Options, Pass
+from revizor_rtl.hardening.passes import USUAL_CLASSES, Options, Pass
 from revizor_rtl.hardening.regions.code import mask
 from revizor_rtl.models.isa.program.ir import NOP, Instruction, Program, Secret
 from revizor_rtl.models.isa.spec.contexts import MAX_WIDTH
@@ -109,5 +109,5 @@ def hardened(chosen: Pass, program: Program, b: Builder) -> Program:
     outputs = mask([SP, GP, *b.variables])
     spare = mask(range(GP + 1, 32)) & ~outputs & ~mask([T0])
     terminating = len(program.instructions()) % 4 > 0
-    options = Options(load_contract("libra-weak"), outputs, spare, terminating, _ANY_DEPTH)
+    options = Options(load_contract(USUAL_CLASSES), outputs, spare, terminating, _ANY_DEPTH)
     return chosen.apply(program, options)

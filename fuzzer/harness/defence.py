@@ -14,8 +14,12 @@ from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult
 from revizor_rtl.models.isa.program.domain import Domain
 from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.rtl.manifest.design import Design
+from revizor_rtl.oracles.software.leaks import Leak
 
 _PACKAGE = "revizor_rtl.defences"
 
@@ -53,6 +57,10 @@ class Defence(NamedTuple):
     marks: tuple[str, ...] = ()  # the starts of labels that mean something though no code uses them
     coverage: Coverage | None = None
     primitive: Primitive | None = None
+    # Marks the functions that --crypto names as those that it protects.
+    select: Callable[[Program | Executable, Sequence[str]], Program | Executable] | None = None
+    # Gives each leak that `check` finds its primitive.
+    classify: Callable[[list[Leak], Subject, Image, Contract], list[Leak]] | None = None
 
 
 @cache

@@ -1,7 +1,7 @@
 """One execution of a user's program, on the model and, if asked, on a design."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.harness.target import Target
@@ -23,6 +23,7 @@ from revizor_rtl.models.rtl.sim.simulator import Simulator
 from revizor_rtl.oracles.hardware.architecture import describe_mismatches
 from revizor_rtl.support.errors import ToolError, UsageError
 
+_SMALLER_BOUNDS = ((250, 2), (32, 2), (32, 1))  # windows and nestings
 DEFAULT_MAX_INSTRUCTIONS = 50_000_000
 
 # A core may well execute these, so calling them illegal would blame it for a mismatch.
@@ -120,3 +121,18 @@ def execute(
         trace=trace,
         mismatches=wrong,
     )
+
+
+def listable(contract: Contract, image: Image, values: Input, limit: int) -> Contract:
+    """The contract, or if its wrong paths are too many to list, the same with smaller bounds."""
+    if not contract.execution:
+        return contract
+    model, packed = Model(limit), [image.pack_input(values)]
+    model.load(image)
+    smaller = [(min(contract.window, w), min(contract.nesting, n)) for w, n in _SMALLER_BOUNDS]
+    for window, nesting in dict.fromkeys([(contract.window, contract.nesting), *smaller]):
+        tried = replace(contract, window=window, nesting=nesting)
+        with model.within(MAX_OBSERVATIONS // 4):
+            if model.run(tried, packed)[0].status == Status.ENDED:
+                break
+    return tried

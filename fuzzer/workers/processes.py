@@ -1,5 +1,8 @@
 """Starts a process that serves a connection, and ends with its parent.
 
+`multiprocessing` has no start method that serves: `spawn` and `forkserver` run a user's script
+again unless it guards its main code, and `fork` is unsafe in a program that has threads.
+
 Each has a process group of its own: Ctrl-C reaches only the parent, which decides when they end.
 """
 

@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from revizor_rtl.api.checking import check
-    from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, examples, regress
+    from revizor_rtl.api.corpora import corpus_add, corpus_export, corpus_list, examples
     from revizor_rtl.api.designs import designs_init, designs_test
     from revizor_rtl.api.findings import minimize, reproduce
     from revizor_rtl.api.fuzzing import fuzz, tfuzz
     from revizor_rtl.api.hardening import harden
     from revizor_rtl.api.inferring import infer
     from revizor_rtl.api.nights import nightly
-    from revizor_rtl.api.reporting import report
     from revizor_rtl.api.running import run
     from revizor_rtl.api.stages import analyse, generate
-    from revizor_rtl.api.tracing import traces
-    from revizor_rtl.api.typechecking import typecheck
+    from revizor_rtl.defences.cassandra.traces import traces
+    from revizor_rtl.defences.serberus.typecheck import typecheck
+    from revizor_rtl.fuzzer.stored.pages import report
+    from revizor_rtl.fuzzer.stored.regression import regress
     from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
 __all__ = [
@@ -48,18 +49,19 @@ __all__ = [
 
 _HOMES = {
     "api.checking": ("check",),
-    "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "examples", "regress"),
+    "api.corpora": ("corpus_add", "corpus_export", "corpus_list", "examples"),
+    "fuzzer.stored.regression": ("regress",),
     "api.designs": ("designs_init", "designs_test"),
     "api.findings": ("minimize", "reproduce"),
     "api.fuzzing": ("fuzz", "tfuzz"),
     "api.hardening": ("harden",),
     "api.inferring": ("infer",),
     "api.nights": ("nightly",),
-    "api.reporting": ("report",),
+    "fuzzer.stored.pages": ("report",),
     "api.running": ("run",),
     "api.stages": ("analyse", "generate"),
-    "api.tracing": ("traces",),
-    "api.typechecking": ("typecheck",),
+    "defences.cassandra.traces": ("traces",),
+    "defences.serberus.typecheck": ("typecheck",),
     "support.errors": ("RevizorError", "ToolError", "UsageError"),
 }
 

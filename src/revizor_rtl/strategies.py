@@ -8,9 +8,8 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from revizor_rtl.api.argument_types import checked
-from revizor_rtl.api.arguments import Parameters, names, text
-from revizor_rtl.api.campaigns import checked_plan
 from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
+from revizor_rtl.fuzzer.campaign.starting import checked_plan
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator import records
 from revizor_rtl.fuzzer.generator.case import Case
@@ -24,7 +23,11 @@ from revizor_rtl.models.isa.program.inputs import Input, Pointer, format_value
 from revizor_rtl.models.isa.program.ir import Function, Instruction, Program
 from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.design import (
+    Parameters,
+    load_design,
+)
+from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import quiet
 from revizor_rtl.support.folders import write_folder
 
@@ -73,7 +76,7 @@ def programs(
     program_size: int = 32,
 ) -> st.SearchStrategy[str]:
     """Assembly whose `main` ends whatever its registers hold. It suits `run` as it is."""
-    settings = _settings(None, design, None, include, exclude, profile, program_size)
+    settings = picked(Settings, locals())
     return _cases(checked_plan(settings, quiet)).map(lambda case: _assembly(_standalone(case)))
 
 
@@ -89,30 +92,12 @@ def input_pairs(
     program_size: int = 32,
 ) -> st.SearchStrategy[InputPair]:
     """The arguments are those of `fuzz`. Drawing a pair builds no RTL."""
-    settings = _settings(contract, design, parameters, include, exclude, profile, program_size)
+    settings = picked(Settings, locals())
     plan = checked_plan(settings, quiet)
     means = plan.contract, plan.design, plan.design.machine()
     witnesses = _cases(plan).map(lambda case: sample(case, *means, 2, Drawing()))
     pairs = witnesses.filter(lambda one: one.inputs[0] != one.inputs[-1])
     return pairs.map(lambda witness: InputPair(witness, plan, settings))
-
-
-def _settings(
-    contract: str | Path | None,
-    design: str | Path | None,
-    parameters: Parameters | None,
-    include: Iterable[str],
-    exclude: Iterable[str],
-    profile: str | None,
-    program_size: int,
-) -> Settings:
-    return Settings(
-        *(text(contract), text(design), dict(parameters or {})),
-        include=names(include),
-        exclude=names(exclude),
-        profile=profile,
-        program_size=program_size,
-    )
 
 
 def _cases(plan: Plan) -> st.SearchStrategy[Case]:

@@ -1,9 +1,10 @@
 """Libra's semantics, its hardware, and the campaigns against it."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, assemble, revizor_json, target, write
+from helpers import ROOT, assemble, is_proved, revizor_json, target, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -20,7 +21,8 @@ from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.oracles.software.symbolic.limits import Limits
-from revizor_rtl.oracles.software.symbolic.search import whole_paths
+from revizor_rtl.oracles.software.symbolic.search import search, whole_paths
+from revizor_rtl.oracles.software.symbolic.start import either
 from revizor_rtl.oracles.software.symbolic.start import given as given_input
 
 BY_HAND = ROOT / "tests" / "programs" / "folded.s"
@@ -30,6 +32,12 @@ UNBALANCED = {
     "address": "la a2, table; tlo.bnez a0, 0:1:2:1; lw a1, 0(a2); lw a1, 64(a2); ret",
 }
 UNFOLDED = "s.bnez a0, 1f; addi a1, a1, 1; j 2f; .fill 16, 4, 0x13; 1: addi a1, a1, 2; j 2f; 2: ret"
+
+SPECULATING = ["ct-cond-bpas-fault", "libra-strong-cond-psf", "ct-rsb-sls"]
+
+
+def narrow(name):
+    return replace(load_contract(name), window=8, nesting=2, rsb_targets="call-sites")
 
 
 @pytest.mark.parametrize(
@@ -91,14 +99,14 @@ def test_an_offset_outside_its_level_is_illegal(design):
 @given(
     st.integers(0, 1 << 32),
     st.sampled_from([FOLDED, FOLDED, BALANCED]),
-    st.sampled_from(["libra-weak", "libra-strong", "arch-seq"]),
+    st.sampled_from(["libra-weak", "libra-strong", "arch-seq", *SPECULATING]),
 )
-@settings(max_examples=60)
+@settings(max_examples=100)
 def test_unicorn_and_the_symbolic_semantics_agree_event_for_event(seed, profile, name):
     """Every campaign compares the RTL's results with Unicorn's."""
     case = generate(stream(3, seed), Features.select(["faults"] * (seed % 2)), profile)
     image = link(case.program, target("libra").machine, case.inputs, all_registers=False)
-    model, contract = Model(200_000), load_contract(name)
+    model, contract = Model(2_000_000), narrow(name)
     model.load(image)
     packed = randomise(image.pack_input(case.template), image.free_bytes(case.template), seed)
     (path,) = whole_paths(image, contract, given_input(image, packed), Limits())
@@ -129,6 +137,8 @@ def test_check_decides_both_observers(text, weak, strong):
         report = revizor_rtl.check(program, contract, secret=["a0"])
         assert report["verdict"] == ("leak" if exposes else "secure")
         assert exposes in [leak["exposes"] for leak in report["leaks"]] or not exposes
+        if "declassify" not in text:
+            assert is_proved(text + DATA, contract, ["a0"]) == (not exposes)
 
 
 def test_a_users_classes_decide_what_is_balanced():
@@ -137,9 +147,46 @@ def test_a_users_classes_decide_what_is_balanced():
     assert revizor_rtl.check(program, write("c.yaml", text), secret=["a0"])["verdict"] == "secure"
 
 
-def test_speculation_over_folded_code_is_never_called_secure():
-    program = write("p.s", "tlo.bnez a0, 0:1:2:1; nop; nop; ret")
-    assert revizor_rtl.check(program, "ct-cond", secret=["a1"])["verdict"] == "unknown"
+@given(st.integers(0, 1 << 32), st.sampled_from(SPECULATING))
+@settings(max_examples=30)
+def test_merged_wrong_paths_through_folded_code_leak_when_unicorns_do(seed, name):
+    case = generate(stream(3, seed, 10), Features.select(), FOLDED)
+    image = link(case.program, target("libra").machine, case.inputs, all_registers=False)
+    model, contract, free = Model(2_000_000), narrow(name), image.free_bytes(case.template)
+    model.load(image)
+    a = randomise(image.pack_input(case.template), free, seed)
+    b = model.siblings(replace(contract, execution=frozenset()), a, free, 2, seed)[0][-1]
+    first, second = model.run(contract, [a, b])
+    found = search(image, contract, either(image, a, b), Limits(), first_only=True)
+    assert bool(found.violations) == (first.trace != second.trace)
+    assert found.violations or not found.coverage.undecided
+
+
+@pytest.mark.parametrize("prove", [False, True])
+@pytest.mark.parametrize(("offset", "verdict"), [(0, "secure"), (1, "leak")])
+def test_a_wrong_path_keeps_to_its_level_offset(offset, verdict, prove):
+    text = f"""la a2, table; andi a1, a1, 60; add a1, a1, a2; beqz zero, 1f
+        tlo.beqz zero, {offset}:0:2:2; nop; nop; lw a3, 0(a2); lw a3, 0(a1); 1: fence; ret"""
+    report = revizor_rtl.check(write("p.s", text + DATA), "ct-cond", secret=["a1"], prove=prove)
+    assert report["verdict"] == verdict
+
+
+LOOP = """main: beqz a2, 2f
+1:  lbu t0, 0(a1); tlo.bnez t0, 0:1:2:2
+    addi t1, t0, 1; {}
+    sb t1, 0(a1); sb t1, {}(a1)
+    addi a1, a1, 1; addi a2, a2, -1; bnez a2, 1b
+2:  ret"""
+
+
+@pytest.mark.parametrize(
+    ("other", "offset", "verdict"),
+    [("xori t1, t0, 5", 0, "secure"), ("mul t1, t0, t0", 0, "leak"), ("nop", 1, "leak")],
+)
+def test_a_proof_covers_folded_regions_for_every_length(other, offset, verdict):
+    program = write("p.s", LOOP.format(other, offset))
+    report = revizor_rtl.check(program, "libra-strong", secret=["a1[a2]"], prove=True)
+    assert (report["verdict"], report["bounds"] if verdict == "secure" else []) == (verdict, [])
 
 
 def test_it_keeps_libra_strong_at_every_width():

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import assemble, revizor_json, target, write
+from helpers import assemble, is_proved, revizor_json, target, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -138,6 +138,7 @@ def test_check_follows_both_paths(text, leak):
     report = revizor_rtl.check(write("p.s", text), "sempe", secret=["a0"])
     assert report["verdict"] == ("leak" if leak else "secure")
     assert [(one["line"], one["exposes"]) for one in report["leaks"]] == [leak] * bool(leak)
+    assert is_proved(text, "sempe", ["a0"]) == (not leak)
 
 
 def test_other_contracts_see_a_branch():
@@ -162,9 +163,16 @@ def test_check_notes_a_missing_eosjmp():
     assert any("paths have met" in note for note in report["notes"])
 
 
-def test_it_is_not_proved():
-    with pytest.raises(UsageError, match="without --prove"):
-        revizor_rtl.check(write("p.s", either()), "sempe", secret=["a0"], prove=True)
+@pytest.mark.parametrize(
+    ("after", "verdict"), [("lbu t0, 0(a4)", "secure"), ("div t0, a1, a1", "leak")]
+)
+@pytest.mark.parametrize("contract", ["sempe", "sempe-cond"])
+def test_a_proof_covers_a_loop_inside_a_secure_jump(contract, after, verdict):
+    text = f"""main: la a4, table; sjmp.bnez a0, 2f
+        1: addi a1, a1, 1; addi a2, a2, -1; bnez a2, 1b
+        2: eosjmp; {after}; ret{DATA}"""
+    report = revizor_rtl.check(write("p.s", text), contract, secret=["a0"], prove=True, unroll=4)
+    assert (report["verdict"], report["bounds"] if verdict == "secure" else []) == (verdict, [])
 
 
 def test_the_contract_survives_being_stored():

@@ -12,8 +12,8 @@ from helpers import REGRESSIONS, ROOT, fetched, revizor, revizor_json, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.api.campaigns import checked_plan
 from revizor_rtl.fuzzer.campaign.loop import Campaign
+from revizor_rtl.fuzzer.campaign.starting import checked_plan
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
 from revizor_rtl.models.rtl.manifest.design import builtin_designs
 

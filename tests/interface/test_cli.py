@@ -121,6 +121,7 @@ def bare_machine(tmp_path):
 
 
 def fake_verilator(path, version):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
     write(path, f"#!/bin/sh\necho Verilator {version} rev\n").chmod(0o755)
     return Path(path).absolute()
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 from random import Random
 
 import pytest
+from helpers import assemble
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -191,3 +192,40 @@ def test_a_proof_clears_only_what_the_search_does():
 
     run()
     assert min(seen[True], seen[False]) >= 3
+
+
+def hidden_branch(seed):
+    """A region on a secret, whose two ways mostly look alike, and then a use of what they leave."""
+    random = Random(seed)
+
+    def one(kind):
+        a, b, c = (random.choice(("a2", "a3", "a4")) for _ in range(3))
+        offset = random.choice((0, 0, 0, 0, 1))
+        return {
+            "alu": random.choice((f"add {a}, {b}, {c}", f"li {a}, 1", f"mv {a}, a1", "nop")),
+            "load": f"lbu {a}, {offset}(a0)",
+            "store": f"sb {b}, {offset}(a0)",
+            "spill": f"sb {b}, {-1 - offset}(sp)",
+        }[kind]
+
+    kinds = random.choices(("alu", "alu", "load", "store", "spill"), k=random.randint(1, 3))
+    first, second = ([one(kind) for kind in kinds] for _ in range(2))
+    if seed % 2:
+        slices = (line for pair in zip(first, second, strict=True) for line in pair)
+        region = [f"tlo.bltz a1, 0:1:2:{len(kinds)}", *slices]
+    else:
+        region = ["sjmp.bltz a1, 1f", *first, "j 2f", "1:", *second, "2: eosjmp"]
+    use = random.choice(("lbu a2, 0(a0)", "lbu a2, -1(sp)", "nop", "mv a2, a3"))
+    lines = ["main: li a3, 0", *region, use, "divu a2, a2, a2", "ret", ".data", "key: .word 0"]
+    return assemble("\n".join(lines)), load_contract("libra-strong" if seed % 2 else "sempe")
+
+
+def test_a_proof_of_a_hidden_branch_clears_only_what_the_search_does():
+    seen = Counter()
+    for seed in range(16):
+        program, contract = hidden_branch(seed)
+        holds = Prover(contract).attempt(*placed(program), Limits(), quiet).holds
+        seen[holds, verdict(program, contract)] += 1
+        assert not seen[True, "leak"], seed
+    assert seen[True, "secure"] >= 3
+    assert seen[False, "leak"] >= 3

@@ -118,18 +118,15 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         settings = {"Bits": bits, "Latency": spec.latency}
         either = f"{of('read')} || {'|dbus_wstrb_o' if writes else 0}" if "read" in found else "1"
         pins = {"enable": f"{of('enable', '1')} && ({either})", "rdata": of("rdata")}
-    elif protocol == "valid-ready":
-        pins |= {role: of(role) for role in ("valid", "ready")}
-    elif protocol == "obi":
-        pins |= {role: of(role) for role in ("req", "gnt", "rvalid")} | {
-            "rready": of("rready", "1")
-        }
-    elif protocol == "wishbone":
-        settings["Pipelined"] = int("stall" in found)
-        pins |= {role: of(role) for role in ("cyc", "stb", "ack", "stall")}
     elif protocol == "native":
         given |= {"id_o": 32, "rid_i": 32} if "rid" in found else {}
         values |= {"valid_o": of("valid")} | ({"id_o": of("id", "0")} if "rid" in found else {})
+    elif protocol != "axi4":
+        for role, (direction, *_) in PROTOCOLS[protocol].items():
+            if role.endswith(_HANDSHAKES):  # one that the core does not drive is always given
+                pins[role] = of(role, "1" * (direction == "output"))
+    if protocol == "wishbone":
+        settings["Pipelined"] = int("stall" in found)
     is_classic = protocol == "valid-ready" or (protocol == "wishbone" and "stall" not in found)
     if is_classic or (protocol == "sram" and not spec.latency):
         given["instant_o"], values["instant_o"] = 1, "1"

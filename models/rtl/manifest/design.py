@@ -18,6 +18,7 @@ from revizor_rtl.models.rtl.manifest.file_list import Sources
 from revizor_rtl.models.rtl.manifest.schema import (
     MEMORY_REFERENCES,
     VERSION,
+    BtuTraces,
     Manifest,
     RegionSpec,
     Trap,
@@ -35,6 +36,7 @@ BTU_TRACES = "btu-traces"
 """Among overrides, this is the manifest's `btu_traces`. No RTL parameter can have such a name."""
 
 Table = dict[str, Any]
+Parameters = Mapping[str, int | str]
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,23 @@ class Design:
             return load_fragment("".join(f".set {k}, {v}; " for k, v in used) + text, Path(name))
         except UsageError as error:
             raise error.within(self.origin) from None
+
+
+def with_btu_traces(parameters: Parameters | None, method: str | None) -> Parameters | None:
+    if method is None:
+        return parameters
+    if method.strip().lower() not in get_args(BtuTraces):
+        raise UsageError(
+            f"--btu-traces: unknown method '{method}'", suggest(method, get_args(BtuTraces))
+        )
+    return {**(parameters or {}), BTU_TRACES: method}
+
+
+def check_parameters(parameters: Parameters | None, design: str | Path | None) -> None:
+    if parameters and design is None:
+        raise UsageError(
+            "-G and --btu-traces change a design, and there is none", "Name one with --design."
+        )
 
 
 def builtin_designs() -> list[str]:

@@ -6,25 +6,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.api.arguments import (
-    Parameters,
-    check_parameters,
-    check_range,
-    check_seconds,
-    load_subject,
-)
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
 from revizor_rtl.fuzzer.campaign.plan import checked_contract
-from revizor_rtl.models.isa.program.caller import called
+from revizor_rtl.fuzzer.harness.defence import defences
+from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
-from revizor_rtl.models.isa.program.policy import Policy, parse_policy
+from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.oracles.software import check as bounded
+from revizor_rtl.models.rtl.manifest.design import Parameters, check_parameters
 from revizor_rtl.oracles.software import safety
+from revizor_rtl.oracles.software.deciding import decide
 from revizor_rtl.oracles.software.report import of_check
 from revizor_rtl.oracles.software.symbolic.limits import Limits
+from revizor_rtl.support.arguments import check_range, check_seconds, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
 
@@ -65,8 +61,8 @@ def check(
     check_seconds("--timeout", timeout)
     check_seconds("--solver-timeout", solver_timeout)
     check_parameters(parameters, design)
-    policy = parse_policy(secret, public, registers or {}, linked)
-    policy.require_secret()
+    options = picked(ProgramOptions, locals())
+    options.policy.require_secret()
     rules = checked_contract(contract)
     rules = replace(rules, window=window or rules.window, nesting=nesting or rules.nesting)
 
@@ -82,7 +78,7 @@ def check(
 
         prover = Prover(rules)
     if design is not None:
-        from revizor_rtl.api.demonstrating import Demonstrator  # only this needs the RTL's side
+        from revizor_rtl.fuzzer.campaign.demonstrating import Demonstrator
 
         demonstrator = Demonstrator(design, parameters, Path(working_dir), progress)
     target = demonstrator.target if demonstrator else None
@@ -97,14 +93,14 @@ def check(
             f"{target.design.name}, which are {core.window} and {core.nesting}"
         )
 
-    def place(policy: Policy, max_length: int | None) -> tuple[Subject, Image]:
-        subject = load_subject(file, entry, rules, policy, machine, max_length)
-        subject = called(subject, machine, file)
-        program, inputs = subject.program, subject.inputs
-        image = target.link(program, inputs) if target else link(program, machine, inputs)
+    program = load_file(options, rules, machine.cfi)
+
+    def place(options: ProgramOptions, swap: bool) -> tuple[Subject, Image]:
+        subject = options.called(program, machine, swap)
+        code, inputs = subject.program, subject.inputs
+        image = target.link(code, inputs) if target else link(code, machine, inputs)
         return subject, without_stubs(image)
 
-    subject, image = place(policy, max_length)
     limits = Limits(
         min(timeout or Limits.seconds, _MAX_SECONDS),
         min(solver_timeout or Limits.solver_seconds, _MAX_SECONDS),
@@ -112,29 +108,10 @@ def check(
         unroll or Limits.unroll,
     )
 
-    proof = None
-    if prover:  # its trial runs need room for some blocks, whatever the search's bound is
-        placed = (subject, image) if max_length is None else place(policy, None)
-        proof = prover.prove(*placed, limits, progress)
-    if fast:
-        checked = safety.analyse(subject, image, limits)
-    elif proof and proof.holds:
-        checked = bounded.Checked(proof.coverage)
-    else:
-        if proof:
-            progress(f"Not proved: {proof.failure}. Searching for leaks")
-        checked = bounded.check(subject, image, rules, limits)
-        if checked.verdict == "unknown" and checked.depends_on_placement and policy.buffers[1:]:
-            other = place(replace(policy, buffers=policy.buffers[::-1]), max_length)
-            if (again := bounded.check(*other, rules, limits)).leaks or again.interrupted:
-                (subject, image), checked = other, again
-        if proof and not checked.leaks:
-            checked.coverage.undecided[f"not proved: {proof.failure}"] = None
-
+    checked, proof, subject, image = decide(options, place, rules, limits, prover, fast, progress)
     if rules.btb_targets == "landing-pads" and any(leak.directives for leak in checked.leaks):
-        from revizor_rtl.defences.serberus.primitives import classified
-
-        checked.leaks = classified(checked.leaks, subject, image, rules)
+        for classify in filter(None, (defence.classify for defence in defences())):
+            checked.leaks = classify(checked.leaks, subject, image, rules)
     checked.coverage.notes |= dict.fromkeys(covered)
     report = of_check(checked, proof, subject, image, rules) | {"fast": fast}
     if demonstrator and not checked.interrupted:

@@ -5,12 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.api import campaigns
 from revizor_rtl.api.argument_types import checked
-from revizor_rtl.api.arguments import Parameters, check_range, names, text, with_btu_traces
-from revizor_rtl.fuzzer.campaign import reports
+from revizor_rtl.fuzzer.campaign import reports, starting
 from revizor_rtl.fuzzer.campaign.plan import Settings
 from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
+from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.programs import usable_cores
 
@@ -59,45 +59,18 @@ def fuzz(
     Ctrl-C ends the campaign cleanly and sets the report's `interrupted`.
     """
     check_range("--jobs", jobs, 1, 1024)
-    campaigns.check_scheduler(scheduler)
-    settings = Settings(
-        contract=text(contract),
-        design=text(design),
-        parameters=dict(with_btu_traces(parameters, btu_traces) or {}),
-        config=text(config),
-        include_dir=text(include_dir),
-        programs=programs,
-        timeout=timeout,
-        inputs=inputs,
-        seed=seed,
-        nonstop=nonstop,
-        accept=text(accept),
-        engine=engine,
-        observers=names(observers),
-        include=names(include),
-        exclude=names(exclude),
-        profile=profile,
-        scenarios=names(scenarios),
-        without=names(without),
-        program_size=program_size,
-        template=text(template),
-        file=text(file),
-        entry=entry,
-        secret=names(secret),
-        public=names(public),
-        registers=dict(registers or {}),
-        max_length=max_length,
-        crypto=names(crypto),
-    )
+    starting.check_scheduler(scheduler)
+    parameters = with_btu_traces(parameters, btu_traces)
+    settings = picked(Settings, locals())
     jobs = jobs or usable_cores()
     with ExitStack() as stack:
-        begin = campaigns.resumed if resume else campaigns.started
+        begin = starting.resumed if resume else starting.started
         campaign = begin(settings, Path(working_dir), progress, stack)
-        cluster = campaigns.cluster(scheduler, campaign.recipe, progress)
+        cluster = starting.cluster(scheduler, campaign.recipe, progress)
         campaign.run(jobs, lambda: watch(reports.of_campaign(campaign)) if watch else None, cluster)
         if minimize:
             campaign.minimise(jobs, progress)
-        return campaigns.recorded(campaign)
+        return starting.recorded(campaign)
 
 
 def tfuzz(

@@ -1,37 +1,33 @@
 """`run`: one execution of a program."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.api.arguments import (
-    Parameters,
-    check_range,
-    load_file,
-    with_btu_traces,
-)
-from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.defences.cassandra.ranges import with_crypto
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
-from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute
+from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute, listable
+from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
-from revizor_rtl.models.isa.emulator.model import MAX_OBSERVATIONS, Model, Status
-from revizor_rtl.models.isa.program.image import Image, data_size
+from revizor_rtl.models.isa.program.image import data_size
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
-from revizor_rtl.models.isa.program.policy import parse_assignments, parse_policy
+from revizor_rtl.models.isa.program.options import ProgramOptions
+from revizor_rtl.models.isa.program.policy import parse_assignments
 from revizor_rtl.models.isa.spec.table import Isa
-from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.design import (
+    Parameters,
+    load_design,
+    with_btu_traces,
+)
+from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
 
 _ISA = Machine(isa=Isa().with_secure_jumps())
-_SMALLER_BOUNDS = ((250, 2), (32, 2), (32, 1))  # windows and nestings
 
 
 def run(
@@ -56,7 +52,8 @@ def run(
     check_range("--max-instructions", max_instructions, 1, 1 << 48)
     values = Input(parse_assignments(registers or {}))
     checked = None if contract is None else checked_contract(contract)
-    policy = parse_policy(secret, (), {})
+    options = picked(ProgramOptions, locals() | {"registers": None})
+    policy = options.policy
     if policy.buffers or policy.secret_registers:
         raise UsageError("--secret: `run` takes only data symbols", "Registers are set with --set.")
     unknown = tuple(policy.symbols)
@@ -66,15 +63,14 @@ def run(
         raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
     has_pads = chosen is not None and "cfi" in chosen.manifest.isa.extensions
-    program = load_file(file, entry, checked, unknown, has_pads)
+    program = load_file(options, checked, has_pads)
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:
-        program = with_crypto(program, crypto)
         image = target.link(program, unknown) if target else link(program, _ISA, unknown)
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
-        listed = checked and _listable(checked, image, values, limit)
+        listed = checked and listable(checked, image, values, limit)
         execution = isolated(partial(execute, image, values, target, sizes, listed, limit))
     except RevizorError as error:
         raise error.within(file) from None
@@ -87,18 +83,3 @@ def run(
                 f"{listed.window} and a nesting of {listed.nesting}"
             )
     return report
-
-
-def _listable(contract: Contract, image: Image, values: Input, limit: int) -> Contract:
-    """The contract, or if its wrong paths are too many to list, the same with smaller bounds."""
-    if not contract.execution:
-        return contract
-    model, packed = Model(limit), [image.pack_input(values)]
-    model.load(image)
-    smaller = [(min(contract.window, w), min(contract.nesting, n)) for w, n in _SMALLER_BOUNDS]
-    for window, nesting in dict.fromkeys([(contract.window, contract.nesting), *smaller]):
-        tried = replace(contract, window=window, nesting=nesting)
-        with model.within(MAX_OBSERVATIONS // 4):
-            if model.run(tried, packed)[0].status == Status.ENDED:
-                break
-    return tried

@@ -5,14 +5,15 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.api.arguments import Parameters, names, text
-from revizor_rtl.api.campaigns import checked_plan, seed_of
 from revizor_rtl.fuzzer.campaign.plan import Settings, config_of
 from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl.fuzzer.campaign.starting import checked_plan, seed_of
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.samples import sample
+from revizor_rtl.models.rtl.manifest.design import Parameters
 from revizor_rtl.oracles.hardware import recorded
+from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.folders import write_folder
@@ -38,17 +39,7 @@ def generate(
     progress: Progress = quiet,
 ) -> Report:
     """Write the test cases that `fuzz --engine random` would run, and build no RTL."""
-    settings = Settings(
-        *(text(contract), text(design), dict(parameters or {}), text(config), text(include_dir)),
-        programs=programs,
-        inputs=inputs,
-        seed=seed,
-        include=names(include),
-        exclude=names(exclude),
-        profile=profile,
-        program_size=program_size,
-        template=text(template),
-    )
+    settings = picked(Settings, locals())
     plan, folder = checked_plan(settings, progress), Path(working_dir).absolute()
     storage.check_writable(folder)
     for old in folder.glob("tc*"):

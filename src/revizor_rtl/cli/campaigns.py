@@ -31,7 +31,7 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import INTERRUPTED, exit_code, finish, pairs
+from revizor_rtl.cli.results import INTERRUPTED, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 Contract = Annotated[str | None, contract_option(f"{CONTRACT}  [default: ct-seq]")]
@@ -120,7 +120,7 @@ def fuzz(
     as_json: Json = False,
 ) -> None:
     """Search for inputs that a contract calls equal and a design tells apart."""
-    _campaign(**locals())
+    _campaign(locals())
 
 
 def tfuzz(
@@ -149,34 +149,18 @@ def tfuzz(
     as_json: Json = False,
 ) -> None:
     """Fuzz an assembly template, filling its holes anew for each program."""
-    _campaign(**locals())
+    _campaign(locals())
 
 
-def _campaign(
-    parameters: list[str] | None,
-    no_minimize: bool,
-    expect: Expect,
-    as_json: bool,
-    registers: list[str] | None = None,
-    **options: Any,
-) -> NoReturn:
-    """The other options have the names of the function's arguments."""
-    from revizor_rtl.api import fuzzing
+def _campaign(options: dict[str, Any]) -> NoReturn:
     from revizor_rtl.cli import display
 
     with display.LiveProgress() as live:
-        report = fuzzing.fuzz(
-            parameters=pairs(parameters, "-G"),
-            registers=pairs(registers, "--set"),
-            minimize=not no_minimize,
-            progress=display.say,
-            watch=live.update,
-            **{name: value for name, value in options.items() if value is not None},
-        )
+        report = call("fuzz", options, minimize=not options["no_minimize"], watch=live.update)
     if report["error"]:
         display.say(f"error: {report['error']}")
-    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
-    finish(report, display.campaign(report), as_json, code)
+    code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], options["expect"])
+    finish(report, display.campaign(report), options["as_json"], code)
 
 
 def generate(
@@ -202,27 +186,9 @@ def generate(
     as_json: Json = False,
 ) -> None:
     """Write programs and their inputs, and run nothing."""
-    from revizor_rtl.api import stages
-    from revizor_rtl.cli.display import count, say
+    from revizor_rtl.cli.display import count
 
-    report = stages.generate(
-        contract,
-        design,
-        parameters=pairs(parameters, "-G"),
-        config=config,
-        include_dir=include_dir,
-        programs=programs,
-        inputs=inputs,
-        seed=seed,
-        working_dir=working_dir,
-        permit_overwrite=permit_overwrite,
-        template=template,
-        program_size=program_size,
-        include=include or (),
-        exclude=exclude or (),
-        profile=profile,
-        progress=say,
-    )
+    report = call("generate", locals())
     rows = {c["path"]: f"{count(c, 'instructions')}, {count(c, 'inputs')}" for c in report["cases"]}
     finish(report, [*table(rows), f"seed {report['seed']}"], as_json)
 
@@ -236,10 +202,9 @@ def analyse(
     as_json: Json = False,
 ) -> None:
     """Compare traces that were recorded elsewhere."""
-    from revizor_rtl.api import stages
-    from revizor_rtl.cli.display import analysis, say
+    from revizor_rtl.cli.display import analysis
 
-    report = stages.analyse(ctraces, htraces, config=config, include_dir=include_dir, progress=say)
+    report = call("analyse", locals())
     finish(report, analysis(report), as_json, exit_code(report["verdict"], expect))
 
 
@@ -269,21 +234,8 @@ def nightly(
     as_json: Json = False,
 ) -> None:
     """Replay the regressions, and run a matrix of campaigns within a time budget."""
-    from revizor_rtl.api import nights
-    from revizor_rtl.cli.display import say
     from revizor_rtl.fuzzer.nightly.summary import plain
 
-    report = nights.nightly(
-        matrix,
-        working_dir=working_dir,
-        budget=budget,
-        programs=programs,
-        only=only or (),
-        replace={name: str(file) for name, file in pairs(replace, "--replace").items()},
-        seed=seed,
-        jobs=jobs,
-        scheduler=scheduler,
-        progress=say,
-    )
+    report = call("nightly", locals())
     code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
     finish(report, plain(report), as_json, code)

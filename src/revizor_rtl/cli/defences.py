@@ -24,7 +24,7 @@ from revizor_rtl.cli.options import (
     contract_option,
     design_option,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, exit_code, finish, pairs
+from revizor_rtl.cli.results import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 
@@ -58,22 +58,8 @@ def harden(
     as_json: Json = False,
 ) -> None:
     """Rewrite a program for a defence, and check the result."""
-    from revizor_rtl.api import hardening
 
-    report = hardening.harden(
-        file,
-        name,
-        output=output,
-        entry=entry,
-        secret=secret or (),
-        public=public or (),
-        registers=pairs(registers, "--set"),
-        linked=linked or (),
-        max_length=max_length,
-        contract=contract,
-        tlo=not no_tlo,
-        timeout=timeout,
-    )
+    report = call("harden", locals(), tlo=not no_tlo)
     checked = {
         "secure": f"it keeps {report['contract']}" + " within the bounds" * bool(report["bounds"]),
         "unknown": f"UNKNOWN: {report['reason']}",
@@ -105,17 +91,8 @@ def typecheck(
     as_json: Json = False,
 ) -> None:
     """Decide whether a program is static constant-time, as Serberus needs."""
-    from revizor_rtl.api import typechecking
 
-    report = typechecking.typecheck(
-        file,
-        entry=entry,
-        secret=secret or (),
-        public=public or (),
-        registers=pairs(registers, "--set"),
-        linked=linked or (),
-        max_length=max_length,
-    )
+    report = call("typecheck", locals())
     lines = {
         "none": [f"STATIC CONSTANT-TIME: {report['entry']} keeps every rule"],
         "violation": [f"NOT STATIC CONSTANT-TIME: {report['entry']} breaks these rules"],
@@ -149,23 +126,8 @@ def traces(
     as_json: Json = False,
 ) -> None:
     """Record and compress a program's branch traces, for Cassandra's Branch Trace Unit."""
-    from revizor_rtl.api import tracing
 
-    report = tracing.traces(
-        file,
-        design,
-        parameters=pairs(parameters, "-G"),
-        btu_traces=btu_traces,
-        entry=entry,
-        secret=secret or (),
-        public=public or (),
-        registers=pairs(registers, "--set"),
-        linked=linked or (),
-        max_length=max_length,
-        crypto=crypto or (),
-        output=output,
-        max_instructions=max_instructions,
-    )
+    report = call("traces", locals())
     finish(report, _trace_lines(report), as_json)
 
 

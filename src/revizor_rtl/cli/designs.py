@@ -22,7 +22,7 @@ from revizor_rtl.cli.options import (
     Seed,
     repeated,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, exit_code, finish, pairs
+from revizor_rtl.cli.results import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 designs_app = typer.Typer(rich_markup_mode=None)
@@ -54,13 +54,10 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Draft a manifest from a core's ports."""
-    from revizor_rtl.api.designs import designs_init
 
-    report = designs_init(
-        sources,
-        top=top,
-        output=output,
-        include_dirs=include_dirs or (),
+    report = call(
+        "designs_init",
+        locals(),
         defines=dict(define.partition("=")[::2] for define in defines or ()),
     )
     notes = [
@@ -78,10 +75,8 @@ def test(
     as_json: Json = False,
 ) -> None:
     """Check a design's reset, buses, determinism, results and observers."""
-    from revizor_rtl.api.designs import designs_test
-    from revizor_rtl.cli import display
 
-    report = designs_test(design, parameters=pairs(parameters, "-G"), progress=display.say)
+    report = call("designs_test", locals())
     rows = {
         f"{one['status'].replace('failed', 'FAILED'):7}  {one['name']}": "\n".join(
             fill(line, 72) for line in (one["detail"], *one["hint"].splitlines())
@@ -112,21 +107,7 @@ def infer(
     as_json: Json = False,
 ) -> None:
     """Find the most precise contract that a design seems to keep."""
-    from revizor_rtl.api import inferring
     from revizor_rtl.cli import display
 
-    report = inferring.infer(
-        design,
-        output=output,
-        parameters=pairs(parameters, "-G"),
-        observers=observers or (),
-        include=include or (),
-        exclude=exclude or (),
-        executions=executions,
-        timeout=timeout,
-        seed=seed,
-        jobs=jobs,
-        working_dir=working_dir,
-        progress=display.say,
-    )
+    report = call("infer", locals())
     finish(report, display.inference(report), as_json, INCONCLUSIVE * bool(report["reason"]))

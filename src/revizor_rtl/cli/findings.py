@@ -21,7 +21,7 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import exit_code, finish, pairs
+from revizor_rtl.cli.results import call, exit_code, finish
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.text import table
 
@@ -70,22 +70,9 @@ def reproduce(
     as_json: Json = False,
 ) -> None:
     """Replay a finding."""
-    from revizor_rtl.api import findings
     from revizor_rtl.cli import display
 
-    result = findings.reproduce(
-        _subject(finding, testcase),
-        input_files=input_files or (),
-        inputs=inputs,
-        config=config,
-        include_dir=include_dir,
-        design=design,
-        parameters=pairs(parameters, "-G"),
-        contract=contract,
-        observers=observers or (),
-        btu_traces=btu_traces,
-        progress=display.say,
-    )
+    result = call("reproduce", locals(), finding=_subject(finding, testcase))
     finish(result, display.replay(result), as_json, exit_code(result["verdict"], expect))
 
 
@@ -110,20 +97,9 @@ def minimize(
     as_json: Json = False,
 ) -> None:
     """Shrink a finding's program, inputs and environment."""
-    from revizor_rtl.api import findings
-    from revizor_rtl.cli.display import count, say
+    from revizor_rtl.cli.display import count
 
-    result = findings.minimize(
-        _subject(finding, testcase),
-        output=output,
-        contract=contract,
-        inputs=inputs,
-        config=config,
-        include_dir=include_dir,
-        design=design,
-        parameters=pairs(parameters, "-G"),
-        progress=say,
-    )
+    result = call("minimize", locals(), finding=_subject(finding, testcase))
     sizes = f"{count(result, 'instructions')} of {result['instructions_before']:,}"
     summary = f"{result['signature']}: {sizes}, and {count(result, 'differing_bytes')}"
     finish(result, [summary, result["path"]], as_json)
@@ -139,13 +115,9 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Explain a finding or a campaign, and write a page and waveforms for it."""
-    from revizor_rtl.api import reporting
-    from revizor_rtl.cli.display import say
     from revizor_rtl.fuzzer.findings.explain.summary import annotated
 
-    result = reporting.report(
-        subject, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
-    )
+    result = call("report", locals())
     lines = (
         annotated(result["explanation"], "")
         if result["explanation"]
@@ -169,20 +141,9 @@ def regress(
     as_json: Json = False,
 ) -> None:
     """Replay a corpus, each case in many environments."""
-    from revizor_rtl.api import corpora
     from revizor_rtl.cli import display
 
-    result = corpora.regress(
-        corpus,
-        design,
-        parameters=pairs(parameters, "-G"),
-        junit=junit,
-        strict=strict,
-        update=update,
-        jobs=jobs,
-        btu_traces=btu_traces,
-        progress=display.say,
-    )
+    result = call("regress", locals())
     finish(result, display.regression(result), as_json, exit_code(result["verdict"], expect))
 
 
@@ -206,29 +167,18 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Minimise a finding and store it, with its verdict on each design."""
-    from revizor_rtl.api import corpora
     from revizor_rtl.cli import display
 
-    result = corpora.corpus_add(
-        finding,
-        corpus,
-        name=name,
-        description=description,
-        designs=designs or (),
-        parameters=pairs(parameters, "-G"),
-        btu_traces=btu_traces,
-        progress=display.say,
-    )
+    result = call("corpus_add", locals())
     finish(result, [*display.cases([result]), result["path"]], as_json)
 
 
 @corpus_app.command("list")
 def list_cases(corpus: Corpus = None, as_json: Json = False) -> None:
     """List a corpus's cases and their expected verdicts."""
-    from revizor_rtl.api import corpora
     from revizor_rtl.cli import display
 
-    result = corpora.corpus_list(corpus)
+    result = call("corpus_list", locals())
     finish(result, display.cases(result["cases"]), as_json)
 
 
@@ -243,11 +193,7 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write ELF and hex images of a corpus, a case or a finding, with their inputs."""
-    from revizor_rtl.api import corpora
-    from revizor_rtl.cli.display import say
 
-    result = corpora.corpus_export(
-        corpus, output=output, design=design, parameters=pairs(parameters, "-G"), progress=say
-    )
+    result = call("corpus_export", locals())
     rows = {case["name"]: case["path"] or f"skipped: {case['detail']}" for case in result["cases"]}
     finish(result, table(rows), as_json, 0 if any(case["path"] for case in result["cases"]) else 3)

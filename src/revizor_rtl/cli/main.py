@@ -32,7 +32,7 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, exit_code, finish, pairs
+from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, call, exit_code, finish
 from revizor_rtl.cli.terminal import guard_streams
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.text import table
@@ -110,31 +110,9 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Decide whether a program's contract trace depends on its secrets."""
-    from revizor_rtl.api import checking
-    from revizor_rtl.cli import display, verdicts
+    from revizor_rtl.cli import verdicts
 
-    report = checking.check(
-        file,
-        contract,
-        entry=entry,
-        secret=secret or (),
-        public=public or (),
-        registers=pairs(registers, "--set"),
-        linked=linked or (),
-        prove=prove,
-        fast=fast,
-        design=design,
-        parameters=pairs(parameters, "-G"),
-        working_dir=working_dir,
-        window=window,
-        nesting=nesting,
-        unroll=unroll,
-        max_length=max_length,
-        max_instructions=max_instructions,
-        timeout=timeout,
-        solver_timeout=solver_timeout,
-        progress=display.say,
-    )
+    report = call("check", locals())
     verdict = {"secure": "none", "leak": "violation"}.get(report["verdict"], "inconclusive")
     code = INTERRUPTED if report["interrupted"] else exit_code(verdict, expect)
     finish(report, verdicts.check(report), as_json, code)
@@ -174,23 +152,9 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Execute a program once, on a design or on the model."""
-    from revizor_rtl.api import running
     from revizor_rtl.cli import display
 
-    report = running.run(
-        file,
-        design,
-        parameters=pairs(parameters, "-G"),
-        entry=entry,
-        registers=pairs(registers, "--set"),
-        dump=dump or (),
-        contract=contract,
-        max_instructions=max_instructions,
-        btu_traces=btu_traces,
-        crypto=crypto or (),
-        secret=secret or (),
-        progress=display.say,
-    )
+    report = call("run", locals())
     finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
 
 
@@ -216,9 +180,8 @@ def examples(
     as_json: Json = False,
 ) -> None:
     """Copy out the programs and findings that the manual's commands name."""
-    from revizor_rtl.api import corpora
 
-    report = corpora.examples(folder)
+    report = call("examples", locals())
     finish(report, [f"Wrote {report['files']} files to {report['path']}"], as_json)
 
 
@@ -243,7 +206,7 @@ def setup(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Install missing programs: from Debian as root, and otherwise from conda-forge."""
+    """Install the programs that are missing: Verilator, Boogie and AFL++."""
     from revizor_rtl.cli import display, install
 
     install.install_missing(display.say, not without_boogie, not without_afl)

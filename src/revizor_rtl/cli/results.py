@@ -3,24 +3,42 @@
 import json
 import os
 import sys
+from collections.abc import Mapping
+from inspect import signature, unwrap
 from typing import Any, NoReturn
 
 import typer
 
+import revizor_rtl
 from revizor_rtl.cli.options import Expect
 from revizor_rtl.support.errors import UsageError
 
 INCONCLUSIVE, INTERRUPTED = 3, 130
+_PAIRS = {"parameters": "-G", "registers": "--set", "replace": "--replace"}
 
 
-def pairs(values: list[str] | None, flag: str) -> dict[str, int | str]:
-    pairs: dict[str, int | str] = {}
+def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
     for item in values or ():
         name, equals, value = item.partition("=")
         if not (name.strip() and equals and value.strip()):
             raise UsageError(f"{flag} {item}: expected NAME=VALUE")
         pairs[name.strip()] = value
     return pairs
+
+
+def call(function: str, options: Mapping[str, Any], **others: Any) -> dict[str, Any]:
+    """Call a function of `revizor_rtl` with those of a command's options that it takes."""
+    from revizor_rtl.cli.display import say
+
+    called = unwrap(getattr(revizor_rtl, function))  # Typer has checked the types
+    takes = signature(called).parameters
+    given = {name: value for name, value in options.items() if name in takes and value is not None}
+    given |= {name: pairs(given[name], flag) for name, flag in _PAIRS.items() if name in given}
+    report: dict[str, Any] = called(
+        **given | others | ({"progress": say} if "progress" in takes else {})
+    )
+    return report
 
 
 def exit_code(verdict: str, expect: Expect) -> int:

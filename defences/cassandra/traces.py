@@ -7,21 +7,25 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from revizor_rtl.api.arguments import Parameters, check_range, load_subject, with_btu_traces
-from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.defences.cassandra.compiler import Branch, Compiled, Treatment
 from revizor_rtl.defences.cassandra.defence import trace_compiler
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.execution import check_ended
+from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.preparation import preparation
 from revizor_rtl.models.isa.emulator.model import RUN, Model
-from revizor_rtl.models.isa.program.caller import assumptions, called, unknown_to
+from revizor_rtl.models.isa.program.caller import assumptions, unknown_to
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link
-from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.design import (
+    Parameters,
+    load_design,
+    with_btu_traces,
+)
+from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import write_file
 
@@ -47,12 +51,11 @@ def traces(
 ) -> Report:
     """Record, compress and encode each crypto branch's trace. `output` gets the tables' image."""
     check_range("--max-instructions", max_instructions, 1, (1 << 32) - 1)
-    policy = parse_policy(secret, public, registers or {}, linked)
+    options = picked(ProgramOptions, locals())
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     compiler, machine = trace_compiler(chosen), chosen.machine()
     path = None if output is None else check_output(Path(output), (".bin",))
-    subject = load_subject(file, entry, SEQUENTIAL, policy, machine, max_length, crypto)
-    subject = called(subject, machine, file)
+    subject = options.called(load_file(options, None, machine.cfi), machine)
 
     started, model = time.monotonic(), Model(max_instructions or _DEFAULT_MAX_INSTRUCTIONS)
     try:

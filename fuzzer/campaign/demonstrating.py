@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.api.arguments import Parameters
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.findings import storage
@@ -14,7 +13,10 @@ from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.design import (
+    Parameters,
+    load_design,
+)
 from revizor_rtl.oracles.software.check import Checked
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.folders import write_folder

@@ -4,16 +4,15 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.api.arguments import DEFAULT_MAX_LENGTH, check_range
 from revizor_rtl.defences.serberus.procedures import BrokenRule
 from revizor_rtl.defences.serberus.security_types import broken_rules
-from revizor_rtl.models.isa.program.caller import assumptions, called
+from revizor_rtl.models.isa.program.caller import assumptions
 from revizor_rtl.models.isa.program.machine import Machine
-from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.toolchain.compiler import STATIC_FLAGS
 from revizor_rtl.models.isa.toolchain.unit.loading import load_unit
+from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.errors import UsageError
 
 
@@ -28,15 +27,10 @@ def typecheck(
     max_length: int | None = None,
 ) -> dict[str, Any]:
     """C is compiled as for `harden --pass serberus`."""
-    check_range("--max-length", max_length, 1, 1 << 20)
-    policy = parse_policy(secret, public, registers or {}, linked)
-    policy.require_secret()
-    program = load_unit(Path(file), entry, STATIC_FLAGS, policy.symbols).program
-    try:
-        subject = Subject.of(program, policy, Machine(), max_length or DEFAULT_MAX_LENGTH)
-    except UsageError as error:
-        raise error.within(file) from None
-    subject = called(subject, Machine(), file)
+    options = picked(ProgramOptions, locals())
+    options.policy.require_secret()
+    program = load_unit(Path(file), entry, STATIC_FLAGS, options.policy.symbols).program
+    subject = options.called(program, Machine())
     try:
         broken, reason = broken_rules(program, subject), ""
     except UsageError as error:

@@ -7,7 +7,6 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from revizor_rtl.api.arguments import check_range, check_seconds, load_subject
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.identity import from_version_1, identity
 from revizor_rtl.fuzzer.campaign.journal import save_journal
@@ -20,10 +19,13 @@ from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
+from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.harness.signatures import read_accepted
 from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.support.arguments import check_range, check_seconds, picked
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
@@ -65,9 +67,9 @@ def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
     accepted = frozenset[str]() if s.accept is None else read_accepted(Path(s.accept))
     target, subject = Target.of(plan.design, s.observers, progress), None
     if s.file is not None:
-        policy = parse_policy(s.secret, s.public, s.registers)
-        bounds = target.machine, s.max_length, s.crypto
-        subject = load_subject(s.file, s.entry, plan.contract, policy, *bounds)
+        options = picked(ProgramOptions, vars(s))
+        program = load_file(options, plan.contract, target.machine.cfi)
+        subject = options.placed(program, target.machine)
     work = seed_of(s, plan), s.inputs or DEFAULT_INPUTS, s.nonstop, subject, accepted
     shape = plan.profile, plan.statements, plan.drawing
     return Recipe(target, plan.contract, plan.features, *work, *shape)

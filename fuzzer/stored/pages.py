@@ -5,8 +5,6 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-from revizor_rtl.api.arguments import Parameters
-from revizor_rtl.api.findings import Opened
 from revizor_rtl.fuzzer.campaign import journal
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings import storage
@@ -14,7 +12,9 @@ from revizor_rtl.fuzzer.findings.corpus import store
 from revizor_rtl.fuzzer.findings.explain.explanation import explain
 from revizor_rtl.fuzzer.findings.explain.html import render
 from revizor_rtl.fuzzer.findings.explain.inside import look_inside
+from revizor_rtl.fuzzer.stored.opened import Opened
 from revizor_rtl.models.rtl.build.library import build
+from revizor_rtl.models.rtl.manifest.design import Parameters
 from revizor_rtl.support import files
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError

@@ -1,0 +1,1 @@
+"""What is done with findings that are on disk: replaying them, regressing them, and their pages."""
