@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.campaign.choices import (
     default_design,
     hardening_for,
@@ -20,7 +19,7 @@ from revizor_rtl.fuzzer.generator.features import NAMES, Features
 from revizor_rtl.fuzzer.generator.profiles import Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import USUAL_STATEMENTS
 from revizor_rtl.fuzzer.harness.classes import Drawing
-from revizor_rtl.models.isa.program.exposure import exposure
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.rtl.manifest.design import Design, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, known_names
@@ -95,12 +94,6 @@ class Plan:
 
     def case(self, data: bytes) -> Case:
         return generate(data, self.features, self.profile)
-
-
-def checked_contract(contract: str | Path) -> Contract:
-    loaded = load_contract(contract)
-    exposure(loaded)  # its instruction names are checked against the table here
-    return loaded
 
 
 def config_of(config: str | Path | None, include_dir: str | Path | None, warn: Progress) -> Config:

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.options import ProgramOptions
@@ -21,8 +20,12 @@ def load_file(
     has_pads |= contract is not None and contract.btb_targets == "landing-pads"
     flags = LANDING_PAD_FLAGS * has_pads + OBJECT_FLAGS * bool(contract and contract.object_bounds)
     program = load_program(Path(options.file), options.entry, flags, options.policy.symbols)
+    if not options.crypto:
+        return program
+    from revizor_rtl.fuzzer.harness.defence import defences  # `check` needs none of them
+
     try:
-        for defence in defences() if options.crypto else ():
+        for defence in defences():
             program = defence.select(program, options.crypto) if defence.select else program
     except UsageError as error:
         raise error.within(options.file) from None

@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus import store
@@ -17,6 +16,7 @@ from revizor_rtl.fuzzer.findings.stored_design import labelled
 from revizor_rtl.fuzzer.harness.finding import Verdict
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import run_all
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.rtl.manifest.design import (
     Parameters,
     check_parameters,

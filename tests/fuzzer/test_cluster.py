@@ -16,10 +16,10 @@ from helpers import COMMAND, ROOT, children, contents, revizor, wait_for, write
 
 import revizor_rtl
 from revizor_rtl.fuzzer.campaign.cluster.shipment import Shipment
-from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.rtl.manifest.design import load_design
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]

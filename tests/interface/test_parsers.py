@@ -11,13 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from revizor_rtl import RevizorError, UsageError
-from revizor_rtl.fuzzer.campaign.plan import Settings, checked_contract, make_plan
+from revizor_rtl.fuzzer.campaign.plan import Settings, make_plan
 from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus.store import load_corpus
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.signatures import read_accepted
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.oracles.hardware.recorded import read_traces

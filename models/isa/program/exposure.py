@@ -2,9 +2,11 @@
 
 from enum import IntEnum
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Contract, LeakageClass, Source
+from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.program.ir import WORD, Instruction, declassifies
 from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
 from revizor_rtl.models.isa.spec.registers import LINKS
@@ -75,6 +77,12 @@ def exposure(contract: Contract) -> Exposure:
     blocked = _mnemonics(contract.blocklist, Source.PC, f"{where}: blocklist")
     initial = tuple(atom for atom in scopes if atom.source is Source.REGISTERS)
     return Exposure(initial, rows, classes, frozenset(blocked if contract.blocklist else ()))
+
+
+def checked_contract(contract: str | Path) -> Contract:
+    loaded = load_contract(contract)
+    exposure(loaded)  # its instruction names are checked against the table here
+    return loaded
 
 
 def _scope(atom: Atom, where: str) -> set[str]:

@@ -32,7 +32,8 @@ _WRAPPING = (
 )
 TESTBENCH = (*sorted((_HERE / "testbench").iterdir()), _RTL.parent / "isa/emulator/native/image.h")
 
-SPEED_FLAGS = ("-O3", "--x-assign", "fast", "--no-timing")
+# The testbench evaluates only once an input has changed, so Verilator need not look for that.
+SPEED_FLAGS = ("-O3", "-fno-ico-change-detect", "--x-assign", "fast", "--no-timing")
 MAKE_FLAGS = ("OPT_FAST=-O3", "OPT_GLOBAL=-O1")
 _QUICK_MAKE_FLAGS = ("OPT_FAST=-O1", "OPT_GLOBAL=-O1")
 _FLAGS = (

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
-from revizor_rtl.fuzzer.campaign.plan import checked_contract
-from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.loading import load_file
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
@@ -110,6 +109,8 @@ def check(
 
     checked, proof, subject, image = decide(options, place, rules, limits, prover, fast, progress)
     if rules.btb_targets == "landing-pads" and any(leak.directives for leak in checked.leaks):
+        from revizor_rtl.fuzzer.harness.defence import defences
+
         for classify in filter(None, (defence.classify for defence in defences())):
             checked.leaks = classify(checked.leaks, subject, image, rules)
     checked.coverage.notes |= dict.fromkeys(covered)

@@ -5,12 +5,12 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.hardening.driver import Hardening, check_fits
 from revizor_rtl.models.isa.program.caller import assumptions
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.ir import is_barrier
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from revizor_rtl.fuzzer.campaign import reports
-from revizor_rtl.fuzzer.campaign.plan import checked_contract
 from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute, listable
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
+from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import data_size
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link

@@ -5,6 +5,7 @@
 #include "Vdut__Syms.h"
 #include "Vdut___024root.h"
 #include "containment.h"
+#include "evaluate.h"
 #include "pins.h"
 
 namespace rvz {

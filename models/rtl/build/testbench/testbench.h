@@ -260,7 +260,7 @@ class Testbench {
     }
 
     top.clk_i = 0;
-    top.eval();
+    evaluate(top);
 
     const auto [fetched, accessed] = settle(cycle);
     serve<InstructionBus>(buses_.instruction, cycle, elapsed, fetched);
@@ -275,7 +275,7 @@ class Testbench {
     if (in_program && options_.snapshots) pass_idle_cycles(elapsed);
 
     top.clk_i = 1;
-    top.eval();
+    evaluate(top);
     if (in_program) dumper.dump(top, elapsed);
   }
 
@@ -401,7 +401,7 @@ class Testbench {
     if (due == shown) return false;
     shown = due;
     respond<Bus>(due ? &*due : nullptr);
-    top.eval();
+    evaluate(top);
     return true;
   }
 
