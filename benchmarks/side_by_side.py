@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import median
 
 CORPORA = Path(__file__).resolve().parent.parent / "corpora"
-FUZZ = "fuzz --seed 1 -j 1 -n 200"
+FUZZ = "fuzz --seed {} -j 1 -n 200"
 COMMANDS = {
     "`no-spec`": f"{FUZZ} --design no-spec",
     "`baseline`, `ct-cond`": f"{FUZZ} --contract ct-cond -G Stl=0 --exclude indirect,returns",
@@ -36,13 +36,14 @@ def seconds(revizor, command, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("other", type=Path, help="the other checkout's .venv/bin/revizor")
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     options = parser.parse_args()
     both, ratios = (options.other.absolute(), Path(sys.executable).with_name("revizor")), []
     with tempfile.TemporaryDirectory() as folder:
         for name, command in COMMANDS.items():
             _, *rounds = (  # the first builds the design
-                [seconds(one, command, folder) for one in both] for _ in range(options.rounds + 1)
+                [seconds(one, command.format(seed), folder) for one in both]
+                for seed in range(options.rounds + 1)
             )
             theirs, ours = map(median, zip(*rounds, strict=True))
             ratios.append(ours / theirs)
