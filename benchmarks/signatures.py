@@ -11,9 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import revizor_rtl
-from revizor_rtl.contracts.clause import (
-    causes,
-)
+from revizor_rtl.contracts.clause import causes
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 
 MUTANTS = builtin_mutants()

@@ -9,11 +9,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field, field_validator, model_validator
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    all_clauses,
-    clause_named,
-)
+from revizor_rtl.contracts.clause import Clause, all_clauses, clause_named
 from revizor_rtl.contracts.contract import (
     ALL_BITS,
     Atom,

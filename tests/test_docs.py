@@ -10,9 +10,7 @@ import revizor_rtl
 from revizor_rtl import strategies
 from revizor_rtl.cli.main import app
 from revizor_rtl.contracts import loader
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import all_clauses
 from revizor_rtl.contracts.contract import Property, Source
 from revizor_rtl.fuzzer.campaign import config
 from revizor_rtl.fuzzer.nightly import matrix

@@ -9,7 +9,6 @@ from typing import Any
 
 from revizor_rtl.defences.cassandra.compiler import Branch, Compiled, Treatment
 from revizor_rtl.defences.cassandra.defence import trace_compiler
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.execution import check_ended
 from revizor_rtl.fuzzer.harness.loading import load_file
@@ -20,11 +19,8 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    load_design,
-    with_btu_traces,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, load_design, with_btu_traces
+from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import write_file

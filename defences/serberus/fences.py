@@ -2,9 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 from revizor_rtl.contracts.clauses import bpas, psf, sls
 from revizor_rtl.defences.serberus.multicut import Demand, Edge, multicut
 from revizor_rtl.defences.serberus.procedures import Procedure

@@ -6,9 +6,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 from revizor_rtl.contracts.clauses import bpas, psf
 from revizor_rtl.defences.serberus.cleaning import clean
 from revizor_rtl.defences.serberus.convention import RESULTS, Convention

@@ -9,20 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 from revizor_rtl.contracts.contract import ALL_BITS
 from revizor_rtl.defences.serberus.harden import PARTS, Settings, serberus
 from revizor_rtl.defences.serberus.procedures import PAD
 from revizor_rtl.fuzzer.generator import statements
-from revizor_rtl.fuzzer.generator.builder import (
-    SANDBOX,
-    SANDBOX_BYTES,
-    Builder,
-    Choices,
-    Routine,
-)
+from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES, Builder, Choices, Routine
 from revizor_rtl.fuzzer.generator.statements import CALLS, INDIRECT, Kind
 from revizor_rtl.hardening.regions.code import CALLEE_SAVED, Code, reads, transmitted, writes
 from revizor_rtl.models.isa.program.image import Image

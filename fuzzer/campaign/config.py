@@ -8,10 +8,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, model_validator
 
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-    clause_named,
-)
+from revizor_rtl.contracts.clause import all_clauses, clause_named
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW, load_contract
 from revizor_rtl.fuzzer.generator import shapes

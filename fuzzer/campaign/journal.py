@@ -1,12 +1,12 @@
 """A campaign's record, from which `revizor report` draws its page."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import model_validator
 
+from revizor_rtl import results
 from revizor_rtl.support.documents import Schema, read_document, validate
 from revizor_rtl.support.folders import write_file
 
@@ -53,7 +53,7 @@ class Journal(_Part):
     timeline: list[tuple[float, int, int, int]]  # see Moment in state.py
 
 
-def save_journal(report: Mapping[str, Any], timeline: list[Any], path: Path) -> None:
+def save_journal(report: results.Campaign, timeline: list[Any], path: Path) -> None:
     """Findings go by their names, so that the working directory can be moved."""
     findings = [
         one | {"path": Path(one["path"]).name, "explanation": None} for one in report["findings"]

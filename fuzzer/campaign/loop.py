@@ -19,11 +19,11 @@ from revizor_rtl.fuzzer.campaign.state import Kept, State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.harness.defence import defences
-from revizor_rtl.fuzzer.harness.finding import Verdict
 from revizor_rtl.fuzzer.harness.runner import Task, TaskResult
 from revizor_rtl.fuzzer.harness.subject_runner import runner_for
 from revizor_rtl.fuzzer.workers.pool import Crew, Died, Workers
 from revizor_rtl.models.rtl.manifest.interface import Observer
+from revizor_rtl.results import Verdict
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, ToolError
 

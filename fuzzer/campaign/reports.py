@@ -1,8 +1,9 @@
-"""Results as plain data. The keys are interface: docs/reference/json.md lists them."""
+"""The results of campaigns, replays and runs, as plain data."""
 
 from pathlib import Path
-from typing import Any
+from typing import cast
 
+from revizor_rtl import results
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.campaign.loop import Campaign
 from revizor_rtl.fuzzer.campaign.state import Kept
@@ -15,19 +16,28 @@ from revizor_rtl.fuzzer.harness.finding import Diagnosis
 from revizor_rtl.fuzzer.harness.replay import Replay
 from revizor_rtl.fuzzer.harness.target import Target
 
-Report = dict[str, Any]
 
-
-def _subject(target: Target, contract: Contract) -> Report:
+def _judgement(
+    verdict: results.Verdict,
+    reason: str,
+    target: Target,
+    contract: Contract,
+    findings: list[results.Finding],
+) -> results.Judgement:
     return {
+        "verdict": verdict,
+        "reason": reason,
         "design": target.design.name,
         "parameters": target.design.overrides,
         "contract": contract.name,
         "observers": [str(observer) for observer in target.observers],
+        "findings": findings,
     }
 
 
-def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int = 1) -> Report:
+def _finding(
+    diagnosis: Diagnosis, path: Path, found_at: int | None, count: int = 1
+) -> results.Finding:
     return {
         "path": str(path.absolute()),
         "found_at": found_at,
@@ -42,13 +52,12 @@ def _finding(diagnosis: Diagnosis, path: Path, found_at: int | None, count: int 
     }
 
 
-def of_campaign(campaign: Campaign) -> Report:
+def of_campaign(campaign: Campaign) -> results.Campaign:
     tally, recipe = campaign.state.tally, campaign.recipe
-    squashes = dict(sorted(tally.squashes.items()))
+    reason = "" if campaign.findings else campaign.doubt
+    findings = [_kept(kept, campaign.folder, recipe.target) for kept in campaign.findings]
     return {
-        "verdict": campaign.verdict,
-        "reason": "" if campaign.findings else campaign.doubt,
-        **_subject(recipe.target, recipe.contract),
+        **_judgement(campaign.verdict, reason, recipe.target, recipe.contract, findings),
         "silent": [str(observer) for observer in campaign.silent],
         "excluded": []
         if recipe.subject
@@ -69,65 +78,63 @@ def of_campaign(campaign: Campaign) -> Report:
         "idle_cycles": tally.idle_cycles,
         "seconds": round(campaign.state.seconds, 3),
         "interrupted": campaign.interrupted,
-        "error": campaign.error and str(campaign.error),
-        "exercised": {
-            "classes": tally.classes,
-            "training_runs": tally.training_runs,
-            "traps": tally.traps,
-            "features": campaign.state.features.bit_count(),
-            "solved": tally.solved,
-            "squashes": squashes if recipe.target.build.reports_squashes else None,
-            "events": {name: tally.events[name] for name in recipe.target.design.manifest.events},
-            **{
-                one.key: one.summary(tally, one.applies(recipe.target.machine))
-                for one in (defence.coverage for defence in defences())
-                if one
-            },
-            "instructions": dict(sorted(tally.instructions.items())),
-        },
-        "findings": [
-            _kept(kept, campaign.folder) | how_to_reproduce(recipe.target)
-            for kept in campaign.findings
-        ],
+        "error": str(campaign.error) if campaign.error else None,
+        "exercised": _exercised(campaign),
     }
 
 
-def how_to_reproduce(target: Target) -> Report:
-    return {"reproduce_flags": reproduce_flags(target.design)}
+def _exercised(campaign: Campaign) -> results.Exercised:
+    tally, target = campaign.state.tally, campaign.recipe.target
+    exercised: results.Exercised = {
+        "classes": tally.classes,
+        "training_runs": tally.training_runs,
+        "traps": tally.traps,
+        "features": campaign.state.features.bit_count(),
+        "solved": tally.solved,
+        "squashes": dict(sorted(tally.squashes.items())) if target.build.reports_squashes else None,
+        "events": {name: tally.events[name] for name in target.design.manifest.events},
+        "instructions": dict(sorted(tally.instructions.items())),
+    }
+    coverages = filter(None, (defence.coverage for defence in defences()))
+    added = {one.key: one.summary(tally, one.applies(target.machine)) for one in coverages}
+    return cast(results.Exercised, {**exercised, **added})
 
 
-def _kept(kept: Kept, folder: Path) -> Report:
+def _kept(kept: Kept, folder: Path, target: Target) -> results.Finding:
     finding = kept.finding
-    return _finding(finding.diagnosis, folder / kept.folder, finding.found_at, kept.count) | {
+    return {
+        **_finding(finding.diagnosis, folder / kept.folder, finding.found_at, kept.count),
         "instructions": finding.witness.instructions,
         "explanation": kept.explanation,
         "minimize_seconds": finding.minimised_in and round(finding.minimised_in, 3),
+        "reproduce_flags": reproduce_flags(target.design),
     }
 
 
-def of_replay(replay: Replay, stored: StoredFinding, target: Target, contract: Contract) -> Report:
+def of_replay(
+    replay: Replay, stored: StoredFinding, target: Target, contract: Contract
+) -> results.Replay:
     diagnoses = [replay.diagnosis] if replay.diagnosis else []
+    findings = [_finding(one, stored.folder, stored.summary.found_at) for one in diagnoses]
+    is_same = stored.summary.versions.get("rtl") == target.build.rtl_digest
     return {
-        "verdict": replay.verdict,
-        "reason": replay.reason,
-        **_subject(target, contract),
-        "rtl_changed": stored.is_finding
-        and stored.summary.versions.get("rtl") != target.build.rtl_digest,
-        "findings": [_finding(d, stored.folder, stored.summary.found_at) for d in diagnoses],
+        **_judgement(replay.verdict, replay.reason, target, contract, findings),
+        "rtl_changed": stored.is_finding and not is_same,
     }
 
 
-def of_demonstration(shown: Demonstration, path: Path | None) -> Report:
-    found = shown.finding
-    return {
-        "executions": shown.executions,
-        "finding": found and path and _finding(found.diagnosis, path, found.found_at),
-        "reason": shown.reason,
-    }
+def of_demonstration(
+    shown: Demonstration, path: Path | None, target: Target
+) -> results.Demonstration:
+    finding = None
+    if shown.finding and path:
+        finding = _finding(shown.finding.diagnosis, path, shown.finding.found_at)
+        finding["reproduce_flags"] = reproduce_flags(target.design)
+    return {"executions": shown.executions, "finding": finding, "reason": shown.reason}
 
 
-def of_execution(execution: Execution, design: str) -> Report:
-    report = {
+def of_execution(execution: Execution, design: str) -> results.Run:
+    report: results.Run = {
         "design": design,
         "entry": execution.entry,
         "registers": execution.registers,
@@ -138,5 +145,8 @@ def of_execution(execution: Execution, design: str) -> Report:
         "mismatches": execution.mismatches,
     }
     if execution.trace is not None:
-        report["trace"] = [o._asdict() | {"source": str(o.source)} for o in execution.trace]
+        report["trace"] = [
+            {"pc": pc, "source": str(source), "value": value, "depth": depth}
+            for pc, source, value, depth in execution.trace
+        ]
     return report

@@ -7,12 +7,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.identity import from_version_1, identity
 from revizor_rtl.fuzzer.campaign.journal import save_journal
 from revizor_rtl.fuzzer.campaign.loop import Campaign, CaseCrew
 from revizor_rtl.fuzzer.campaign.plan import Plan, Settings, make_plan
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.campaign.resuming import find_state
 from revizor_rtl.fuzzer.campaign.state import State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
@@ -168,7 +168,7 @@ def cluster(
     return Cluster(address, recipe, progress)
 
 
-def recorded(campaign: Campaign) -> Report:
+def recorded(campaign: Campaign) -> results.Campaign:
     report = reports.of_campaign(campaign)
     try:
         save_journal(report, campaign.state.timeline, campaign.file.path.with_suffix(".json"))

@@ -1,12 +1,13 @@
 """`State`: all that a campaign knows. It is consistent between any two tasks' merges."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from revizor_rtl.fuzzer.engines.engine import Knowledge
 from revizor_rtl.fuzzer.harness.finding import Finding
 from revizor_rtl.fuzzer.harness.runner import Task
 from revizor_rtl.fuzzer.harness.tally import Tally
+from revizor_rtl.results import Explanation
 
 
 class Moment(NamedTuple):
@@ -24,7 +25,7 @@ class Kept:
     first: Finding
     shortest: Finding | None = None  # if it is not the first
     minimised: Finding | None = None
-    explanation: dict[str, Any] | None = None
+    explanation: Explanation | None = None
     count: int = 1
     is_finished: bool = False  # minimised and explained, from the present first and shortest
     has_folder: bool = False

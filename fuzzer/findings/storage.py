@@ -16,7 +16,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator, mod
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import dump_contract, load_contract
-from revizor_rtl.fuzzer.harness.finding import Finding, Kind, Witness
+from revizor_rtl.fuzzer.harness.finding import Finding, Witness
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.models.isa.program.domain import Bound, format_bound, parse_bound
 from revizor_rtl.models.isa.program.inputs import (
@@ -32,6 +32,7 @@ from revizor_rtl.models.isa.program.stubs import WARM_LINES
 from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.sim.environment import MAX_FLUSHES, MAX_LATENCY, Environment
+from revizor_rtl.results import Kind
 from revizor_rtl.support.documents import (
     Folded,
     Names,

@@ -5,13 +5,7 @@ from functools import lru_cache
 from random import Random
 from typing import NamedTuple
 
-from revizor_rtl.fuzzer.generator.builder import (
-    SANDBOX,
-    SANDBOX_REACH,
-    Builder,
-    Choices,
-    Statement,
-)
+from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_REACH, Builder, Choices, Statement
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import (

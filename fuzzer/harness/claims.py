@@ -6,9 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.contracts.clause import (
-    clause_named,
-)
+from revizor_rtl.contracts.clause import clause_named
 from revizor_rtl.fuzzer.harness import measuring
 from revizor_rtl.fuzzer.harness.measuring import Link, Measured, measure
 from revizor_rtl.fuzzer.workers.pool import isolated

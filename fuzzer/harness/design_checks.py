@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    causes,
-)
+from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import Features

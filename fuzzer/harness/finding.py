@@ -1,16 +1,13 @@
 """`Finding`: a test case that a design fails, and what is known of why."""
 
 from dataclasses import dataclass, field
-from typing import Literal
 
 from revizor_rtl.models.isa.program.domain import Domain
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.rtl.sim.environment import Environment
-
-Kind = Literal["leak", "architectural", "hang", "stop"]
-Verdict = Literal["violation", "none", "inconclusive"]
+from revizor_rtl.results import Kind
 
 TRANSMITTERS = {"load": "access", "store": "access", "branch": "control", "jump": "control"}
 """On a wrong path, one defence stops both classes of each pair."""

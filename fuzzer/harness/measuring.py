@@ -8,12 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-    Point,
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import Clause, Instead, Point, all_clauses
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
 from revizor_rtl.models.isa.program.ir import (

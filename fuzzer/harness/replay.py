@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.bench import MODEL_STEPS, POLICY_STEPS, Bench
-from revizor_rtl.fuzzer.harness.finding import Diagnosis, Verdict, Witness
+from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.staging import stage
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.oracles.hardware.equivalence import Relation, shallow
 from revizor_rtl.oracles.hardware.recorded import classes_of
+from revizor_rtl.results import Verdict
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
-from revizor_rtl.contracts.clause import (
-    causes,
-)
+from revizor_rtl.contracts.clause import causes
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.manifest.interface import BTU

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.contracts.contract import Atom
 from revizor_rtl.contracts.loader import dump_contract
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.infer.classes import in_words, leakage_classes
 from revizor_rtl.fuzzer.infer.inference import Inference
@@ -28,7 +28,7 @@ def infer_contract(
     path: Path,
     folder: Path,
     progress: Progress,
-) -> Report:
+) -> results.Inference:
     target, chosen, features = recipe.target, recipe.target.design, recipe.features
     started = time.monotonic()
     inference = Inference(recipe, executions, seconds)
@@ -83,12 +83,14 @@ def infer_contract(
         "seconds": round(time.monotonic() - started, 3),
         "atoms": [_atom(part, at) for part, at in witnesses.items() if isinstance(part, Atom)],
         "clauses": [
-            {"clause": part, "witness": at and str(at.absolute())}
+            {"clause": part, "witness": str(at.absolute()) if at else None}
             for part, at in witnesses.items()
             if isinstance(part, str)
         ],
-        "classes": [row._asdict() for row in rows],
-        "unexplained": unexplained and str(unexplained.absolute()),
+        "classes": [
+            {"instructions": x.instructions, "cycles": x.cycles, "unsafe": x.unsafe} for x in rows
+        ],
+        "unexplained": str(unexplained.absolute()) if unexplained else None,
     }
 
 
@@ -109,12 +111,12 @@ def _doubt(inference: Inference) -> str:
     return ""
 
 
-def _atom(atom: Atom, witness: Path | None) -> Report:
+def _atom(atom: Atom, witness: Path | None) -> results.Atom:
     return {
         "expose": str(atom.source),
         "of": list(atom.of),
         "property": str(atom.property),
         "mask": atom.mask,
         "text": in_words(atom),
-        "witness": witness and str(witness.absolute()),
+        "witness": str(witness.absolute()) if witness else None,
     }

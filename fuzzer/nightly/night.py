@@ -9,12 +9,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from dataclasses import replace as changed
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import starting
 from revizor_rtl.fuzzer.campaign.loop import Campaign
 from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.campaign.state import Kept
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus.regress import verdict_of, worst
@@ -69,13 +69,13 @@ class Night:
     scheduler: str | None
     progress: Progress
     interrupted: bool = False
-    cases: list[Report] = field(default_factory=list)
-    results: dict[str, Report] = field(default_factory=dict)  # by slug
+    cases: list[results.ReplayedCase] = field(default_factory=list)
+    rows: dict[str, results.NightlyCampaign] = field(default_factory=dict)  # by slug
     pages: int = 0
     tried: set[_Replay] = field(default_factory=set)
-    lacking: dict[_Replay, Report] = field(default_factory=dict)  # a manifest
+    lacking: dict[_Replay, results.ReplayedCase] = field(default_factory=dict)  # a manifest
 
-    def regress(self, arguments: Report) -> None:
+    def regress(self, arguments: dict[str, Any]) -> None:
         try:
             report = regression.regress(**arguments, jobs=self.jobs, progress=self.progress)
             self._note(arguments["corpus"], report["cases"])
@@ -86,7 +86,7 @@ class Night:
         if why:
             self.fail(str(arguments["corpus"] or "built-in"), arguments["design"], why)
 
-    def _note(self, corpus: Path | None, cases: list[Report]) -> None:
+    def _note(self, corpus: Path | None, cases: list[results.ReplayedCase]) -> None:
         """One regression may give the manifest that another one of the same corpus lacks."""
         for case in cases:
             key = corpus, case["name"], case["design"]
@@ -99,8 +99,17 @@ class Night:
                 self.cases.append(case)
 
     def fail(self, corpus: str, design: str | None, why: str) -> None:
-        about = {"name": corpus, "description": "", "design": design or "any design", "detail": why}
-        self.cases.append(about | {"status": judging.BROKEN, "failed": True, "signature": None})
+        self.cases.append(
+            {
+                "name": corpus,
+                "description": "",
+                "design": design or "any design",
+                "detail": why,
+                "status": judging.BROKEN,
+                "failed": True,
+                "signature": None,
+            }
+        )
 
     def hunt(self, entries: list[Entry]) -> None:
         """Builds come first, and then the controls, which leave their unused time to the others."""
@@ -161,10 +170,11 @@ class Night:
         seconds = max(_PATIENCE * share * (self.deadline - time.monotonic()), _MINIMISING_SECONDS)
         campaign.minimise(self.jobs, self.progress, is_new, seconds)
         report, self.interrupted = starting.recorded(campaign), campaign.interrupted
-        findings: list[Report] = [one | {"page": None} for one in judging.new_findings(row, report)]
-        counts = {key: report[key] for key in ("programs", "executions", "compared", "seconds")}
+        findings = [one | {"page": None} for one in judging.new_findings(row, report)]
         result = self._result(entry)
-        result |= counts | {"signatures": judging.signatures(report), "findings": findings}
+        result["programs"], result["executions"] = report["programs"], report["executions"]
+        result["compared"], result["seconds"] = report["compared"], report["seconds"]
+        result["signatures"], result["findings"] = judging.signatures(report), findings
         self._add(entry, judging.problems(row, report, campaign.doubt, entry.least, is_hurried))
 
         keep(again=True)
@@ -192,8 +202,8 @@ class Night:
         )
         return str(Path(made["path"]).relative_to(self.folder / LATEST))
 
-    def _result(self, entry: Entry) -> Report:
-        blank: Report = {
+    def _result(self, entry: Entry) -> results.NightlyCampaign:
+        blank: results.NightlyCampaign = {
             "name": entry.row.title,
             "design": entry.plan.design.name,
             "contract": entry.plan.contract.name,
@@ -201,20 +211,26 @@ class Night:
             "verdict": "none",
             "failed": False,
             "problems": [],
-            **dict.fromkeys(("programs", "executions", "compared", "seconds", "replayed"), 0),
+            "programs": 0,
+            "executions": 0,
+            "compared": 0,
+            "seconds": 0,
+            "replayed": 0,
             "signatures": {},
             "findings": [],
             "page": None,
         }
-        return self.results.setdefault(entry.row.slug, blank)
+        return self.rows.setdefault(entry.row.slug, blank)
 
-    def _add(self, entry: Entry, problems: Iterable[Report]) -> None:
+    def _add(self, entry: Entry, problems: Iterable[results.Problem]) -> None:
         result = self._result(entry)
         result["problems"] += problems
         result["failed"] = bool(result["problems"])
         result["verdict"] = judging.verdict(result["problems"])
 
-    def report(self, entries: list[Entry]) -> Report:
+    def report(
+        self, entries: list[Entry], started: str, seed: int, budget: float, seconds: float
+    ) -> results.Nightly:
         for entry in entries:
             if not (self._result(entry)["page"] or self._result(entry)["failed"]):
                 self._add(entry, [judging.problem(judging.BROKEN, "the night was interrupted")])
@@ -226,4 +242,8 @@ class Night:
             "path": str(self.folder / LATEST),
             "campaigns": rows,
             "regressions": {"counts": counts, "cases": self.cases},
+            "started": started,
+            "seed": seed,
+            "budget": budget,
+            "seconds": round(seconds, 3),
         }

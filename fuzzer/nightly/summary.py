@@ -2,10 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.corpus.junit import OUTCOMES, Test, junit, of_regression
 from revizor_rtl.fuzzer.findings.explain.html import render
 from revizor_rtl.fuzzer.findings.explain.summary import annotated
@@ -17,23 +16,22 @@ PAGE, MARKDOWN, JUNIT, RECORD = "index.html", "summary.md", "junit.xml", "nightl
 FILES = PAGE, MARKDOWN, JUNIT, RECORD
 _RESULTS = {"violation": "failed", "inconclusive": "inconclusive"}
 
-Report = Mapping[str, Any]
 
-
-def headline(night: Report) -> str:
+def headline(night: results.Nightly) -> str:
     rows, cases = night["campaigns"], night["regressions"]["cases"]
-    totals = [(rows, "campaigns"), (cases, "regressions")]
+    totals = [
+        ([x["failed"] for x in rows], "campaigns"),
+        ([x["failed"] for x in cases], "regressions"),
+    ]
     if night["verdict"] == "none":
         return "PASSED: " + " and ".join(f"{len(these)} {noun}" for these, noun in totals)
-    failures = (
-        f"{sum(x['failed'] for x in these)} of {len(these)} {noun}" for these, noun in totals
-    )
+    failures = (f"{sum(these)} of {len(these)} {noun}" for these, noun in totals)
     result, what = _RESULTS[night["verdict"]].upper(), " and ".join(failures)
     what += " gave no verdict" * (night["verdict"] == "inconclusive")
     return f"{'INTERRUPTED, and ' * night['interrupted']}{result}: {what}"
 
 
-def outcome(row: Report) -> str:
+def outcome(row: results.NightlyCampaign) -> str:
     """In one line."""
     seen = ", ".join(row["signatures"]) or "nothing"
     kinds = ", ".join(dict.fromkeys(problem["kind"] for problem in row["problems"]))
@@ -41,17 +39,17 @@ def outcome(row: Report) -> str:
     return f"{result}: {seen} in {row['executions']:,} executions, {row['compared']:,} compared"
 
 
-def evidence(row: Report) -> str:
+def evidence(row: results.NightlyCampaign) -> str:
     """What went wrong, and for each new finding its listing and its folder."""
     lines = [f"{problem['kind']}: {problem['detail']}" for problem in row["problems"]]
     for finding in row["findings"]:
-        if finding["explanation"] and finding["blame"] != "unknown":
-            lines += ["", *annotated(finding["explanation"], "  ")]
+        if (why := finding.get("explanation")) and finding["blame"] != "unknown":
+            lines += ["", *annotated(why, "  ")]
         lines += ["", f"  The finding is {finding['path']}, of seed {row['seed']}."]
     return "\n".join(lines)
 
 
-def _failures(night: Report) -> dict[str, str]:
+def _failures(night: results.Nightly) -> dict[str, str]:
     """Campaigns that failed in the same words stand together."""
     names: dict[str, list[str]] = {}
     for row in night["campaigns"]:
@@ -68,13 +66,13 @@ def _failures(night: Report) -> dict[str, str]:
     }
 
 
-def _ran(night: Report) -> str:
+def _ran(night: results.Nightly) -> str:
     executions = sum(row["executions"] for row in night["campaigns"])
     seconds = f"{night['seconds']:,.0f} s of {night['budget']:,.0f}"
     return f"{executions:,} executions in {seconds} from {night['started']}, seed {night['seed']}"
 
 
-def plain(night: Report) -> list[str]:
+def plain(night: results.Nightly) -> list[str]:
     lines = [headline(night)]
     for name, text in _failures(night).items():
         lines += ["", name, *(f"  {line}".rstrip() for line in text.split("\n"))]
@@ -85,7 +83,7 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>|&~#$@]", r"\\\g<0>", " ".join(text.split()))
 
 
-def markdown(night: Report) -> str:
+def markdown(night: results.Nightly) -> str:
     lines = [f"# {headline(night)}", "", f"{_ran(night)}."]
     for name, text in _failures(night).items():
         lines += ["", f"## {_escaped(name)}", "", *(f"    {x}".rstrip() for x in text.splitlines())]
@@ -93,7 +91,7 @@ def markdown(night: Report) -> str:
     lines += ["| Campaign | Result | Executions | Compared | Seconds | Signatures |"]
     lines += ["| --- | --- | ---: | ---: | ---: | --- |"]
     for row in night["campaigns"]:
-        numbers = (f"{round(row[key]):,}" for key in ("executions", "compared", "seconds"))
+        numbers = (f"{round(x):,}" for x in (row["executions"], row["compared"], row["seconds"]))
         result = f"**{_RESULTS[row['verdict']]}**" if row["failed"] else "ok"
         seen = ", ".join(row["signatures"])
         lines.append(f"| {' | '.join([_escaped(row['name']), result, *numbers, _escaped(seen)])} |")
@@ -101,8 +99,8 @@ def markdown(night: Report) -> str:
     return "\n".join([*lines, "", f"Regressions: {', '.join(counts) or 'none'}.", ""])
 
 
-def write_reports(night: Report, folder: Path) -> None:
-    def test(row: Report) -> Test:
+def write_reports(night: results.Nightly, folder: Path) -> None:
+    def test(row: results.NightlyCampaign) -> Test:
         message = "; ".join(f"{x['kind']}: {x['detail']}" for x in row["problems"])
         output = f"{outcome(row)}\n{evidence(row)}".strip()
         return Test(

@@ -19,11 +19,7 @@ from revizor_rtl.fuzzer.harness.replay import most_telling, replay
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    builtin_designs,
-    load_design,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, builtin_designs, load_design
 from revizor_rtl.support.arguments import names
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError, UsageError

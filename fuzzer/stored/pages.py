@@ -4,9 +4,10 @@ import os
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
+from typing import cast
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import journal
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus import store
 from revizor_rtl.fuzzer.findings.explain.explanation import explain
@@ -30,7 +31,7 @@ def report(
     design: str | Path | None = None,
     parameters: Parameters | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Page:
     """`subject` is a finding, a campaign's record, or a working directory for its latest one."""
     path = Path(subject)
     folder = path.parent if os.path.isfile(path) else path
@@ -53,7 +54,7 @@ def report(
     )
 
 
-def _of_finding(opened: Opened, page: Path, progress: Progress) -> Report:
+def _of_finding(opened: Opened, page: Path, progress: Progress) -> results.Page:
     diagnosis, folder = opened.confirmed().diagnosis, opened.stored.folder
     explanation = opened.run(explain)
     inside = opened.run(partial(look_inside, build(opened.target.design, progress, traced=True)))
@@ -64,20 +65,21 @@ def _of_finding(opened: Opened, page: Path, progress: Progress) -> Report:
             for hop in inside.hops
         ]
         steering = next((hop for hop in hops if hop["steers"]), hops[-1] if hops else None)
-        explanation |= {"signals": hops, "control": steering}
+        cast(results.LeakExplanation, explanation).update({"signals": hops, "control": steering})
 
     waveforms = [page.with_name(f"{page.stem}-{side}.vcd") for side in "ab"[: len(inside.vcds)]]
     for file, text in zip(waveforms, inside.vcds, strict=True):
         write_file(file, text)
-    result = {
+    result: results.Page = {
         "path": str(page),
         "waveforms": list(map(str, waveforms)),
         "design": opened.target.design.name,
         "contract": opened.contract.name,
-        **{
-            key: getattr(diagnosis, key)
-            for key in ("kind", "blame", "cause", "signature", "detail")
-        },
+        "kind": diagnosis.kind,
+        "blame": diagnosis.blame,
+        "cause": diagnosis.cause,
+        "signature": diagnosis.signature,
+        "detail": diagnosis.detail,
         "explanation": explanation,
     }
     names = (storage.PROGRAM, *opened.stored.summary.inputs, storage.ENVIRONMENT)
@@ -100,7 +102,7 @@ def _of_finding(opened: Opened, page: Path, progress: Progress) -> Report:
     return result
 
 
-def _of_campaign(record: journal.Journal, page: Path) -> Report:
+def _of_campaign(record: journal.Journal, page: Path) -> results.Page:
     moments = [(0.0, 0, 0, 0), *record.timeline]
     coarse = moments[:: len(moments) // 40 + 1]
     series = {

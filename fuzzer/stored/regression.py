@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus import store
 from revizor_rtl.fuzzer.findings.corpus.junit import junit as junit_xml
@@ -13,7 +13,6 @@ from revizor_rtl.fuzzer.findings.corpus.junit import of_regression
 from revizor_rtl.fuzzer.findings.corpus.regress import Outcome, verdict_of, worst
 from revizor_rtl.fuzzer.findings.corpus.regress import regress as regress_case
 from revizor_rtl.fuzzer.findings.stored_design import labelled
-from revizor_rtl.fuzzer.harness.finding import Verdict
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import run_all
 from revizor_rtl.models.isa.program.exposure import checked_contract
@@ -23,6 +22,7 @@ from revizor_rtl.models.rtl.manifest.design import (
     load_design,
     with_btu_traces,
 )
+from revizor_rtl.results import Verdict
 from revizor_rtl.support.arguments import check_range
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
@@ -44,7 +44,7 @@ def regress(
     jobs: int | None = None,
     btu_traces: str | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Regression:
     """Replay a corpus on a design, or else each case on the designs that it has verdicts for."""
     check_range("--jobs", jobs, 1, 1024)
     parameters = with_btu_traces(parameters, btu_traces)
@@ -79,25 +79,25 @@ def regress(
             rows.append((case, stored.summary, label, target is not None))
     outcomes = iter(run_all(tasks, jobs or usable_cores()))
 
-    results, seen = [], defaultdict[Path, dict[str, store.Expected]](dict)
+    replayed, seen = [], defaultdict[Path, dict[str, store.Expected]](dict)
     for case, summary, label, runs in rows:
         outcome = next(outcomes) if runs else Outcome(skipped=NOT_BUILT_IN, is_faulty=True)
         if isinstance(outcome, RevizorError):
             raise outcome.within(case.folder)
         assert outcome is not None
-        results.append(_result(case, summary, label, outcome, strict))
+        replayed.append(_result(case, summary, label, outcome, strict))
         if not outcome.skipped:
             seen[case.folder][label] = outcome.seen
     for case in cases if update else ():
         if (expected := {**case.expected, **seen[case.folder]}) != case.expected:
             store.update_case(replace(case, expected=expected))
 
-    counts = Counter(result["status"] for result in results)
-    none_ran: list[Verdict] = ["inconclusive"] if counts["skipped"] == len(results) else []
-    report = {
-        "verdict": worst([*map(verdict_of, results), *none_ran]),
+    counts = Counter(result["status"] for result in replayed)
+    none_ran: list[Verdict] = ["inconclusive"] if counts["skipped"] == len(replayed) else []
+    report: results.Regression = {
+        "verdict": worst([*map(verdict_of, replayed), *none_ran]),
         "counts": {status: counts[status] for status in STATUSES},
-        "cases": results,
+        "cases": replayed,
     }
     if junit:
         write_file(Path(junit), junit_xml("revizor regress", of_regression(report)))
@@ -106,7 +106,7 @@ def regress(
 
 def _result(
     case: store.Case, summary: storage.Summary, label: str, outcome: Outcome, strict: bool
-) -> Report:
+) -> results.ReplayedCase:
     expected, found = case.expected.get(label), outcome.diagnosis
     was_failing = expected not in (None, "clean")
     if outcome.skipped:
@@ -131,7 +131,7 @@ def _result(
         "expected": expected,
         "status": status,
         "failed": failing.get(status, False),
-        "signature": found and found.signature,
+        "signature": found.signature if found else None,
         "environments": outcome.environments,
         "detail": detail,
     }

@@ -9,9 +9,7 @@ from dataclasses import replace
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    causes,
-)
+from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model

@@ -8,10 +8,7 @@ from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.emulator.model import Model, Status
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec

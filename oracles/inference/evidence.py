@@ -6,9 +6,7 @@ from functools import cache
 from itertools import combinations, zip_longest
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import all_clauses
 from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
 from revizor_rtl.models.isa.emulator.model import Model, Observation
 from revizor_rtl.models.isa.program.image import Image

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model, Status

@@ -1,7 +1,8 @@
-"""A check's result as plain data. The keys are interface: docs/reference/json.md lists them."""
+"""A check's result as plain data."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from revizor_rtl import results
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.caller import assumptions
 from revizor_rtl.models.isa.program.image import STACK, Image, unnamed_span
@@ -16,12 +17,10 @@ from revizor_rtl.oracles.software.unreached import unreached
 if TYPE_CHECKING:
     from revizor_rtl.oracles.software.proof.prover import Proof
 
-Report = dict[str, Any]
-
 
 def of_check(
     checked: Checked, proof: "Proof | None", subject: Subject, image: Image, contract: Contract
-) -> Report:
+) -> results.Check:
     coverage = checked.coverage
     return {
         "verdict": checked.verdict,
@@ -42,19 +41,23 @@ def of_check(
         "instructions": coverage.instructions,
         "queries": checked.queries,
         "interrupted": checked.interrupted,
-        "proof": proof
-        and {
-            "proved": proof.holds,
-            "loops": proof.loops,
-            "obligations": proof.obligations,
-            "candidates": proof.candidates,
-            "invariants": proof.invariants,
-        },
+        "proof": _proof(proof) if proof else None,
         "leaks": [_leak(leak, subject, image) for leak in checked.leaks],
+        "seconds": 0.0,
     }
 
 
-def _leak(leak: Leak, subject: Subject, image: Image) -> Report:
+def _proof(proof: "Proof") -> results.Proof:
+    return {
+        "proved": proof.holds,
+        "loops": proof.loops,
+        "obligations": proof.obligations,
+        "candidates": proof.candidates,
+        "invariants": proof.invariants,
+    }
+
+
+def _leak(leak: Leak, subject: Subject, image: Image) -> results.Leak:
     def line(address: int) -> int | None:
         source = image.instruction_at(address).source
         return source.line if source else None
@@ -70,7 +73,7 @@ def _leak(leak: Leak, subject: Subject, image: Image) -> Report:
         "exposes": str(leak.exposes),
         "outside": leak.outside,
         "primitive": leak.primitive,
-        "observed": leak.observed and list(leak.observed),
+        "observed": list(leak.observed) if leak.observed else None,
         "secrets": list(leak.secrets),
         "directives": [
             {
@@ -114,7 +117,7 @@ def _memory(values: Input, subject: Subject, image: Image) -> dict[str, tuple[by
     return found
 
 
-def _input(values: Input, subject: Subject, image: Image) -> Report:
+def _input(values: Input, subject: Subject, image: Image) -> results.Input:
     memory = _memory(values, subject, image)
     buffers = {REGISTERS[buffer.register] for buffer in subject.policy.buffers}
     return {

@@ -5,10 +5,7 @@ They accept a program or say where they cannot: they never show a leak.
 
 from itertools import product
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.emulator.model import Model

@@ -23,10 +23,7 @@ from revizor_rtl.models.isa.program.inputs import Input, Pointer, format_value
 from revizor_rtl.models.isa.program.ir import Function, Instruction, Program
 from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    load_design,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
 from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import quiet
 from revizor_rtl.support.folders import write_folder

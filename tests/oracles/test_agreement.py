@@ -8,9 +8,7 @@ from helpers import target
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import all_clauses
 from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Property, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX

@@ -1,10 +1,11 @@
 """Results as JUnit XML."""
 
 import re
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 from xml.etree import ElementTree
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.corpus.regress import verdict_of
 
 _NOT_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -21,8 +22,8 @@ class Test(NamedTuple):
     seconds: float = 0.0
 
 
-def of_regression(report: Mapping[str, Any]) -> list[Test]:
-    def test(case: Mapping[str, Any]) -> Test:
+def of_regression(report: results.Regressions) -> list[Test]:
+    def test(case: results.ReplayedCase) -> Test:
         outcome = OUTCOMES[verdict_of(case)] or "skipped" * (case["status"] == "skipped")
         message = f"{case['status']}: {case['detail']}"
         output = f"{case['description']}\n{message}"

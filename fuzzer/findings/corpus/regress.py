@@ -1,18 +1,20 @@
 """Replays one case on one design, in many environments: a leak must not pass because it moved."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from revizor_rtl import results
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.findings.corpus.store import Expected
-from revizor_rtl.fuzzer.harness.finding import Diagnosis, Verdict, Witness
+from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.replay import bench_for, replay
 from revizor_rtl.fuzzer.harness.staging import glance, nearby, stage
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.oracles.hardware.equivalence import Relation
+from revizor_rtl.results import Verdict
 from revizor_rtl.support.errors import RevizorError
 
 
@@ -27,7 +29,7 @@ class Outcome(NamedTuple):
         return self.diagnosis.kind if self.diagnosis else "clean"
 
 
-def verdict_of(case: Mapping[str, Any]) -> Verdict:
+def verdict_of(case: results.ReplayedCase) -> Verdict:
     """Of a case in a report. One that failed and shows nothing could not be replayed."""
     if not case["failed"]:
         return "none"

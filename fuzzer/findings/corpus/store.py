@@ -11,9 +11,9 @@ import yaml
 from pydantic import Field
 
 from revizor_rtl.fuzzer.findings import storage
-from revizor_rtl.fuzzer.harness.finding import Kind
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import Observer
+from revizor_rtl.results import Kind
 from revizor_rtl.support.documents import Folded, Listed, Schema, read_document, validate
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.files import member

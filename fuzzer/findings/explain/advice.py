@@ -5,9 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-)
+from revizor_rtl.contracts.clause import Instead
 from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
 from revizor_rtl.fuzzer.findings.explain.flow import Flow
 from revizor_rtl.fuzzer.findings.minimiser.listing import places, with_lines

@@ -1,12 +1,10 @@
-"""What a finding means, as plain data. docs/reference/json.md lists the keys."""
+"""What a finding means, as plain data."""
 
 from collections.abc import Container
 from itertools import zip_longest
-from typing import Any
 
-from revizor_rtl.contracts.clause import (
-    causes,
-)
+from revizor_rtl import results
+from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.contracts.loader import dump_contract
 from revizor_rtl.fuzzer.findings.explain.advice import allowance, closing_fence
@@ -27,8 +25,7 @@ from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, OBSERVER_PORTS, Observer
 from revizor_rtl.models.rtl.sim.simulator import Event
 from revizor_rtl.oracles.software.leaks import exposed
-
-Explanation = dict[str, Any]
+from revizor_rtl.results import Explanation
 
 NOT_OBSERVABLE = "not observable"
 _WHOLE_LISTING = 24
@@ -55,8 +52,8 @@ def _of_result(image: Image, witness: Witness, diagnosis: Diagnosis) -> Explanat
     registers = witness.inputs[0].registers
     return {
         "result": diagnosis.detail.split("; "),
-        "culprit": address and _place(image, address),
-        "needs": address and needs,
+        "culprit": _place(image, address) if address else None,
+        "needs": needs if address else None,
         "registers": {REGISTERS[n]: format_value(value) for n, value in registers.items() if value},
         "listing": _listing(image, {address: ["the run first goes wrong here"]} if address else {}),
     }
@@ -86,27 +83,29 @@ def _of_leak(
     if fence is not None:
         notes.setdefault(fence, []).insert(0, "a fence before this closes it")
 
-    return {
-        "divergence": _divergence(image, examination, bench.target.build.ports),
-        "transmitter": why.transmitter
-        and _place(image, why.transmitter)
-        | {
+    transmitter: results.Transmitter | None = None
+    if why.transmitter:
+        transmitter = {
+            **_place(image, why.transmitter),
             "exposes": str(exposes),
             "operand": _operand(image, why.transmitter, why.exposes),
             "property": why.property or None,
-        },
-        "window": opener and _place(image, opener.pc) | {"cause": named[opener.clause]},
+        }
+    return {
+        "divergence": _divergence(image, examination, bench.target.build.ports),
+        "transmitter": transmitter,
+        "window": {**_place(image, opener.pc), "cause": named[opener.clause]} if opener else None,
         "squash": _squash(bench.target, examination),
         "secret": _secret(witness),
         "chain": [_place(image, step.pc) for step in chain],
-        "fence": fence and _place(image, fence),
-        "allow": allowed and allowed.text,
-        "allowing_contract": allowed and dump_contract(allowed.contract),
+        "fence": _place(image, fence) if fence else None,
+        "allow": allowed.text if allowed else None,
+        "allowing_contract": dump_contract(allowed.contract) if allowed else None,
         "listing": _listing(image, notes),
     }
 
 
-def _place(image: Image, address: int) -> dict[str, Any]:
+def _place(image: Image, address: int) -> results.Place:
     text = format_instruction(image.instruction_at(address))
     return {"instruction": text, "location": image.describe(address), "address": address}
 
@@ -140,7 +139,9 @@ def _secret(witness: Witness) -> list[str]:
     return [f"{byte(*place)}, bits {mask:#04x}" for place, mask in differences(witness).items()]
 
 
-def _divergence(image: Image, examination: Examination, ports: Container[str]) -> dict[str, Any]:
+def _divergence(
+    image: Image, examination: Examination, ports: Container[str]
+) -> results.Divergence:
     cycle, observer, observers = examination.divergence
     sides = ([e for e in run.events if e.observer is observer] for run in examination.recordings)
     pair = next((x, y) for x, y in zip_longest(*sides) if x != y)
@@ -185,7 +186,7 @@ def _squash(target: Target, examination: Examination) -> str:
     return f"cycle {nearest.cycle}, {nearest.cause}" if nearest else "none"
 
 
-def _listing(image: Image, notes: dict[int, list[str]]) -> list[dict[str, Any]]:
+def _listing(image: Image, notes: dict[int, list[str]]) -> list[results.Line]:
     """All of a short program, and of a long one the instructions that have notes."""
     start, listing = image.listing
     shown = set(notes)
@@ -195,7 +196,10 @@ def _listing(image: Image, notes: dict[int, list[str]]) -> list[dict[str, Any]]:
     for name, address in image.symbols.items():
         labels[address] = f"{labels[address]}: {name}" if address in labels else name
     return [
-        _place(image, address)
-        | {"label": labels.get(address, ""), "notes": list(dict.fromkeys(notes.get(address, [])))}
+        {
+            **_place(image, address),
+            "label": labels.get(address, ""),
+            "notes": list(dict.fromkeys(notes.get(address, []))),
+        }
         for address in sorted(shown)
     ]

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-)
+from revizor_rtl.contracts.clause import Instead
 from revizor_rtl.contracts.contract import SEQUENTIAL, Atom, Contract, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.harness.bench import Bench, Examination

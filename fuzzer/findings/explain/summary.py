@@ -1,55 +1,60 @@
 """An explanation as named sentences, for the terminal and for the page alike."""
 
-from collections.abc import Mapping
 from itertools import pairwise
-from typing import Any
+from typing import cast
 
+from revizor_rtl import results
 from revizor_rtl.support.text import table
 
 _LABEL_WIDTH = 14  # longer ones get a line of their own
 _MAX_ITEMS = 8
 
 
-def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
-    def place(entry: Mapping[str, Any]) -> str:
-        return f"`{entry['instruction']}` at {entry['location']}"
+def _place(entry: results.Place) -> str:
+    return f"`{entry['instruction']}` at {entry['location']}"
 
-    def few(items: list[str], separator: str) -> str:
-        return separator.join(items[:_MAX_ITEMS] + ["..."] * (len(items) > _MAX_ITEMS))
 
-    if "result" in explanation:
-        culprit, registers = explanation["culprit"], explanation["registers"].items()
-        rows = {
-            "result": "\n".join(explanation["result"]),
-            "goes wrong": culprit and f"once {place(culprit)} has run",
-            "needs": explanation["needs"],
-            "input": few([f"{name} = {value}" for name, value in registers], ", "),
-        }
-        return {name: text for name, text in rows.items() if text}
+def _few(items: list[str], separator: str) -> str:
+    return separator.join(items[:_MAX_ITEMS] + ["..."] * (len(items) > _MAX_ITEMS))
 
+
+def sentences(explanation: results.Explanation) -> dict[str, str]:
+    if "result" not in explanation:
+        return _of_leak(explanation)
+    wrong = cast(results.ResultExplanation, explanation)
+    rows = {
+        "result": "\n".join(wrong["result"]),
+        "goes wrong": f"once {_place(wrong['culprit'])} has run" if wrong["culprit"] else "",
+        "needs": wrong["needs"],
+        "input": _few([f"{name} = {value}" for name, value in wrong["registers"].items()], ", "),
+    }
+    return {name: text for name, text in rows.items() if text}
+
+
+def _of_leak(explanation: results.LeakExplanation) -> dict[str, str]:
     seen, transmitter = explanation["divergence"], explanation["transmitter"]
     runs = "{} in one run, {} in the other".format(*seen["seen"])
     rows = {
         "first seen": f"cycle {seen['cycle']}, on {seen['signal']}: {runs}",
-        "secret": few(explanation["secret"], "; "),
+        "secret": _few(explanation["secret"], "; "),
         "transmitter": "unknown: the experiments did not settle it",
     }
     if transmitter:
         operand = f" ({transmitter['operand']})" if transmitter["operand"] else ""
-        rows["transmitter"] = f"{place(transmitter)} exposes its {transmitter['exposes']}{operand}"
+        rows["transmitter"] = f"{_place(transmitter)} exposes its {transmitter['exposes']}{operand}"
         if shown := transmitter.get("property"):
             rows["what shows"] = shown
     if window := explanation["window"]:
-        rows["window"] = f"opened by {place(window)}, cause {window['cause']}"
+        rows["window"] = f"opened by {_place(window)}, cause {window['cause']}"
         rows["squash"] = explanation["squash"]
         fence = explanation["fence"]
         rows["fence"] = (
-            f"one before {place(fence)} closes it"
+            f"one before {_place(fence)} closes it"
             if fence
             else "no single one was found to close it"
         )
     if explanation["chain"][1:]:
-        rows["chain"] = few([f"`{step['instruction']}`" for step in explanation["chain"]], " -> ")
+        rows["chain"] = _few([f"`{step['instruction']}`" for step in explanation["chain"]], " -> ")
     if explanation["allow"]:
         rows["to allow it"] = f"give the contract {explanation['allow']}"
     if control := explanation.get("control"):
@@ -61,7 +66,7 @@ def sentences(explanation: Mapping[str, Any]) -> dict[str, str]:
     return rows
 
 
-def annotated(why: Mapping[str, Any], indent: str) -> list[str]:
+def annotated(why: results.Explanation, indent: str) -> list[str]:
     """The annotated listing, and then what it means."""
     listing, lines = why["listing"], []
     has_gaps = any(b["address"] - a["address"] > 4 for a, b in pairwise(listing))

@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.fuzzer.findings.minimiser.listing import (
     places,

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-)
+from revizor_rtl.contracts.clause import Instead
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.fuzzer.findings.explain.flow import flow_of
 from revizor_rtl.fuzzer.findings.minimiser import code

@@ -5,13 +5,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-    causes,
-    clause_named,
-    offering,
-)
+from revizor_rtl.contracts.clause import Clause, Instead, causes, clause_named, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.causes.transient import guessing

@@ -8,11 +8,7 @@ them all, so that another bug in the same bytes is still found.
 from collections.abc import Collection
 from dataclasses import replace
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Point,
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import Clause, Point, all_clauses
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes.transient import guessing
 from revizor_rtl.fuzzer.harness.signatures import is_among

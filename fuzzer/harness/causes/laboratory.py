@@ -4,10 +4,7 @@ from collections.abc import Container, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes import results, sequential
 from revizor_rtl.fuzzer.harness.causes.alone import Alone

@@ -6,13 +6,7 @@ from functools import partial
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-    all_clauses,
-    causes,
-    offering,
-)
+from revizor_rtl.contracts.clause import Clause, Instead, all_clauses, causes, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.harness.causes.sequential import settled

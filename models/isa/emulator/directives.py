@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 
 
 class Directive(NamedTuple):

@@ -12,9 +12,7 @@ from functools import cache, lru_cache
 from importlib.metadata import distribution
 from typing import NamedTuple, get_args
 
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import all_clauses
 from revizor_rtl.contracts.contract import (
     SEQUENTIAL,
     Atom,

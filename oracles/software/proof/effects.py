@@ -7,12 +7,7 @@ from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.hart import Calls, Hart
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.proof.rehearsal import Site
-from revizor_rtl.oracles.software.proof.state import (
-    ASTRAY,
-    Extent,
-    State,
-    World,
-)
+from revizor_rtl.oracles.software.proof.state import ASTRAY, Extent, State, World
 from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided

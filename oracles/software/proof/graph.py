@@ -9,20 +9,12 @@ from collections import deque
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-)
+from revizor_rtl.contracts.clause import Instead
 from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.proof.effects import Effects, Statement, Stretch
 from revizor_rtl.oracles.software.proof.regions import through_region
-from revizor_rtl.oracles.software.proof.state import (
-    ASTRAY,
-    Location,
-    State,
-    World,
-    variables,
-)
+from revizor_rtl.oracles.software.proof.state import ASTRAY, Location, State, World, variables
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
 from revizor_rtl.oracles.software.symbolic.semantics import Step

@@ -2,10 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.subject import Subject

@@ -11,9 +11,7 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-)
+from revizor_rtl.contracts.clause import Instead
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.caller import unknown_to
 from revizor_rtl.models.isa.program.image import Image

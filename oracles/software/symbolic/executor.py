@@ -8,10 +8,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, field, replace
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-)
+from revizor_rtl.contracts.clause import Clause, Instead
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.models.isa.spec.operations import Effect

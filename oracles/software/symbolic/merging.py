@@ -11,10 +11,7 @@ That covers every real path, and perhaps more. So it can clear a program, but sh
 from collections.abc import Sequence
 from dataclasses import replace
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    offering,
-)
+from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.symbolic import terms as t

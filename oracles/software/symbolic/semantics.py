@@ -7,10 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
-from revizor_rtl.contracts.clause import (
-    Instead,
-    Point,
-)
+from revizor_rtl.contracts.clause import Instead, Point
 from revizor_rtl.contracts.contract import Atom, Contract, Property, Source
 from revizor_rtl.models.isa.program.encoding import decode
 from revizor_rtl.models.isa.program.exposure import AFTERWARDS, Role, exposure, role_of

@@ -8,10 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-)
+from revizor_rtl.contracts.clause import Clause, Instead
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.oracles.software.symbolic.executor import Coverage, Event, Executor, Path, Thread
 from revizor_rtl.oracles.software.symbolic.guesses import Guess

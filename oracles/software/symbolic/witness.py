@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-)
+from revizor_rtl.contracts.clause import Clause
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.oracles.software.symbolic.terms import Word

@@ -12,11 +12,7 @@ from functools import partial
 from itertools import count
 from typing import NamedTuple
 
-from revizor_rtl.contracts.clause import (
-    Clause,
-    Instead,
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import Clause, Instead, all_clauses
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.spec.hart import Hart

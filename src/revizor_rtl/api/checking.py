@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from revizor_rtl import results
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.models.isa.program.exposure import checked_contract
@@ -48,7 +48,7 @@ def check(
     timeout: float | None = None,
     solver_timeout: float | None = None,
     progress: Progress = quiet,
-) -> dict[str, Any]:
+) -> results.Check:
     """Decide whether inputs that differ only in `secret` can have different contract traces.
 
     Ctrl-C during the search ends it with the leaks found so far, and sets `interrupted`.
@@ -114,7 +114,7 @@ def check(
         for classify in filter(None, (defence.classify for defence in defences())):
             checked.leaks = classify(checked.leaks, subject, image, rules)
     checked.coverage.notes |= dict.fromkeys(covered)
-    report = of_check(checked, proof, subject, image, rules) | {"fast": fast}
+    report = of_check(checked, proof, subject, image, rules)
     if demonstrator and not checked.interrupted:
         demonstrator.add_to(report, checked, subject, rules)
-    return report | {"seconds": round(time.monotonic() - limits.started, 3)}
+    return report | {"fast": fast, "seconds": round(time.monotonic() - limits.started, 3)}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus import store
 from revizor_rtl.fuzzer.findings.corpus.export import export
@@ -20,6 +20,7 @@ from revizor_rtl.models.rtl.manifest.design import (
     load_design,
     with_btu_traces,
 )
+from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import names
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.documents import fold
@@ -37,7 +38,7 @@ def corpus_add(
     parameters: Parameters | None = None,
     btu_traces: str | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Case:
     """Store a finding, minimised, with what its own design and each of `designs` do with it.
 
     If its own design is not built in, the first manifest among `designs` stands for that.
@@ -81,7 +82,7 @@ def corpus_list(corpus: str | Path | None = None) -> Report:
     return {"cases": [_listed(case) for case in store.load_corpus(Path(corpus or store.BUILTIN))]}
 
 
-def _listed(case: store.Case) -> Report:
+def _listed(case: store.Case) -> results.Case:
     summary = storage.load_summary(case.folder)
     return {
         "name": case.name,

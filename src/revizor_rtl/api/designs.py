@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings.storage import check_writable
 from revizor_rtl.fuzzer.harness.design_checks import examine_design
 from revizor_rtl.fuzzer.harness.target import Target
@@ -15,11 +14,8 @@ from revizor_rtl.fuzzer.workers.pool import isolated
 from revizor_rtl.models.rtl.attach.draft import draft
 from revizor_rtl.models.rtl.build import elaboration
 from revizor_rtl.models.rtl.build.verilator import find_verilator
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    design_of,
-    load_design,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, design_of, load_design
+from revizor_rtl.results import Report
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.folders import write_file

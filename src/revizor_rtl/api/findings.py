@@ -3,17 +3,14 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.plan import config_of
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.minimiser.data import differences
 from revizor_rtl.fuzzer.harness.replay import replay
 from revizor_rtl.fuzzer.stored.opened import Opened
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    with_btu_traces,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
 from revizor_rtl.support.arguments import check_range
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.folders import write_file, write_folder
@@ -34,7 +31,7 @@ def reproduce(
     config: str | Path | None = None,
     include_dir: str | Path | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Replay:
     """Replay a finding, with its own design, contract and observers unless others are given.
 
     `finding` may also be a test case's folder, or a program in either kind of folder.
@@ -57,7 +54,7 @@ def minimize(
     config: str | Path | None = None,
     include_dir: str | Path | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Minimised:
     """Write a smaller finding of the same signature to a new folder.
 
     An `output` that is named like assembly gets a copy of the program.

@@ -5,10 +5,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from revizor_rtl import results
 from revizor_rtl.api.argument_types import checked
 from revizor_rtl.fuzzer.campaign import reports, starting
 from revizor_rtl.fuzzer.campaign.plan import Settings
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
@@ -51,8 +51,8 @@ def fuzz(
     resume: bool = False,
     scheduler: str | None = None,
     progress: Progress = quiet,
-    watch: Callable[[Report], None] | None = None,
-) -> Report:
+    watch: Callable[[results.Campaign], None] | None = None,
+) -> results.Campaign:
     """Run a campaign: on generated programs, on a template, or on the inputs of the one in `file`.
 
     `watch` gets the report so far, a few times a second.
@@ -78,7 +78,7 @@ def tfuzz(
     contract: str | Path | None = None,
     design: str | Path | None = None,
     **options: Any,
-) -> Report:
+) -> results.Campaign:
     """Run a campaign on an assembly template, filling its holes anew for each program.
 
     The options are those of `fuzz`.

@@ -4,16 +4,13 @@ import secrets
 from collections.abc import Iterable
 from pathlib import Path
 
-from revizor_rtl.fuzzer.campaign.reports import Report
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.harness.target import STRONG, Target
 from revizor_rtl.fuzzer.infer.running import infer_contract
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    load_design,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
 from revizor_rtl.oracles.inference.evidence import FINEST
 from revizor_rtl.support.arguments import check_range, check_seconds
 from revizor_rtl.support.cache import Progress, quiet
@@ -36,7 +33,7 @@ def infer(
     jobs: int | None = None,
     working_dir: str | Path = "revizor-findings",
     progress: Progress = quiet,
-) -> Report:
+) -> results.Inference:
     """Write the contract to `output`, even if it has not survived: its description then says so."""
     check_range("--executions", executions, 1, 1 << 48)
     check_range("--seed", seed, 0, (1 << 64) - 1)

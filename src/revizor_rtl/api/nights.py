@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import starting
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.nightly import corpus, summary
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
 from revizor_rtl.fuzzer.nightly.night import CORPUS, LATEST, LOCK, Entry, Night, holding
@@ -40,7 +40,7 @@ def nightly(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Nightly:
     """Run a night, and write its reports to `latest` in the working folder.
 
     Ctrl-C ends it cleanly, with the reports of what has run.
@@ -84,7 +84,6 @@ def nightly(
             night.hunt(entries)
         except KeyboardInterrupt:
             night.interrupted = True
-        times = {"seed": seed, "budget": budget, "seconds": round(time.monotonic() - start, 3)}
-        report = night.report(entries) | {"started": started} | times
+        report = night.report(entries, started, seed, budget, time.monotonic() - start)
         summary.write_reports(report, folder / LATEST)
     return report

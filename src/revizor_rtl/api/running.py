@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import reports
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute, listable
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.target import Target
@@ -18,11 +18,7 @@ from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.policy import parse_assignments
 from revizor_rtl.models.isa.spec.table import Isa
-from revizor_rtl.models.rtl.manifest.design import (
-    Parameters,
-    load_design,
-    with_btu_traces,
-)
+from revizor_rtl.models.rtl.manifest.design import Parameters, load_design, with_btu_traces
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
@@ -44,7 +40,7 @@ def run(
     crypto: Iterable[str] = (),
     secret: Iterable[str] = (),
     progress: Progress = quiet,
-) -> Report:
+) -> results.Run:
     """Execute a C, assembly or ELF file once. The design `isa` is the model alone.
 
     `secret` are data symbols that keep their values, but on which no branch trace may rely.

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path
 
 from revizor_rtl.fuzzer.campaign.plan import Settings, config_of
-from revizor_rtl.fuzzer.campaign.reports import Report
 from revizor_rtl.fuzzer.campaign.starting import checked_plan, seed_of
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.samples import sample
 from revizor_rtl.models.rtl.manifest.design import Parameters
 from revizor_rtl.oracles.hardware import recorded
+from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError

@@ -5,6 +5,8 @@ from typing import Annotated, Any, NoReturn
 
 from typer import Argument, Option
 
+import revizor_rtl
+from revizor_rtl.cli.calling import INTERRUPTED, call, exit_code, finish
 from revizor_rtl.cli.options import (
     CONTRACT,
     DESIGN,
@@ -31,7 +33,6 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import INTERRUPTED, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 Contract = Annotated[str | None, contract_option(f"{CONTRACT}  [default: ct-seq]")]
@@ -156,7 +157,9 @@ def _campaign(options: dict[str, Any]) -> NoReturn:
     from revizor_rtl.cli import display
 
     with display.LiveProgress() as live:
-        report = call("fuzz", options, minimize=not options["no_minimize"], watch=live.update)
+        report = call(
+            revizor_rtl.fuzz, options, minimize=not options["no_minimize"], watch=live.update
+        )
     if report["error"]:
         display.say(f"error: {report['error']}")
     code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], options["expect"])
@@ -188,7 +191,7 @@ def generate(
     """Write programs and their inputs, and run nothing."""
     from revizor_rtl.cli.display import count
 
-    report = call("generate", locals())
+    report = call(revizor_rtl.generate, locals())
     rows = {c["path"]: f"{count(c, 'instructions')}, {count(c, 'inputs')}" for c in report["cases"]}
     finish(report, [*table(rows), f"seed {report['seed']}"], as_json)
 
@@ -204,7 +207,7 @@ def analyse(
     """Compare traces that were recorded elsewhere."""
     from revizor_rtl.cli.display import analysis
 
-    report = call("analyse", locals())
+    report = call(revizor_rtl.analyse, locals())
     finish(report, analysis(report), as_json, exit_code(report["verdict"], expect))
 
 
@@ -236,6 +239,6 @@ def nightly(
     """Replay the regressions, and run a matrix of campaigns within a time budget."""
     from revizor_rtl.fuzzer.nightly.summary import plain
 
-    report = call("nightly", locals())
+    report = call(revizor_rtl.nightly, locals())
     code = INTERRUPTED if report["interrupted"] else exit_code(report["verdict"], expect)
     finish(report, plain(report), as_json, code)

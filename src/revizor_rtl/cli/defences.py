@@ -6,6 +6,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
+import revizor_rtl
+from revizor_rtl.cli.calling import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
@@ -24,7 +26,6 @@ from revizor_rtl.cli.options import (
     contract_option,
     design_option,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 
@@ -59,7 +60,7 @@ def harden(
 ) -> None:
     """Rewrite a program for a defence, and check the result."""
 
-    report = call("harden", locals(), tlo=not no_tlo)
+    report = call(revizor_rtl.harden, locals(), tlo=not no_tlo)
     checked = {
         "secure": f"it keeps {report['contract']}" + " within the bounds" * bool(report["bounds"]),
         "unknown": f"UNKNOWN: {report['reason']}",
@@ -92,7 +93,7 @@ def typecheck(
 ) -> None:
     """Decide whether a program is static constant-time, as Serberus needs."""
 
-    report = call("typecheck", locals())
+    report = call(revizor_rtl.typecheck, locals())
     lines = {
         "none": [f"STATIC CONSTANT-TIME: {report['entry']} keeps every rule"],
         "violation": [f"NOT STATIC CONSTANT-TIME: {report['entry']} breaks these rules"],
@@ -127,7 +128,7 @@ def traces(
 ) -> None:
     """Record and compress a program's branch traces, for Cassandra's Branch Trace Unit."""
 
-    report = call("traces", locals())
+    report = call(revizor_rtl.traces, locals())
     finish(report, _trace_lines(report), as_json)
 
 

@@ -8,6 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import revizor_rtl
+from revizor_rtl.cli.calling import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     Exclude,
@@ -22,7 +24,6 @@ from revizor_rtl.cli.options import (
     Seed,
     repeated,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.support.text import table
 
 designs_app = typer.Typer(rich_markup_mode=None)
@@ -56,7 +57,7 @@ def init(
     """Draft a manifest from a core's ports."""
 
     report = call(
-        "designs_init",
+        revizor_rtl.designs_init,
         locals(),
         defines=dict(define.partition("=")[::2] for define in defines or ()),
     )
@@ -76,7 +77,7 @@ def test(
 ) -> None:
     """Check a design's reset, buses, determinism, results and observers."""
 
-    report = call("designs_test", locals())
+    report = call(revizor_rtl.designs_test, locals())
     rows = {
         f"{one['status'].replace('failed', 'FAILED'):7}  {one['name']}": "\n".join(
             fill(line, 72) for line in (one["detail"], *one["hint"].splitlines())
@@ -109,5 +110,5 @@ def infer(
     """Find the most precise contract that a design seems to keep."""
     from revizor_rtl.cli import display
 
-    report = call("infer", locals())
+    report = call(revizor_rtl.infer, locals())
     finish(report, display.inference(report), as_json, INCONCLUSIVE * bool(report["reason"]))

@@ -6,16 +6,16 @@ import sys
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from textwrap import wrap
-from typing import Any, Self
+from typing import Self
 
 from rich.console import Console
 from rich.live import Live
 from rich.text import Text
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.explain.summary import annotated
+from revizor_rtl.results import Report
 from revizor_rtl.support.text import printable, table
-
-Report = Mapping[str, Any]
 
 _LOG_SECONDS = 10  # between lines of progress, where there is no terminal to redraw
 
@@ -41,7 +41,7 @@ class LiveProgress:
         if self._live.is_started:
             self._live.stop()
 
-    def update(self, report: Report) -> None:
+    def update(self, report: results.Campaign) -> None:
         if self._announced is None:
             say(f"Fuzzing {_design(report)} against {report['contract']}, seed {report['seed']}")
             if sys.stderr.isatty():
@@ -68,37 +68,36 @@ def columns(rows: Sequence[Sequence[str]], left: int) -> list[str]:
     return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
-def count(counts: Report, key: str) -> str:
+def count(counts: Mapping[str, object], key: str) -> str:
     """`counts[key]`, with the key as its noun."""
     noun = key if counts[key] != 1 else key.removesuffix("es" if key == "classes" else "s")
     return f"{counts[key]:,} {noun.replace('_', ' ')}"
 
 
-def _rate(report: Report) -> str:
+def _rate(report: results.Campaign) -> str:
     return f"{report['executions'] / max(report['seconds'], 1e-3):,.0f}/s"
 
 
-def _design(report: Report) -> str:
+def _design(report: results.OfDesign) -> str:
     return " ".join([report["design"], *(f"{k}={v}" for k, v in report["parameters"].items())])
 
 
-def _finding(finding: Report) -> list[str]:
+def _finding(finding: results.Finding) -> list[str]:
     title = f"leak, cause {finding['cause']}" if finding["kind"] == "leak" else finding["kind"]
     if finding["kind"] == "leak":
         detail = finding["stage"] or finding["primitive"]
         title += f", blame {finding['blame']}" + f" ({detail})" * bool(detail)
     repeats = f" ({finding['count']:,} times)" if finding["count"] > 1 else ""
     body = [f"    {part}" for part in finding["detail"].split("; ")]
-    if finding.get("explanation") and finding["blame"] != "unknown":
-        body = annotated(finding["explanation"], "    ")
+    if (why := finding.get("explanation")) and finding["blame"] != "unknown":
+        body = annotated(why, "    ")
     return ["", f"  {title}, signature {finding['signature']}{repeats}", *body]
 
 
-def regression(report: Report) -> list[str]:
+def regression(report: results.Regression) -> list[str]:
     cases = report["cases"]
-    name, design = (
-        max((len(case[key]) for case in cases), default=0) for key in ("name", "design")
-    )
+    name = max((len(case["name"]) for case in cases), default=0)
+    design = max((len(case["design"]) for case in cases), default=0)
     lines = [
         f"{case['name']:{name}}  {case['design']:{design}}  "
         + (case["status"].upper() if case["failed"] else case["status"])
@@ -110,8 +109,8 @@ def regression(report: Report) -> list[str]:
     return [*lines, "", doubt * (report["verdict"] == "inconclusive") + totals]
 
 
-def cases(listed: Sequence[Report]) -> list[str]:
-    def verdicts(case: Report) -> str:
+def cases(listed: Sequence[results.Case]) -> list[str]:
+    def verdicts(case: results.Case) -> str:
         return ", ".join(f"{design}: {verdict}" for design, verdict in case["expected"].items())
 
     return table(
@@ -123,7 +122,7 @@ def cases(listed: Sequence[Report]) -> list[str]:
     )
 
 
-def reproduce_command(finding: Report) -> str:
+def reproduce_command(finding: results.Finding) -> str:
     words = [finding["path"], *finding.get("reproduce_flags", ())]
     shortened = (_short(word) if word.startswith("/") else word for word in words)
     return f"revizor reproduce {' '.join(map(_quoted, shortened))}"
@@ -140,7 +139,7 @@ def _short(path: str) -> str:
     return min(path, os.path.relpath(path), key=len)
 
 
-def inference(report: Report) -> list[str]:
+def inference(report: results.Inference) -> list[str]:
     head = f"INFERRED: {_short(report['path'])}, for {_design(report)}"
     classes = [("Class", "Instructions", "Unsafe operands", "Extra cycles")]
     for number, row in enumerate(report["classes"], 1):
@@ -166,15 +165,17 @@ def inference(report: Report) -> list[str]:
     return [f"INCONCLUSIVE: {report['reason']}" if report["reason"] else head, *lines]
 
 
-def _headline(report: Report) -> str:
+def _headline(
+    report: results.Judgement, has_accepted: bool = False, secrets: Sequence[str] = ()
+) -> str:
     design, contract = _design(report), report["contract"]
     if report["verdict"] == "inconclusive":
         return f"INCONCLUSIVE: {report['reason']}"
     if report["verdict"] == "none":
-        if report.get("accepted"):
+        if has_accepted:
             return f"NOTHING NEW: {design} kept {contract}, but for the accepted leaks"
-        if report.get("secrets"):
-            return f"NOTHING FOUND: {', '.join(report['secrets'])} never showed on {design}"
+        if secrets:
+            return f"NOTHING FOUND: {', '.join(secrets)} never showed on {design}"
         return f"NOTHING FOUND: {design} kept {contract}"
     blamed = {finding["blame"] for finding in report["findings"] if finding["kind"] == "leak"}
     if "hardware" in blamed:
@@ -195,8 +196,8 @@ def _counts(counts: Mapping[str, int]) -> str:
     return "\n".join(wrap(items, 84)).replace("_", " ")
 
 
-def campaign(report: Report) -> list[str]:
-    lines = [_headline(report)]
+def campaign(report: results.Campaign) -> list[str]:
+    lines = [_headline(report, bool(report["accepted"]), report["secrets"])]
     for finding in report["findings"]:
         lines += [*_finding(finding), f"    {reproduce_command(finding)}"]
 
@@ -262,7 +263,7 @@ def analysis(report: Report) -> list[str]:
     return [*lines, "", f"  compared  {totals}; {report['ignored']:,} ignored for a trace of 0"]
 
 
-def replay(report: Report) -> list[str]:
+def replay(report: results.Replay) -> list[str]:
     lines = [_headline(report)]
     if report["verdict"] == "none":
         lines = [f"NOT REPRODUCED on {_design(report)}: {report['reason']}"]
@@ -273,7 +274,7 @@ def replay(report: Report) -> list[str]:
     return [*lines, "", *table(rows, "  ")]
 
 
-def execution(report: Report) -> list[str]:
+def execution(report: results.Run) -> list[str]:
     lines = [
         f"{event['pc']:08x}  {'  ' * event['depth']}{event['source']} {event['value']:#x}"
         for event in report.get("trace", ())

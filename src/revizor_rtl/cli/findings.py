@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import revizor_rtl
+from revizor_rtl.cli.calling import call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
@@ -21,7 +23,6 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import call, exit_code, finish
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.text import table
 
@@ -72,7 +73,7 @@ def reproduce(
     """Replay a finding."""
     from revizor_rtl.cli import display
 
-    result = call("reproduce", locals(), finding=_subject(finding, testcase))
+    result = call(revizor_rtl.reproduce, locals(), finding=_subject(finding, testcase))
     finish(result, display.replay(result), as_json, exit_code(result["verdict"], expect))
 
 
@@ -99,7 +100,7 @@ def minimize(
     """Shrink a finding's program, inputs and environment."""
     from revizor_rtl.cli.display import count
 
-    result = call("minimize", locals(), finding=_subject(finding, testcase))
+    result = call(revizor_rtl.minimize, locals(), finding=_subject(finding, testcase))
     sizes = f"{count(result, 'instructions')} of {result['instructions_before']:,}"
     summary = f"{result['signature']}: {sizes}, and {count(result, 'differing_bytes')}"
     finish(result, [summary, result["path"]], as_json)
@@ -117,7 +118,7 @@ def report(
     """Explain a finding or a campaign, and write a page and waveforms for it."""
     from revizor_rtl.fuzzer.findings.explain.summary import annotated
 
-    result = call("report", locals())
+    result = call(revizor_rtl.report, locals())
     lines = (
         annotated(result["explanation"], "")
         if result["explanation"]
@@ -143,7 +144,7 @@ def regress(
     """Replay a corpus, each case in many environments."""
     from revizor_rtl.cli import display
 
-    result = call("regress", locals())
+    result = call(revizor_rtl.regress, locals())
     finish(result, display.regression(result), as_json, exit_code(result["verdict"], expect))
 
 
@@ -169,7 +170,7 @@ def add(
     """Minimise a finding and store it, with its verdict on each design."""
     from revizor_rtl.cli import display
 
-    result = call("corpus_add", locals())
+    result = call(revizor_rtl.corpus_add, locals())
     finish(result, [*display.cases([result]), result["path"]], as_json)
 
 
@@ -178,7 +179,7 @@ def list_cases(corpus: Corpus = None, as_json: Json = False) -> None:
     """List a corpus's cases and their expected verdicts."""
     from revizor_rtl.cli import display
 
-    result = call("corpus_list", locals())
+    result = call(revizor_rtl.corpus_list, locals())
     finish(result, display.cases(result["cases"]), as_json)
 
 
@@ -194,6 +195,6 @@ def export(
 ) -> None:
     """Write ELF and hex images of a corpus, a case or a finding, with their inputs."""
 
-    result = call("corpus_export", locals())
+    result = call(revizor_rtl.corpus_export, locals())
     rows = {case["name"]: case["path"] or f"skipped: {case['detail']}" for case in result["cases"]}
     finish(result, table(rows), as_json, 0 if any(case["path"] for case in result["cases"]) else 3)

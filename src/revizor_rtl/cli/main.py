@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import revizor_rtl
 from revizor_rtl.cli import campaigns, defences, designs, findings, habits
+from revizor_rtl.cli.calling import INCONCLUSIVE, INTERRUPTED, call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
@@ -32,7 +34,6 @@ from revizor_rtl.cli.options import (
     design_option,
     repeated,
 )
-from revizor_rtl.cli.results import INCONCLUSIVE, INTERRUPTED, call, exit_code, finish
 from revizor_rtl.cli.terminal import guard_streams
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.text import table
@@ -112,7 +113,7 @@ def check(
     """Decide whether a program's contract trace depends on its secrets."""
     from revizor_rtl.cli import verdicts
 
-    report = call("check", locals())
+    report = call(revizor_rtl.check, locals())
     verdict = {"secure": "none", "leak": "violation"}.get(report["verdict"], "inconclusive")
     code = INTERRUPTED if report["interrupted"] else exit_code(verdict, expect)
     finish(report, verdicts.check(report), as_json, code)
@@ -154,7 +155,7 @@ def run(
     """Execute a program once, on a design or on the model."""
     from revizor_rtl.cli import display
 
-    report = call("run", locals())
+    report = call(revizor_rtl.run, locals())
     finish(report, display.execution(report), as_json, 1 if report["mismatches"] else 0)
 
 
@@ -181,7 +182,7 @@ def examples(
 ) -> None:
     """Copy out the programs and findings that the manual's commands name."""
 
-    report = call("examples", locals())
+    report = call(revizor_rtl.examples, locals())
     finish(report, [f"Wrote {report['files']} files to {report['path']}"], as_json)
 
 

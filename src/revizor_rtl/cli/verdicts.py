@@ -1,14 +1,15 @@
 """A check's report as text for the terminal."""
 
-from revizor_rtl.cli.display import Report, count, reproduce_command
+from revizor_rtl import results
+from revizor_rtl.cli.display import count, reproduce_command
 from revizor_rtl.support.text import table
 
 _MAX_ITEMS = 8
 
 
-def check(report: Report) -> list[str]:
+def check(report: results.Check) -> list[str]:
     subject, contract = report["entry"], report["contract"]
-    groups: dict[tuple[str, str], list[Report]] = {}
+    groups: dict[tuple[str, str], list[results.Leak]] = {}
     for leak in report["leaks"]:
         groups.setdefault((leak["location"], leak["cause"]), []).append(leak)
 
@@ -62,10 +63,10 @@ def _few(items: list[str]) -> list[str]:
     return [*items[:_MAX_ITEMS], f"and {rest} more"] if rest > 0 else items
 
 
-def _leak(leak: Report, others: int, design: str | None) -> list[str]:
+def _leak(leak: results.Leak, others: int, design: str | None) -> list[str]:
     seen = ": {:#x} or {:#x}".format(*leak["observed"]) if leak["observed"] else ""
     rows = {"transmitter": f"`{leak['instruction']}` exposes its {leak['exposes']}{seen}"}
-    if leak["outside"]:
+    if leak["outside"] and leak["observed"]:
         where = f"reaches {leak['observed'][0]:#x}, outside {leak['outside']}"
         rows["transmitter"] = f"`{leak['instruction']}` {where}, which exposes all memory"
     if others:

@@ -5,9 +5,7 @@ from dataclasses import replace
 import pytest
 from helpers import loaded_model, values, write
 
-from revizor_rtl.contracts.clause import (
-    all_clauses,
-)
+from revizor_rtl.contracts.clause import all_clauses
 from revizor_rtl.contracts.contract import SEQUENTIAL, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.emulator.model import Status, randomise

@@ -3,17 +3,17 @@
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from inspect import signature, unwrap
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import typer
 
-import revizor_rtl
 from revizor_rtl.cli.options import Expect
 from revizor_rtl.support.errors import UsageError
 
 INCONCLUSIVE, INTERRUPTED = 3, 130
+Result = TypeVar("Result")
 _PAIRS = {"parameters": "-G", "registers": "--set", "replace": "--replace"}
 
 
@@ -27,17 +27,15 @@ def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
     return pairs
 
 
-def call(function: str, options: Mapping[str, Any], **others: Any) -> dict[str, Any]:
+def call(function: Callable[..., Result], options: Mapping[str, Any], **others: Any) -> Result:
     """Call a function of `revizor_rtl` with those of a command's options that it takes."""
     from revizor_rtl.cli.display import say
 
-    called = unwrap(getattr(revizor_rtl, function))  # Typer has checked the types
+    called = unwrap(function)  # Typer has checked the types
     takes = signature(called).parameters
     given = {name: value for name, value in options.items() if name in takes and value is not None}
     given |= {name: pairs(given[name], flag) for name, flag in _PAIRS.items() if name in given}
-    report: dict[str, Any] = called(
-        **given | others | ({"progress": say} if "progress" in takes else {})
-    )
+    report: Result = called(**given | others | ({"progress": say} if "progress" in takes else {}))
     return report
 
 
@@ -45,7 +43,9 @@ def exit_code(verdict: str, expect: Expect) -> int:
     return INCONCLUSIVE if verdict == "inconclusive" else int(verdict != expect)
 
 
-def finish(report: dict[str, Any], lines: list[str], as_json: bool, code: int = 0) -> NoReturn:
+def finish(
+    report: Mapping[str, object], lines: list[str], as_json: bool, code: int = 0
+) -> NoReturn:
     try:
         print(*lines, sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True)
         if as_json:
