@@ -5,6 +5,7 @@ The leakage model and the symbolic engines interpret those two, and know no clau
 native/contract.h in the ISA model follows the order of the enums.
 """
 
+import re
 from collections.abc import Collection, Mapping
 from enum import IntEnum
 from functools import cache
@@ -71,7 +72,10 @@ class Clause(str):
     ) -> None:
         if not {*at} <= _POINTS[instead] or bool(values) != (instead is Instead.VALUES):
             raise ValueError(f"the clause '{name}' cannot offer {instead.name} like that")
-        self.at, self.instead, self.values = frozenset(at), instead, values
+        if not re.fullmatch("[a-z0-9]+", name):  # a dash would end it in a contract's name
+            raise ValueError(f"the clause '{name}' must be named by small letters and digits")
+        self.at, self.instead = frozenset(at), instead
+        self.values = tuple(value & 0xFFFF_FFFF for value in values)  # a load keeps its own bytes
         self.cause = cause  # what a leak through it is called
         self.happens = happens  # a report's note on the instruction that is guessed wrong
         self.attack = attack  # a step of a witness, from `{here}` and perhaps to `{there}`

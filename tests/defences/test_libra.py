@@ -33,7 +33,7 @@ UNBALANCED = {
 }
 UNFOLDED = "s.bnez a0, 1f; addi a1, a1, 1; j 2f; .fill 16, 4, 0x13; 1: addi a1, a1, 2; j 2f; 2: ret"
 
-SPECULATING = ["ct-cond-bpas-fault", "libra-strong-cond-psf", "ct-rsb-sls"]
+SPECULATING = ["ct-cond-bpas-fault", "libra-strong-cond-psf", "ct-rsb-sls", "sct-nostl"]
 
 
 def narrow(name):
@@ -169,6 +169,28 @@ def test_a_wrong_path_keeps_to_its_level_offset(offset, verdict, prove):
         tlo.beqz zero, {offset}:0:2:2; nop; nop; lw a3, 0(a2); lw a3, 0(a1); 1: fence; ret"""
     report = revizor_rtl.check(write("p.s", text + DATA), "ct-cond", secret=["a1"], prove=prove)
     assert report["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "l.jal ra, f; divu t1, t0, t0",
+        "tlo.beqz zero, 1:1:2:2; jal ra, f; jal ra, f; fence; divu t1, t0, t0",
+    ],
+)
+def test_a_return_may_be_sent_behind_any_call_of_folded_code(call):
+    rest = "fence; mv t0, a0; jal ra, f; fence; mv ra, s2; ret; f: ret; ret"
+    program = write("p.s", f"main: mv s2, ra; li t0, 0; {call}; {rest}")
+    assert [x["cause"] for x in revizor_rtl.check(program, "sct", secret=["a0"])["leaks"]] == [
+        "rsb"
+    ]
+
+
+def test_a_level_offset_call_is_on_the_shadow_stack():
+    program = write(
+        "p.s", "main: mv s2, ra; r.jal ra, f; divu t0, a0, a0; mv ra, s2; ret; f: ret; ret"
+    )
+    assert revizor_rtl.check(program, "sct", secret=["a0"])["verdict"] == "leak"
 
 
 LOOP = """main: beqz a2, 2f

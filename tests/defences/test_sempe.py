@@ -156,11 +156,11 @@ def test_check_says_what_traps():
     assert "not chosen" in report["reason"]
 
 
-def test_check_notes_a_missing_eosjmp():
-    report = revizor_rtl.check(
-        write("p.s", "sjmp.beqz a0, 1f; nop; 1: ret"), "sempe", secret=["a0"]
-    )
-    assert any("paths have met" in note for note in report["notes"])
+@pytest.mark.parametrize("prove", [False, True])
+def test_a_return_with_a_secure_jump_open_is_unknown(prove):
+    program = write("p.s", "sjmp.beqz a0, 1f; ret; 1: divu a0, a0, a0; eosjmp; ret")
+    report = revizor_rtl.check(program, "sempe", secret=["a0"], prove=prove)
+    assert (report["verdict"], "paths have met" in report["reason"]) == ("unknown", True)
 
 
 @pytest.mark.parametrize(

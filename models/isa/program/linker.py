@@ -1,10 +1,10 @@
 """Links a program, with the stubs around it, for one machine."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from revizor_rtl.models.isa.program import stubs
-from revizor_rtl.models.isa.program.encoding import assemble, lay_out
+from revizor_rtl.models.isa.program.encoding import assemble, decode, lay_out
 from revizor_rtl.models.isa.program.image import Image, data_size, unnamed_span
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
@@ -15,8 +15,9 @@ from revizor_rtl.models.isa.program.ir import (
     Symbol,
 )
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, Machine, Region
+from revizor_rtl.models.isa.program.return_sites import is_folded, return_sites
 from revizor_rtl.models.isa.spec.registers import SP
-from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS
 from revizor_rtl.support.errors import UsageError
 
 BUFFER_ALIGN = 64
@@ -142,14 +143,6 @@ def with_room(program: Executable, machine: Machine) -> Executable:
     return roomy if room.address >= 0 else program
 
 
-def return_sites(instructions: Iterable[Instruction], address: int) -> tuple[int, ...]:
-    return tuple(
-        address + 4 * number
-        for number, instruction in enumerate(instructions, 1)
-        if instruction.rd and instruction.op in GROUPS["jump"]
-    )
-
-
 def placed_data(program: Program, machine: Machine) -> list[tuple[int, DataObject]]:
     """Each object with its address."""
     objects, address = [], machine.data.address + FIRST_OBJECT
@@ -174,10 +167,13 @@ def _place(program: Program, machine: Machine) -> Executable:
 
     taken = {i.symbol for i in instructions if i.symbol and i.op not in DIRECT_TRANSFERS}
     taken.update(word.symbol for data in program.data for word in data.relocations)
+    code, resolved = assemble(instructions, start, symbols), instructions
+    if is_folded(instructions):
+        resolved = list(map(decode, memoryview(code).cast("I")))
     return Executable(
         regions=(),
         segments=(
-            (start, assemble(instructions, start, symbols)),
+            (start, code),
             *((at, _relocate(data, symbols)) for at, data in objects),
         ),
         code=((start, 4 * len(instructions)),),
@@ -185,7 +181,7 @@ def _place(program: Program, machine: Machine) -> Executable:
         symbols=symbols,
         sizes=sizes,
         jump_targets=tuple(sorted({labels[name] for name in taken if name in labels})),
-        return_sites=return_sites(instructions, start),
+        return_sites=return_sites(resolved, start),
         listing=(start, instructions),
     )
 

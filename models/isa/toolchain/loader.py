@@ -10,8 +10,9 @@ from pathlib import Path
 from revizor_rtl.models.isa.program.elf import Elf, ElfSymbol, read_elf
 from revizor_rtl.models.isa.program.encoding import decode
 from revizor_rtl.models.isa.program.ir import Line, Program
-from revizor_rtl.models.isa.program.linker import Executable, return_sites
+from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Region
+from revizor_rtl.models.isa.program.return_sites import return_sites
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.lift import is_named, lift
 from revizor_rtl.support import files
@@ -163,7 +164,7 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
     returns: tuple[int, ...] = ()
     for section in code:
         words = struct.unpack_from(f"<{len(section.content) // 4}I", section.content)
-        returns += return_sites(map(decode, words), section.address)
+        returns += return_sites([*map(decode, words)], section.address)
     named = [s for s in elf.symbols if is_named(s) or s.name == "__global_pointer$"]
     named.sort(key=lambda symbol: symbol.is_global)
     starts = sorted(symbol.address for symbol in named if not symbol.name.startswith("."))

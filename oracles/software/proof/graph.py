@@ -15,6 +15,7 @@ from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.oracles.software.proof.effects import Effects, Statement, Stretch
 from revizor_rtl.oracles.software.proof.regions import through_region
 from revizor_rtl.oracles.software.proof.state import ASTRAY, Location, State, World, variables
+from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
 from revizor_rtl.oracles.software.symbolic.semantics import Step
@@ -171,6 +172,8 @@ class Graph:
             if not effects.execute(edge, step, hart.calls):
                 return edge
             pc, hart = effects.finish(edge, step, hart)
+        if hart.blocks:
+            raise Undecided(caveats.OPEN_BLOCK)
         edge.returns = True
         return edge
 

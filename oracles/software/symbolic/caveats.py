@@ -10,6 +10,8 @@ from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
 from revizor_rtl.oracles.software.symbolic.semantics import Op
 
+OPEN_BLOCK = "the run ends before a secure jump's paths have met, so one of them was not checked"
+
 
 def aborts(op: Op) -> bool:
     """Whether it is one of the two instructions that a program stops itself with."""

@@ -203,7 +203,7 @@ class Executor(ABC):
                 return
         self.coverage.returned += 1
         if thread.hart.blocks:
-            self.coverage.notes["the run ends before a secure jump's paths have met"] = None
+            self.coverage.unfollowed[caveats.OPEN_BLOCK] = None
 
     def step(self, thread: Thread, op: Op) -> bool:
         """Execute one instruction, and return whether the thread goes on."""
@@ -362,6 +362,8 @@ class Executor(ABC):
     def _unresolved(self) -> None:
         where = self.image.locate(self.path.thread.pc)
         reason = f"the indirect jump at {where} has targets that cannot be listed"
+        if self.semantics.ops[self.path.thread.pc].effect is Effect.CONTEXT:
+            reason = f"the context that {where} writes has too many values to list"
         self.coverage.undecided[reason] = None
         raise Cut
 

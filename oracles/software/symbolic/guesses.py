@@ -10,7 +10,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.clause import Clause, Instead, Point
 from revizor_rtl.models.isa.spec.hart import Hart
 from revizor_rtl.oracles.software.symbolic import terms as t
-from revizor_rtl.oracles.software.symbolic.semantics import Semantics, Step
+from revizor_rtl.oracles.software.symbolic.semantics import Semantics, Step, extend
 from revizor_rtl.oracles.software.symbolic.terms import Word
 
 
@@ -50,7 +50,8 @@ class Guesses:
                 yield from self._other_ways(clause, step, hart, condition)
             elif clause.instead is Instead.VALUES:
                 yield from (
-                    Guess(clause, following, onward, x, condition, x) for x in clause.values
+                    Guess(clause, following, onward, extend(op, x), condition, x)
+                    for x in clause.values
                 )
             elif clause.is_of_loads:
                 yield Guess(clause, following, onward, None, condition)

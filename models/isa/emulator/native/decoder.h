@@ -61,6 +61,7 @@ struct Instruction {
 
   bool is_transfer() const { return effect >= Effect::kBranch && effect <= Effect::kJalr; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
+  bool opens_call() const { return is_call() || effect == Effect::kLevelCall; }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
   bool is_indirect() const { return effect == Effect::kJalr && !is_return(); }
   bool expects_pad() const {

@@ -47,9 +47,12 @@ void Model::guess(Point point) {
       case Instead::kForwarded:
         guess_forwarded();
         break;
-      case Instead::kValues:
-        guesses_.push_back({rule_, step_.following.pc, {rule.value}, {rule.value}});
+      case Instead::kValues: {
+        const u32 loaded =
+            instruction.extend(rule.value & ~u32{0} >> (32 - 8 * instruction.detail));
+        guesses_.push_back({rule_, step_.following.pc, {loaded}, {rule.value}});
         break;
+      }
       case Instead::kJumpTargets:
       case Instead::kReturnTargets:
         guess_targets(link);
@@ -109,12 +112,12 @@ u32 Model::open_calls() const { return state_.call ? calls_[state_.call - 1].dep
 
 bool Model::breaks_shadow_stack() const {
   const Instruction& instruction = step_.instruction;
-  if (instruction.is_call()) return open_calls() == kMaxCalls;
+  if (instruction.opens_call()) return open_calls() == kMaxCalls;
   return instruction.is_return() && ((step_.a.bits + instruction.imm) & ~1u) != caller();
 }
 
 void Model::track_calls() {
-  if (step_.instruction.is_call()) {
+  if (step_.instruction.opens_call()) {
     calls_.push_back({step_.following.pc, state_.call, open_calls() + 1});
     state_.call = calls_.size();
   } else if (step_.instruction.is_return() && state_.call) {
