@@ -112,7 +112,8 @@ class Hardening:
 
 
 def check_fits(chosen: Pass, contract: Contract) -> None:
-    own = load_contract(chosen.contract)
+    if contract == (own := load_contract(chosen.contract)):
+        return
     if own.both_paths and not contract.both_paths:
         raise UsageError(f"{contract.name} does not set both_paths", "Start from sempe.")
     if chosen.family == "regions" and not own.both_paths and not contract.classes:
