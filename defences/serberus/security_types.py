@@ -14,6 +14,7 @@ from revizor_rtl.hardening.regions.code import Code, mask, members, reads, trans
 from revizor_rtl.hardening.regions.secrets import addresses_of, policy_secrecy
 from revizor_rtl.models.isa.program.encoding import signed
 from revizor_rtl.models.isa.program.ir import Program, declassifies
+from revizor_rtl.models.isa.program.return_sites import is_folded
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.registers import GP, RA, REGISTERS, SP, ZERO
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
@@ -161,7 +162,10 @@ def broken_rules(program: Program, subject: Subject) -> list[BrokenRule]:
 
 
 def is_static_constant_time(subject: Subject) -> bool:
+    program = subject.program
+    if not isinstance(program, Program) or is_folded(program.instructions()):
+        return False  # the rules say nothing of these
     try:
-        return isinstance(subject.program, Program) and not broken_rules(subject.program, subject)
+        return not broken_rules(program, subject)
     except UsageError:
         return False

@@ -1,7 +1,9 @@
 """`State`: all that a campaign knows. It is consistent between any two tasks' merges."""
 
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import GetPydanticSchema
 
 from revizor_rtl.fuzzer.engines.engine import Knowledge
 from revizor_rtl.fuzzer.harness.finding import Finding
@@ -17,6 +19,10 @@ class Moment(NamedTuple):
     signatures: int
 
 
+# A state file keeps an explanation as it was written, whichever keys its release had.
+_AS_STORED = GetPydanticSchema(lambda _, schema_of: schema_of(dict[str, Any] | None))
+
+
 @dataclass
 class Kept:
     """The findings of one signature."""
@@ -25,7 +31,7 @@ class Kept:
     first: Finding
     shortest: Finding | None = None  # if it is not the first
     minimised: Finding | None = None
-    explanation: Explanation | None = None
+    explanation: Annotated[Explanation | None, _AS_STORED] = None
     count: int = 1
     is_finished: bool = False  # minimised and explained, from the present first and shortest
     has_folder: bool = False
