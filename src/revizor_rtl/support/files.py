@@ -1,5 +1,6 @@
 """Reading the files that users write, however they were saved."""
 
+import logging
 import os
 from pathlib import Path
 
@@ -11,6 +12,7 @@ MAX_DOCUMENT_BYTES = 1 << 20
 MAX_PROGRAM_BYTES = 16 << 20
 # Without a byte-order mark, the first that fits. The last fits anything, so nothing is guessed.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of an empty file
 
 
 def member(folder: Path, name: str) -> Path:
