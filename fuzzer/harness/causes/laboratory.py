@@ -54,9 +54,10 @@ class Laboratory:
         divergence: Divergence,
     ) -> Attribution:
         """Why the design tells a pair apart."""
-        trial = Trial.of(self._rig, image, setting, pair)
+        trial, hides = Trial.of(self._rig, image, setting, pair), False
         for _ in range(_MOST_PARTINGS):
             a, b = trial.steps()
+            hides |= any(x.taken != y.taken for x, y in zip(a, b, strict=False))
             if (parted := sequential.parting(trial, a, b)) is None:
                 break
             transfer, joined = parted
@@ -84,6 +85,9 @@ class Laboratory:
             if found := sequential.in_place(*subject, has_rival, guesses):
                 return _sequential(found, contract, divergence)
         if window is None or self._is_belied(window, squashed):
+            return Attribution(UNKNOWN)
+        # The design may show an outcome that the contract hides, and a fence can mask that too.
+        if hides and contract.hides_branches and not window.is_borne_out:
             return Attribution(UNKNOWN)
         return _transient(image, window, squashed)
 
