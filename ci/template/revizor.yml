@@ -25,9 +25,10 @@ jobs:
           REQUIREMENT: ${{ vars.REVIZOR_RTL }}
         run: |
           sudo apt-get update
-          sudo apt-get install -y --no-install-recommends g++ make python3-venv verilator
+          sudo apt-get install -y --no-install-recommends g++ make python3-venv
           python3 -m venv "$RUNNER_TEMP/venv"
           "$RUNNER_TEMP/venv/bin/pip" install "${REQUIREMENT:?set the variable REVIZOR_RTL}"
+          "$RUNNER_TEMP/venv/bin/revizor" setup --without-boogie --without-afl
           echo "$RUNNER_TEMP/venv/bin" >> "$GITHUB_PATH"
       - name: Fetch the last night's corpus
         uses: actions/cache/restore@v4

@@ -1,6 +1,7 @@
 """The heuristic for a minimum directed multicut, of the paper's appendix A.7."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cache
 from typing import NamedTuple
 
 UNCUTTABLE = 1 << 200
@@ -19,33 +20,65 @@ Demand = tuple[Collection[int], Collection[int]]
 
 def multicut(edges: Sequence[Edge], demands: Sequence[Demand]) -> set[int]:
     """Edges go by their numbers. Each demand in turn gets its best cut, given the others' cuts."""
-    cuts = [set[int]() for _ in demands]
+    network, cuts = _Network(edges), [frozenset[int]() for _ in demands]
     for _ in range(_ROUNDS):
         before = list(cuts)
         for number, demand in enumerate(demands):
-            cuts[number] = set()
-            cuts[number] = _cut(edges, demand, set[int]().union(*cuts))
+            cuts[number] = frozenset()
+            cuts[number] = network.cut(demand, set[int]().union(*cuts))
         if cuts == before:
             break
     # One demand's new cut may have dropped an edge that another relied on.
     chosen = set[int]().union(*cuts)
     for demand in demands:
-        chosen |= _cut(edges, demand, chosen)
+        chosen |= network.cut(demand, chosen)
     return chosen
 
 
-def _cut(edges: Sequence[Edge], demand: Demand, removed: Collection[int]) -> set[int]:
-    """Of the minimum cuts, the one nearest to the sources."""
-    import networkx  # it takes as long to import as all else
+class _Network:
+    def __init__(self, edges: Sequence[Edge]) -> None:
+        self._edges = edges
+        self._leaving: dict[int, list[int]] = {}
+        self._entering: dict[int, list[int]] = {}
+        for number, (tail, head, _) in enumerate(edges):
+            self._leaving.setdefault(tail, []).append(number)
+            self._entering.setdefault(head, []).append(number)
+        self._minimum = cache(self._minimum_cut)
 
-    left = {number: edge for number, edge in enumerate(edges) if number not in removed}
-    # networkx gives the cut nearest to the sink, so every edge is turned round.
-    graph: networkx.DiGraph[int | str] = networkx.DiGraph()
-    graph.add_edges_from((head, tail, {"capacity": weight}) for tail, head, weight in left.values())
-    graph.add_edges_from((node, "sources") for node in demand[0])
-    graph.add_edges_from(("sinks", node) for node in demand[1])
-    method = networkx.flow.edmonds_karp
-    flow, (_, reached) = networkx.minimum_cut(graph, "sinks", "sources", flow_func=method)
-    if not flow:
-        return set()
-    return {n for n, edge in left.items() if edge.tail in reached and edge.head not in reached}
+    def cut(self, demand: Demand, removed: set[int]) -> frozenset[int]:
+        """A flow is costly, so it is found only on the few edges between the demand's ends."""
+        sources, sinks = map(frozenset, demand)
+        ahead = self._reached(sources, self._leaving, 1, lambda number: number not in removed)
+        between = self._reached(sinks, self._entering, 0, ahead.__contains__)
+        return between and self._minimum(between, sources, sinks)
+
+    def _reached(
+        self,
+        starts: Collection[int],
+        at: dict[int, list[int]],
+        end: int,
+        is_open: Callable[[int], bool],
+    ) -> frozenset[int]:
+        found, nodes, pending = [], set(starts), list(starts)
+        for node in pending:
+            for number in filter(is_open, at.get(node, ())):
+                found.append(number)
+                if (other := self._edges[number][end]) not in nodes:
+                    nodes.add(other)
+                    pending.append(other)
+        return frozenset(found)
+
+    def _minimum_cut(
+        self, numbers: frozenset[int], sources: frozenset[int], sinks: frozenset[int]
+    ) -> frozenset[int]:
+        """That nearest to the sources. networkx's is nearest to the sink, so all is reversed."""
+        import networkx  # it takes as long to import as all else
+
+        edges = {number: self._edges[number] for number in numbers}
+        graph: networkx.DiGraph[int | str] = networkx.DiGraph()
+        graph.add_edges_from((x.head, x.tail, {"capacity": x.weight}) for x in edges.values())
+        graph.add_edges_from([(node, "sources") for node in sources if node in graph])
+        graph.add_edges_from([("sinks", node) for node in sinks if node in graph])
+        method = networkx.flow.edmonds_karp
+        _, (_, near) = networkx.minimum_cut(graph, "sinks", "sources", flow_func=method)
+        return frozenset(n for n, x in edges.items() if x.tail in near and x.head not in near)
