@@ -13,8 +13,8 @@ FUZZ = "fuzz --seed {} -j 1 -n 200"
 COMMANDS = {
     "`no-spec`": f"{FUZZ} --design no-spec",
     "`baseline`, `ct-cond`": f"{FUZZ} --contract ct-cond -G Stl=0 --exclude indirect,returns",
-    "`asp`, `sct`": f"{FUZZ} --contract sct --design asp",
-    "`libra`": f"{FUZZ} --contract libra-strong",
+    "`asp`, `sct`": f"{FUZZ} --contract sct --design asp -n 20",
+    "`libra`": f"{FUZZ} --contract libra-strong -n 50",
     "`picorv32`": f"{FUZZ} --design picorv32 -G BARREL_SHIFTER=1",
     "`ibex`": f"{FUZZ} --design ibex",
     "`check`, a litmus case": "check litmus/pht-bounds-check.s --contract ct-cond --secret secret "
