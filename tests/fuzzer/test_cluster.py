@@ -20,6 +20,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.exposure import checked_contract
+from revizor_rtl.models.rtl.build.verilator import find_verilator
 from revizor_rtl.models.rtl.manifest.design import load_design
 
 LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -123,6 +124,7 @@ def test_a_design_travels_by_content(monkeypatch):
     assert {path.name for path in shipment.files} == {"core.v", "picorv32_pcpi_div.v", "é.vh"}
 
     shutil.rmtree("my rtl")
+    monkeypatch.setenv("PATH", find_verilator().environment()["PATH"])
     monkeypatch.setenv("REVIZOR_CACHE", "their cache")
     assert [shipment()(Task(3)) for _ in range(2)] == [expected] * 2
     assert len(list(Path("their cache/designs").glob("*/libdesign.so"))) == 1

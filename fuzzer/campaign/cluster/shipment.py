@@ -58,6 +58,8 @@ def _files(design: Design) -> set[Path]:
     """All that Verilator reads of it."""
     arguments = ["-E", *elaboration.source_arguments(design)]
     text = elaboration.run(design, find_verilator(), arguments, None)
-    read = [*map(Path, _ENTERED.findall(text)), *libraries(design, text)]
+    # It writes the bytes of a name as C does, such as \303\251 for an é.
+    names = (x.encode().decode("unicode_escape").encode("latin-1") for x in _ENTERED.findall(text))
+    read = [*(Path(os.fsdecode(name)) for name in names), *libraries(design, text)]
     paths = (*design.sources, *design.dpi_sources, *filter(os.path.isfile, read))
     return {Path(os.path.normpath(path.absolute())) for path in paths}

@@ -18,6 +18,7 @@ from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import randomise
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
 from revizor_rtl.models.rtl.build.library import build
+from revizor_rtl.models.rtl.build.verilator import find_verilator
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
@@ -160,7 +161,8 @@ def test_builds_are_cached_by_content_and_shared_between_processes():
     )
     command = [*COMMAND, "run", write("p.s", "ret"), "--design", manifest, "--json"]
     options = {
-        "env": os.environ | {"REVIZOR_CACHE": str(Path("the cache").absolute())},
+        "env": find_verilator().environment()
+        | {"REVIZOR_CACHE": str(Path("the cache").absolute())},
         "text": True,
     }
     options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

@@ -45,3 +45,8 @@ def test_queues_of_delayed_assignments_survive_snapshots_and_no_thread_is_starte
     code, report = revizor_json("fuzz", "--design", DESIGNS / "flushing.toml", "-n", 100)
     assert (code, report["compared"], report["snapshots"]) == (0, 3200, True)
     assert threads_of_a_simulation() == 0
+
+
+def test_a_design_that_verilator_splits_into_many_files_builds():
+    manifest = tiny(manifest='verilator_flags = ["--output-split", "50"]')
+    assert revizor_rtl.fuzz("ct-seq", manifest, programs=3, seed=1)["verdict"] == "none"
