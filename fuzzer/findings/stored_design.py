@@ -5,13 +5,13 @@ and no more. Any other RTL, flag or stub comes from a manifest that the user nam
 """
 
 import re
-from collections.abc import Mapping
 from dataclasses import replace
 
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.models.rtl.manifest.design import (
     BTU_TRACES,
     Design,
+    Parameters,
     Table,
     builtin_designs,
     load_design,
@@ -20,8 +20,6 @@ from revizor_rtl.models.rtl.manifest.schema import VERSION
 from revizor_rtl.support.documents import fold, fold_key, read_document
 from revizor_rtl.support.errors import UsageError
 from revizor_rtl.support.files import member
-
-Parameters = Mapping[str, int | str]
 
 # No text under these keys reaches Verilator, a compiler or the assembler.
 _INERT = {"version", "description", "btu_traces", "prepare", "profile", "events", "assertions"}

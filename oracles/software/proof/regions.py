@@ -51,14 +51,6 @@ def through_region(
                 yield Stretch(edge.statements, ways[0].state), ways[0].place
 
 
-def _chosen(guards: Sequence[Word], values: Sequence[Word]) -> Word:
-    """The guards are disjoint, and one of them holds."""
-    result = values[-1]
-    for guard, value in zip(guards[:-1], values[:-1], strict=True):
-        result = t.ite(guard, value, result)
-    return result
-
-
 def _expose(
     effects: Effects,
     edge: Stretch,
@@ -68,7 +60,7 @@ def _expose(
 ) -> None:
     for atom in atoms:
         seen = [effects.world.semantics.observations(step, [atom])[0][1] for step in steps]
-        effects.expose(edge, steps[0].op, [(atom.source, _chosen(guards, seen))])
+        effects.expose(edge, steps[0].op, [(atom.source, t.chosen(guards, seen))])
 
 
 def _step(
@@ -90,7 +82,7 @@ def _step(
     if op.effect is not Effect.BRANCH or op.hides_outcome:
         yield edge, _moved(effects, edge, ways, steps)
         return
-    taken = _chosen(guards, [step.taken for step in steps])
+    taken = t.chosen(guards, [step.taken for step in steps])
     effects.expose(edge, op, [(Source.OUTCOME, taken)])
     for outcome in (1, 0):
         if (condition := t.eq(taken, outcome)) != 0:

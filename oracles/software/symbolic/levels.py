@@ -23,11 +23,7 @@ _Way = tuple[Thread, Step]
 
 
 def _chosen(ways: Sequence[_Way], value: Callable[[Step], Word]) -> Word:
-    """The guards are disjoint, and one of them holds."""
-    result = value(ways[-1][1])
-    for thread, step in ways[:-1]:
-        result = t.ite(thread.guard, value(step), result)
-    return result
+    return t.chosen([thread.guard for thread, _ in ways], [value(step) for _, step in ways])
 
 
 class Levels(Lockstep):

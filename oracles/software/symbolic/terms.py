@@ -7,7 +7,7 @@ Every constructor keeps the exact value. Ranges and known bits hold for all inpu
 """
 
 import gc
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
@@ -346,6 +346,14 @@ def ite(condition: Word, x: Word, y: Word) -> Word:
     if x_hi <= 1 and y_hi <= 1 and (isinstance(x, int) or isinstance(y, int)):
         return or_(and_(condition, x), and_(not_(condition), y))
     return make("ite", (condition, x, y), min(x_lo, y_lo), max(x_hi, y_hi), x_bits | y_bits)
+
+
+def chosen(guards: Sequence[Word], values: Sequence[Word]) -> Word:
+    """The value whose guard holds. The guards are disjoint, and one of them does."""
+    result = values[-1]
+    for guard, value in zip(guards[:-1], values[:-1], strict=True):
+        result = ite(guard, value, result)
+    return result
 
 
 def fold(operator: Binary, words: Iterable[Word], start: Word) -> Word:
