@@ -10,7 +10,7 @@ from revizor_rtl.models.rtl.sim.simulator import Event, Recording
 class Divergence(NamedTuple):
     cycle: int
     observer: Observer
-    observers: tuple[Observer, ...]  # all that see a difference, sooner or later
+    onsets: dict[Observer, int]  # the cycle for each that sees a difference, sooner or later
 
 
 def find_divergence(a: Recording, b: Recording, probed: bool) -> Divergence | None:
@@ -30,4 +30,4 @@ def find_divergence(a: Recording, b: Recording, probed: bool) -> Divergence | No
     if not cycles:
         return None
     first = min(cycles, key=cycles.__getitem__)
-    return Divergence(cycles[first], first, tuple(cycles))
+    return Divergence(cycles[first], first, cycles)

@@ -185,10 +185,14 @@ def test_they_are_minimised_printed_and_explained(flags, words):
 def test_a_guess_that_the_design_never_made_is_no_cause():
     mutant = MUTANTS["sjmp-trains"]
     found, _ = signatures(mutant.write(Path("mutant")), 100, **mutant.campaign)
-    assert found - {"sequential:branch:timing"} == {
-        "sequential:branch:predictor",
-        "unknown:unknown",
-    }
+    assert found == {"sequential:branch:predictor", "unknown:unknown"}
+
+
+def test_accepting_what_the_predictors_show_leaves_what_the_timing_does():
+    both = MUTANTS["sjmp-trains"].beside(MUTANTS["vector-by-outcome"])
+    known = write("k", "sequential:branch:predictor\nunknown:unknown")
+    options = {"accept": known, "nonstop": False, **both.campaign}
+    assert signatures(both.write(Path("mutant")), 200, **options)[0] == {"sequential:branch:timing"}
 
 
 def test_an_accepted_speculative_leak_is_mostly_avoided_and_hides_no_other():

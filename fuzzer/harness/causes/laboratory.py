@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract, Source
-from revizor_rtl.fuzzer.harness.causes import results, sequential
+from revizor_rtl.fuzzer.harness.causes import hidden, results, sequential
 from revizor_rtl.fuzzer.harness.causes.alone import Alone
 from revizor_rtl.fuzzer.harness.causes.sequential import Transmitter
 from revizor_rtl.fuzzer.harness.causes.steps import Step
@@ -15,10 +15,10 @@ from revizor_rtl.fuzzer.harness.causes.trial import Rig, Trial
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import FENCE
-from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, BTU, Observer
+from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, BTU
 from revizor_rtl.models.rtl.sim.environment import Setting
 from revizor_rtl.models.rtl.sim.simulator import Recording
-from revizor_rtl.oracles.hardware.divergence import Divergence
+from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
 
 SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
 _REPLAYED = offering(Instead.OTHER_WAY, Instead.RETURN_TARGETS, Instead.JUMP_TARGETS)
@@ -62,14 +62,14 @@ class Laboratory:
                 break
             transfer, joined = parted
             if not (joined and joined.leaks):
-                return _sequential(transfer, contract, divergence)
+                return _sequential(transfer, contract, trial)
             trial = joined
         else:
             return Attribution(UNKNOWN)
 
         differing = sequential.differing_steps(a, b)
         if found := sequential.by_itself(self.alone, trial, differing):
-            return _sequential(found, contract, divergence)
+            return _sequential(found, contract, trial)
 
         squashed = _squashed(recordings, divergence)
         window, rivals, closed = self._window(trial, contract, a, squashed, divergence)
@@ -83,11 +83,10 @@ class Laboratory:
             has_rival = None if closed else partial(_has_rival, rivals)
             subject = self.alone, closed or trial, a, differing
             if found := sequential.in_place(*subject, has_rival, guesses):
-                return _sequential(found, contract, divergence)
+                return _sequential(found, contract, trial)
         if window is None or self._is_belied(window, squashed):
             return Attribution(UNKNOWN)
-        # The design may show an outcome that the contract hides, and a fence can mask that too.
-        if hides and contract.hides_branches and not window.is_borne_out:
+        if contract.hides_branches and _may_be_hidden_state(trial, window, hides):
             return Attribution(UNKNOWN)
         return _transient(image, window, squashed)
 
@@ -131,7 +130,8 @@ class Laboratory:
             window = found
             # One of those that were closed may have been a leak too, and the first to show.
             trial = window.gate.shut(trial)
-            left = trial.divergence() if paths.has_closed_any else None
+            probed = trial.image.machine.probe
+            left = find_divergence(*trial.recordings(), probed) if paths.has_closed_any else None
             if left is None or left.cycle != divergence.cycle:
                 break
         return window, rivals, None
@@ -144,6 +144,16 @@ def _squashed(recordings: Sequence[Recording], divergence: Divergence) -> list[s
     return list(dict.fromkeys(squash.cause for squash in squashes))
 
 
+def _may_be_hidden_state(trial: Trial, window: Window, hides: bool) -> bool:
+    """A design that hides branches may show their outcomes, or lose track of them at a flush.
+
+    A fence can mask either by its timing. `hides` says that the pair's outcomes differ.
+    """
+    if not window.is_borne_out and (hides or not window.has_transmitter):
+        return True
+    return bool(trial.setting.environment.flushes) and not any(x.leaks for x in trial.unflushed())
+
+
 def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
     """With none to go by, the experiments have not ruled out any."""
     ends = {window.suspect.transmitter for window in rivals}
@@ -152,14 +162,10 @@ def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
     return not rivals or any(suspect.transmitter in ends for suspect in found)
 
 
-def _sequential(found: Transmitter, contract: Contract, divergence: Divergence) -> Attribution:
-    """Both the predictors and the timing must keep a hidden outcome, and either may fail to.
-
-    A leak is the predictors' only if nothing else shows, or accepting it could hide the other.
-    """
+def _sequential(found: Transmitter, contract: Contract, trial: Trial) -> Attribution:
     name = found.property
     if contract.hides_branches and name == sequential.OUTCOME:
-        name = "predictor" if divergence.observers == (Observer.PREDICTOR,) else "timing"
+        name = hidden.means(trial)
     return Attribution(SEQUENTIAL_CAUSE, found.pc, found.exposes, name)
 
 

@@ -13,12 +13,11 @@ from revizor_rtl.models.isa.program.encoding import JUMP_REACH
 from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.program.secure_hints import HINTS, PREFIX, hint_of
 from revizor_rtl.models.isa.spec.table import OPERATIONS
-from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
 FLUSH, ILLEGAL = "flush", "illegal"
 _MOST_POINTS = 256
-_LATENCIES = (1, 8, 24)
 
 
 class Fault(NamedTuple):
@@ -48,7 +47,7 @@ def locate(alone: Alone, trial: Trial) -> Fault:
     own = stretch[:1] if len(stretch) == 2 and _is_prefix(trial.at(stretch[0].pc)) else stretch
     kinds = {_kind(trial.at(step.pc)) for step in own}
     pc = stretch[0].pc if len(kinds) == 1 else None
-    if trial.setting.environment.flushes and not any(map(_fails, _unflushed(trial))):
+    if trial.setting.environment.flushes and not any(map(_fails, trial.unflushed())):
         return Fault(pc, FLUSH)
     return Fault(pc, "unknown" if pc is None else f"{kinds.pop()}:{IN_CONTEXT}")
 
@@ -63,15 +62,6 @@ def _trainings(trial: Trial) -> Iterator[Trial]:
 
 def _hangs(trial: Trial) -> bool:
     return trial.results is not None and bool(trial.results[1][0].hung)
-
-
-def _unflushed(trial: Trial) -> Iterator[Trial]:
-    """A flush may only have brought about the timing that a bug needs, so that varies too."""
-    own = trial.setting.environment._replace(flushes=())
-    steady = (own._replace(min_latency=n, max_latency=n, stalls=0) for n in _LATENCIES)
-    for environment in (own, *steady):
-        limit = max(trial.setting.max_cycles, cycle_limit(trial.length, environment))
-        yield replace(trial, setting=Setting(environment, trial.setting.training, limit))
 
 
 def _wrong_by_itself(alone: Alone, trial: Trial, stretch: list[Step]) -> Fault | None:

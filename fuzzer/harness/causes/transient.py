@@ -245,20 +245,28 @@ class WrongPaths:
     def _transmitting(self, windows: Sequence[Window]) -> Window | None:
         """A fence before the transmitter ends the leak, and one directly behind it does not.
 
-        What a branch or jump transmits shows only in what follows it, so it has no second test.
+        What a branch transmits shows only in what follows it, so its second test is to settle it.
         """
         steering, firsts = None, dict[int, Window]()
         for window in windows:
             firsts.setdefault(window.suspect.transmitter, window)
         for address, window in islice(firsts.items(), _MOST_TRANSMITTERS):
             if window.suspect.then is None:
-                if not steering and self._trial.fenced(address).leaks is False:
+                is_closed = not steering and self._trial.fenced(address).leaks is False
+                if is_closed and not self._leaks_if_settled(address):
                     steering = window._replace(has_transmitter=True)
                 continue
             behind = self._trial.fenced(window.suspect.then)
             if behind.leaks and behind.fenced(address).leaks is False:
                 return window._replace(has_transmitter=True, is_borne_out=True)
         return steering
+
+    def _leaks_if_settled(self, address: int) -> bool:
+        """With a branch there whose way depends on nothing, if the right path takes only one."""
+        one, ways = self._trial.at(address), {x.taken for x in self._run if x.pc == address}
+        if one.op not in GROUPS["branch"] or len(ways) > 1:
+            return False
+        return bool(self._trial.edited({address: settled(one, any(ways))}).leaks)
 
     def _needing_its_operand(self, windows: Sequence[Window]) -> Window | None:
         """For a leak that no fence leaves alive: the first transmitter whose removal ends it."""

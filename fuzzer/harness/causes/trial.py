@@ -1,6 +1,6 @@
 """`Trial`: a test case whose code is edited in place, so that no address moves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -13,14 +13,14 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, is_landing_pad
 from revizor_rtl.models.isa.program.machine import EXECUTE
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
-from revizor_rtl.models.rtl.sim.environment import Setting
-from revizor_rtl.models.rtl.sim.simulator import RtlResult, Simulator
-from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
+from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
+from revizor_rtl.models.rtl.sim.simulator import Recording, RtlResult, Simulator
 
 Edits = Mapping[int, Instruction]
 """By address. They name no symbols."""
 
 _SLACK_STEPS = 1000
+_LATENCIES = (1, 8, 24)
 
 
 class Rig:
@@ -97,6 +97,14 @@ class Trial:
         code = [*self.rig.barrier, jump(start + 4 * len(self.rig.barrier), address + one.imm)]
         return self._with_detour(start, code, {address: one._replace(imm=start - address)})
 
+    def unflushed(self) -> Iterator["Trial"]:
+        """A flush may only have brought about the timing that a bug needs, so that varies too."""
+        own = self.setting.environment._replace(flushes=())
+        steady = (own._replace(min_latency=n, max_latency=n, stalls=0) for n in _LATENCIES)
+        for environment in (own, *steady):
+            limit = max(self.setting.max_cycles, cycle_limit(self.length, environment))
+            yield replace(self, setting=Setting(environment, self.setting.training, limit))
+
     def on_model(self) -> Model:
         return self.rig.model_of(self.patched)
 
@@ -123,11 +131,11 @@ class Trial:
         first, second = self.results[1]
         return first.digests[:] != second.digests[:]
 
-    def divergence(self) -> Divergence | None:
+    def recordings(self) -> tuple[Recording, Recording]:
         simulator, (environment, training, limit) = self.rig.simulator, self.setting
         simulator.load(self.patched)
         a, b = (simulator.record(environment, training, one, limit) for one in self.inputs)
-        return find_divergence(a, b, self.image.machine.probe)
+        return a, b
 
     @cached_property
     def patched(self) -> Image:
