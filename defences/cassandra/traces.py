@@ -2,12 +2,12 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
-from revizor_rtl.defences.cassandra.compiler import Branch, Compiled, Treatment
+from revizor_rtl import results
+from revizor_rtl.defences.cassandra.compiler import Branch, Treatment
 from revizor_rtl.defences.cassandra.defence import trace_compiler
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.execution import check_ended
@@ -20,7 +20,6 @@ from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.rtl.manifest.design import Parameters, load_design, with_btu_traces
-from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.errors import RevizorError
 from revizor_rtl.support.folders import write_file
@@ -44,7 +43,7 @@ def traces(
     crypto: Iterable[str] = (),
     output: str | Path | None = None,
     max_instructions: int | None = None,
-) -> Report:
+) -> results.Traces:
     """Record, compress and encode each crypto branch's trace. `output` gets the tables' image."""
     check_range("--max-instructions", max_instructions, 1, (1 << 32) - 1)
     options = picked(ProgramOptions, locals())
@@ -66,27 +65,19 @@ def traces(
         for offset, segment in compiled.segments.items():
             content += bytes(offset - len(content)) + segment
         write_file(path, bytes(content))
-    return {
-        "design": chosen.name,
-        "entry": image.describe(image.entry),
-        "method": compiler.method,
-        "assumed": assumptions(subject),
-        **_of_compiled(compiled, image),
-        "path": path and str(path),
-        "seconds": round(time.monotonic() - started, 3),
-    }
-
-
-def _of_compiled(compiled: Compiled, image: Image) -> Report:
     branches = [_of_branch(branch, image) for branch in compiled.branches]
     treatments = Counter(branch.treatment for branch in compiled.branches)
     sizes = [(b["vanilla_size"], b["kmers_size"]) for b in branches if b["kmers_size"]]
-    columns = {
+    columns: dict[str, Sequence[float]] = {
         "vanilla_size": [vanilla for vanilla, _ in sizes],
         "kmers_size": [kmers for _, kmers in sizes],
         "compression_rate": [vanilla / kmers for vanilla, kmers in sizes],
     }
     return {
+        "design": chosen.name,
+        "entry": image.describe(image.entry),
+        "method": compiler.method,
+        "assumed": assumptions(subject),
         "reason": compiled.caveat,
         "ranges": [list(pair) for pair in compiled.ranges],
         "counts": {str(treatment): treatments[treatment] for treatment in Treatment},
@@ -97,10 +88,12 @@ def _of_compiled(compiled: Compiled, image: Image) -> Report:
         },
         "bytes": sum(map(len, compiled.segments.values())),
         "branches": branches,
+        "path": str(path) if path else None,
+        "seconds": round(time.monotonic() - started, 3),
     }
 
 
-def _of_branch(branch: Branch, image: Image) -> dict[str, Any]:
+def _of_branch(branch: Branch, image: Image) -> results.TracedBranch:
     compressed = branch.record and branch.record.compressed
     listed = compressed if compressed and compressed.size <= _LISTED_ELEMENTS else None
     return {
@@ -110,8 +103,9 @@ def _of_branch(branch: Branch, image: Image) -> dict[str, Any]:
         "treatment": str(branch.treatment),
         "outcomes": sum(memoryview(branch.runs).cast("I")[1::2]),
         "vanilla_size": len(branch.runs) // RUN.size,
-        "kmers_size": compressed and compressed.size,
-        "pattern_set": listed and [list(run) for run in listed.pattern_set],
-        "trace": listed
-        and [[*listed.patterns[number], times] for number, times in RUN.iter_unpack(listed.trace)],
+        "kmers_size": compressed.size if compressed else None,
+        "pattern_set": [list(run) for run in listed.pattern_set] if listed else None,
+        "trace": [[*listed.patterns[n], times] for n, times in RUN.iter_unpack(listed.trace)]
+        if listed
+        else None,
     }

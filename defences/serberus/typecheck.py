@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
+from revizor_rtl import results
 from revizor_rtl.defences.serberus.procedures import BrokenRule
 from revizor_rtl.defences.serberus.security_types import broken_rules
 from revizor_rtl.models.isa.program.caller import assumptions
@@ -25,7 +25,7 @@ def typecheck(
     registers: Mapping[str, int | str] | None = None,
     linked: Iterable[str] = (),
     max_length: int | None = None,
-) -> dict[str, Any]:
+) -> results.Typing:
     """C is compiled as for `harden --pass serberus`."""
     options = picked(ProgramOptions, locals())
     options.policy.require_secret()
@@ -45,7 +45,7 @@ def typecheck(
     }
 
 
-def _rule(broken: BrokenRule) -> dict[str, Any]:
+def _rule(broken: BrokenRule) -> results.BrokenRule:
     source = broken.instruction.source
     return {
         "rule": broken.rule,

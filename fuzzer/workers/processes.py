@@ -1,7 +1,7 @@
 """Starts a process that serves a connection, and ends with its parent.
 
-`multiprocessing` has no start method that serves: `spawn` and `forkserver` run a user's script
-again unless it guards its main code, and `fork` is unsafe in a program that has threads.
+It is a fork, since importing the package again would take longer than most commands do. In a
+program with threads, it may inherit a lock that is held. The watchdog then replaces it.
 
 Each has a process group of its own: Ctrl-C reaches only the parent, which decides when they end.
 """
@@ -10,7 +10,6 @@ import gc
 import os
 import signal
 import socket
-import sys
 import threading
 import time
 import traceback
@@ -79,15 +78,10 @@ def _framed(message: object) -> bytes:
 
 
 def _start(descriptor: int) -> int:
-    """A fork has nothing to import, but is unsafe while another thread may hold a lock."""
     parent = os.getpid()
-    if threading.active_count() > 1:
-        command = [sys.executable, "-P", "-m", __name__, str(descriptor), str(parent)]
-        inherit = [(os.POSIX_SPAWN_DUP2, descriptor, descriptor)]
-        return os.posix_spawn(command[0], command, os.environ, file_actions=inherit, setpgroup=0)
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, _ENDINGS)
     try:
-        with warnings.catch_warnings(action="ignore"):  # of a library's own threads
+        with warnings.catch_warnings(action="ignore"):  # of threads
             pid = os.fork()
         if not pid:
             _live(descriptor, parent)
@@ -110,7 +104,6 @@ def _live(descriptor: int, parent: int) -> NoReturn:
         os.dup2(2, 1)  # what the RTL prints must not mix with --json
         os.closerange(3, descriptor)
         os.closerange(descriptor + 1, os.sysconf("SC_OPEN_MAX"))
-        os.set_inheritable(descriptor, False)
         threading.Thread(target=_end_with, args=[parent], daemon=True).start()
         with suppress(EOFError, ConnectionError):
             _serve(socket.socket(fileno=descriptor))
@@ -148,7 +141,3 @@ def _end_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(1)
     os._exit(1)
-
-
-if __name__ == "__main__":
-    _live(*map(int, sys.argv[1:]))

@@ -3,7 +3,7 @@
 The keys are interface, and docs/reference/json.md says what they mean.
 """
 
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Literal, NotRequired, TypedDict
 
 Verdict = Literal["violation", "none", "inconclusive"]
 Kind = Literal["leak", "architectural", "hang", "stop"]
@@ -352,5 +352,139 @@ class Inference(OfDesign):
     unexplained: str | None
 
 
-Report = dict[str, Any]
-"""The result of a command that prints it as soon as it has made it."""
+class Cases(TypedDict):
+    cases: list[Case]
+
+
+class Exported(TypedDict):
+    name: str
+    path: str
+    detail: str
+
+
+class Export(TypedDict):
+    design: str
+    cases: list[Exported]
+
+
+class Examples(TypedDict):
+    path: str
+    files: int
+
+
+class Sample(TypedDict):
+    path: str
+    instructions: int
+    inputs: int
+
+
+class Samples(TypedDict):
+    design: str
+    contract: str
+    seed: int
+    cases: list[Sample]
+
+
+class Group(TypedDict):
+    htrace: int
+    inputs: list[int]
+
+
+class SplitClass(TypedDict):
+    ctrace: int
+    groups: list[Group]
+
+
+class Analysis(TypedDict):
+    verdict: Verdict
+    reason: str
+    inputs: int
+    ignored: int
+    compared: int
+    classes: int
+    violations: list[SplitClass]
+
+
+class Draft(TypedDict):
+    path: str
+    top: str
+    notes: list[str]
+
+
+class DesignCheck(TypedDict):
+    name: str
+    status: str
+    detail: str
+    hint: str
+
+
+class DesignTest(OfDesign):
+    verdict: Verdict
+    checks: list[DesignCheck]
+
+
+class Tool(TypedDict):
+    name: str
+    ok: bool
+    optional: bool
+    detail: str
+
+
+_Pass = TypedDict("_Pass", {"pass": str})
+
+
+class Hardened(_Pass):
+    path: str
+    contract: str
+    verdict: str
+    reason: str
+    bounds: list[str]
+    notes: list[str]
+    assumed: list[str]
+    branches: list[str]
+    fences: int
+    instructions: int
+    instructions_before: int
+    seconds: float
+
+
+class BrokenRule(TypedDict):
+    rule: str
+    location: str
+    line: int | None
+    instruction: str
+    problem: str
+    hint: str
+
+
+class Typing(TypedDict):
+    verdict: Verdict
+    reason: str
+    entry: str
+    secrets: list[str]
+    assumed: list[str]
+    broken: list[BrokenRule]
+
+
+class TracedBranch(Place):
+    treatment: str
+    outcomes: int
+    vanilla_size: int
+    kmers_size: int | None
+    pattern_set: list[list[int]] | None
+    trace: list[list[int]] | None
+
+
+class Traces(TypedDict):
+    design: str
+    entry: str
+    method: str
+    assumed: list[str]
+    reason: str
+    ranges: list[list[int]]
+    counts: dict[str, int]
+    table: dict[str, dict[str, float]]
+    bytes: int
+    branches: list[TracedBranch]
+    path: str | None
+    seconds: float

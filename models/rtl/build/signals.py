@@ -1,4 +1,8 @@
-"""What is read from a design itself: the state that Verilator keeps, and the RTL's constants."""
+"""What is read from a design itself: the state that Verilator keeps, and the RTL's constants.
+
+The state comes from the generated headers. Verilator's syntax tree is from before it optimises, and
+so does not say which variables it keeps.
+"""
 
 import re
 from pathlib import Path

@@ -20,7 +20,6 @@ from revizor_rtl.models.rtl.manifest.design import (
     load_design,
     with_btu_traces,
 )
-from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import names
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.documents import fold
@@ -77,7 +76,7 @@ def corpus_add(
     return _listed(case)
 
 
-def corpus_list(corpus: str | Path | None = None) -> Report:
+def corpus_list(corpus: str | Path | None = None) -> results.Cases:
     """The cases of a corpus, which is the built-in one unless another is named."""
     return {"cases": [_listed(case) for case in store.load_corpus(Path(corpus or store.BUILTIN))]}
 
@@ -101,30 +100,26 @@ def corpus_export(
     design: str | Path = "baseline",
     parameters: Parameters | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Export:
     """Write the images of a corpus's cases, or of one finding, linked for a design."""
     path = Path(corpus or store.BUILTIN)
     is_finding = os.path.isfile(path / storage.SUMMARY)
     folders = [path] if is_finding else [case.folder for case in store.load_corpus(path)]
     storage.check_writable(Path(output))
-    target, cases = Target.of(load_design(design, parameters), progress=progress), []
+    target = Target.of(load_design(design, parameters), progress=progress)
+    cases: list[results.Exported] = []
     for folder in folders:
         stored, name = storage.load_finding(folder), folder.resolve().name
         try:
             files = isolated(partial(export, stored.witness, target))
-            cases.append(
-                {
-                    "name": name,
-                    "path": str(write_folder(Path(output, name).absolute(), files)),
-                    "detail": "",
-                }
-            )
+            written = write_folder(Path(output, name).absolute(), files)
+            cases.append({"name": name, "path": str(written), "detail": ""})
         except UsageError as error:
             cases.append({"name": name, "path": "", "detail": error.message})
     return {"design": store.label(target.design), "cases": cases}
 
 
-def examples(folder: str | Path = "corpora") -> Report:
+def examples(folder: str | Path = "corpora") -> results.Examples:
     """Copy the programs and findings that the manual's commands name to a new folder."""
     if os.path.lexists(folder):
         raise UsageError(f"{folder}: it exists", "Name another folder.")

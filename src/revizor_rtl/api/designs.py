@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.storage import check_writable
 from revizor_rtl.fuzzer.harness.design_checks import examine_design
 from revizor_rtl.fuzzer.harness.target import Target
@@ -15,7 +16,6 @@ from revizor_rtl.models.rtl.attach.draft import draft
 from revizor_rtl.models.rtl.build import elaboration
 from revizor_rtl.models.rtl.build.verilator import find_verilator
 from revizor_rtl.models.rtl.manifest.design import Parameters, design_of, load_design
-from revizor_rtl.results import Report
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.folders import write_file
@@ -32,7 +32,7 @@ def designs_init(
     output: str | Path | None = None,
     include_dirs: Iterable[str | Path] = (),
     defines: Mapping[str, str] | None = None,
-) -> Report:
+) -> results.Draft:
     """Draft a manifest from the ports of the module `top`. No file is overwritten."""
     folder = Path(output or "core").absolute().parent
 
@@ -74,7 +74,7 @@ def _only_top(text: str) -> str:
 
 def designs_test(
     design: str | Path, *, parameters: Parameters | None = None, progress: Progress = quiet
-) -> Report:
+) -> results.DesignTest:
     """Check that a design boots, computes what the model does, and shows each observer a leak."""
     target = Target.unchecked(load_design(design, parameters), progress=progress)
     checks = isolated(partial(examine_design, target))
@@ -82,5 +82,7 @@ def designs_test(
         "verdict": "violation" if any(check.status == "failed" for check in checks) else "none",
         "design": target.design.name,
         "parameters": target.design.overrides,
-        "checks": [check._asdict() for check in checks],
+        "checks": [
+            results.DesignCheck(name=a, status=b, detail=c, hint=d) for a, b, c, d in checks
+        ],
     }

@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.hardening.driver import Hardening, check_fits
@@ -14,7 +15,6 @@ from revizor_rtl.models.isa.program.ir import is_barrier
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.toolchain.unit.writing import format_unit
-from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import check_seconds, picked
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
@@ -35,7 +35,7 @@ def harden(
     contract: str | Path | None = None,
     tlo: bool = True,
     timeout: float | None = None,
-) -> Report:
+) -> results.Hardened:
     """Apply the pass `name`. Nothing is written if the output leaks, or computes something else."""
     started, source = time.monotonic(), picked(ProgramOptions, locals())
     check_seconds("--timeout", timeout)

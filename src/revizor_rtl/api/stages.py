@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 
+from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign.plan import Settings, config_of
 from revizor_rtl.fuzzer.campaign.starting import checked_plan, seed_of
 from revizor_rtl.fuzzer.findings import storage
@@ -12,7 +13,6 @@ from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.fuzzer.harness.samples import sample
 from revizor_rtl.models.rtl.manifest.design import Parameters
 from revizor_rtl.oracles.hardware import recorded
-from revizor_rtl.results import Report
 from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
@@ -37,7 +37,7 @@ def generate(
     config: str | Path | None = None,
     include_dir: str | Path | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Samples:
     """Write the test cases that `fuzz --engine random` would run, and build no RTL."""
     settings = picked(Settings, locals())
     plan, folder = checked_plan(settings, progress), Path(working_dir).absolute()
@@ -46,7 +46,7 @@ def generate(
         if old.name[2:].isdecimal() and int(old.name[2:]) < programs:
             _check_replaceable(old, permit_overwrite)
 
-    seed, cases = seed_of(settings, plan), []
+    seed, cases = seed_of(settings, plan), list[results.Sample]()
     draw = partial(
         sample,
         contract=plan.contract,
@@ -58,8 +58,8 @@ def generate(
         witness = draw(plan.case(stream(seed, index, plan.statements)), drawing=plan.drawing)
         files = storage.sample_files(witness, plan.design, plan.contract)
         path = write_folder(folder / f"tc{index}", files, replace=True)
-        sizes = {"instructions": witness.instructions, "inputs": len(witness.inputs)}
-        cases.append({"path": str(path), **sizes})
+        size, count = witness.instructions, len(witness.inputs)
+        cases.append({"path": str(path), "instructions": size, "inputs": count})
     return {
         "design": plan.design.name,
         "contract": plan.contract.name,
@@ -84,7 +84,7 @@ def analyse(
     config: str | Path | None = None,
     include_dir: str | Path | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> results.Analysis:
     """Compare recorded contract and hardware traces. Line n of each file is of input n."""
     config_of(config, include_dir, progress)
     contract, hardware = (recorded.read_traces(Path(file)) for file in (ctraces, htraces))
@@ -92,7 +92,7 @@ def analyse(
         problem = f"{ctraces} has {len(contract):,} traces, and {htraces} has {len(hardware):,}"
         raise UsageError(problem, "Each needs one line for each input.")
     classes = recorded.compared(contract, hardware)
-    violations = [
+    violations: list[results.SplitClass] = [
         {"ctrace": trace, "groups": [{"htrace": h, "inputs": x} for h, x in groups.items()]}
         for trace, groups in classes.items()
         if len(groups) > 1

@@ -1,8 +1,7 @@
 """The commands for the software half of a defence."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -26,6 +25,7 @@ from revizor_rtl.cli.options import (
     contract_option,
     design_option,
 )
+from revizor_rtl.results import Traces
 from revizor_rtl.support.text import table
 
 
@@ -132,18 +132,13 @@ def traces(
     finish(report, _trace_lines(report), as_json)
 
 
-def _trace_lines(report: Mapping[str, Any]) -> list[str]:
+def _trace_lines(report: Traces) -> list[str]:
     from revizor_rtl.cli.display import columns
 
     listed = [
         (
-            b["location"],
-            b["instruction"],
-            b["treatment"],
-            *(
-                f"{b[key]:,}" if b[key] else ""
-                for key in ("outcomes", "vanilla_size", "kmers_size")
-            ),
+            *(b["location"], b["instruction"], b["treatment"]),
+            *(f"{n:,}" if n else "" for n in (b["outcomes"], b["vanilla_size"], b["kmers_size"])),
         )
         for b in report["branches"]
         if b["treatment"] != "single-target"

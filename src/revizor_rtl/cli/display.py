@@ -14,7 +14,6 @@ from rich.text import Text
 
 from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.explain.summary import annotated
-from revizor_rtl.results import Report
 from revizor_rtl.support.text import printable, table
 
 _LOG_SECONDS = 10  # between lines of progress, where there is no terminal to redraw
@@ -246,7 +245,7 @@ def campaign(report: results.Campaign) -> list[str]:
     return [*lines, "", *table({name: text for name, text in rows.items() if text}, "  ")]
 
 
-def analysis(report: Report) -> list[str]:
+def analysis(report: results.Analysis) -> list[str]:
     head = {
         "violation": "VIOLATION: inputs with equal contract traces have different hardware traces",
         "none": "NOTHING FOUND: equal contract traces have equal hardware traces",
@@ -290,8 +289,8 @@ def execution(report: results.Run) -> list[str]:
     return lines + [f"MISMATCH: {mismatch}" for mismatch in report["mismatches"]]
 
 
-def health(checks: Sequence[Report]) -> list[str]:
-    def state(check: Report) -> str:
+def health(checks: Sequence[results.Tool]) -> list[str]:
+    def state(check: results.Tool) -> str:
         return "ok" if check["ok"] else "absent" if check["optional"] else "MISSING"
 
     return table({f"{state(check):7}  {check['name']}": check["detail"] for check in checks})

@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Callable, Mapping
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.engines.afl.tools import find_afl
@@ -20,16 +19,10 @@ from revizor_rtl.models.rtl.build.verilator import Verilator, find_verilator
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.oracles.software.proof.boogie import find_boogie
 from revizor_rtl.oracles.software.symbolic.terms import Origin, eq, mul, variable
+from revizor_rtl.results import Tool
 from revizor_rtl.support.cache import cache_root
 from revizor_rtl.support.errors import RevizorError, ToolError
 from revizor_rtl.support.programs import capture
-
-
-class Check(NamedTuple):
-    name: str
-    ok: bool
-    detail: str
-    optional: bool
 
 
 def _verilator() -> str:
@@ -123,11 +116,12 @@ _BUNDLED = {
 
 def examine(
     probes: Mapping[str, Callable[[], str]] = PROGRAMS | _BUNDLED | OPTIONAL,
-) -> list[Check]:
+) -> list[Tool]:
     checks = []
     for name, probe in probes.items():
         try:
-            checks.append(Check(name, True, probe(), name in OPTIONAL))
+            ok, detail = True, probe()
         except RevizorError as error:
-            checks.append(Check(name, False, f"{error.message}. {error.hint}", name in OPTIONAL))
+            ok, detail = False, f"{error.message}. {error.hint}"
+        checks.append(Tool(name=name, ok=ok, detail=detail, optional=name in OPTIONAL))
     return checks

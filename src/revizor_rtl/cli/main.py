@@ -191,7 +191,7 @@ def doctor(as_json: Json = False) -> None:
     """Check the programs and libraries that revizor needs."""
     from revizor_rtl.cli import display, health
 
-    checks = [check._asdict() for check in health.examine()]
+    checks = health.examine()
     healthy = all(check["ok"] or check["optional"] for check in checks)
     report = {"ok": healthy, "checks": checks}
     finish(report, display.health(checks), as_json, 0 if healthy else INCONCLUSIVE)
