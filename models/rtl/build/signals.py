@@ -1,7 +1,7 @@
 """What is read from a design itself: the state that Verilator keeps, and the RTL's constants.
 
-The state comes from the generated headers. Verilator's syntax tree is from before it optimises, and
-so does not say which variables it keeps.
+The state comes from the generated headers. Which variables survive optimising is otherwise only in
+a debugging dump of the last syntax tree, which is nearly 200 times their size.
 """
 
 import re

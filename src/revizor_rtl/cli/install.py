@@ -22,7 +22,7 @@ _FROM_CONDA_FORGE = {
 
 
 def _lacks(name: str) -> bool:
-    return not examine({name: (PROGRAMS | OPTIONAL)[name]})[0].ok
+    return not examine({name: (PROGRAMS | OPTIONAL)[name]})[0]["ok"]
 
 
 def install_missing(say: Progress, with_boogie: bool, with_afl: bool) -> None:
