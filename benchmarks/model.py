@@ -22,6 +22,7 @@ from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import RV32
 
 LENGTH, ACCESSES, INPUTS, PROGRAMS, TARGET = 60, 12, 100, 4, 200
 REGISTERS = dict(zip(("rax", "rbx", "rcx", "rdx", "rsi", "rdi"), range(10, 16), strict=True))
@@ -43,7 +44,7 @@ def twins(random):
         theirs += [f"add {y}, {x}", f"and {y}, 0b11111111000", access]
         ours += [Instruction("andi", b, b, imm=0x7F8), Instruction("add", b, b, GP)]
         ours.append(Instruction("lw", a, b) if is_load else Instruction("sw", 0, b, a))
-    return "\n".join([*theirs, ".test_case_exit:", ""]), program_of(ours)
+    return "\n".join([*theirs, ".test_case_exit:", ""]), program_of(ours, RV32)
 
 
 def our_speed(programs, rounds=50):

@@ -48,7 +48,8 @@ class Property(StrEnum):
 class Atom:
     """One observation: `property` of `source & mask`, for the mnemonics and classes in `of`.
 
-    With `of` empty it applies to every instruction that has the source.
+    With `of` empty it applies to every instruction that has the source. On RV64, bit 31 of the mask
+    stands for all higher bits too.
     """
 
     source: Source
@@ -56,15 +57,19 @@ class Atom:
     property: Property = Property.VALUE
     mask: int = ALL_BITS
 
-    def of_value(self, value: int, line_bytes: int) -> int:
-        value &= self.mask
+    def bits(self, xlen: int) -> int:
+        """The mask, for registers of this width."""
+        return self.mask - (self.mask >> 31 << 32) & (1 << xlen) - 1
+
+    def of_value(self, value: int, line_bytes: int, xlen: int = 32) -> int:
+        value &= self.bits(xlen)
         match self.property:
             case Property.VALUE:
                 return value
             case Property.ZERO:
                 return int(not value)
             case Property.SIGN:
-                return value >> 31
+                return value >> xlen - 1
             case Property.ALIGNMENT:
                 return value & 3
             case Property.BIT_LENGTH:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.hardening.passes import USUAL_CLASSES, Options, Pass
+from revizor_rtl.hardening.passes import FOR_ANY_CORE, USUAL_CLASSES, Options, Pass
 from revizor_rtl.hardening.regions.code import PRESERVED, Code, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
@@ -17,7 +17,7 @@ from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.secure_hints import hint_of
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.models.isa.spec.table import CUSTOM
+from revizor_rtl.models.isa.spec.table import CUSTOM, RV32IM
 from revizor_rtl.models.isa.toolchain.compiler import OBJECT_FLAGS, STATIC_FLAGS
 from revizor_rtl.models.isa.toolchain.unit.loading import Unit, load_unit
 from revizor_rtl.models.isa.toolchain.unit.movable import check_movable
@@ -63,7 +63,12 @@ class Hardening:
         while True:
             reserved = _RESERVED[: counts.pop(0)]
             flags = [*own, *(f"-ffixed-x{register}" for register in reserved)]
-            unit = load_unit(file, source.entry, flags, source.policy.symbols)
+            unit = load_unit(
+                file, source.entry, flags, source.policy.symbols, source.chosen_isa or RV32IM
+            )
+            if unit.program.isa.xlen != 32 and self.chosen not in FOR_ANY_CORE.values():
+                problem = f"{file}: this pass is for a defence that only RV32 has"
+                raise UsageError(problem, f"For RV64 there are {', '.join(FOR_ANY_CORE)}.")
             try:
                 _check_plain(unit.program)
                 if not reserved:
@@ -74,7 +79,7 @@ class Hardening:
                     raise (error if error.is_placed else error.within(file)) from None
 
     def subject(self, program: Program) -> Subject:
-        return self.source.called(program, Machine())
+        return self.source.called(program, Machine(isa=program.isa))
 
     def _of_unit(self, unit: Unit) -> Hardened:
         chosen, program = self.chosen, self.chosen.program_of(unit)

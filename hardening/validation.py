@@ -11,7 +11,6 @@ from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.oracles.software.check import Checked, check
 from revizor_rtl.oracles.software.results import first_difference
 from revizor_rtl.oracles.software.symbolic.limits import Limits
@@ -35,7 +34,10 @@ def validate(
     timeout: float | None,
 ) -> Checked | None:
     """None without a policy, for which alone a contract can be checked."""
-    before, after = (link(one.program, Machine(), one.inputs) for one in (original, hardened))
+    own = original.program.isa
+    before, after = (
+        link(one.program, Machine(isa=own), one.inputs) for one in (original, hardened)
+    )
     domain, checked = original.whole_domain, None
     inputs = [Input({n: bound for n, bound in domain.items() if not isinstance(bound, UpTo)})]
     if original.policy.secrets:
@@ -48,7 +50,7 @@ def validate(
     for pc in sorted(checked.coverage.false_traps) if checked else ():
         problem = "could fault on the path that is not chosen"
         raise refusal(without_stubs(after).instruction_at(pc), problem, _BOTH_WAYS_HINT)
-    for isa in (Isa(), *[Isa().with_secure_jumps()] * contract.both_paths):  # any core runs them
+    for isa in (own, *[own.with_secure_jumps()] * contract.both_paths):  # any core runs them
         image = replace(after, machine=Machine(isa=isa, cfi=contract.needs_policy))
         registers = members(outputs & ~2)
         if wrong := first_difference(before, image, domain, inputs, registers, _MAX_STEPS, added):

@@ -50,7 +50,7 @@ def traces(
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     compiler, machine = trace_compiler(chosen), chosen.machine()
     path = None if output is None else check_output(Path(output), (".bin",))
-    subject = options.called(load_file(options, None, machine.cfi), machine)
+    subject = options.called(load_file(options, None, machine), machine)
 
     started, model = time.monotonic(), Model(max_instructions or _DEFAULT_MAX_INSTRUCTIONS)
     try:

@@ -77,7 +77,7 @@ def _among(known: Any, what: str) -> AfterValidator:
     return AfterValidator(lambda names: tuple(one_of(name, [*known], what) for name in names))
 
 
-_Instructions = Annotated[Names, _among(NAMES, "RV32IM instruction, class or feature")]
+_Instructions = Annotated[Names, _among(NAMES, "instruction, class or feature")]
 _Registers = Annotated[Names, _among(REGISTER_NUMBERS, "RISC-V register")]
 _Seed = Annotated[int, Field(ge=0, lt=1 << 64)]
 _Blocks = Annotated[int, Field(ge=1, le=MAX_BLOCKS)]

@@ -153,7 +153,7 @@ def _features(settings: Settings, config: Config, design: Design) -> Features:
     exclude = known_names(settings.exclude, NAMES, f"--exclude: {problem}")
     allowed, blocked = config.instructions()
     lists = include | (allowed - exclude), exclude | (blocked - include)
-    return replace(Features.select(*lists, design.unsupported), blocked=config.blocked_registers)
+    return replace(Features.of(design, *lists), blocked=config.blocked_registers)
 
 
 def _profile(

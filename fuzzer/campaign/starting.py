@@ -68,7 +68,7 @@ def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
     target, subject = Target.of(plan.design, s.observers, progress), None
     if s.file is not None:
         options = picked(ProgramOptions, vars(s))
-        program = load_file(options, plan.contract, target.machine.cfi)
+        program = load_file(options, plan.contract, target.machine)
         subject = options.placed(program, target.machine)
     work = seed_of(s, plan), s.inputs or DEFAULT_INPUTS, s.nonstop, subject, accepted
     shape = plan.profile, plan.statements, plan.drawing

@@ -13,7 +13,7 @@ from typing import TypeVar
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.models.isa.program.ir import DataObject, Function, Instruction, Line
 from revizor_rtl.models.isa.spec.registers import GP, T0, ZERO
-from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.table import COMPRESSED, GROUPS
 
 SANDBOX = "sandbox"
 SANDBOX_REACH = 2048  # pointers stay below this offset
@@ -70,7 +70,8 @@ class Builder:
         features: Features,
     ) -> None:
         """The first byte of each record indexes `statements`."""
-        self.allowed = features.allowed
+        self.allowed, self.isa = features.allowed, features.isa
+        self.word = features.isa.word_bytes
         self.ops = {g: [m for m in ms if m in self.allowed] for g, ms in GROUPS.items()}
 
         # A jump through t0 would be predicted as a return, so it is never a scratch register.
@@ -81,7 +82,10 @@ class Builder:
             free.pop(header.below(len(free))) for _ in range(3)
         )
         free += [T0] * (T0 in usable)
-        drawn = [free.pop(header.below(len(free))) for _ in range(min(4 + pool_size, len(free)))]
+        wanted = min(4 + pool_size, len(free))
+        if COMPRESSED in self.allowed and header.below(4):  # most forms name only x8 to x15
+            free = sorted(free, key=lambda register: register >> 3 != 1)[:wanted]
+        drawn = [free.pop(header.below(len(free))) for _ in range(wanted)]
         self.pointers, self.counters, self.pool = drawn[:2], drawn[2:4], drawn[4:]
         self.variables = tuple(self.pool)  # the registers that inputs fill
         self.header = header  # what is left of it, for the program's outline

@@ -6,6 +6,7 @@ from random import Random
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_REACH, Builder, Choices, Statement
+from revizor_rtl.fuzzer.generator.encodings import compressed
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import (
@@ -24,6 +25,7 @@ from revizor_rtl.models.isa.program.ir import FENCE, RET, Function, Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.stubs import WARM_LINES
 from revizor_rtl.models.isa.spec.registers import GP
+from revizor_rtl.models.isa.spec.table import COMPRESSED, Isa
 from revizor_rtl.models.rtl.sim.environment import Environment
 from revizor_rtl.support.errors import UsageError
 
@@ -93,11 +95,19 @@ def _statement_table(
     return [spread[value * len(spread) // 256] for value in range(256)]
 
 
+@lru_cache(maxsize=64)
+def _choices_of_kind(features: Features, offered: tuple[Kind, ...]) -> int:
+    """An extension that a design lacks changes none of its programs."""
+    usable = usable_kinds(features, offered)
+    return sum(not kind.is_optional or kind in usable for kind in offered)
+
+
 def _read_header(
     data: bytes, features: Features, profile: Profile
 ) -> tuple[Choices, list[Statement]]:
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    favoured = header.below(len(profile.kinds)), header.below(len(profile.kinds))
+    count = _choices_of_kind(features, profile.kinds)
+    favoured = header.below(count), header.below(count)
     return header, _statement_table(features, profile.kinds, favoured)
 
 
@@ -120,8 +130,9 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
     builder = Builder(header, records, statements, features)
     profile.compose(builder)
 
-    main = Function.of(builder.routine.name, [*framed(builder.routine), RET, FENCE])
-    program = Program((main, *builder.functions), (profile.data, *builder.tables), main.name)
+    main = Function.of(builder.routine.name, [*framed(builder, builder.routine), RET, FENCE])
+    data_objects, isa = (profile.data, *builder.tables), Isa.widest(features.isa.xlen)
+    program = Program((main, *builder.functions), data_objects, main.name, isa=isa)
     if profile.harden:
         try:
             program = profile.harden(program, builder)
@@ -130,6 +141,8 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
                 raise
             shorter = data[: STATEMENTS_AT + len(records) * 3 // 4 * STATEMENT_BYTES]
             return generate(shorter, features, profile)
+    if COMPRESSED in features.allowed and not profile.is_template:
+        program = compressed(program, features.isa, Random(data[HEADER_AT:STATEMENTS_AT]))
     registers: dict[int, Value] = dict.fromkeys(builder.variables, 0)
     registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
     secrets = tuple(builder.pool) if builder.public else ()

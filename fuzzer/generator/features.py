@@ -5,7 +5,16 @@ from dataclasses import dataclass
 from typing import get_args
 
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.isa.spec.table import GROUPS, MNEMONICS_BY_NAME, OPTIONAL, STANDARD
+from revizor_rtl.models.isa.spec.table import (
+    COMPRESSED,
+    GROUPS,
+    MNEMONICS_BY_NAME,
+    OPTIONAL,
+    RV32IM,
+    STANDARD,
+    Isa,
+)
+from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.schema import Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
@@ -14,7 +23,8 @@ _STANDARD = frozenset(operation.mnemonic for operation in STANDARD)  # a profile
 NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _STANDARD.issuperset(these)}
 NAMES |= {feature: (feature,) for feature in FEATURES}
 NAMES["faults"] += GROUPS["system"]
-NAMES["misaligned"] = ("misaligned",)
+_FORMS = ("misaligned", COMPRESSED)
+NAMES |= {name: (name,) for name in _FORMS}
 _TRAPS = get_args(Trap)  # that `faults` may cause
 _OFF_BY_DEFAULT = frozenset(NAMES["faults"])
 
@@ -24,39 +34,47 @@ class Features:
     allowed: frozenset[str]  # mnemonics and features
     unsupported: frozenset[str] = frozenset()
     blocked: frozenset[int] = frozenset()  # registers
+    isa: Isa = RV32IM
 
     @classmethod
     def select(
         cls,
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
-        unsupported: frozenset[str] = OPTIONAL | {"misaligned"},
+        unsupported: frozenset[str] = OPTIONAL | {*_FORMS},
+        isa: Isa = RV32IM,
     ) -> "Features":
         """Names may be joined by commas. A single instruction overrides its class."""
         includes = known_names(include, NAMES, "--include: unknown instruction, class or feature")
         excludes = known_names(exclude, NAMES, "--exclude: unknown instruction, class or feature")
         if both := includes & excludes:
             raise UsageError(f"'{min(both)}' is given to both --include and --exclude")
-        if lacking := includes & unsupported:
+        if lacking := {name for name in includes if unsupported.issuperset(NAMES[name])}:
             raise UsageError(f"--include: the design does not support '{min(lacking)}'")
 
-        allowed = {*_STANDARD, *FEATURES, *_TRAPS, "misaligned"} - _OFF_BY_DEFAULT
+        allowed = {*_STANDARD, *FEATURES, *_TRAPS, *_FORMS} - _OFF_BY_DEFAULT
         for name in sorted(includes | excludes, key=lambda name: (-len(NAMES[name]), name)):
             if name in includes:
                 allowed.update(NAMES[name])
             else:
                 allowed.difference_update(NAMES[name])
-        return cls(frozenset(allowed - unsupported), unsupported)
+        return cls(frozenset(allowed - unsupported), unsupported, isa=isa)
+
+    @classmethod
+    def of(
+        cls, design: Design, include: Iterable[str] = (), exclude: Iterable[str] = ()
+    ) -> "Features":
+        return cls.select(include, exclude, design.unsupported, design.isa)
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
-        names += {"misaligned"} - self.allowed - self.unsupported
+        names += sorted({*_FORMS} - self.allowed - self.unsupported)
         for group in (group for group in GROUPS if group in NAMES):
             mnemonics = [x for x in GROUPS[group] if x not in OPTIONAL & self.unsupported]
             missing = [mnemonic for mnemonic in mnemonics if mnemonic not in self.allowed]
             if len(missing) < len(mnemonics):
                 names += missing
-            elif group != "system" or "faults" in self.allowed:
+            elif mnemonics and (group != "system" or "faults" in self.allowed):
                 names.append(group)
         return names + [REGISTERS[number] for number in sorted(self.blocked)]

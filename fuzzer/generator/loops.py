@@ -81,7 +81,7 @@ def patterned(b: Builder, c: Choices) -> None:
     """A branch, or a jump table, whose way repeats with a loop's rounds."""
     with fixed_loop(b, c, 2 + c.below(6)) if not b.looping else nullcontext():
         if c.below(4) == 3 and b.allowed >= INDIRECT | {"jal", "slli"}:
-            b.emit("slli", b.divisor, c.pick(b.looping), imm=2)
+            b.emit("slli", b.divisor, c.pick(b.looping), imm=b.word.bit_length() - 1)
             switch(b, c, b.divisor)
         else:
             _sometimes(b, c, c.below(4) == 3, 1 + c.below(3))

@@ -18,7 +18,7 @@ from revizor_rtl.models.isa.program.ir import (
     Program,
     Symbol,
 )
-from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS, Isa
 from revizor_rtl.support.errors import UsageError
 
 _SANDBOX = DataObject(bytes(SANDBOX_BYTES), (Symbol(SANDBOX, 0, SANDBOX_BYTES),), align=256)
@@ -62,7 +62,10 @@ def one_at_a_time(features: Features) -> dict[str, tuple[Features, Profile]]:
     shared = [name for name in ("andi", "add", "misaligned") if name in features.allowed]
     return {
         mnemonic: (
-            Features(frozenset({mnemonic, *shared * (kind.group in ("load", "store"))})),
+            Features(
+                frozenset({mnemonic, *kind.needs, *shared * (kind.group in ("load", "store"))}),
+                isa=features.isa,
+            ),
             Profile(mnemonic, (kind,)),
         )
         for kind in GENERAL_KINDS
@@ -77,9 +80,9 @@ def only(*groups: str) -> Profile:
     return Profile("", tuple(kind for kind in GENERAL_KINDS if kind.group in groups))
 
 
-def program_of(lines: Sequence[Line]) -> Program:
+def program_of(lines: Sequence[Line], isa: Isa) -> Program:
     """These lines, beside the sandbox of the general profile."""
-    return Program((Function.of("main", [*lines, RET, FENCE]),), (_SANDBOX,), "main")
+    return Program((Function.of("main", [*lines, RET, FENCE]),), (_SANDBOX,), "main", isa=isa)
 
 
 def usable_kinds(features: Features, kinds: tuple[Kind, ...]) -> list[Kind]:

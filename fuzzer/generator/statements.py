@@ -1,4 +1,4 @@
-"""The statements of the general profile: all of RV32IM, in structures that compose freely."""
+"""The statements of the general profile: every instruction, in structures that compose freely."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +12,8 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
     Statement,
 )
+from revizor_rtl.fuzzer.generator.encodings import WHOLE, near_miss
+from revizor_rtl.models.isa.program.encoding import amounts, decode
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
     RET,
@@ -22,9 +24,9 @@ from revizor_rtl.models.isa.program.ir import (
     Relocation,
     Symbol,
 )
-from revizor_rtl.models.isa.spec.operations import Format
+from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
-from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.table import COMPRESSED, OPERATIONS
 
 _IMMEDIATES = (0, 1, -1, 2, 4, 31, 32, 255, 2047, -2048)
 _ADDRESSING = {
@@ -40,8 +42,8 @@ def _compute(b: Builder, c: Choices, group: str) -> None:
     op = c.pick(b.ops[group])
     form = OPERATIONS[op].format
     rs1, rs2, imm = b.source(c), ZERO, 0
-    if form is Format.R:
-        rs2 = c.pick(b.pool)
+    if form in (Format.R, Format.SELECT):
+        rs2, imm = c.pick(b.pool), c.below(4 if form is Format.SELECT else 1)
         if group == "division" and b.public:
             rs1, rs2 = b.steering(c), b.steering(c)
         if c.below(2):
@@ -49,8 +51,8 @@ def _compute(b: Builder, c: Choices, group: str) -> None:
     elif form is Format.I:
         imm = c.below(4096) - 2048 if c.below(2) else c.pick(_IMMEDIATES)
     elif form is Format.SHIFT:
-        imm = c.below(32)
-    else:
+        imm = c.below(amounts(OPERATIONS[op], b.isa))
+    elif form is Format.U:
         rs1, imm = ZERO, c.below(1 << 20)
     b.emit(op, b.destination(c), rs1, rs2, imm)
 
@@ -71,6 +73,43 @@ def divide(b: Builder, c: Choices) -> None:
     _compute(b, c, "division")
 
 
+def crypto(b: Builder, c: Choices) -> None:
+    _compute(b, c, "crypto")
+
+
+def short(b: Builder, c: Choices) -> None:
+    """A computation whose operands suit a compressed form, as random ones seldom do."""
+    form = c.pick([x for x in b.isa.shorts if OPERATIONS[x.op].effect is Effect.COMPUTE])
+    one = decode(form.match | c.below(1 << 16) & ~form.mask, b.isa)
+    rd, rs2 = b.destination(c), b.source(c)
+    rs1 = rd if form.registers[1] == form.registers[0] else one.rs1
+    if one.op == form.op and form.op in b.allowed and not b.public:
+        b.emit(one.op, rd, rs1, rs2 * bool(form.registers[2].mask), one.imm)
+
+
+def read_counter(b: Builder, c: Choices) -> None:
+    """What it reads is the core's own, so it is overwritten."""
+    b.emit(c.pick(b.ops["counter"]), b.spare)
+    b.emit("lui", b.spare)
+
+
+def atomic(b: Builder, c: Choices) -> None:
+    """An `sc` writes back what was there, so that memory is the same if it fails."""
+    op, ordering = c.pick(b.ops["atomic"]), c.pick((0, 0, 0, 1, 2, 3))
+    operation = OPERATIONS[op]
+    b.point(b.scratch, c, operation.detail, "store")
+    b.maybe_delay(b.scratch, c)
+    if not operation.is_open:
+        data = b.source(c) if operation.effect is Effect.ATOMIC else ZERO
+        b.emit(op, b.destination(c), b.scratch, data, ordering)
+        return
+    reserving = op.replace("sc", "lr")
+    plain = "lw" if operation.detail == 4 else "ld"
+    b.emit(reserving if reserving in b.allowed and c.below(4) else plain, b.spare, b.scratch)
+    b.emit(op, b.spare, b.scratch, b.spare, ordering)
+    b.emit("lui", b.spare)
+
+
 def _address(b: Builder, c: Choices, size: int, group: str) -> tuple[int, int]:
     """Return a base register and a displacement for an aligned access in the sandbox."""
     mode = c.pick(_ADDRESSING[group])
@@ -82,7 +121,7 @@ def _address(b: Builder, c: Choices, size: int, group: str) -> tuple[int, int]:
     if mode in ("indexed", "new pointer"):
         if not b.allowed >= {"andi", "add"}:
             return GP, b.displacement(c, size, group)
-        b.point(base, c, size if mode == "indexed" else 4, group)
+        b.point(base, c, size if mode == "indexed" else b.word, group)
     return base, b.displacement(c, size, group)
 
 
@@ -97,7 +136,7 @@ def _memory(b: Builder, c: Choices, group: str, delay_one_in: int) -> None:
     op = c.pick(b.ops[group])
     if "misaligned" in b.allowed and c.below(4) == 3:
         base, displacement = _address(b, c, 1, group)
-        displacement -= 3 * (displacement > MAX_DISPLACEMENT - 4)
+        displacement -= (b.word - 1) * (displacement > MAX_DISPLACEMENT - b.word)
     else:
         base, displacement = _address(b, c, OPERATIONS[op].detail, group)
     if base != GP and c.below(delay_one_in) == delay_one_in - 1:
@@ -113,8 +152,9 @@ def store(b: Builder, c: Choices) -> None:
     _memory(b, c, "store", delay_one_in=1)
 
 
-def fence(b: Builder, _: Choices) -> None:
-    b.routine.lines.append(FENCE)
+def fence(b: Builder, c: Choices) -> None:
+    op = c.pick(b.ops["fence"])
+    b.routine.lines.append(FENCE if op == FENCE.op else Instruction(op))
 
 
 def skip_if(b: Builder, c: Choices) -> str:
@@ -184,13 +224,13 @@ def jump_to_one_of(b: Builder, c: Choices, labels: list[str], link: int, value: 
         b.address_of(b.scratch, labels[0])
     else:
         table = b.label("table")
-        words = tuple(Relocation(4 * index, label) for index, label in enumerate(labels))
-        size = 4 * len(words)
-        b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), words, writable=False))
-        b.emit("andi", b.spare, value or b.source(c), imm=size - 4)
+        words = tuple(Relocation(b.word * n, label, size=b.word) for n, label in enumerate(labels))
+        size = b.word * len(words)
+        b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), words, b.word, False))
+        b.emit("andi", b.spare, value or b.source(c), imm=size - b.word)
         b.emit("lui", b.scratch, to=table)
         b.emit("add", b.scratch, b.scratch, b.spare)
-        b.emit("lw", b.scratch, b.scratch, to=table)
+        b.emit(b.isa.load, b.scratch, b.scratch, to=table)
     b.maybe_delay(b.scratch, c)
     b.emit("jalr", link, b.scratch)
 
@@ -205,7 +245,9 @@ def switch(b: Builder, c: Choices, value: int = ZERO) -> None:
         b.maybe_delay(b.scratch, c)
         b.emit("jalr", ZERO, b.scratch)
         b.place(table)
-        b.emit("jal", to=cases[1])
+        b.routine.lines.append(
+            Instruction("jal", symbol=cases[1], short=WHOLE * (COMPRESSED in b.allowed))
+        )
     else:
         jump_to_one_of(b, c, cases, ZERO, value)
     for case in cases:
@@ -231,12 +273,12 @@ def jump(b: Builder, c: Choices) -> None:
     b.place(end)
 
 
-def framed(routine: Routine) -> list[str | Instruction]:
+def framed(b: Builder, routine: Routine) -> list[str | Instruction]:
     """The routine's lines, with `ra` kept on the stack around them if it makes calls."""
     if not routine.height:
         return routine.lines
-    enter = [Instruction("addi", SP, SP, imm=-16), Instruction("sw", 0, SP, RA, 12)]
-    leave = [Instruction("lw", RA, SP, imm=12), Instruction("addi", SP, SP, imm=16)]
+    enter = [Instruction("addi", SP, SP, imm=-16), Instruction(b.isa.store, 0, SP, RA, 16 - b.word)]
+    leave = [Instruction(b.isa.load, RA, SP, imm=16 - b.word), Instruction("addi", SP, SP, imm=16)]
     return [*enter, *routine.lines, *leave]
 
 
@@ -246,7 +288,7 @@ def _define(b: Builder, c: Choices, continuation: str | None = None) -> Routine:
     callee = b.routine = Routine(b.label("function"))
     b.depth, b.repeats = b.depth + 1, 1
     b.body(c.below(5))
-    callee.lines = framed(callee)
+    callee.lines = framed(b, callee)
     if continuation:
         stay = skip_if(b, c) if c.below(2) and b.ops["branch"] else b.label()
         b.address_of(RA, continuation)
@@ -307,12 +349,12 @@ def fault(b: Builder, c: Choices) -> None:
     """An instruction that traps, always or for some values."""
     kind, accesses = c.below(8), b.ops["load"] + b.ops["store"]
     if kind < 6 and accesses:
-        b.point(b.scratch, c, 1 if kind < 3 else 4)
+        b.point(b.scratch, c, 1 if kind < 3 else b.word)
         if kind >= 3:  # far outside the data region
             b.emit("lui", b.spare, imm=0x08000)
             b.emit("add", b.scratch, b.scratch, b.spare)
         b.maybe_delay(b.scratch, c)
-        _access(b, c, c.pick(accesses), b.scratch, b.displacement(c, 4))
+        _access(b, c, c.pick(accesses), b.scratch, b.displacement(c, b.word))
     elif kind == 6 and _may_jump_indirectly(b) and "misaligned-jump" in b.allowed:
         after = b.label()
         b.emit("andi", b.spare, b.source(c), imm=2)
@@ -321,7 +363,10 @@ def fault(b: Builder, c: Choices) -> None:
         b.emit("jalr", ZERO, b.scratch)
         b.place(after)
     elif "illegal" in b.allowed:
-        b.emit(WORD, imm=c.pick((0, 0xFFFFFFFF)))
+        plain = Instruction(WORD, imm=c.pick((0, 0xFFFFFFFF)))
+        b.routine.lines.append(
+            near_miss(b.isa, c, COMPRESSED in b.allowed) if c.below(8) else plain
+        )
 
 
 def system(b: Builder, c: Choices) -> None:
@@ -333,6 +378,7 @@ class Kind(NamedTuple):
     weight: int
     group: str = ""  # it needs some instruction of this class
     needs: frozenset[str] = frozenset()  # and all of these instructions and features
+    is_optional: bool = False  # RV32IM has none of it
 
 
 INDIRECT = frozenset({"indirect", "jalr", "lui", "addi", "andi", "add", "lw"})
@@ -354,4 +400,8 @@ GENERAL_KINDS = (
     Kind(fence, 2, "fence"),
     Kind(fault, 7, needs=frozenset({"faults", "lui", "andi", "add"})),
     Kind(system, 1, "system"),
+    Kind(crypto, 6, "crypto", is_optional=True),
+    Kind(atomic, 8, "atomic", frozenset({"andi", "add", "lui"}), is_optional=True),
+    Kind(read_counter, 1, "counter", frozenset({"lui"}), is_optional=True),
+    Kind(short, 16, needs=frozenset({COMPRESSED}), is_optional=True),
 )

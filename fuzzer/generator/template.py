@@ -93,7 +93,9 @@ def load_template(path: Path, features: Features, lacking: Container[str]) -> Te
     source = _MACRO.sub(marked, text)
     if re.search(rf"(?m)^\s*{SANDBOX}\s*:", source):
         raise UsageError(f"{path}: it defines '{SANDBOX}', which is provided", "Remove yours.")
-    program = load_source(source + _DATA, path, "assembler", named=[SANDBOX])
+    program = load_source(
+        source + _DATA, path, "assembler", named=[SANDBOX], isa=features.isa.uncompressed()
+    )
     _check_instructions(program, path, lacking)
     named = {n for one in program.instructions() for n in (one.rd, one.rs1, one.rs2) if n > GP}
     values = tuple(n for n in _VALUES if n not in features.blocked)
@@ -130,7 +132,7 @@ def _check_instructions(program: Program, path: Path, lacking: Container[str]) -
             text = "".join(lines[one.source.line - 1 :][:1]).strip() if one.source else ""
             raise UsageError(
                 f"{where}: the model has no instruction {one.imm:#010x}: `{text[:60]}`",
-                "It has RV32IM without CSRs and fence.i. Put set-up in the design's stubs.setup.",
+                "Of the CSRs it has only the counters. Put set-up in the design's stubs.setup.",
             )
         if one.op in lacking:
             problem = f"{where}: the design does not support `{format_instruction(one)}`"

@@ -23,7 +23,7 @@ def measured(design: Design, build: Build, link: Link) -> Measured | None:
     """None for a design that cannot run the programs: whatever runs on it next will say why."""
 
     def make(entry: Path) -> None:
-        found = isolated(partial(measure, build, link, design.unsupported))
+        found = isolated(partial(measure, build, link, design))
         (entry / "measured.json").write_text(json.dumps([*found[:-1], sorted(found.clauses)]))
 
     facts = design.manifest.model_dump_json(include=_CORE), repr(design.parameters())

@@ -50,7 +50,9 @@ class Classes:
             mask = image.pack_mask(registers, {n: x * image.sizes[n] for n, x in fill.items()})
             if entropy == 32:
                 return mask
-            low = ((1 << entropy) - 1).to_bytes(4, "little") * (len(mask) // 4)
+            low = ((1 << entropy) - 1).to_bytes(size := image.isa.word_bytes, "little") * (
+                len(mask) // size
+            )
             return (int.from_bytes(mask) & int.from_bytes(low)).to_bytes(len(mask))
 
         plain = [n for n in image.registers if isinstance(case.template.registers.get(n), int)]
@@ -64,7 +66,10 @@ class Classes:
     def draw(self, plan: ClassPlan) -> tuple[bytes, list[bytes]]:
         """A class's first member, and its training inputs."""
         template = self._image.pack_input(self._case.template, plan.environment.warm)
-        base, *training = (randomise(template, self.free, x) for x in (plan.seed, *plan.training))
+        base, *training = (
+            randomise(template, self.free, x, self._image.isa.xlen)
+            for x in (plan.seed, *plan.training)
+        )
         return base, training
 
     def members(
@@ -74,7 +79,10 @@ class Classes:
         model, contract = self._model, self._contract
         if self.secrets:  # whatever their traces, so that a fault of the passes shows too
             seeds = (seed + number & _SEED_MASK for number in range(1, size))
-            inputs = [base, *(randomise(base, self.varying, one) for one in seeds)]
+            inputs = [
+                base,
+                *(randomise(base, self.varying, one, self._image.isa.xlen) for one in seeds),
+            ]
             return inputs, model.run(SEQUENTIAL, inputs)
         free = (int.from_bytes(self.free) & ~held).to_bytes(len(base)) if held else self.free
         inputs, expected = model.siblings(contract, base, free, size, seed)

@@ -73,7 +73,7 @@ class _Examiner:
 
     def _staged(self, lines: Sequence[Line]) -> Iterator[tuple[Setting, list[bytes]]]:
         """Two inputs that differ in `a0`, in each of some environments."""
-        image = self._bench.load(program_of(lines), (SANDBOX,))
+        image = self._bench.load(program_of(lines, self._target.machine.isa), (SANDBOX,))
         inputs = [image.pack_input(Input({GP: Pointer(SANDBOX), _A0: n})) for n in (0, _SECRET)]
         for number, environment in enumerate(_ENVIRONMENTS):
             limit = cycle_limit(len(lines), environment)
@@ -129,7 +129,7 @@ class _Examiner:
 
     def agreement(self) -> Iterator[Check]:
         unsupported = self._target.design.unsupported
-        features, wrong = Features.select(unsupported=unsupported), {}
+        features, wrong = Features.of(self._target.design), {}
         singles, agreeing = one_at_a_time(features), 0
         if not singles:
             yield Check("instructions", "failed", "isa.unsupported leaves none to run")
@@ -153,7 +153,7 @@ class _Examiner:
         else:
             yield Check("instructions", "ok", f"{agreeing} agree with the model, one at a time")
 
-        faults = Features.select(["faults"], unsupported=unsupported)
+        faults = Features.of(self._target.design, ["faults"])
         keep = "`revizor fuzz{}` saves such a program, and minimises it."
         for name, own, hint in (
             ("programs", features, f"{_STALE}\n{keep.format('')}"),

@@ -13,6 +13,7 @@ from revizor_rtl.models.isa.emulator.model import (
     Status,
 )
 from revizor_rtl.models.isa.emulator.outcomes import describe_trap
+from revizor_rtl.models.isa.program.encoding import foreign
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.native import HALTED, NO_TRAP
@@ -55,8 +56,8 @@ def check_ended(result: ModelResult, image: Image) -> None:
         if word & 0x7F in _PRIVILEGED_OPCODES and word != UNIMP:
             raise UsageError(
                 f"the instruction {word:#010x} at {image.describe(result.outcome.trap_pc)} "
-                "is not in RV32IM",
-                "The model has no fence.i, and no standard CSR. Use the design's stubs.setup.",
+                + foreign(word, image.isa),
+                "The manifest has isa.arch for extensions, and stubs.setup for other CSRs.",
             )
     if result.status == Status.TOUCHED_IO:
         raise UsageError(

@@ -9,8 +9,9 @@ from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.rtl.sim.environment import Environment
 from revizor_rtl.results import Kind
 
-TRANSMITTERS = {"load": "access", "store": "access", "branch": "control", "jump": "control"}
-"""On a wrong path, one defence stops both classes of each pair."""
+TRANSMITTERS = dict.fromkeys(("load", "store", "atomic"), "access")
+TRANSMITTERS |= dict.fromkeys(("branch", "jump"), "control")
+"""On a wrong path, one defence stops all the classes that have one name."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ is measured is a lower bound, so it can refute a claim and cannot prove one.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import Clause, Instead, Point, all_clauses
@@ -24,6 +24,7 @@ from revizor_rtl.models.isa.program.ir import (
 )
 from revizor_rtl.models.isa.spec.registers import GP, RA
 from revizor_rtl.models.rtl.build.library import Build
+from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.models.rtl.sim.environment import MAX_LATENCY, Environment, cycle_limit
 from revizor_rtl.models.rtl.sim.simulator import Simulator
@@ -121,9 +122,9 @@ _SOURCES = {
 }
 
 
-def measure(build: Build, link: Link, unsupported: Container[str]) -> Measured:
+def measure(build: Build, link: Link, design: Design) -> Measured:
     """Runs RTL, so it belongs in a worker. Raises `ToolError` if a program does not run."""
-    meter = _Meter(build, link, unsupported)
+    meter = _Meter(build, link, design)
     windows = {clause: meter.window(guesses) for clause, guesses in _SOURCES.items()}
     clauses = frozenset(clause for clause, window in windows.items() if window)
     branches = _most(lambda n: meter.reaches(_branches_and_loads(n, 0)), _DEEPEST)
@@ -145,9 +146,9 @@ def _most(holds: Callable[[int], bool], limit: int) -> int:
 
 
 class _Meter:
-    def __init__(self, build: Build, link: Link, unsupported: Container[str]) -> None:
+    def __init__(self, build: Build, link: Link, design: Design) -> None:
         self._simulator, self._link = Simulator(build, [Observer.BUS]), link
-        self._unsupported = unsupported
+        self._unsupported, self._isa = design.unsupported, design.isa
 
     def window(self, guesses: _Guesses) -> int:
         count = _most(lambda n: self.reaches(guesses, [NOP] * (n - 1)), _LONGEST)
@@ -186,7 +187,7 @@ class _Meter:
             return set()
         body = [Instruction("addi", _SAVED, RA), *lines, _END, Instruction("addi", RA, _SAVED), RET]
         data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),), align=256)
-        program = Program((Function.of("main", [*body, FENCE]),), (data,), "main")
+        program = Program((Function.of("main", [*body, FENCE]),), (data,), "main", isa=self._isa)
         image = self._link(program, (_BUFFER,), False)
 
         def packed(late: int) -> bytes:

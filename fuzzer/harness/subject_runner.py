@@ -86,7 +86,7 @@ class SubjectRunner(CaseRunner):
             packed = image.pack_input(values, warm)
             if wild is not None:
                 mask = self._mask(values, secret=None)
-                packed = randomise(packed, mask, random.getrandbits(64))
+                packed = randomise(packed, mask, random.getrandbits(64), self._image.isa.xlen)
             model = self._bench.model if wild is None else self._drawing
             (result,) = model.run(SEQUENTIAL, [packed])
             if result.status == Status.ENDED and result.outcome.trap == NO_TRAP:
@@ -95,9 +95,10 @@ class SubjectRunner(CaseRunner):
         return values, packed, result
 
     def _number(self, random: Random) -> int:
+        isa = self._image.isa
         distance = random.choice(self._distances or [0]) + random.randrange(4)
         choices = random.randrange(4), random.randrange(16), random.getrandbits(10), distance
-        return random.choice((*choices, random.getrandbits(32))) & 0xFFFF_FFFF
+        return random.choice((*choices, random.getrandbits(isa.xlen))) & isa.mask
 
     def _mask(self, values: Input, secret: bool | None) -> bytes:
         """The secrets; or all that may vary; or with None, the secrets and the input's memory."""
@@ -121,7 +122,10 @@ class SubjectRunner(CaseRunner):
     ) -> tuple[list[bytes], list[ModelResult]]:
         mask, found = self._mask(values, secret=True), dict[bytes, ModelResult]()
         for _ in range(1 + min(_REDRAW_INSTRUCTIONS // (count * result.instructions + 1), 512)):
-            drawn = [randomise(base, mask, random.getrandbits(64)) for _ in range(count)]
+            drawn = [
+                randomise(base, mask, random.getrandbits(64), self._image.isa.xlen)
+                for _ in range(count)
+            ]
             found.update(zip(*self._releasing_alike(drawn, result), strict=True))
             found.pop(base, None)
             if len(found) >= count:

@@ -80,7 +80,7 @@ def leakage_classes(
         lines: list[Line] = [Instruction("lui", _TARGET, symbol=".L0")]
         lines += [Instruction("addi", _TARGET, _TARGET, symbol=".L0"), *[NOP] * 4, one, ".L0"]
         lines += [Instruction("or", _RESULT, _LARGE, _SMALL), *[NOP] * 4]
-        packed = [bench.load(program_of(lines), (SANDBOX,)).pack_input(_VALUES)]
+        packed = [bench.load(program_of(lines, target.machine.isa), (SANDBOX,)).pack_input(_VALUES)]
         runs = [bench.run(Setting(e, packed, cycle_limit(20, e)), packed)[0] for e in _ENVIRONMENTS]
         return runs[0].cycles, *(digest for run in runs for digest in run.digests)
 

@@ -27,7 +27,7 @@ EXIT = -1
 
 _FP = REGISTER_NUMBERS["fp"]
 BRANCHES = frozenset(GROUPS["branch"])
-ACCESSES = frozenset(GROUPS["load"] + GROUPS["store"])
+ACCESSES = frozenset(GROUPS["load"] + GROUPS["store"] + GROUPS["atomic"])
 
 Replace = Callable[[int], tuple[list[Line], Sequence[Function]]]
 """What stands in for the instruction of this number, and the new functions that this needs."""
@@ -83,7 +83,7 @@ def transmitted(one: Instruction) -> int:
 def require_known(one: Instruction) -> None:
     """The model takes any other for a trap, which hides its registers and all that follows."""
     if one.op == WORD and one.imm not in (0, UNIMP):
-        raise refusal(one, "is not in RV32IM, so what it does is unknown", "Leave it out.")
+        raise refusal(one, "is no known instruction, so what it does is unknown", "Leave it out.")
 
 
 def after_pad(function: Function) -> tuple[list[Line], list[Line]]:
@@ -250,8 +250,11 @@ class Code:
     def check_frame_can_move(self, function: int) -> None:
         body = [self.instructions[at] for at in sorted(self.reach([function]))]
         frame = max((-one.imm for one in body if one.rd == SP and one.op == "addi"), default=0)
+        isa = self.program.isa
         # Above the return address lie the arguments, the variable ones first.
-        saves = (one.imm + 4 for one in body if (one.op, one.rs1, one.rs2) == ("sw", SP, RA))
+        saves = (
+            x.imm + isa.word_bytes for x in body if (x.op, x.rs1, x.rs2) == (isa.store, SP, RA)
+        )
         top = min(saves, default=frame)
         has_pointer = any(one[:5] == ("addi", _FP, SP, 0, top) for one in body)
         for one in body:

@@ -20,7 +20,7 @@ _OPERANDS = {Depends.RS1: Source.RS1, Depends.RS2: Source.RS2}
 
 def policy_secrecy(subject: Subject) -> tuple[Image, Secrecy, list[tuple[int, int]]]:
     """The subject linked, where its secrets go, and the first and last address of each."""
-    image = link(subject.program, Machine(), subject.inputs)
+    image = link(subject.program, Machine(isa=subject.program.isa), subject.inputs)
     model, policy = Model(_MAX_STEPS), subject.policy
     model.load(image)
     names = subject.secret_inputs

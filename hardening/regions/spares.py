@@ -38,7 +38,8 @@ def saving(program: Program, original: Program, borrowed: int) -> Program:
     code, before = Code(program), Code(original)
     if not (used := members(code.named & borrowed)):
         return program
-    kept, size = [RA, *used], 16 * (len(used) // 4 + 1)
+    kept, isa = [RA, *used], program.isa
+    size = isa.word_bytes * len(kept) + 15 & -16
     bodies = {name: code.fresh(f"{name}.body") for name in before.outer_functions()}
     functions = []
     for function in redirected(program, bodies).functions:
@@ -50,9 +51,9 @@ def saving(program: Program, original: Program, borrowed: int) -> Program:
         lines = [
             *first,
             Instruction("addi", SP, SP, imm=-size),
-            *(Instruction("sw", 0, SP, r, 4 * at) for at, r in enumerate(kept)),
+            *(Instruction(isa.store, 0, SP, r, isa.word_bytes * at) for at, r in enumerate(kept)),
             Instruction("jal", RA, symbol=bodies[function.name]),
-            *(Instruction("lw", r, SP, imm=4 * at) for at, r in enumerate(kept)),
+            *(Instruction(isa.load, r, SP, imm=isa.word_bytes * at) for at, r in enumerate(kept)),
             Instruction("addi", SP, SP, imm=size),
             RET,
         ]

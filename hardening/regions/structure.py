@@ -16,6 +16,7 @@ from revizor_rtl.hardening.regions.tree import Body, Call, Callee, Choice, Loop,
 from revizor_rtl.models.isa.program.encoding import inverse_branch
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.spec.table import GROUPS
 
 _MAX_NODES, _MAX_DEPTH = 50_000, 100
 _IN_A_REGION = "in a secret-dependent region"
@@ -92,7 +93,8 @@ class Structurer:
     def _plain(self, at: int, stack: int) -> tuple[Plain, int]:
         one = self._code.instructions[at]
         kind = effect(one)
-        if one.op in self._blocked or kind is Effect.TRAP or not self._code.successors[at]:
+        is_barred = one.op in self._blocked or one.op in GROUPS["atomic"] or kind is Effect.TRAP
+        if is_barred or not self._code.successors[at]:
             raise refusal(one, f"may not be {_IN_A_REGION}", "Move it out of the region.")
         if kind in (Effect.JAL, Effect.JALR):
             raise refusal(one, f"is an indirect jump {_IN_A_REGION}", "Use branches.")

@@ -11,7 +11,7 @@ from revizor_rtl.models.isa.program.ir import Instruction, Line
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import RA, SP
 
-LOAD_FOR = {"sb": "lbu", "sh": "lhu", "sw": "lw"}
+LOAD_FOR = {"sb": "lbu", "sh": "lhu", "sw": "lw", "sd": "ld"}
 
 
 class Plain(NamedTuple):

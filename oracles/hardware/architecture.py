@@ -18,13 +18,19 @@ _MISALIGNED_STORE = 6
 
 def mismatches(model: Outcome, rtl: Outcome, image: Image, manifest: Manifest) -> Iterator[str]:
     """Yield `trap`, a register's name, or `memory` for each part that differs."""
+    if model.open & 1:  # a counter or a failed `sc` may have steered the run
+        return
     if rtl.trap == HALTED:
         if model.trap == NO_TRAP or image.machine.trap_handler:
             yield "trap"
     elif (model.trap, model.trap_pc) != (rtl.trap, rtl.trap_pc):
         yield "trap"
     elif (expected := model.registers[:]) != (found := rtl.registers[:]):
-        yield from (REGISTERS[n] for n in image.registers if expected[n] != found[n])
+        yield from (
+            REGISTERS[n]
+            for n in image.registers
+            if expected[n] != found[n] and not model.open >> n & 1
+        )
 
     if model.memory != rtl.memory and not (
         model.trap == _MISALIGNED_STORE

@@ -80,7 +80,7 @@ def judge(
     if not contract.needs_policy:
         relation, settled = compare(model, contract, core, a, b, whole=True)
     try:
-        with workspace():
+        with workspace(image.isa.xlen):
             if relation is Relation.UNDECIDED:
                 # A sequential leak explains any other.
                 attempts = [(replace(contract, execution=frozenset()), EVERYWHERE)]

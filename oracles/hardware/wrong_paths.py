@@ -7,6 +7,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.models.isa.emulator.directives import Directive
 from revizor_rtl.models.isa.emulator.model import Model, Status
+from revizor_rtl.models.isa.program.image import Image
 
 _SOURCES = list(Source)
 _PC = _SOURCES.index(Source.PC)
@@ -53,7 +54,7 @@ def suspects(model: Model, contract: Contract, a: bytes, b: bytes) -> list[Suspe
         suspect
         for guess, stretch in left.items()
         if guess in right and stretch[0] != right[guess][0]
-        for suspect in _along(stretch, right[guess][0], contract)
+        for suspect in _along(stretch, right[guess][0], contract, model.image)
     ]
 
 
@@ -77,7 +78,9 @@ def _stretches(model: Model, contract: Contract, packed: bytes) -> dict[Directiv
     return found
 
 
-def _along(stretch: _Stretch, others: Sequence[int], contract: Contract) -> Iterator[Suspect]:
+def _along(
+    stretch: _Stretch, others: Sequence[int], contract: Contract, image: Image
+) -> Iterator[Suspect]:
     (events, guesses), path = stretch, list[int]()
     script: list[Directive] = []
     for at in range(0, min(len(events), len(others)), 4):
@@ -92,5 +95,5 @@ def _along(stretch: _Stretch, others: Sequence[int], contract: Contract) -> Iter
         if source == _PC:
             path.append(pc)
         elif value != others[at + 2]:
-            then = None if _SOURCES[source] in _STEERING else pc + 4
+            then = None if _SOURCES[source] in _STEERING else image.following(pc)
             yield Suspect(tuple(script), tuple(path), _SOURCES[source], then, contract)

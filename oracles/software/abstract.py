@@ -10,7 +10,7 @@ from revizor_rtl.models.isa.emulator.model import RUN, Model, check, library
 from revizor_rtl.models.isa.program.caller import Unknown
 from revizor_rtl.models.isa.program.domain import ANY, Bound, Domain, UpTo
 from revizor_rtl.models.isa.program.image import Image
-from revizor_rtl.models.isa.program.native import NativeList, pack_list, pack_words
+from revizor_rtl.models.isa.program.native import NativeList, halves, pack_list, pack_words
 from revizor_rtl.models.isa.spec.registers import GP, RA, SP, ZERO
 from revizor_rtl.support.errors import UsageError
 
@@ -137,7 +137,10 @@ def _interpret(
     known |= {**domain, **narrow, ZERO: 0, RA: image.exit}
     start = [sum(1 << register for register in some) for some in (secret_registers, narrow)]
     for bound in (known.get(register, ANY) for register in range(32)):
-        start += [0, bound.most] if isinstance(bound, UpTo) else [image.resolve(bound)] * 2
+        if isinstance(bound, UpTo):
+            start += [0, 0, *halves(image.isa.mask if bound == ANY else bound.most)]
+        else:
+            start += halves(image.resolve(bound)) * 2
 
     verdict, found, packed = (c_uint32 * 6)(), NativeList(), pack_words(*start)
     packed += pack_list([(image.symbols[name], image.sizes[name]) for name in secret_symbols])

@@ -38,7 +38,7 @@ class Checked:
 
 def leaks_readily(subject: Subject, image: Image, contract: Contract, limits: Limits) -> bool:
     """Whether a glance finds a leak. That is far quicker than a proof that has to fail."""
-    with workspace():
+    with workspace(image.isa.xlen):
         brief = replace(limits, seconds=min(_GLANCE_SECONDS, limits.seconds / 4))
         found = search(image, contract, Unknowns(subject, image).start, brief, first_only=True)
     if found.interrupted:
@@ -53,7 +53,7 @@ def length_bounds(subject: Subject) -> list[str]:
 
 def check(subject: Subject, image: Image, contract: Contract, limits: Limits) -> Checked:
     """`image` is the subject linked without stubs."""
-    with workspace():
+    with workspace(image.isa.xlen):
         unknowns = Unknowns(subject, image)
         placement = Placement(subject, image, unknowns.start) if subject.policy.buffers else None
         objects = objects_of(subject, image) if contract.object_bounds else None
@@ -80,7 +80,9 @@ def check(subject: Subject, image: Image, contract: Contract, limits: Limits) ->
         if placement and checked.verdict == "secure":
             _try_anywhere(checked, image, contract, start, limits, placement)
 
-    for pc in sorted(pc for pc in coverage.misaligned if pc + 4 not in coverage.reached):
+    for pc in sorted(
+        pc for pc in coverage.misaligned if image.following(pc) not in coverage.reached
+    ):
         coverage.unfollowed[f"the access at {image.locate(pc)} is never aligned"] = None
     if not coverage.returned and not coverage.doubts:
         cut = "is cut off by a bound" if coverage.bounds and not coverage.notes else "traps"

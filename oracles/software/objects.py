@@ -4,6 +4,7 @@ Jasmin's accesses name their arrays. Machine code has lost that, so a pointer is
 symbol, buffer or sp that it is made of. Where that fails, an access may be for any one object.
 """
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
@@ -20,6 +21,8 @@ from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 # A value's origins are a mask of objects. A number has none, and what is unknown has the first bit.
 _UNKNOWN, _STACK = 1, 2
 _CLOBBERED = frozenset(n for n, name in enumerate(REGISTERS) if name[0] in "at")
+INDEXING = re.compile(r"sh\dadd|.*add\.uw")
+"""The instructions that add an index in rs1 to a pointer in rs2."""
 _MAX_OFFSET = 1 << 14
 
 _W = TypeVar("_W")
@@ -74,7 +77,9 @@ def looks_at_buffers(subject: Subject, image: Image) -> list[int]:
     for pc, state in flow.states.items():
         one = image.instruction_at(pc)
         a, b = (state.get(register, 0) & buffers for register in (one.rs1, one.rs2))
-        if one.op in GROUPS["branch"] or one.op in ("sub", "sltu"):
+        if INDEXING.fullmatch(one.op):
+            is_plain = not a
+        elif one.op in GROUPS["branch"] or one.op in ("sub", "sltu"):
             is_plain = a == b or one.op in ("beq", "bne") or (one.op == "sub" and not b)
         else:  # `and` of two registers and `xor` are how a conditional move is written
             is_plain = one.op in ("add", "addi", "and", "xor", *GROUPS["load"], *GROUPS["store"])
@@ -111,7 +116,7 @@ class _Flow:
         while self._pending:
             one = image.instruction_at(pc := self._pending.pop())
             state = self.states[pc]
-            if one.op in GROUPS["load"] + GROUPS["store"]:
+            if one.op in GROUPS["load"] + GROUPS["store"] + GROUPS["atomic"]:
                 found[pc] = self._symbol(one) if one.symbol else state.get(one.rs1, 0)
             for successor, after in self._successors(pc, one, state):
                 self._reach(successor, after)
@@ -138,28 +143,36 @@ class _Flow:
         if role is Role.CALL:
             registers: _State = {key: x for key, x in state.items() if isinstance(key, int)}
             yield from ((target, registers) for target in targets)
-            yield pc + 4, state | dict.fromkeys(_CLOBBERED, _UNKNOWN)
+            yield pc + one.length, state | dict.fromkeys(_CLOBBERED, _UNKNOWN)
         elif effect in (Effect.JAL, Effect.JALR, Effect.BRANCH):
             yield from (
-                (target, state) for target in targets + [pc + 4] * (effect is Effect.BRANCH)
+                (target, state)
+                for target in targets + [pc + one.length] * (effect is Effect.BRANCH)
             )
         elif effect is Effect.STORE and one.rs1 == SP:
             slot = (one.imm,)
-            yield pc + 4, state | {slot: state.get(slot, 0) | state.get(one.rs2, 0)}
+            yield pc + one.length, state | {slot: state.get(slot, 0) | state.get(one.rs2, 0)}
         elif one.rd == SP and one.rs1 == SP and one.op == "addi" and not one.symbol:
             moved = ((k if isinstance(k, int) else (k[0] - one.imm,), x) for k, x in state.items())
-            yield pc + 4, {k: x for k, x in moved if isinstance(k, int) or 0 <= k[0] < _MAX_OFFSET}
+            yield (
+                pc + one.length,
+                {k: x for k, x in moved if isinstance(k, int) or 0 <= k[0] < _MAX_OFFSET},
+            )
         else:
-            yield pc + 4, state | {one.rd: self._result(one, state)} if one.rd else state
+            yield pc + one.length, state | {one.rd: self._result(one, state)} if one.rd else state
 
     def _result(self, one: Instruction, state: _State) -> int:
         a, b = state.get(one.rs1, 0), state.get(one.rs2, 0)
         if one.op in GROUPS["load"]:
-            return (one.op == "lw") * (
+            return (one.op == self._image.isa.load) * (
                 state.get((one.imm,), _UNKNOWN) if one.rs1 == SP else _UNKNOWN
             )
+        if one.op in GROUPS["atomic"]:
+            return _UNKNOWN
         if one.symbol:
             return self._symbol(one)
+        if INDEXING.fullmatch(one.op):
+            return b
         if one.op in ("lui", "auipc"):
             return _UNKNOWN
         if one.op == "sub" and b > _UNKNOWN:  # a distance

@@ -11,10 +11,10 @@ def unreached(image: Image, reached: Container[int]) -> list[str]:
     """By the label that it lies under: the label alone, or with the lines if part of it ran."""
     labels = {at: name for name, at in image.symbols.items() if not name.startswith(".")}
     parts: dict[str, list[int]] = {}
-    for start, size in image.code:
-        name = labels.get(start, f"{start:#x}")
-        for at in range(start, start + size, 4):
-            parts.setdefault(name := labels.get(at, name), []).append(at)
+    name, firsts = "", {start for start, _ in image.code}
+    for at in image.starts:
+        name = labels.get(at, f"{at:#x}" if at in firsts else name)
+        parts.setdefault(name, []).append(at)
 
     found = []
     for name, addresses in parts.items():

@@ -242,9 +242,12 @@ def test_what_cannot_be_hardened_is_refused_with_its_line(text, problem):
 def test_an_instruction_that_the_model_lacks_does_not_hide_what_follows(first):
     file = write("p.s", f"main: {first}; lw a0, key; beqz a0, 1f; 1: ret" + DATA)
     report = revizor_rtl.typecheck(file, secret=["key"])
-    assert (report["verdict"], "is not in RV32IM" in report["reason"]) == ("inconclusive", True)
+    assert (report["verdict"], "is no known instruction" in report["reason"]) == (
+        "inconclusive",
+        True,
+    )
     for name in ("serberus", "slh"):
-        with pytest.raises(UsageError, match=r"p\.s:.* is not in RV32IM"):
+        with pytest.raises(UsageError, match=r"p\.s:.* is no known instruction"):
             revizor_rtl.harden(file, name, output="out.s")
 
 

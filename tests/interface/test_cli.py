@@ -91,7 +91,7 @@ def test_run_lists_a_contract_trace():
         ("1: j 1b", "--design isa", 3, "p.s: the program did not end"),
         ("1: j 1b", "--max-instructions 1000", 3, "stopped after 1,000 instructions"),
         ("lui t0, 0xf0000\nsw zero, 0(t0)", "", 2, "accesses the io region"),
-        ("fence.i", "", 2, "is not in RV32IM"),
+        ("fence.i", "", 2, "needs the extension zifencei"),
         ("ret", "--set a9=1", 2, "unknown register 'a9'"),
         ("ret", "--set a0=0x1ffffffff", 2, "does not fit in 32 bits"),
         ("ret", "--set a0=key", 2, "has no symbol 'key'"),

@@ -96,7 +96,7 @@ def test_what_is_for_silicon_gets_one_warning():
         ("executor_mod: P+P", "Did you mean 'executor_mode'?"),
         ("contract_execution_clause: [cnd]", "Did you mean 'cond'?"),
         ("contract_observation_clause: ct-ni", "unknown observation clause"),
-        ("instruction_blocklist: [cmpxchg]", "unknown RV32IM instruction"),
+        ("instruction_blocklist: [cmpxchg]", "unknown instruction"),
         ("register_blocklist: [rax]", "unknown RISC-V register 'rax'"),
         ("register_blocklist: [sp]", "every program needs"),
         (f"register_blocklist: {list(REGISTERS[14:])}", "leave at least 11"),

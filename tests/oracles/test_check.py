@@ -226,9 +226,13 @@ def test_a_linked_file_is_checked_with_buffers_and_source_lines():
         ("1: j 1b", {"max_instructions": 1000}, "did not end within 1,000 instructions"),
         ("jr a1", {}, "indirect jump at p.s:1 has targets that cannot be listed"),
         ("beqz a1, 1f; jr zero; 1: ret", {}, "jumps to 0x00000000"),
-        ("nop\ncsrr a1, cycle", {}, "0xc00025f3 at p.s:2 is not in RV32IM"),
-        ("beqz a1, 1f; .word 0x00b5050b; 1: ret", {}, "not in RV32IM"),
-        ("beqz zero, 1f; .word 0x0000002b; 1: ret", {"contract": "ct-cond"}, "not in RV32IM"),
+        ("nop\ncsrr a1, mstatus", {}, "0x300025f3 at p.s:2 is not among those of RV32"),
+        ("beqz a1, 1f; .word 0x00b5050b; 1: ret", {}, "not among those of RV32"),
+        (
+            "beqz zero, 1f; .word 0x0000002b; 1: ret",
+            {"contract": "ct-cond"},
+            "not among those of RV32",
+        ),
         ("lw a1, 0(zero)", {}, "can leave the program's memory"),
     ],
 )

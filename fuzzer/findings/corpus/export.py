@@ -31,7 +31,7 @@ def export(witness: Witness, target: Target) -> Files:
     for name, packed in zip(names, (*inputs, *setting.training), strict=True):
         runs = _runs(image, packed)
         files[f"{name}.elf"] = write_elf(
-            runs + tables, machine.reset_vector, image.symbols, image.sizes
+            runs + tables, machine.reset_vector, image.symbols, image.sizes, image.isa
         )
         for kind, region in (("code", machine.code), ("data", machine.data)):
             files[f"{name}.{kind}.hex"] = _hex(region, (run[:2] for run in runs))

@@ -50,8 +50,9 @@ def closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
         for step in flow.path
         if step.clock >= first and step.pc >= start and step.pc not in image.landing_pads
     )
+    positions = dict(zip(image.placed, places(lines), strict=True))
     for address in islice(addresses, _FENCE_PLACES):
-        for at in places(lines)[(address - start) // 4 :][:1]:
+        if (at := positions.get(address)) is not None:
             fenced = with_lines(witness, [*lines[:at], FENCE, *lines[at:]])
             varied = islice(nearby(fenced), _FENCE_ENVIRONMENTS)
             try:
@@ -102,7 +103,10 @@ def _observing(bench: Bench, why: Attribution, base: Allowance) -> Iterator[Allo
     if operation is None or why.exposes in (None, Source.MEMORY):
         return
     name, source = why.property.removeprefix("rs1-").removeprefix("rs2-"), str(why.exposes)
-    narrowest = _PROPERTIES.get(name, Property.VALUE), 31 if name == "amount" else ALL_BITS
+    narrowest = (
+        _PROPERTIES.get(name, Property.VALUE),
+        bench.image.isa.xlen - 1 if name == "amount" else ALL_BITS,
+    )
     for shown, mask in dict.fromkeys([narrowest, (Property.VALUE, ALL_BITS)]):
         exposed = "operands" if why.property in _BOTH else source
         sources = (Source.RS1, Source.RS2) if exposed == "operands" else (Source(exposed),)

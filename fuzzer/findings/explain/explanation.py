@@ -70,7 +70,9 @@ def _of_leak(
     named = {**causes(), **({why.window.guess.clause: why.cause} if why.window else {})}
     notes: dict[int, list[str]] = {}
     for directive in directives:
-        there = f" to {image.describe(directive.target)}" * (directive.target != directive.pc + 4)
+        there = f" to {image.describe(directive.target)}" * (
+            directive.target != image.following(directive.pc)
+        )
         text = f"{directive.clause.happens}{there} ({named[directive.clause]})"
         notes.setdefault(directive.pc, []).append(text)
     chain = flow.chain if flow and why.transmitter is not None else []
@@ -188,10 +190,7 @@ def _squash(target: Target, examination: Examination) -> str:
 
 def _listing(image: Image, notes: dict[int, list[str]]) -> list[results.Line]:
     """All of a short program, and of a long one the instructions that have notes."""
-    start, listing = image.listing
-    shown = set(notes)
-    if len(listing) <= _WHOLE_LISTING:
-        shown.update(range(start, start + 4 * len(listing), 4))
+    shown = {*notes, *(image.placed if len(image.placed) <= _WHOLE_LISTING else ())}
     labels: dict[int, str] = {}
     for name, address in image.symbols.items():
         labels[address] = f"{labels[address]}: {name}" if address in labels else name

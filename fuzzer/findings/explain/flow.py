@@ -69,7 +69,7 @@ def _find(
     """None if the runs differ on different paths."""
     atoms = (*contract.observation, *load_contract("loads+stores+pc-seq").observation)
     contract = replace(contract, observation=tuple(dict.fromkeys(atoms)))
-    with workspace():
+    with workspace(image.isa.xlen):
         start = either(image, *pair)
         found = search(image, contract, start, Limits(_SECONDS), first_only=True).violations
         if found and transmitter != found[0].pc:

@@ -145,8 +145,7 @@ def values_at(search: Search, instruction: Instruction, source: Source) -> list[
     """What an instruction last exposes on each input, on a wrong path if on no other."""
     bench = search.bench
     setting, inputs, _ = stage(bench, search.best)
-    start, listing = bench.image.listing
-    addresses = [start + 4 * number for number, one in enumerate(listing) if one is instruction]
+    addresses = [at for at, one in bench.image.placed.items() if one is instruction]
     contract = Contract("values", (Atom(source),), offering(Instead.OTHER_WAY, Instead.NEXT), 16)
     values: list[int | None] = []
     for packed in (*inputs, *setting.training):

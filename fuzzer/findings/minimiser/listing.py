@@ -100,7 +100,10 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
             bodies[-1][1].append(line)
     functions = tuple(Function.of(name, body) for name, body in bodies if body or name in used)
     return replace(
-        witness, program=Program(functions, kept, entry), inputs=inputs, training=training
+        witness,
+        program=Program(functions, kept, entry, isa=witness.program.isa),
+        inputs=inputs,
+        training=training,
     )
 
 

@@ -54,7 +54,11 @@ def straighten(search: Search) -> bool:
     lines: list[Line] = ["main"]
     for clock, one in path:
         if guess and clock == guess.clock and guess.clause.instead is Instead.OTHER_WAY:
-            op = one.op if guess.target == guess.pc + 4 else inverse_branch(one.op)
+            op = (
+                one.op
+                if guess.target == bench.image.following(guess.pc)
+                else inverse_branch(one.op)
+            )
             lines.append(one._replace(op=op, imm=0, symbol=_END))
         elif guess and clock == guess.clock and guess.clause.instead is Instead.JUMP_TARGETS:
             if not (spare := spare_registers([one for _, one in path])):
@@ -97,9 +101,10 @@ def _delayed(search: Search, lines: list[Line], at: int) -> Iterator[Witness]:
         given, [*lines[:at], Instruction("divu", old.rd, spare[0], spare[1]), *lines[at + 1 :]]
     )
 
+    size = witness.program.isa.word_bytes
     for name, content in witness.inputs[0].memory.items():
         if len(content) > 256 and all(isinstance(value, int) for value in values):
-            offset = len(content) - 4 & ~3
+            offset = len(content) - size & -size
             given = with_register(witness, spare[0], [Pointer(name, offset)] * len(values))
             filled = [
                 replace(
@@ -107,8 +112,8 @@ def _delayed(search: Search, lines: list[Line], at: int) -> Iterator[Witness]:
                     memory={
                         **one.memory,
                         name: one.memory[name][:offset]
-                        + value.to_bytes(4, "little")
-                        + one.memory[name][offset + 4 :],
+                        + value.to_bytes(size, "little")
+                        + one.memory[name][offset + size :],
                     },
                 )
                 for one, value in zip(given.inputs + given.training, values, strict=True)
@@ -117,5 +122,10 @@ def _delayed(search: Search, lines: list[Line], at: int) -> Iterator[Witness]:
             count = len(given.inputs)
             given = replace(given, inputs=tuple(filled[:count]), training=tuple(filled[count:]))
             yield with_lines(
-                given, [*lines[:at], Instruction("lw", old.rd, spare[0]), *lines[at + 1 :]]
+                given,
+                [
+                    *lines[:at],
+                    Instruction(witness.program.isa.load, old.rd, spare[0]),
+                    *lines[at + 1 :],
+                ],
             )

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.causes.alone import runs_alone
-from revizor_rtl.fuzzer.harness.causes.properties import VIEWS, View
+from revizor_rtl.fuzzer.harness.causes.properties import View, views
 from revizor_rtl.fuzzer.harness.signatures import is_among
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.table import OPERATIONS
@@ -23,12 +23,13 @@ class KnownOperands:
         """Which property each instruction shows is measured on the design, and not assumed."""
         self._bench = bench
         self._views: dict[str, tuple[str, View]] = {}
+        known = views(bench.target.machine.isa.xlen)
         for op in OPERATIONS.keys() - bench.target.design.unsupported:
             head, twin = f"sequential:{OPERATIONS[op].group}", runs_alone(op)
-            accepted = [name for name in VIEWS if is_among(f"{head}:{name}", patterns)]
+            accepted = [name for name in known if is_among(f"{head}:{name}", patterns)]
             if accepted and twin and OPERATIONS[op].effect is Effect.COMPUTE:
                 name = bench.laboratory.alone.leak(twin).view
-                self._views |= {op: (f"{head}:{name}", VIEWS[name])} if name in accepted else {}
+                self._views |= {op: (f"{head}:{name}", known[name])} if name in accepted else {}
         ops = tuple(sorted(self._views))
         self._contract = Contract("operands", (Atom(Source.RS1, ops), Atom(Source.RS2, ops)))
 

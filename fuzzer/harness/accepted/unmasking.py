@@ -14,7 +14,7 @@ from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.narrow import is_alike, narrow
 from revizor_rtl.fuzzer.harness.signatures import is_among
 from revizor_rtl.fuzzer.harness.staging import Staged, stage
-from revizor_rtl.models.isa.program.encoding import assemble
+from revizor_rtl.models.isa.program.encoding import assemble, compressions
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import NOP, Program
 from revizor_rtl.models.isa.program.linker import Executable
@@ -124,7 +124,7 @@ def _restored(a: bytes, b: bytes, offsets: list[int]) -> bytes:
 def _transmitters(bench: Bench, witness: Witness) -> set[int]:
     """Each instruction at which the contract tells the two inputs apart."""
     a, b = stage(bench, witness).inputs
-    with workspace():
+    with workspace(bench.image.isa.xlen):
         found = search(bench.image, bench.contract, either(bench.image, a, b), Limits())
     return {violation.pc for violation in found.violations}
 
@@ -145,6 +145,8 @@ def _without(
         edited = program.rewrite(lambda one: [new if one is old else one])
         return None if edited == program else edited
 
+    if old.short:
+        new = next(iter(compressions(new, image.isa) or compressions(NOP, image.isa)))
     word = assemble([new], diagnosis.address, {})
     file = bytearray(program.file)
     for offset in ELFFile(BytesIO(file)).address_offsets(diagnosis.address, len(word)):

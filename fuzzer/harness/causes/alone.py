@@ -6,7 +6,7 @@ What an instruction does there, it does without speculation.
 from collections.abc import Hashable, Sequence
 from functools import cache, partial
 
-from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL
+from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.harness.causes.properties import ANY_OPERANDS, Dependence
 from revizor_rtl.fuzzer.harness.causes.steps import Point, lanes
 from revizor_rtl.fuzzer.harness.causes.trial import Rig
@@ -23,7 +23,7 @@ from revizor_rtl.models.isa.program.ir import (
     Symbol,
 )
 from revizor_rtl.models.isa.spec.operations import Effect, Format
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, Isa
 from revizor_rtl.models.rtl.sim.environment import Environment, cycle_limit
 from revizor_rtl.models.rtl.sim.simulator import RtlResult
 from revizor_rtl.oracles.hardware.architecture import is_wrong
@@ -44,9 +44,12 @@ def runs_alone(op: str) -> str | None:
     if operation is None or operation.is_custom:
         return None
     if operation.effect is Effect.COMPUTE and operation.format in (Format.I, Format.SHIFT):
-        return decode(operation.match | _REGISTER_FORM).op
+        twin = decode(operation.match | _REGISTER_FORM, Isa.widest(operation.xlen or 32)).op
+        return twin if twin in GROUPS[operation.group] else None
+    if operation.format is Format.ATOMIC:
+        return None
     is_access = operation.effect in (Effect.LOAD, Effect.STORE)
-    return op if is_access or operation.format in (Format.R, Format.B) else None
+    return op if is_access or operation.format in (Format.R, Format.B, Format.UNARY) else None
 
 
 def is_access(op: str) -> bool:
@@ -57,10 +60,10 @@ class Alone:
     """Its answers depend only on the design, so it keeps them."""
 
     def __init__(self, rig: Rig) -> None:
-        self._rig = rig
+        self._rig, self._isa = rig, rig.target.machine.isa
         self._image = cache(self._link)
-        self.leak = cache(lambda op: Dependence(partial(self.seen, op)))
-        self._fault = cache(lambda op: Dependence(partial(self.wrong, op)))
+        self.leak = cache(lambda op: Dependence(partial(self.seen, op), self._isa.xlen))
+        self._fault = cache(lambda op: Dependence(partial(self.wrong, op), self._isa.xlen))
 
     def seen(self, op: str, points: Sequence[Point]) -> list[Hashable]:
         """What the observers see: if what follows waits for the result, and if it does not."""
@@ -79,14 +82,15 @@ class Alone:
             return ANY_OPERANDS
         if not is_access(op):
             return self.leak(op).name([p, q], partial(self._result, op))
-        aligned = p._replace(x=p.x & ~3 | q.x & 3)
+        size = self._isa.word_bytes
+        aligned = p._replace(x=p.x - p.x % size + q.x % size)
         first, moved, shifted = self.seen(op, [p, p._replace(x=q.x), aligned])
         if moved != first:
             return "alignment" if shifted == moved else ADDRESS
-        silent = [one for one in (p, q) if _is_silent(op, one)]
+        silent = [one for one in (p, q) if _is_silent(op, one, self._isa)]
         if op in GROUPS["store"] and len(silent) == 1:
             x, y, word = silent[0]
-            mate = Point(x, y ^ _NOISE, (word ^ _NOISE << 8 * (x & 3)) & ALL_BITS)
+            mate = Point(x, y ^ _NOISE, (word ^ _NOISE << 8 * (x % size)) & self._isa.mask)
             if len(set(self.seen(op, [silent[0], mate]))) == 1:
                 return "silent"
         return DATA
@@ -103,8 +107,8 @@ class Alone:
     def _result(self, op: str, point: Point) -> str | None:
         """Other operands, and other instructions of the class, that give the same result."""
         (r,) = self._results(op, [point])
-        ways = [(r, 0), (0, r), (r, r), (r, 1), (1, r), (r, 64), (r, 96), (r, ALL_BITS)]
-        ways += [(r ^ _NOISE, _NOISE), (r - _NOISE & ALL_BITS, _NOISE)]
+        ways = [(r, 0), (0, r), (r, r), (r, 1), (1, r), (r, 64), (r, 96), (r, self._isa.mask)]
+        ways += [(r ^ _NOISE, _NOISE), (r - _NOISE & self._isa.mask, _NOISE)]
         points, agreeing = [Point(*way) for way in ways], set[Point]()
         unsupported = self._rig.target.design.unsupported
         for other in GROUPS[OPERATIONS[op].group]:
@@ -133,7 +137,12 @@ class Alone:
 
     def _link(self, op: str, waits: bool) -> Image:
         form = OPERATIONS[op].format
-        one = Instruction(op, _RESULT * (form in (Format.R, Format.I)), _X, _Y * (form != Format.I))
+        one = Instruction(
+            op,
+            _RESULT * (form not in (Format.S, Format.B)),
+            _X,
+            _Y * (form not in (Format.I, Format.UNARY)),
+        )
         one = one._replace(imm=4 * (form is Format.B))  # either way, it goes on with the next
         first = Instruction("addi", _OTHER, _RESULT if waits else _OTHER, imm=1)
         rest = [Instruction("addi", _OTHER, _OTHER, imm=1)] * _FOLLOWERS
@@ -143,8 +152,8 @@ class Alone:
         return self._rig.target.link(program, inputs, all_registers=False)
 
 
-def _is_silent(op: str, point: Point) -> bool:
-    mask, data = lanes(op, point)
+def _is_silent(op: str, point: Point, isa: Isa) -> bool:
+    mask, data = lanes(op, point, isa)
     return point.word & mask == data
 
 
@@ -152,8 +161,11 @@ def _pack(image: Image, op: str, point: Point) -> bytes:
     """An access finds its word in the cache, and at its own address if the buffer has that."""
     if not is_access(op):
         return image.pack_input(Input({_X: point.x, _Y: point.y}))
+    size = image.isa.word_bytes
     offset = point.x - image.symbols[_BUFFER]
-    offset = offset if 0 <= offset < _BUFFER_BYTES - 4 else offset % 0x800
-    content = (bytes(offset & ~3) + point.word.to_bytes(4, "little")).ljust(_BUFFER_BYTES, b"\0")
+    offset = offset if 0 <= offset < _BUFFER_BYTES - size else offset % 0x800
+    content = (bytes(offset & -size) + point.word.to_bytes(size, "little")).ljust(
+        _BUFFER_BYTES, b"\0"
+    )
     address = Pointer(_BUFFER, offset)
     return image.pack_input(Input({_X: address, _Y: point.y}, {_BUFFER: content}), [address])

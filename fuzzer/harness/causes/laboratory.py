@@ -86,7 +86,7 @@ class Laboratory:
                 return _sequential(found, contract, trial)
         if window is None or self._is_belied(window, squashed):
             return Attribution(UNKNOWN)
-        if contract.hides_branches and _may_be_hidden_state(trial, window, hides):
+        if contract.hides_branches and _may_be_hidden_state(trial, window, hides or not is_clean):
             return Attribution(UNKNOWN)
         return _transient(image, window, squashed)
 
@@ -144,12 +144,13 @@ def _squashed(recordings: Sequence[Recording], divergence: Divergence) -> list[s
     return list(dict.fromkeys(squash.cause for squash in squashes))
 
 
-def _may_be_hidden_state(trial: Trial, window: Window, hides: bool) -> bool:
+def _may_be_hidden_state(trial: Trial, window: Window, is_doubtful: bool) -> bool:
     """A design that hides branches may show their outcomes, or lose track of them at a flush.
 
-    A fence can mask either by its timing. `hides` says that the pair's outcomes differ.
+    A fence can mask either by its timing. `is_doubtful` says that the pair's outcomes differ, or
+    that the fence is on the right path too.
     """
-    if not window.is_borne_out and (hides or not window.has_transmitter):
+    if not window.is_borne_out and (is_doubtful or not window.has_transmitter):
         return True
     return bool(trial.setting.environment.flushes) and not any(x.leaks for x in trial.unflushed())
 

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Source
-from revizor_rtl.fuzzer.harness.causes.alone import ADDRESS, DATA, Alone, is_access, runs_alone
+from revizor_rtl.fuzzer.harness.causes.alone import ADDRESS, DATA, Alone, runs_alone
 from revizor_rtl.fuzzer.harness.causes.steps import Point, Step, side_by_side
 from revizor_rtl.fuzzer.harness.causes.trial import Edits, Trial, jump
 from revizor_rtl.models.isa.program.ir import NOP, Instruction
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect
 from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 
@@ -126,7 +126,7 @@ def in_place(
     name = IN_CONTEXT
     if x.taken != y.taken:
         name = OUTCOME
-    elif is_access(one.op):
+    elif OPERATIONS[one.op].effect in ACCESSES:
         name = ADDRESS if x.point.x != y.point.x else DATA
     return Transmitter(x.pc, _exposed(one.op, x, y, name), name)
 
@@ -138,7 +138,7 @@ def _leaks_from_a_neighbour(trial: Trial, x: Step, y: Step) -> bool:
     one = trial.at(x.pc)
     if one.op not in GROUPS["load"] or x.point.x != y.point.x:
         return False
-    moved = one._replace(rd=0, imm=one.imm + (x.point.x ^ 4) - x.point.x)
+    moved = one._replace(rd=0, imm=one.imm + (x.point.x ^ trial.image.isa.word_bytes) - x.point.x)
     cut = trial.replaced(x.pc, [moved, NOP._replace(rd=one.rd)])
     return bool(cut and cut.leaks)
 
@@ -159,7 +159,7 @@ def _blinded(trial: Trial, run: list[Step], differing: Differing) -> Edits:
             edits[x.pc] = one._replace(rs1=one.rs1 * same[0], rs2=one.rs2 * same[1])
         elif effect is Effect.STORE and x.point._replace(y=0) == y.point._replace(y=0):
             edits[x.pc] = one._replace(rs2=0)
-        elif effect in (Effect.LOAD, Effect.STORE):
+        elif effect in ACCESSES:
             edits[x.pc] = NOP._replace(rd=one.rd)
     return edits
 
@@ -191,7 +191,7 @@ def _exposed(op: str, x: Step, y: Step, name: str) -> Source:
         return Source.OUTCOME
     if name.startswith("result"):
         return Source.RESULT
-    if is_access(op):
+    if OPERATIONS[op].effect in ACCESSES:
         if name.startswith((ADDRESS, "alignment")):
             return Source.ADDRESS
         if op in GROUPS["load"]:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Source
+from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.image import Image
-from revizor_rtl.models.isa.spec.operations import Effect
-from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.operations import WRITES
+from revizor_rtl.models.isa.spec.table import OPERATIONS, Isa
 
 _SOURCES = (Source.PC, Source.RS1, Source.RS2, Source.ADDRESS, Source.OUTCOME)
 _VALUES = Contract("values", tuple(map(Atom, _SOURCES)))
@@ -31,10 +31,10 @@ class Step(NamedTuple):
     taken: bool
 
 
-def lanes(op: str, point: Point) -> tuple[int, int]:
+def lanes(op: str, point: Point, isa: Isa) -> tuple[int, int]:
     """The bits of its word that an access covers, and a store's data in them."""
-    shift = 8 * (point.x & 3)
-    mask = (1 << 8 * OPERATIONS[op].detail) - 1 << shift & ALL_BITS
+    shift = 8 * (point.x % isa.word_bytes)
+    mask = (1 << 8 * OPERATIONS[op].detail) - 1 << shift & isa.mask
     return mask, point.y << shift & mask
 
 
@@ -44,13 +44,13 @@ def steps_of(model: Model, image: Image, packed: bytes) -> list[Step]:
     for pc, values in _by_instruction(model, packed):
         point = Point(values.get(_RS1, 0), values.get(_RS2, 0))
         if _ADDRESS in values:
-            op, at = image.instruction_at(pc).op, values[_ADDRESS] & ~3
+            op, at = image.instruction_at(pc).op, values[_ADDRESS] & -image.isa.word_bytes
             if at not in memory:
-                memory[at] = int.from_bytes(start.read(at, 4), "little")
-            stores = OPERATIONS[op].effect is Effect.STORE
+                memory[at] = int.from_bytes(start.read(at, image.isa.word_bytes), "little")
+            stores = OPERATIONS[op].effect in WRITES
             point = Point(values[_ADDRESS], point.y * stores, memory[at])
             if stores:
-                mask, data = lanes(op, point)
+                mask, data = lanes(op, point, image.isa)
                 memory[at] = memory[at] & ~mask | data
         steps.append(Step(pc, point, bool(values.get(_OUTCOME))))
     return steps

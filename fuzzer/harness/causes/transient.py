@@ -75,8 +75,7 @@ def reach(core: SpeculationSpec) -> Contract:
 
 def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
     if trial.rig.passes_fences:
-        start, listing = trial.image.listing
-        fences = (start + 4 * n for n, one in enumerate(listing) if one.op == FENCE.op)
+        fences = (at for at, one in trial.image.placed.items() if one.op == FENCE.op)
         trial = trial.edited(dict.fromkeys(fences, NOP))
     image = trial.patched  # a design may fail to check landing pads in time
     model = trial.rig.model_of(
@@ -209,7 +208,10 @@ class WrongPaths:
         guess = self._opening(suspect)
         if guess.clause.is_of_loads:
             return Gate(guess.pc)
-        is_taken = guess.clause.instead is Instead.OTHER_WAY and guess.target != guess.pc + 4
+        is_taken = (
+            guess.clause.instead is Instead.OTHER_WAY
+            and guess.target != self._start.following(guess.pc)
+        )
         is_read = not self._start.image.tables  # a table would still hold the branch's old target
         return Gate(guess.target, guess.pc if is_taken and is_read else None)
 
@@ -237,7 +239,7 @@ class WrongPaths:
             targets = {then.pc for step, then in pairwise(self._run) if step.pc == guess.pc}
             self._sources[guess.pc], link = None, self._trial.at(guess.pc).rd
             if len(targets) == 1:
-                is_next = targets == {guess.pc + 4} and not link
+                is_next = targets == {self._trial.following(guess.pc)} and not link
                 plain = NOP if is_next else jump(guess.pc, targets.pop(), link)
                 self._sources[guess.pc] = self._trial.edited({guess.pc: plain}).leaks
         return self._sources.get(guess.pc) if guess.clause in _STEERED else None

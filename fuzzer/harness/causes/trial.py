@@ -8,7 +8,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.harness.causes.steps import Step, steps_of
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult, Status
-from revizor_rtl.models.isa.program.encoding import BRANCH_REACH, JUMP_REACH, assemble, decode
+from revizor_rtl.models.isa.program.encoding import BRANCH_REACH, JUMP_REACH, assemble, compressions
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, is_landing_pad
 from revizor_rtl.models.isa.program.machine import EXECUTE
@@ -62,8 +62,13 @@ class Trial:
         return cls(rig, image, setting, inputs, max(run.instructions for run in runs))
 
     def at(self, address: int) -> Instruction:
-        word = int.from_bytes(self.image.read(address, 4), "little")
-        return self.edits.get(address) or decode(word)
+        is_detour = address in self._room
+        return self.edits.get(address) or (self.patched if is_detour else self.image).decoded(
+            address
+        )
+
+    def following(self, address: int) -> int:
+        return address + self.image.decoded(address).length
 
     def edited(self, edits: Edits) -> "Trial":
         return replace(self, edits={**self.edits, **edits})
@@ -74,19 +79,15 @@ class Trial:
         one, start = self.at(address), self._detour_from(address)
         if start is None:
             return self.edited({address: FENCE})
-        moved, last = start + 4 * len(self.rig.barrier), list[Instruction]()
-        if one.op in GROUPS["branch"]:
-            one, last = one._replace(imm=8), [jump(moved + 8, address + one.imm)]
-        elif one.op in DIRECT_TRANSFERS:
-            one = one._replace(imm=address + one.imm - moved)
-        code = [*self.rig.barrier, one, jump(moved + 4, address + 4), *last]
+        moved = self._moved(one, address, start + 4 * len(self.rig.barrier))
+        code = [*self.rig.barrier, *moved]
         return self._with_detour(start, code, {address: jump(address, start)})
 
     def replaced(self, address: int, code: Sequence[Instruction]) -> "Trial | None":
         """With up to three instructions, none a transfer, in place of the one there."""
         if (start := self._detour_from(address)) is None:
             return None
-        back = jump(start + 4 * len(code), address + 4)
+        back = jump(start + 4 * len(code), self.following(address))
         return self._with_detour(start, [*code, back], {address: jump(address, start)})
 
     def fenced_if_taken(self, address: int) -> "Trial | None":
@@ -114,6 +115,8 @@ class Trial:
     @cached_property
     def results(self) -> tuple[Sequence[ModelResult], Sequence[RtlResult]] | None:
         """On the model and on the design. None if the edits leave a run without an end."""
+        if self._lowered is None:
+            return None
         model, (environment, training, limit) = self.on_model(), self.setting
         with model.within(4 * self.length + _SLACK_STEPS):
             expected = model.run(SEQUENTIAL, [*self.inputs, *training])
@@ -141,10 +144,41 @@ class Trial:
     def patched(self) -> Image:
         if not self.edits:
             return self.image
-        image, start = self.image, self._room.start
-        words = [(at, assemble([one], at, {})) for at, one in self.edits.items()]
-        added = [(start, self.detours)] * bool(self.detours)
+        image, (edits, size) = self.image, self._lowered or ({}, 0)
+        words = [(at, assemble([one], at, {})) for at, one in edits.items()]
+        added = [(self._room.start, size)] * bool(size)
         return replace(image, segments=(*image.segments, *words), code=(*image.code, *added))
+
+    @cached_property
+    def _lowered(self) -> tuple[Edits, int] | None:
+        """Each edit in the length of what it replaces, and the bytes that all detours then take.
+
+        One with no compressed form goes to a detour. None if that lies out of reach.
+        """
+        edits, end, isa = {}, self._room.start + self.detours, self.image.isa
+        for at, one in self.edits.items():
+            one = one._replace(short="")
+            if not isa.shorts or at in self._room or self.following(at) == at + 4:
+                edits[at] = one
+            elif forms := compressions(one, isa):
+                edits[at] = forms[0]
+            elif (forms := compressions(jump(at, end), isa)) and end + 12 <= self._room.stop:
+                edits[at] = forms[0]
+                for moved in self._moved(one, at, end):
+                    edits[end], end = moved, end + 4
+            else:
+                return None
+        return edits, end - self._room.start
+
+    def _moved(self, one: Instruction, address: int, to: int) -> list[Instruction]:
+        """What does there what it does at `address`, and goes on as it would."""
+        back = jump(to + 4, self.following(address))
+        if one.op in GROUPS["branch"]:
+            return [one._replace(imm=8), back, jump(to + 8, address + one.imm)]
+        return [
+            one._replace(imm=address + one.imm - to) if one.op in DIRECT_TRANSFERS else one,
+            back,
+        ]
 
     def _with_detour(self, start: int, code: Sequence[Instruction], edits: Edits) -> "Trial":
         placed = {start + 4 * number: one for number, one in enumerate(code)}

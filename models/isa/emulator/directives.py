@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import Clause
 
+NO_SOURCES = (0,) * 8
+
 
 class Directive(NamedTuple):
     """After instruction number `clock` of a path, which is at `pc`, go on at `target`.
@@ -16,4 +18,4 @@ class Directive(NamedTuple):
     clock: int
     pc: int
     target: int
-    sources: tuple[int, ...] = (0, 0, 0, 0)
+    sources: tuple[int, ...] = NO_SOURCES

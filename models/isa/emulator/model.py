@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
 from importlib.metadata import distribution
+from itertools import chain
 from typing import NamedTuple, get_args
 
 from revizor_rtl.contracts.clause import all_clauses
@@ -30,21 +31,13 @@ from revizor_rtl.models.isa.program.native import (
     NativeList,
     Outcome,
     declare,
+    halves,
     pack_list,
     pack_words,
 )
-from revizor_rtl.models.isa.spec.expressions import (
-    CONSTANT,
-    IMM,
-    OPERATORS,
-    PC,
-    RS1,
-    RS2,
-    postfix,
-    specialised,
-)
+from revizor_rtl.models.isa.spec.expressions import CONSTANT, IMM, OPERATORS, PC, RS1, RS2
 from revizor_rtl.models.isa.spec.secure_jumps import MAX_DEPTH
-from revizor_rtl.models.isa.spec.table import EXTENSIONS, TABLE, Isa
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, OPERATIONS, TABLE, Isa
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import require_package
 
@@ -112,7 +105,8 @@ def library() -> ctypes.CDLL:
     except OSError as error:
         raise ToolError(f"cannot load the ISA model: {error}", "Reinstall revizor-rtl.") from None
     p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
-    declare(lib, "rvz_model_new", p, p)
+    declare(lib, "rvz_model_new", p)
+    declare(lib, "rvz_model_use", None, p, p)
     declare(lib, "rvz_model_free", None, p)
     declare(lib, "rvz_model_load", error_text, p, p)
     declare(lib, "rvz_model_configure", error_text, p, p)
@@ -127,7 +121,7 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_period", u32, p, u32)
     declare(lib, "rvz_compress", error_text, p, u32, u32, p, p, p)
     declare(lib, "rvz_model_siblings", error_text, p, p, p, u64, p, p)
-    declare(lib, "rvz_randomise", None, p, p, u32, u64)
+    declare(lib, "rvz_randomise", None, p, p, u32, u64, u32)
     return lib
 
 
@@ -144,17 +138,36 @@ def _pack_observation(contract: Contract) -> bytes:
 
 
 @cache
-def _packed_table() -> bytes:
-    """The form that Operation in native/decoder.h reads."""
+def _packed_table(isa: Isa) -> bytes:
+    """The form that Decoder in native/decoder.h reads."""
     codes = [*OPERATORS, CONSTANT, *(operand.name for operand in (RS1, RS2, IMM, PC))]
-    rows = [pack_words(len(TABLE))]
+    rows = [pack_words(isa.xlen, len(TABLE))]
     for op in TABLE:
-        number, on_unicorn = [*EXTENSIONS].index(op.extension), EXTENSIONS[op.extension].on_unicorn
         rows.append(pack_words(op.mask, op.match, op.format, op.effect, op.detail, op.is_signed))
-        rows.append(pack_words(number, on_unicorn, op.group == "division"))
-        parts = postfix(specialised(op.value, Isa().xlen))
-        rows.append(pack_list([(codes.index(part.name), part.value) for part in parts]))
-    return b"".join(rows)
+        on_unicorn = EXTENSIONS[op.extension].on_unicorn
+        rows.append(pack_words(isa.has(op), on_unicorn, op.group == "division", op.is_open))
+        nodes = op.nodes(isa.xlen) if isa.has(op) else ()
+        rows.append(
+            pack_list(
+                [
+                    (codes.index(x.name), *(*x.arguments, 0, 0, 0)[:3], *halves(x.value))
+                    for x in nodes
+                ]
+            )
+        )
+    shorts = [
+        (
+            x.mask,
+            x.match,
+            x.nonzero,
+            [*OPERATIONS].index(x.op),
+            x.is_signed,
+            *chain(*x.registers),
+            *(bit + 1 for bit in x.bits),
+        )
+        for x in isa.shorts
+    ]
+    return b"".join(rows) + pack_list(shorts)
 
 
 @lru_cache(maxsize=64)
@@ -176,10 +189,10 @@ def pack_contract(contract: Contract) -> bytes:
     return bounds + b"".join(pack_words(*rule) for rule in rules) + _pack_observation(observation)
 
 
-def randomise(packed: bytes, free: bytes, seed: int) -> bytes:
+def randomise(packed: bytes, free: bytes, seed: int, xlen: int = 32) -> bytes:
     """Return a packed input with new values, boundary values among them, under the mask `free`."""
     buffer = ctypes.create_string_buffer(packed, len(packed))
-    library().rvz_randomise(buffer, free, len(packed), seed)
+    library().rvz_randomise(buffer, free, len(packed), seed, xlen)
     return buffer.raw
 
 
@@ -189,15 +202,18 @@ class Model:
     A run that takes more than `max_steps` instructions, wrong paths included, is `OUT_OF_STEPS`.
     """
 
+    image: Image
+
     def __init__(self, max_steps: int = 10_000_000) -> None:
         self._lib = library()
-        self.handle = self._lib.rvz_model_new(_packed_table())
+        self.handle = self._lib.rvz_model_new()
         weakref.finalize(self, self._lib.rvz_model_free, self.handle)
         self.max_steps = max_steps
         self._lib.rvz_model_limit(self.handle, max_steps)
         self._contract: Contract | None = None
         self._previous: Contract | None = None  # a campaign switches back twice a class
         self._input_size = -1
+        self._isa: Isa | None = None
 
     @contextmanager
     def within(self, steps: int) -> Iterator[None]:
@@ -209,8 +225,10 @@ class Model:
             self._lib.rvz_model_limit(self.handle, self.max_steps)
 
     def load(self, image: Image) -> None:
+        if image.isa != self._isa:
+            self._lib.rvz_model_use(self.handle, _packed_table(image.isa))
         check(self._lib.rvz_model_load(self.handle, image.packed))
-        self._input_size = image.input_size
+        self.image, self._isa, self._input_size = image, image.isa, image.input_size
 
     def run(self, contract: Contract, inputs: Sequence[bytes]) -> Sequence[ModelResult]:
         return self._run(contract, inputs, None)
@@ -249,7 +267,7 @@ class Model:
         result, events, unused = ModelResult(), NativeList(), byref(NativeList())
         outputs = byref(result), byref(events), unused, unused
         check(self._lib.rvz_model_inspect(self.handle, packed, True, *outputs))
-        return memoryview(ctypes.string_at(events.items, 16 * min(events.count, most))).cast("I")
+        return memoryview(ctypes.string_at(events.items, 32 * min(events.count, most))).cast("Q")
 
     def guesses(self) -> list[tuple[int, Directive]]:
         """The wrong paths of the trace that `inspect` or `events` has just given: for each, the
@@ -259,7 +277,7 @@ class Model:
         self._lib.rvz_model_guesses(self.handle, byref(found))
         return [
             (event, Directive(_CLAUSES[clause], clock, pc, target, tuple(sources)))
-            for event, pc, clock, clause, target, *sources in found.unpack("<9I")
+            for event, pc, clock, clause, target, *sources in found.unpack("<13I")
         ]
 
     def follow(
@@ -325,7 +343,7 @@ class Model:
 
 
 def _observations(events: NativeList) -> list[Observation]:
-    return [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4I")]
+    return [Observation(pc, _SOURCES[s], *rest) for pc, s, *rest in events.unpack("<4Q")]
 
 
 def check(error: bytes | None) -> None:

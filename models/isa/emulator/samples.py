@@ -25,4 +25,4 @@ def samples(image: Image, domain: Domain, rounds: int = 1) -> Iterator[bytes]:
         is_small = attempt >= _SAMPLES // 2
         registers |= {n: (n + attempt) % 8 + 1 for n in free}
         mask = image.pack_mask(() if is_small else free, memory)
-        yield randomise(image.pack_input(Input(registers)), mask, seed)
+        yield randomise(image.pack_input(Input(registers)), mask, seed, image.isa.xlen)

@@ -14,7 +14,7 @@ from revizor_rtl.models.isa.program.elf import writable_spans
 from revizor_rtl.models.isa.program.image import STACK, Image, data_size
 from revizor_rtl.models.isa.program.inputs import Pointer
 from revizor_rtl.models.isa.program.ir import Parameter, Program
-from revizor_rtl.models.isa.program.linker import FIRST_OBJECT, Executable, link, placed_data
+from revizor_rtl.models.isa.program.linker import Executable, first_object, link, placed_data
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import EVERY_SYMBOL, Policy
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX, Subject, buffer_symbol
@@ -60,13 +60,17 @@ def unknown_to(subject: Subject, image: Image) -> Unknown:
     ends = [at + len(content) for at, content in image.segments]
     ends += [span(name).stop for name in subject.inputs]
     inside = (end for end in ends if region.address < end <= region.end)
-    bottom = max([region.address + FIRST_OBJECT, *inside])
+    bottom = max([first_object(image.machine), *inside])
     stack = range(max(bottom, region.end - region.size // 4), region.end)
 
     sp = image.resolve(policy.fixed.get(SP, image.stack_top))
-    narrow = [one for one in parameters_of(subject.program) if one.bits < 32]
+    narrow = [one for one in parameters_of(subject.program) if one.bits < image.isa.xlen]
     registers = {_A0 + one.word: one for one in narrow if one.word < _IN_REGISTERS}
-    slots = {sp + 4 * (x.word - _IN_REGISTERS): x for x in narrow if x.word >= _IN_REGISTERS}
+    slots = {
+        sp + image.isa.word_bytes * (x.word - _IN_REGISTERS): x
+        for x in narrow
+        if x.word >= _IN_REGISTERS
+    }
     rooms = [span(buffer_symbol(buffer)) for buffer in policy.buffers] or [range(0)]
     buffers = range(min(x.start for x in rooms), max(x.stop for x in rooms))
     return Unknown(tuple(data), stack, range(bottom, stack.start), buffers, registers, slots)
@@ -116,7 +120,7 @@ def _called(subject: Subject, machine: Machine) -> Subject:
 
 
 def _widened(policy: Policy, parameters: Iterable[Parameter]) -> Policy:
-    """A 64-bit argument is secret as a whole, unless the user has said otherwise of one half."""
+    """An argument in two registers is secret in both, unless the user says otherwise of one."""
     secret, names = set(policy.secret_registers), list(policy.secrets)
     for one in (one for one in parameters if one.words == 2 and one.word < _IN_REGISTERS):
         halves = {_A0 + one.word, _A0 + one.word + 1}

@@ -20,7 +20,7 @@ class _Unknown(Exception):
 
 
 def parameters(content: bytes, address: int) -> tuple[Parameter, ...]:
-    """Those of the function at `address` under the ILP32 convention, as far as they are known."""
+    """Those of the function at `address` under the integer convention, as far as they are known."""
     found: list[Parameter] = []
     try:
         if function := _function(ELFFile(io.BytesIO(content)), address):
@@ -48,16 +48,19 @@ def _collect(function: Any, found: list[Parameter]) -> None:
     is_c = _value(function.cu.get_top_DIE(), "language") in _C
     if not _value(function, "external") or (is_c and not _value(function, "prototyped")):
         return
-    result = _type(function)
-    word = int(result is not None and _size(result, is_c) > 8)  # the address for a large result
+    result, wide = _type(function), function.cu["address_size"]
+    word = int(
+        result is not None and _size(result, is_c) > 2 * wide
+    )  # the address for a large result
     for entry in function.iter_children():
         if entry.tag == "DW_TAG_formal_parameter":
             kind = _type(entry)
             size, encoding = _size(kind, is_c), _value(kind, "encoding")
-            is_narrow = size < 4 and encoding in (*_BOOLEAN, *_SIGNED, *_UNSIGNED)
-            bits = 1 if encoding in _BOOLEAN else 8 * size if is_narrow else 32
+            is_narrow = size < wide and encoding in (*_BOOLEAN, *_SIGNED, *_UNSIGNED)
+            bits = 1 if encoding in _BOOLEAN else 8 * (size if is_narrow else wide)
+            is_signed = encoding in _SIGNED or (is_narrow and size == 4)  # RV64 extends any int so
             name = (_value(entry, "name") or b"").decode(errors="replace")
-            found.append(Parameter(name, word, 1 + (4 < size <= 8), bits, encoding in _SIGNED))
+            found.append(Parameter(name, word, 1 + (wide < size <= 2 * wide), bits, is_signed))
             word += found[-1].words
 
 
@@ -80,7 +83,7 @@ def _type(entry: Any) -> Any:
 
 def _size(kind: Any, is_c: bool) -> int:
     if kind.tag.removeprefix("DW_TAG_") in _POINTERS:
-        return 4
+        return int(kind.cu["address_size"])
     if not _value(kind, "byte_size") or not (is_c or kind.tag == "DW_TAG_base_type"):
         raise _Unknown
     return int(_value(kind, "byte_size"))

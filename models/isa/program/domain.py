@@ -11,7 +11,7 @@ class UpTo(NamedTuple):
     most: int
 
 
-ANY = UpTo(0xFFFF_FFFF)
+ANY = UpTo(0xFFFF_FFFF)  # of a register of any width
 Bound = Value | UpTo
 Domain = Mapping[int, Bound]
 """By register. Of the others, `sp` and `gp` are as linked, and the rest may be anything, as may
@@ -26,7 +26,7 @@ def domain_of(inputs: Sequence[Input], declared: Domain | None = None) -> dict[i
         first, *others = {one.registers.get(register, unset) for one in inputs}
         bound = declared.get(register)
         if isinstance(bound, UpTo):
-            fits = all(isinstance(x, int) and x <= bound.most for x in (first, *others))
+            fits = all(isinstance(x, int) and 0 <= x <= bound.most for x in (first, *others))
             domain[register] = bound if fits else ANY
         elif not others and first is not None and (first == bound or isinstance(first, Pointer)):
             domain[register] = first
@@ -43,6 +43,6 @@ def parse_bound(text: str) -> Bound:
     """Raises `ValueError`."""
     if not text.strip().startswith(".."):
         return parse_value(text)
-    if not isinstance(most := parse_value(text.strip()[2:]), int):
+    if not isinstance(most := parse_value(text.strip()[2:]), int) or most < 0:
         raise ValueError(f"'{text}' is not a bound such as ..128")
     return UpTo(most)

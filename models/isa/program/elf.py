@@ -1,4 +1,4 @@
-"""Reads ELF files into plain data, and refuses those that are not RV32IM."""
+"""Reads ELF files into plain data, and refuses those that are not for integer RISC-V."""
 
 import io
 import struct
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from elftools.elf.elffile import ELFFile
 
 from revizor_rtl.models.isa.program.ir import SourceLine
-from revizor_rtl.models.isa.spec.table import CUSTOM
+from revizor_rtl.models.isa.spec.table import CUSTOM, RV32, Isa
 from revizor_rtl.support.errors import UsageError
 
 MAX_IMAGE_BYTES = 64 << 20
@@ -18,8 +18,10 @@ TAG_SECTION = ".revizor.tags"
 _WRITE, _ALLOC, _EXECUTE = 1, 2, 4
 _RVC, _FLOAT_ABI, _RVE = 1, 6, 8
 _CUSTOM = {operation.match & 0x7F for operation in CUSTOM}
-_COMPRESSED = "built with compressed instructions (the C extension)"
-_REBUILD = "Build it with -march=rv32im -mabi=ilp32."
+_REBUILD = "Build it with -mabi=ilp32 or -mabi=lp64, and a -march without f, d, v and e."
+_SYMBOLS = {32: ("<IIIBBH", (0, 1, 2, 3, 5)), 64: ("<IBBHQQ", (0, 4, 5, 1, 3))}
+"""The layout of an entry, and the places in it of its name, value, size, info and section."""
+_RELOCATIONS = {32: ("<IIi", 8), 64: ("<QQq", 32)}  # with the bits of its type
 
 
 class Section(NamedTuple):
@@ -29,7 +31,8 @@ class Section(NamedTuple):
     align: int
     writable: bool
     executable: bool
-    data_words: frozenset[int] = frozenset()  # the addresses in code that are not instructions
+    data_halves: frozenset[int] = frozenset()  # the addresses in code that are not instructions
+    is_compressed: bool = False
 
     @property
     def end(self) -> int:
@@ -62,6 +65,7 @@ class Elf:
     lines: dict[int, SourceLine]  # by address
     tags: dict[int, tuple[int, int]] = field(default_factory=dict)  # likewise: see spelling.py
     content: bytes = b""  # the file
+    isa: Isa = RV32
 
 
 def read_elf(content: bytes, origin: Path) -> Elf:
@@ -86,12 +90,11 @@ def writable_spans(content: bytes) -> list[range]:
 def _check_header(file: Any, origin: Path) -> None:
     if file["e_machine"] != "EM_RISCV" or not file.little_endian:
         raise UsageError(f"{origin}: built for {file.get_machine_arch()}, not RISC-V", _REBUILD)
-    if file.elfclass != 32:
-        raise UsageError(f"{origin}: this is an RV64 binary, and only RV32 is supported", _REBUILD)
-    if file["e_flags"] & _RVC:
-        raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
     if file["e_flags"] & (_FLOAT_ABI | _RVE):
-        raise UsageError(f"{origin}: built for an ABI other than ilp32", _REBUILD)
+        what = "floating point" if file["e_flags"] & _FLOAT_ABI else "16 registers (RVE)"
+        raise UsageError(
+            f"{origin}: built for an ABI with {what}, which is not supported", _REBUILD
+        )
     if file["e_type"] not in ("ET_REL", "ET_EXEC"):
         raise UsageError(
             f"{origin}: shared and position-independent files do not load", "Use -static."
@@ -101,12 +104,16 @@ def _check_header(file: Any, origin: Path) -> None:
 def _read(file: Any, origin: Path) -> Elf:
     _check_header(file, origin)
     if file["e_type"] == "ET_REL":
-        return Elf(True, 0, [], [], [], {})
+        return Elf(True, 0, [], [], [], {}, isa=Isa.widest(file.elfclass))
 
     headers = list(file.iter_sections())
     loaded = {i: h for i, h in enumerate(headers) if h["sh_flags"] & _ALLOC and h["sh_size"]}
     if sum(header["sh_size"] for header in loaded.values()) > MAX_IMAGE_BYTES:
         raise UsageError(f"{origin}: needs more than the limit of {MAX_IMAGE_BYTES >> 20} MiB")
+    if any(header["sh_addr"] + header["sh_size"] >> 32 for header in loaded.values()):
+        raise UsageError(
+            f"{origin}: it lies above 4 GiB", "Link it lower, or give its object file."
+        )
     sections = [
         Section(
             h.name,
@@ -123,7 +130,9 @@ def _read(file: Any, origin: Path) -> Elf:
     symbols = []
     for table in (h for h in headers if h["sh_type"] == "SHT_SYMTAB"):
         names = table.stringtable.data()
-        for name, value, size, info, _, number in struct.iter_unpack("<IIIBBH", table.data()):
+        layout, places = _SYMBOLS[file.elfclass]
+        for entry in struct.iter_unpack(layout, table.data()):
+            name, value, size, info, number = (entry[at] for at in places)
             text = names[name : names.index(0, name)].decode(errors="replace")
             is_function, is_global = info & 15 == 2, info >> 4 != 0
             symbols.append(ElfSymbol(text, value, size, index.get(number), is_function, is_global))
@@ -131,34 +140,40 @@ def _read(file: Any, origin: Path) -> Elf:
     for position, section in enumerate(sections):
         if section.executable:
             own = [symbol for symbol in symbols if symbol.section == position]
-            sections[position] = _with_data_marks(section, own, origin)
+            sections[position] = _with_data_marks(section, own)
 
+    layout, bits = _RELOCATIONS[file.elfclass]
     relocations = [
-        ElfRelocation(address, info & 0xFF, symbols[info >> 8], addend)
+        ElfRelocation(address, info & 0xFF, symbols[info >> bits], addend)
         for h in headers
         if h["sh_type"] == "SHT_RELA" and h["sh_info"] in loaded
-        for address, info, addend in struct.iter_unpack("<IIi", h.data())
+        for address, info, addend in struct.iter_unpack(layout, h.data())
     ]
     entries = b"".join(h.data() for h in headers if h.name == TAG_SECTION)
     tags = {address: (tag, twin) for address, tag, twin in struct.iter_unpack("<3I", entries)}
-    return Elf(False, file["e_entry"], sections, symbols, relocations, _source_lines(file), tags)
+    is_compressed = bool(file["e_flags"] & _RVC) or any(x.is_compressed for x in sections)
+    isa = Isa.widest(file.elfclass, is_compressed)
+    lines = _source_lines(file, isa.alignment)
+    return Elf(False, file["e_entry"], sections, symbols, relocations, lines, tags, isa=isa)
 
 
-def _with_data_marks(section: Section, symbols: list[ElfSymbol], origin: Path) -> Section:
-    """The symbols $x and $d, among a section's own, tell its code from its data."""
+def _with_data_marks(section: Section, symbols: list[ElfSymbol]) -> Section:
+    """The symbols $x and $d, among a section's own, tell its code from its data.
+
+    `.option rvc` leaves the header's flag clear, so the code is searched for what it allows.
+    """
     marks = {s.address: s.name[:2] for s in symbols if s.name[:2] in ("$x", "$d")}
-    data: set[int] = set()
+    data, is_compressed = set[int](), False
     for start, end in pairwise([*sorted(marks), section.end]):
         content = section.content[start - section.address : end - section.address]
         if marks[start] == "$d":
-            data.update(range(start & ~3, end, 4))
-        elif any(byte and byte & 3 != 3 and byte & 0x7F not in _CUSTOM for byte in content[::4]):
-            # `.option rvc` leaves the header's flag clear.
-            raise UsageError(f"{origin}: {_COMPRESSED}", _REBUILD)
-    return section._replace(data_words=frozenset(data))
+            data.update(range(start & ~1, end, 2))
+        else:
+            is_compressed |= any(x and x & 3 != 3 and x & 0x7F not in _CUSTOM for x in content[::4])
+    return section._replace(data_halves=frozenset(data), is_compressed=is_compressed)
 
 
-def _source_lines(file: Any) -> dict[int, SourceLine]:
+def _source_lines(file: Any, step: int) -> dict[int, SourceLine]:
     lines: dict[int, SourceLine] = {}
     if not file.get_section_by_name(".debug_info"):
         return lines
@@ -173,5 +188,5 @@ def _source_lines(file: Any) -> dict[int, SourceLine]:
         for row, after in pairwise(rows):
             if row.line and not row.end_sequence and after.address - row.address < 1 << 20:
                 line = SourceLine(files[row.file - first], row.line)
-                lines.update(dict.fromkeys(range(row.address, after.address, 4), line))
+                lines.update(dict.fromkeys(range(row.address, after.address, step), line))
     return lines

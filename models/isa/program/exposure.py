@@ -8,7 +8,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.contract import Atom, Contract, LeakageClass, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.program.ir import WORD, Instruction, declassifies
-from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
+from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect, Format, Operation
 from revizor_rtl.models.isa.spec.registers import LINKS
 from revizor_rtl.models.isa.spec.table import GROUPS, MNEMONICS_BY_NAME, OPERATIONS, TABLE
 from revizor_rtl.support.errors import UsageError, suggest
@@ -115,9 +115,9 @@ def _has(operation: Operation, source: Source) -> bool:
         case Source.OUTCOME:
             return operation.effect in _BRANCHES
         case Source.ADDRESS:
-            return operation.effect in (Effect.LOAD, Effect.STORE)
+            return operation.effect in ACCESSES
         case Source.RS1 | Source.RS2:
-            return operation.format not in (Format.U, Format.J, Format.NONE)
+            return operation.format not in (Format.U, Format.J, Format.NONE, Format.DESTINATION)
         case Source.RESULT:
             return operation.format not in (Format.S, Format.B, Format.LEVEL, Format.NONE)
         case _:

@@ -6,18 +6,20 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from revizor_rtl.models.isa.program.encoding import decode
+from revizor_rtl.models.isa.program.encoding import addresses, decode, starts_in
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value, format_value
 from revizor_rtl.models.isa.program.ir import Instruction, SourceLine, is_barrier
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program.native import pack_list, pack_words
-from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_BYTES, WARM_LINES
+from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_WORDS, WARM_LINES
 from revizor_rtl.models.isa.spec.hints import LANDING_PAD, LANDING_PAD_MASK
 from revizor_rtl.models.isa.spec.registers import GP, SP
-from revizor_rtl.models.isa.spec.table import EXTENSIONS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import OPERATIONS, Isa
 from revizor_rtl.support.errors import UsageError, suggest
 
-_REGISTER_BLOCK = struct.Struct(f"<{REGISTER_BLOCK_BYTES // 4}I")
+_BLOCKS = {
+    bits: struct.Struct(f"<{REGISTER_BLOCK_WORDS}{code}") for bits, code in ((32, "I"), (64, "Q"))
+}
 _FENCE = OPERATIONS["fence"]
 
 STACK = ".stack"
@@ -80,10 +82,34 @@ class Image:
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # for code outside `listing`
     tables: tuple[tuple[int, bytes], ...] = ()  # segments in the machine's region for them
 
+    @property
+    def isa(self) -> Isa:
+        return self.machine.isa
+
+    @property
+    def block(self) -> struct.Struct:
+        """The register block."""
+        return _BLOCKS[self.isa.xlen]
+
+    @cached_property
+    def placed(self) -> dict[int, Instruction]:
+        """The listing, by address."""
+        start, instructions = self.listing
+        return dict(zip(addresses(instructions, start), instructions, strict=False))
+
+    @cached_property
+    def starts(self) -> list[int]:
+        """The address of each instruction in the code."""
+        return [
+            at
+            for first, size in self.code
+            for at in starts_in(self.read(first, size), first, self.isa)
+        ]
+
     @cached_property
     def input_size(self) -> int:
-        size = REGISTER_BLOCK_BYTES + sum(self.sizes[name] for name in self.inputs)
-        return size + -size % 4
+        size = self.block.size + sum(self.sizes[name] for name in self.inputs)
+        return size + -size % self.isa.word_bytes
 
     @cached_property
     def stack_top(self) -> int:
@@ -101,26 +127,18 @@ class Image:
 
     @cached_property
     def secret_sites(self) -> tuple[int, ...]:
-        start, instructions = self.listing
-        return tuple(start + 4 * number for number, one in enumerate(instructions) if one.secret)
+        has_any = any(one.secret for one in self.listing[1])
+        return tuple(at for at, one in self.placed.items() if one.secret) if has_any else ()
 
     @cached_property
     def packed(self) -> bytes:
         """The form that Image in native/image.h reads."""
         machine = self.machine
-        spans = [(machine.data.address, REGISTER_BLOCK_BYTES)]
+        spans = [(machine.data.address, self.block.size)]
         spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
-        extensions = sum(
-            1 << n for n, name in enumerate(EXTENSIONS) if name in machine.isa.extensions
-        )
-        flags = (
-            machine.pmp,
-            machine.misaligned_traps,
-            self.wipes,
-            extensions,
-            machine.isa.has_secure_jumps,
-        )
+        isa = machine.isa
+        flags = machine.pmp, machine.misaligned_traps, self.wipes, isa.xlen, isa.has_secure_jumps
         return b"".join(
             [
                 pack_words(
@@ -146,15 +164,17 @@ class Image:
 
     def resolve(self, value: Value) -> int:
         if isinstance(value, int):
-            return value
+            if not ~self.isa.mask >> 1 <= value <= self.isa.mask:
+                raise UsageError(f"{value:#x} does not fit in {self.isa.xlen} bits")
+            return value & self.isa.mask
         if value.symbol == STACK:
-            return (self.stack_top + value.offset) & 0xFFFFFFFF
+            return (self.stack_top + value.offset) & self.isa.mask
         if value.symbol not in self.symbols:
             names = [name for name in self.symbols if not name.startswith(".")]
             raise UsageError(
                 f"the program has no symbol '{value.symbol}'", suggest(value.symbol, names)
             )
-        return (self.symbols[value.symbol] + value.offset) & 0xFFFFFFFF
+        return (self.symbols[value.symbol] + value.offset) & self.isa.mask
 
     def is_data(self, address: int) -> bool:
         """A linked file may have data outside the machine's region for it."""
@@ -193,7 +213,7 @@ class Image:
             if not self.is_data(block[slot]):
                 raise UsageError(f"the line to warm at {format_value(pointer)} is not in data")
 
-        parts = [_REGISTER_BLOCK.pack(*block)]
+        parts = [self.block.pack(*block)]
         for name in self.inputs:
             size = self.sizes[name]
             parts.append(values.memory.get(name) or self.read(self.symbols[name], size))
@@ -203,13 +223,13 @@ class Image:
 
     def unpack_input(self, packed: bytes, like: Input) -> Input:
         """The inverse of `pack_input`, for an input with the registers and pointers of `like`."""
-        block = _REGISTER_BLOCK.unpack_from(packed)
+        block = self.block.unpack_from(packed)
         registers = {
             register: value if isinstance(value, Pointer) else block[register]
             for register, value in sorted(like.registers.items())
         }
         memory = {}
-        offset = REGISTER_BLOCK_BYTES
+        offset = self.block.size
         for name in self.inputs:
             memory[name] = packed[offset : offset + self.sizes[name]]
             offset += self.sizes[name]
@@ -217,8 +237,8 @@ class Image:
 
     def with_input(self, packed: bytes) -> "Image":
         """The image with a packed input written into its memory."""
-        segments = [*self.segments, (self.machine.data.address, packed[:REGISTER_BLOCK_BYTES])]
-        offset = REGISTER_BLOCK_BYTES
+        segments = [*self.segments, (self.machine.data.address, packed[: self.block.size])]
+        offset = self.block.size
         for name in self.inputs:
             segments.append((self.symbols[name], packed[offset : offset + self.sizes[name]]))
             offset += self.sizes[name]
@@ -237,8 +257,9 @@ class Image:
 
     def _code_words(self) -> Iterator[tuple[int, int]]:
         for start, size in self.code:
-            for number, (word,) in enumerate(struct.iter_unpack("<I", self.read(start, size))):
-                yield start + 4 * number, word
+            code = self.read(start, size)
+            for at in starts_in(code, start, self.isa):
+                yield at, int.from_bytes(code[at - start : at - start + 4], "little")
 
     def free_bytes(self, like: Input) -> bytes:
         """A packed mask of what may vary: the memory of an input, and its plain registers."""
@@ -247,8 +268,8 @@ class Image:
 
     def pack_mask(self, registers: Collection[int], memory: Mapping[str, bytes]) -> bytes:
         """A packed mask of all of these registers, and with `memory` for each of the inputs."""
-        block = [0xFFFFFFFF * (number in registers) for number in range(32 + WARM_LINES)]
-        parts = [_REGISTER_BLOCK.pack(*block), *(memory[name] for name in self.inputs)]
+        block = [self.isa.mask * (number in registers) for number in range(REGISTER_BLOCK_WORDS)]
+        parts = [self.block.pack(*block), *(memory[name] for name in self.inputs)]
         return b"".join(parts).ljust(self.input_size, b"\0")
 
     def read(self, address: int, size: int, changes: Mapping[int, int] | None = None) -> bytes:
@@ -262,11 +283,17 @@ class Image:
         return bytes(out)
 
     def instruction_at(self, address: int) -> Instruction:
-        start, instructions = self.listing
-        if 0 <= address - start < 4 * len(instructions):
-            return instructions[(address - start) // 4]
-        instruction = decode(int.from_bytes(self.read(address, 4), "little"))
-        return instruction._replace(source=self.lines.get(address))
+        return self.placed.get(address) or self.decoded(address)._replace(
+            source=self.lines.get(address)
+        )
+
+    def decoded(self, address: int) -> Instruction:
+        """What memory holds there, without symbols."""
+        return decode(int.from_bytes(self.read(address, 4), "little"), self.isa)
+
+    def following(self, address: int) -> int:
+        """The address of the next instruction in memory."""
+        return address + (self.instruction_at(address).length if self.isa.shorts else 4)
 
     def locate(self, address: int) -> str:
         """Name an instruction by its source line, if that is known."""

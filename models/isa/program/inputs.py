@@ -35,7 +35,7 @@ def parse_value(text: str) -> Value:
     if pointer := re.fullmatch(r"([^\W\d][\w.$]*|[.$][\w.$]*)\s*(?:([+-])\s*(\w+))?", text):
         symbol, sign, offset = pointer.groups()
         return Pointer(symbol, _number(sign + offset) if sign else 0)
-    return _number(text) & 0xFFFFFFFF
+    return _number(text)
 
 
 def _number(text: str) -> int:
@@ -43,8 +43,8 @@ def _number(text: str) -> int:
         number = int(text, 10 if text.lstrip("+-").isdecimal() else 0)
     except ValueError:
         raise ValueError(f"'{text}' is not a number or a symbol") from None
-    if not -(1 << 31) <= number < 1 << 32:
-        raise ValueError(f"{text} does not fit in 32 bits")
+    if not -(1 << 63) <= number < 1 << 64:
+        raise ValueError(f"{text} does not fit in a register")
     return number
 
 

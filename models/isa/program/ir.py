@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from revizor_rtl.models.isa.spec.hints import DECLASSIFY
 from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER, LINKS
-from revizor_rtl.models.isa.spec.table import GROUPS, TRANSFERS
+from revizor_rtl.models.isa.spec.table import GROUPS, RV32, TRANSFERS, Isa
 
 WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
+HALF = ".half"
+"""The `short` of such a word that has only 16 bits."""
 
 
 class SourceLine(NamedTuple):
@@ -37,6 +39,11 @@ class Instruction(NamedTuple):
     symbol: str | None = None
     source: SourceLine | None = None
     secret: Secret | None = None
+    short: str = ""  # its compressed form. Linking drops one that no longer fits the operands.
+
+    @property
+    def length(self) -> int:
+        return 2 if self.short else 4
 
 
 NOP = Instruction("addi")
@@ -118,6 +125,7 @@ class Relocation(NamedTuple):
     symbol: str
     addend: int = 0
     minus: str | None = None
+    size: int = 4
 
 
 @dataclass(frozen=True)
@@ -137,7 +145,7 @@ class Parameter(NamedTuple):
     name: str
     word: int
     words: int = 1
-    bits: int = 32  # the caller extends a narrower one
+    bits: int = 64  # the caller extends one that is narrower than a register
     is_signed: bool = False
 
 
@@ -148,6 +156,7 @@ class Program:
     entry: str
     parameters: tuple[Parameter, ...] = field(default=(), compare=False)  # those that are known
     exported: tuple[str, ...] = field(default=(), compare=False)  # code that other files may call
+    isa: Isa = field(default=RV32, compare=False)  # that the model alone runs it with
 
     def lines(self) -> list[Line]:
         return [line for f in self.functions for line in (f.name, *f.lines())]

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from revizor_rtl.models.isa.program import stubs
-from revizor_rtl.models.isa.program.encoding import assemble, decode, lay_out
+from revizor_rtl.models.isa.program.encoding import addresses, assemble, decode, lay_out
 from revizor_rtl.models.isa.program.image import Image, data_size, unnamed_span
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
@@ -17,11 +17,10 @@ from revizor_rtl.models.isa.program.ir import (
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, Machine, Region
 from revizor_rtl.models.isa.program.return_sites import is_folded, return_sites
 from revizor_rtl.models.isa.spec.registers import SP
-from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, RV32, Isa
 from revizor_rtl.support.errors import UsageError
 
 BUFFER_ALIGN = 64
-FIRST_OBJECT = 0x100  # past the register block
 _MIN_STACK_BYTES = 0x400
 _ROOM_BYTES = 0x400
 _ALL_REGISTERS = tuple(range(SP, 32))
@@ -43,6 +42,12 @@ class Executable:
     lines: Mapping[int, SourceLine] = field(default_factory=dict)
     file: bytes = b""  # the ELF file that it was read from
     entry_name: str = ""  # empty for that file's own entry
+    isa: Isa = RV32  # that the model alone runs it with
+
+
+def first_object(machine: Machine) -> int:
+    """The address past the register block."""
+    return machine.data.address + 64 * machine.isa.word_bytes
 
 
 def link(
@@ -57,6 +62,7 @@ def link(
     Without `all_registers`, a run loads and reports only those that the program names. With
     `wipes`, no copy of the registers stays in memory, where a stray load would find secret ones.
     """
+    _check_isa(program, machine.isa)
     placed = _place(program, machine) if isinstance(program, Program) else program
     registers = _ALL_REGISTERS
     if not all_registers and isinstance(program, Program):
@@ -96,7 +102,7 @@ def without_stubs(image: Image) -> Image:
     """
     machine = image.machine
     first, last = machine.reset_vector, stubs.program_address(machine)
-    block = machine.data._replace(size=FIRST_OBJECT, permissions=0)
+    block = machine.data._replace(size=first_object(machine) - machine.data.address, permissions=0)
     rest = Region(block.end, machine.data.size - block.size, machine.data.permissions, block.end)
     others = [region for region in image.regions if region != machine.data]
     return replace(
@@ -123,7 +129,7 @@ def with_buffers(
         return replace(program, data=(*program.data, *objects))
 
     ends = [region.end for region in program.regions if region.overlaps(machine.data)]
-    address, symbols = max([machine.data.address + FIRST_OBJECT, *ends]), dict(program.symbols)
+    address, symbols = max([first_object(machine), *ends]), dict(program.symbols)
     for name, size in sizes.items():
         symbols[name] = address + -address % BUFFER_ALIGN
         address = symbols[name] + size
@@ -145,7 +151,7 @@ def with_room(program: Executable, machine: Machine) -> Executable:
 
 def placed_data(program: Program, machine: Machine) -> list[tuple[int, DataObject]]:
     """Each object with its address."""
-    objects, address = [], machine.data.address + FIRST_OBJECT
+    objects, address = [], first_object(machine)
     for data in sorted(program.data, key=lambda data: not data.writable):
         address += -address % data.align
         objects.append((address, data))
@@ -154,10 +160,30 @@ def placed_data(program: Program, machine: Machine) -> list[tuple[int, DataObjec
     return objects
 
 
+def _check_isa(program: Program | Executable, isa: Isa) -> None:
+    """Code that can move is expanded for a machine without compressed instructions."""
+    if program.isa.xlen != isa.xlen:
+        problem = f"the program is for RV{program.isa.xlen}, and the design for RV{isa.xlen}"
+        raise UsageError(problem, f"Build it with -march={isa.name}.")
+    if isinstance(program, Executable) and program.isa.alignment < isa.alignment:
+        problem = (
+            "the program has compressed instructions (the C extension), and the design has none"
+        )
+        raise UsageError(problem, f"Build it with -march={isa.name}.")
+
+
+def _zero_extended(one: Instruction) -> list[Instruction]:
+    """In RV64, `lui` alone reaches only the addresses below 2 GiB."""
+    shifts = (Instruction(op, one.rd, one.rd, imm=32, source=one.source) for op in ("slli", "srli"))
+    return [one, *shifts] if one.op == "lui" and one.symbol else [one]
+
+
 def _place(program: Program, machine: Machine) -> Executable:
     start = stubs.program_address(machine)
-    instructions, labels = lay_out(program.lines(), start)
-    _check_fits("code", start + 4 * len(instructions), machine.code)
+    if machine.isa.xlen == 64 and max(machine.code.end, machine.data.end) >> 31:
+        program = program.rewrite(_zero_extended)
+    instructions, labels = lay_out(program.lines(), start, machine.isa)
+    _check_fits("code", addresses(instructions, start)[-1], machine.code)
 
     symbols, sizes = dict(labels), {}
     objects = placed_data(program, machine)
@@ -176,7 +202,7 @@ def _place(program: Program, machine: Machine) -> Executable:
             (start, code),
             *((at, _relocate(data, symbols)) for at, data in objects),
         ),
-        code=((start, 4 * len(instructions)),),
+        code=((start, len(code)),),
         entry=symbols[program.entry],
         symbols=symbols,
         sizes=sizes,
@@ -197,9 +223,9 @@ def _check_fits(name: str, end: int, region: Region) -> None:
 
 def _relocate(data: DataObject, symbols: Mapping[str, int]) -> bytes:
     content = bytearray(data.content)
-    for offset, symbol, addend, minus in data.relocations:
+    for offset, symbol, addend, minus, size in data.relocations:
         value = symbols[symbol] + addend - (symbols[minus] if minus else 0)
-        content[offset : offset + 4] = (value & 0xFFFFFFFF).to_bytes(4, "little")
+        content[offset : offset + size] = (value % (1 << 8 * size)).to_bytes(size, "little")
     return bytes(content)
 
 
@@ -208,7 +234,7 @@ def _regions(needed: tuple[Region, ...], machine: Machine) -> tuple[Region, ...]
     regions = [machine.code, machine.data]
     reserved = [machine.io, *filter(None, [machine.tables])]
     free_code = stubs.program_address(machine), machine.code.end
-    free_data = machine.data.address + FIRST_OBJECT, machine.data.end - _MIN_STACK_BYTES
+    free_data = first_object(machine), machine.data.end - _MIN_STACK_BYTES
     for region in needed:
         homes = [free_code] if region.permissions & EXECUTE else [free_data]
         if not region.permissions & ~machine.code.permissions:

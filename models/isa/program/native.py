@@ -15,6 +15,11 @@ def pack_words(*words: int) -> bytes:
     return struct.pack(f"<{len(words)}I", *words)
 
 
+def halves(value: int) -> tuple[int, int]:
+    """A 64-bit value as two words."""
+    return value & 0xFFFF_FFFF, value >> 32
+
+
 def pack_list(records: Sequence[Iterable[int]]) -> bytes:
     return pack_words(len(records), *(word for record in records for word in record))
 
@@ -31,11 +36,15 @@ class Outcome(ctypes.Structure):
     memory: int  # a digest of the words that changed
     trap: int
     trap_pc: int
+    open: (
+        int  # a bit for each register that the core's choices decide; bit 0 if they may decide all
+    )
     _fields_ = (
-        ("registers", c_uint32 * 32),
+        ("registers", c_uint64 * 32),
         ("memory", c_uint64),
         ("trap", c_uint32),
         ("trap_pc", c_uint32),
+        ("open", c_uint64),
     )
 
 

@@ -9,8 +9,9 @@ from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import Policy, parse_policy
 from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.support.arguments import check_range
-from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.errors import UsageError, bad_value
 
 DEFAULT_MAX_LENGTH = 128
 
@@ -27,12 +28,20 @@ class ProgramOptions:
     linked: tuple[str, ...] = ()
     max_length: int | None = None
     crypto: tuple[str, ...] = ()
+    isa: str | None = None
     policy: Policy = field(init=False)
 
     def __post_init__(self) -> None:
         check_range("--max-length", self.max_length, 1, 1 << 20)
         policy = parse_policy(self.secret, self.public, self.registers, self.linked)
         object.__setattr__(self, "policy", policy)
+
+    @property
+    def chosen_isa(self) -> Isa | None:
+        try:
+            return None if self.isa is None else Isa.parse(self.isa)
+        except ValueError as error:
+            raise bad_value("--isa", error) from None
 
     def placed(
         self, program: Program | Executable, machine: Machine, swap: bool = False

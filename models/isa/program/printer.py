@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from revizor_rtl.models.isa.program.encoding import encode, signed
+from revizor_rtl.models.isa.program.encoding import encode, encode_short, fits, signed
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
     NOP,
@@ -18,18 +18,36 @@ from revizor_rtl.models.isa.program.secure_hints import HINTS
 from revizor_rtl.models.isa.spec.contexts import CSR, Level
 from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, SHORTS, Isa
 
 _ALIASES = {NOP: "nop", RET: "ret", FENCE: "fence", **HINTS}
+_ORDERINGS = ("", ".rl", ".aq", ".aqrl")
 
 
 def _sum(symbol: str, addend: int) -> str:
     return f"{symbol}{addend:+}" if addend else symbol
 
 
+def _compressed(one: Instruction) -> str:
+    """Assemblers differ on the hints, which change nothing, so those are spelled as numbers."""
+    if one.op == WORD:
+        return f".half {one.imm:#06x}"
+    form, operation = SHORTS[one.short], OPERATIONS[one.op]
+    is_idle = not one.rd or (not one.imm and (one.short == "c.addi" or operation.group == "shift"))
+    if operation.effect is Effect.COMPUTE and is_idle and form.operands:
+        return f".insn 2, {encode_short(one.short, *one[:5]):#06x}"
+    registers = dict(zip(("rd", "rs1", "rs2"), (REGISTERS[n] for n in one[1:4]), strict=True))
+    operands = form.operands.format(
+        **registers, imm=one.imm, target=_sum(one.symbol or ".", one.imm)
+    )
+    return f"{one.short} {operands}".rstrip()
+
+
 def format_instruction(instruction: Instruction) -> str:
-    op, _, _, _, imm, symbol, _, secret = instruction
-    if alias := _ALIASES.get(instruction._replace(source=None)):
+    op, _, _, _, imm, symbol, _, secret, _ = instruction
+    if fits(instruction) and not secret:
+        return _compressed(instruction)
+    if alias := _ALIASES.get(instruction._replace(source=None, short="")):
         return alias
     if op in (WORD, "fence"):
         return f".word {_sum(symbol, imm) if symbol else f'{encode(op, 0, 0, 0, imm):#010x}'}"
@@ -37,7 +55,18 @@ def format_instruction(instruction: Instruction) -> str:
     operation = OPERATIONS[op]
     rd, rs1, rs2 = (REGISTERS[n] for n in (instruction.rd, instruction.rs1, instruction.rs2))
     low = f"%lo({_sum(symbol, imm)})" if symbol else str(imm)
+    if operation.spelling:
+        return operation.spelling.format(rd=rd, rs1=rs1)
     match operation.format:
+        case Format.UNARY:
+            return f"{op} {rd}, {rs1}"
+        case Format.SELECT:
+            return f"{op} {rd}, {rs1}, {rs2}, {imm}"
+        case Format.DESTINATION:
+            return f"{op} {rd}"
+        case Format.ATOMIC:
+            data = f"{rs2}, " * (operation.effect is Effect.ATOMIC)
+            return f"{op}{_ORDERINGS[imm]} {rd}, {data}({rs1})"
         case Format.R:
             return f"{op} {rd}, {rs1}, {rs2}"
         case Format.I | Format.SHIFT if operation.effect is Effect.COMPUTE:
@@ -75,14 +104,14 @@ def data_lines(data: DataObject, declare: Callable[[Symbol], Iterable[str]]) -> 
     for symbol in data.symbols:
         names.setdefault(symbol.offset, []).extend([*declare(symbol), f"{symbol.name}:"])
     words = {relocation.offset: relocation for relocation in data.relocations}
-    cuts = sorted({0, len(data.content), *names, *words, *(offset + 4 for offset in words)})
+    cuts = sorted({0, len(data.content), *names, *words, *(at + words[at].size for at in words)})
 
     for start, end in zip(cuts, [*cuts[1:], cuts[-1]], strict=True):
         yield from names.get(start, [])
         content = data.content[start:end]
         if word := words.get(start):
             minus = f"-{word.minus}" if word.minus else ""
-            yield f"    .word {_sum(word.symbol, word.addend)}{minus}"
+            yield f"    .{'d' * (word.size == 8)}word {_sum(word.symbol, word.addend)}{minus}"
         elif any(content):
             for row in range(0, len(content), 16):
                 yield "    .byte " + ", ".join(map(str, content[row : row + 16]))
@@ -102,9 +131,14 @@ def code_lines(body: Iterable[Line], declare: Callable[[str], Iterable[str]]) ->
     return lines
 
 
+def arch_lines(isa: Isa) -> list[str]:
+    """What tells an assembler the register width. A compressed instruction names itself."""
+    return [f'    .attribute arch, "{Isa.widest(isa.xlen).name}"'] * (isa.xlen == 64)
+
+
 def format_program(program: Program) -> str:
     """By itself, with the entry as its one global symbol."""
-    lines = ["    .text", f"    .globl {program.entry}"]
+    lines = [*arch_lines(program.isa), "    .text", f"    .globl {program.entry}"]
     for function in program.functions:
         lines += ["", f"    .type {function.name}, @function", f"{function.name}:"]
         lines += code_lines(function.lines(), lambda _: ())

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from revizor_rtl.models.isa.program.encoding import addresses
 from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.spec import contexts
 from revizor_rtl.models.isa.spec.operations import Effect
@@ -13,11 +14,13 @@ _OPENING = frozenset(GROUPS["level-branch"] + GROUPS["level-call"])
 
 def return_sites(code: Sequence[Instruction], address: int) -> tuple[int, ...]:
     """If it `is_folded`, its targets must be numbers and not symbols."""
-    calls = [address + 4 * n for n, one in enumerate(code) if one.rd and one.op in _CALLS]
-    folded = (
-        _folded({address + 4 * n: one for n, one in enumerate(code)}) if is_folded(code) else {}
+    placed = dict(zip(addresses(code, address), code, strict=False))
+    calls = [pc for pc, one in placed.items() if one.rd and one.op in _CALLS]
+    folded = _folded(placed) if is_folded(code) else {}
+    sites = (
+        contexts.advance(pc, x, placed[pc].length) for pc in calls for x in folded.get(pc, [0])
     )
-    return tuple(sorted({contexts.advance(pc, x)[0] for pc in calls for x in folded.get(pc, [0])}))
+    return tuple(sorted({pc for pc, _ in sites}))
 
 
 def is_folded(code: Sequence[Instruction]) -> bool:

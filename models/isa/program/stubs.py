@@ -16,10 +16,11 @@ from revizor_rtl.models.isa.program.encoding import JUMP_REACH, assemble, high_p
 from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction
 from revizor_rtl.models.isa.program.machine import Machine, Region
 from revizor_rtl.models.isa.spec.registers import RA, SP, ZERO
+from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.support.errors import UsageError
 
 WARM_LINES = 4
-REGISTER_BLOCK_BYTES = 4 * (32 + WARM_LINES)
+REGISTER_BLOCK_WORDS = 32 + WARM_LINES
 """At the start of the data region: each register's first value, then the addresses to warm."""
 
 _BOOT_BYTES, _HANDLER_BYTES, _STUB_BYTES = 0x800, 0x100, 0x1000
@@ -55,13 +56,17 @@ def prologue_address(machine: Machine) -> int:
     return _origin(machine) + _BOOT_BYTES + _HANDLER_BYTES
 
 
-def _constant(rd: int, value: int) -> list[Instruction]:
+def constant(rd: int, value: int, isa: Isa) -> list[Instruction]:
+    """`lui` extends its sign, so a large value of RV64's is shifted in."""
+    if isa.xlen == 64 and value + 0x800 >> 31:
+        low = [Instruction("ori", rd, rd, imm=value & 0x7FF)] * bool(value & 0x7FF)
+        return [*constant(rd, value >> 11, isa), Instruction("slli", rd, rd, imm=11), *low]
     upper = Instruction("lui", rd, imm=high_part(value))
     return [upper, Instruction("addi", rd, rd, imm=signed(value, 12))] if value & 0xFFF else [upper]
 
 
-def _write_csr(csr: int, value: int) -> list[Instruction]:
-    return [*_constant(RA, value), Instruction(WORD, imm=csr << 20 | RA << 15 | 0x1073)]
+def _write_csr(csr: int, value: int, isa: Isa) -> list[Instruction]:
+    return [*constant(RA, value, isa), Instruction(WORD, imm=csr << 20 | RA << 15 | 0x1073)]
 
 
 def _read_csr(rd: int, csr: int) -> Instruction:
@@ -73,16 +78,16 @@ def _store(offset: int, register: int = ZERO) -> Instruction:
 
 
 def _mark(machine: Machine, marker: Marker) -> list[Instruction]:
-    return [*_constant(RA, machine.io.address), _store(marker)]
+    return [*constant(RA, machine.io.address, machine.isa), _store(marker)]
 
 
-def _protect(regions: Iterable[Region]) -> Iterator[Instruction]:
+def _protect(regions: Iterable[Region], isa: Isa) -> Iterator[Instruction]:
     """Locked top-of-range entries for the regions and for the gaps around them."""
     tops = {0: 0}
     for region in sorted(regions):
         tops.setdefault(region.address, 0)
         tops[region.end] = region.permissions
-    tops.setdefault(1 << 32, 0)
+    tops.setdefault(1 << 32 if isa.xlen == 32 else (1 << 56) - 4, 0)
     del tops[0]
     if len(tops) > _PMP_ENTRIES:
         raise UsageError(
@@ -90,12 +95,11 @@ def _protect(regions: Iterable[Region]) -> Iterator[Instruction]:
             "Link it into fewer segments, or give its object file or source instead.",
         )
     for entry, top in enumerate(tops):
-        yield from _write_csr(_PMPADDR0 + entry, top >> 2)
+        yield from _write_csr(_PMPADDR0 + entry, top >> 2, isa)
     settings = bytes(0x88 | permissions for permissions in tops.values())
-    for first in range(0, len(settings), 4):
-        yield from _write_csr(
-            _PMPCFG0 + first // 4, int.from_bytes(settings[first : first + 4], "little")
-        )
+    for first in range(0, len(settings), isa.word_bytes):
+        word = int.from_bytes(settings[first : first + isa.word_bytes], "little")
+        yield from _write_csr(_PMPCFG0 + first // 4, word, isa)
 
 
 @lru_cache(maxsize=8)
@@ -103,9 +107,9 @@ def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int
     """Return the code at the reset vector, and the address in it where the next run begins."""
     first = [Instruction("addi", register) for register in range(1, 32)]
     if machine.trap_handler:
-        first += _write_csr(_MTVEC, _origin(machine) + _BOOT_BYTES)
+        first += _write_csr(_MTVEC, _origin(machine) + _BOOT_BYTES, machine.isa)
     if machine.pmp:
-        first += _protect([*regions, machine.io])
+        first += _protect([*regions, machine.io], machine.isa)
     word = int.from_bytes(machine.barrier, "little")
     barrier = Instruction(WORD, imm=word) if word else FENCE
     last = [barrier, *_mark(machine, Marker.READY), barrier, Instruction("jal", symbol="prologue")]
@@ -141,23 +145,28 @@ def run_stubs(
     if 4 * len(instructions) > _ENTER_BYTES:
         raise UsageError(f"the design's enter stub is longer than {_ENTER_BYTES} bytes")
     start = first + 4 * len(instructions)
-    code = _constant(RA, machine.data.address)
+    isa, size = machine.isa, machine.isa.word_bytes
+
+    def saving(register: int) -> Instruction:
+        return Instruction(isa.store, 0, RA, register, Marker.REGISTERS + size * register)
+
+    code = constant(RA, machine.data.address, isa)
     if machine.data_cache and inputs:
-        for slot in range(32, 32 + WARM_LINES):
-            code += [Instruction("lw", SP, RA, imm=4 * slot), Instruction("lw", SP, SP)]
-    code += [Instruction("lw", register, RA, 0, 4 * register) for register in registers]
-    code += [_store(4 * register) for register in registers if wipes]
+        for slot in range(32, REGISTER_BLOCK_WORDS):
+            code += [Instruction(isa.load, SP, RA, imm=size * slot), Instruction("lw", SP, SP)]
+    code += [Instruction(isa.load, register, RA, 0, size * register) for register in registers]
+    code += [Instruction(isa.store, 0, RA, imm=size * register) for register in registers if wipes]
     code += [FENCE] * wipes + [*_mark(machine, Marker.START), FENCE]
     if abs(entry - start) < JUMP_REACH - _STUB_BYTES:
         code.append(Instruction("jal", RA, symbol="entry"))
     else:
-        code += [Instruction("lui", RA, symbol="entry"), Instruction("jalr", RA, RA, 0, 0, "entry")]
+        code += [*_page(entry, isa), Instruction("jalr", RA, RA, 0, 0, "entry")]
 
     exit_address = start + 4 * len(code)
-    save_sp = [*_mark(machine, Marker.END), _store(Marker.REGISTERS + 4 * SP, SP)]
+    save_sp = [*_mark(machine, Marker.END), saving(SP)]
     code += [FENCE, *save_sp]
     symbols = {"entry": entry, "next_run": next_run, "save": start + 4 * len(code)}
-    code += [_store(Marker.REGISTERS + 4 * register, register) for register in registers[1:]]
+    code += map(saving, registers[1:])
     if machine.probe and inputs:
         code += [_store(Marker.PROBE), FENCE, *_probe(machine, inputs), FENCE]
         code += _mark(machine, Marker.PROBED)
@@ -173,6 +182,11 @@ def run_stubs(
     return segments, exit_address
 
 
+def _page(address: int, isa: Isa) -> list[Instruction]:
+    """Puts in `ra` what the low 12 bits of the address, with their sign, count from."""
+    return constant(RA, address + 0x800 & ~0xFFF & isa.mask, isa)
+
+
 def _probe(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Instruction]:
     """Load from each line of the inputs. Which loads miss, and when, is the cache's state."""
     step = machine.line_bytes
@@ -181,5 +195,5 @@ def _probe(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Inst
     for line in lines[:_MAX_PROBED_LINES]:
         if high_part(line) != base:
             base = high_part(line)
-            yield Instruction("lui", RA, imm=base)
+            yield from _page(line, machine.isa)
         yield Instruction("lw", SP, RA, imm=signed(line, 12))

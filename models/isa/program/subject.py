@@ -87,7 +87,9 @@ class Subject:
         registers, memory = dict(values.registers), dict(values.memory)
         for buffer in self.policy.buffers:
             name, pointer = buffer_symbol(buffer), registers[buffer.register]
-            if isinstance(pointer, Pointer) and (shift := pointer.offset % 4):
+            if isinstance(pointer, Pointer) and (
+                shift := pointer.offset % self.program.isa.word_bytes
+            ):
                 registers[buffer.register] = Pointer(name, pointer.offset - shift)
                 memory[name] = memory[name][shift:] + bytes(shift)
         return Input(registers, memory)

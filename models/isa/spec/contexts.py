@@ -58,11 +58,12 @@ def slice_of(pc: int, contexts: int) -> int:
     return pc - 4 * _fields(contexts)[1] & _MASK
 
 
-def advance(pc: int, contexts: int) -> Place:
+def advance(pc: int, contexts: int, length: int = 4) -> Place:
+    """A machine that has contexts has no instruction of another `length`."""
     width, _, left = _fields(contexts)
     if 0 < left <= width:
         return slice_of(pc, contexts) + 4 * width & _MASK, contexts & ~_CURRENT
-    return pc + 4 * width & _MASK, contexts - (width << 8 if left else 0)
+    return pc + length * width & _MASK, contexts - (width << 8 if left else 0)
 
 
 def jump(pc: int, contexts: int, target: int) -> Place:

@@ -4,15 +4,15 @@ Each consumer of the specification interprets the primitive operators here, and 
 Values are unsigned numbers of the register's width, and a comparison gives 0 or 1.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 CONSTANT = "constant"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Expression:
     """An operator with its arguments, an operand by its name, or a constant."""
 
@@ -37,6 +37,15 @@ class Expression:
 
     def __xor__(self, other: "Expression | int") -> "Expression":
         return apply("xor", self, other)
+
+    def __lshift__(self, other: "Expression | int") -> "Expression":
+        return apply("shl", self, other)
+
+    def __rshift__(self, other: "Expression | int") -> "Expression":
+        return apply("lshr", self, other)
+
+    def __invert__(self) -> "Expression":
+        return self ^ -1
 
 
 RS1, RS2, IMM, PC, XLEN = map(Expression, ("rs1", "rs2", "imm", "pc", "xlen"))
@@ -92,39 +101,51 @@ def apply(operator: str, *arguments: Expression | int) -> Expression:
     return Expression(operator, tuple(parts))
 
 
-def specialised(expression: Expression, xlen: int, **operands: int) -> Expression:
-    """With these operands and the width filled in, and all that is then constant computed."""
-    name, known = expression.name, {CONSTANT: expression.value, XLEN.name: xlen, **operands}
-    if name in known:
-        return Expression(CONSTANT, value=known[name] & (1 << xlen) - 1)
-    parts = tuple(specialised(part, xlen, **operands) for part in expression.arguments)
-    if parts and all(part.name == CONSTANT for part in parts):
-        return Expression(CONSTANT, value=arithmetic(xlen)[name](*(part.value for part in parts)))
-    return Expression(name, parts)
+class Node(NamedTuple):
+    """An expression whose arguments are earlier nodes, by their numbers."""
+
+    name: str
+    arguments: tuple[int, ...] = ()
+    value: int = 0
+
+
+def nodes_of(expression: Expression, xlen: int, **operands: int) -> list[Node]:
+    """Each part once, after its arguments. These operands and the width are filled in, and all
+    that is then constant is computed.
+    """
+    numbers: dict[Node, int] = {}
+
+    @cache
+    def visit(part: Expression) -> Node:
+        known = {CONSTANT: part.value, XLEN.name: xlen, **operands}
+        if part.name in known:
+            return Node(CONSTANT, value=known[part.name] & (1 << xlen) - 1)
+        parts = [*map(visit, part.arguments)]
+        if parts and all(one.name == CONSTANT for one in parts):
+            return Node(CONSTANT, value=arithmetic(xlen)[part.name](*(one.value for one in parts)))
+        return Node(part.name, tuple(numbers.setdefault(one, len(numbers)) for one in parts))
+
+    last = visit(expression)
+    return [*numbers, last]
 
 
 def as_function(
-    expression: Expression, operators: Mapping[str, Callable[..., Any]]
+    nodes: Sequence[Node], operators: Mapping[str, Callable[..., Any]]
 ) -> Callable[[Any, Any], Any]:
     """A function of rs1 and the second operand, which is rs2 or the immediate.
 
     `operators` build the caller's kind of value, and take a plain `int` for a constant.
     """
-    if expression.name == CONSTANT:
-        return lambda _first, _second: expression.value
-    if expression == RS1:
-        return lambda first, _second: first
-    if expression in (RS2, IMM):
-        return lambda _first, second: second
-    operator = operators[expression.name]
-    if expression.arguments in ((RS1, RS2), (RS1, IMM)):
-        return operator
-    parts = [as_function(part, operators) for part in expression.arguments]
-    return lambda first, second: operator(*[part(first, second) for part in parts])
+    if [node.name for node in nodes[:-1]] in ([RS1.name, RS2.name], [RS1.name, IMM.name]):
+        return operators[nodes[-1].name]
 
+    def function(first: Any, second: Any) -> Any:
+        values: list[Any] = []
+        for name, arguments, value in nodes:
+            if arguments:
+                values.append(operators[name](*[values[number] for number in arguments]))
+            else:
+                values.append(value if name == CONSTANT else first if name == RS1.name else second)
+        return values[-1]
 
-def postfix(expression: Expression) -> Iterator[Expression]:
-    """Each part after its arguments."""
-    for part in expression.arguments:
-        yield from postfix(part)
-    yield expression
+    return function

@@ -17,15 +17,17 @@ from elftools.elf.constants import SH_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from revizor_rtl.models.isa.program.elf import MAX_IMAGE_BYTES
-from revizor_rtl.models.isa.spec.table import OPERATIONS, OPTIONAL
+from revizor_rtl.models.isa.spec.table import RV32IM, Isa
 from revizor_rtl.models.isa.toolchain.spelling import for_assembler
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError, UsageError
 from revizor_rtl.support.programs import Limits, capture, excerpt, require_package
 
-_TARGET = ["--target=riscv32-unknown-elf", "-mabi=ilp32", "-mrelax", "-Qunused-arguments"]
+_TARGETS = {
+    32: ["--target=riscv32-unknown-elf", "-mabi=ilp32"],
+    64: ["--target=riscv64-unknown-elf", "-mabi=lp64", "-mcmodel=medany"],
+}
 _C_FLAGS = [
-    "-march=rv32im",
     "-O2",
     "-g",
     "-ffreestanding",
@@ -34,7 +36,6 @@ _C_FLAGS = [
     "-w",
 ]
 LANDING_PAD_FLAGS = [
-    "-march=rv32im_zicfilp1p0",
     "-menable-experimental-extensions",
     "-fcf-protection=branch",
     "-mcf-branch-label-scheme=unlabeled",
@@ -45,11 +46,8 @@ STATIC_FLAGS = [*LANDING_PAD_FLAGS, "-fno-optimize-sibling-calls"]
 STATIC_FLAGS += ["-mllvm", "-no-stack-slot-sharing", "-mllvm", "-no-stack-coloring"]
 # An access must name the variable that it is for, and not reach it from a neighbour.
 OBJECT_FLAGS = ["-mllvm", "-enable-global-merge=false"]
-# Stubs need the CSR instructions. In a program they are illegal instructions to the model.
-_ASSEMBLED = {"zicsr", "zifencei", "zicbom", *(OPERATIONS[name].extension for name in OPTIONAL)}
-_ASSEMBLY_FLAGS = [f"-march=rv32im_{'_'.join(sorted(_ASSEMBLED))}", "-Wa,-L"]
-_RUNTIME_FLAGS = ["-target", "riscv32-freestanding-none", "-mcpu", "generic_rv32+m"]
-_RUNTIME_FLAGS += ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
+_RUNTIME_FLAGS = ["-O", "ReleaseSmall", "-ffunction-sections", "-fdata-sections", "-fno-builtin"]
+_ARCH = re.compile(r'(?mi)^\s*\.attribute\s+(?:arch|5)\s*,\s*"rv(32|64)')
 RUNTIME_SYMBOL = re.compile(r"__\w+[sdt][if]\d?|mem(cpy|move|set|cmp)|strlen")
 _UNDEFINED = re.compile(r"undefined (?:temporary )?symbol: (.+)")
 
@@ -87,14 +85,26 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def build_source(text: str, origin: Path, language: str, c_flags: Sequence[str] = ()) -> bytes:
-    return build_object(compile_source(text, origin, language, c_flags), origin)
+def build_source(
+    text: str, origin: Path, language: str, c_flags: Sequence[str] = (), isa: Isa = RV32IM
+) -> bytes:
+    return build_object(compile_source(text, origin, language, c_flags, isa), origin)
 
 
-def compile_source(text: str, origin: Path, language: str, c_flags: Sequence[str] = ()) -> bytes:
-    """An object file. `language` is clang's name: `c`, `assembler` or `assembler-with-cpp`."""
-    flags = [*_C_FLAGS, *c_flags] if language == "c" else _ASSEMBLY_FLAGS
+def compile_source(
+    text: str, origin: Path, language: str, c_flags: Sequence[str] = (), isa: Isa = RV32IM
+) -> bytes:
+    """An object file. `language` is clang's name: `c`, `assembler` or `assembler-with-cpp`.
+
+    Assembly may say its own register width, and use any extension. It is compressed if `isa` is.
+    """
+    arch, flags = (
+        isa.name + "_zicfilp1p0" * (LANDING_PAD_FLAGS[0] in c_flags),
+        [*_C_FLAGS, *c_flags],
+    )
     if language != "c":
+        isa = Isa.widest(int(own[1]) if (own := _ARCH.search(text)) else isa.xlen, bool(isa.shorts))
+        arch, flags = f"{isa.name}_zicbom", ["-Wa,-L"]  # a stub may flush a cache
         text = for_assembler(text, origin)
         if not re.search(r"^\s*\.file\s+\d", text, re.M):
             flags = [*flags, "-g"]  # it brings no line numbers of its own
@@ -103,20 +113,22 @@ def compile_source(text: str, origin: Path, language: str, c_flags: Sequence[str
             text = re.sub(r"\.file\s+0\s.*", "", text)
         # The assembler numbers its own file names as if this section were empty.
         text = re.sub(r"(\.section\s+)\.debug_line_str\b", r"\1.debug_str", text)
-    return _clang(text, origin, language, [*flags, "-c"])
+    return _clang(text, origin, language, isa.xlen, [f"-march={arch}", *flags, "-c"])
 
 
-def c_as_assembly(text: str, origin: Path) -> str:
-    return _clang(text, origin, "c", [*_C_FLAGS, "-g0", "-S"]).decode(errors="replace")
+def c_as_assembly(text: str, origin: Path, isa: Isa) -> str:
+    flags = [f"-march={isa.name}", *_C_FLAGS, "-g0", "-S"]
+    return _clang(text, origin, "c", isa.xlen, flags).decode(errors="replace")
 
 
-def _clang(text: str, origin: Path, language: str, flags: Sequence[str]) -> bytes:
+def _clang(text: str, origin: Path, language: str, xlen: int, flags: Sequence[str]) -> bytes:
     includes = [require_package("ziglang") / "lib" / "include", Path(__file__).parent / "include"]
     with _scratch() as folder:
         source = folder / "source" / origin.name
         source.parent.mkdir()
         source.write_text(text + "\n", encoding="utf-8")
-        command: list[str | Path] = [zig(), "clang", *_TARGET, *flags]
+        command: list[str | Path] = [zig(), "clang", *_TARGETS[xlen], *flags]
+        command += ["-mrelax", "-Qunused-arguments"]
         command += ["-I", origin.parent.absolute()]
         command += [argument for path in includes for argument in ("-isystem", path)]
         command += ["-fno-crash-diagnostics", "-x", language, source, "-o", "output"]
@@ -124,17 +136,17 @@ def _clang(text: str, origin: Path, language: str, flags: Sequence[str]) -> byte
         if done.returncode:
             messages = excerpt(done.stderr.replace(str(source), str(origin)))
             verb = "compile" if language == "c" else "assemble"
-            raise UsageError(f"{origin}: does not {verb} for RV32IM", messages)
+            raise UsageError(f"{origin}: does not {verb} for RV{xlen}", messages)
         return (folder / "output").read_bytes()
 
 
 def build_object(content: bytes, origin: Path) -> bytes:
     with _scratch() as folder:
         (folder / "input.o").write_bytes(content)
-        return _link(folder, origin)
+        return _link(folder, origin, 32 * content[4])
 
 
-def _link(folder: Path, origin: Path) -> bytes:
+def _link(folder: Path, origin: Path, xlen: int) -> bytes:
     (folder / "link.ld").write_text(_LINKER_SCRIPT)
     command: list[str | Path] = [zig(), "ld.lld", "-T", "link.ld", "-e", "0", "-o", "linked.elf"]
     command += ["--emit-relocs", "--discard-none", "input.o"]
@@ -142,7 +154,7 @@ def _link(folder: Path, origin: Path) -> bytes:
     command += ["--threads=1"]  # their stacks would count as memory
     done = _run(command, folder, origin, _LINKER_LIMITS)
     if any(map(RUNTIME_SYMBOL.fullmatch, _UNDEFINED.findall(done.stderr))):
-        done = _run([*command, "--gc-sections", _runtime()], folder, origin, _LINKER_LIMITS)
+        done = _run([*command, "--gc-sections", _runtime(xlen)], folder, origin, _LINKER_LIMITS)
     if missing := _UNDEFINED.findall(done.stderr):
         raise UsageError(
             f"{origin}: undefined symbols: {', '.join(missing[:10])}",
@@ -184,16 +196,18 @@ def _check_size(linked: Path, origin: Path) -> None:
         raise UsageError(problem, _TOO_LARGE)
 
 
-def _runtime() -> Path:
+def _runtime(xlen: int) -> Path:
     """Zig's compiler runtime: memcpy, 64-bit division, software floating point and the like."""
+    flags = ["-target", f"riscv{xlen}-freestanding-none", "-mcpu", f"generic_rv{xlen}+m"]
+    flags += _RUNTIME_FLAGS
 
     def make(folder: Path) -> None:
         source = require_package("ziglang") / "lib" / "compiler_rt.zig"
         with _scratch() as scratch:
             caches: list[str | Path] = ["--cache-dir", scratch, "--global-cache-dir", scratch]
             output = ["-fno-compiler-rt", "-femit-bin=runtime.a"]
-            done = capture([zig(), "build-lib", source, *_RUNTIME_FLAGS, *output, *caches], folder)
+            done = capture([zig(), "build-lib", source, *flags, *output, *caches], folder)
         if done.returncode:
             raise ToolError("cannot build the compiler's runtime", excerpt(done.stderr))
 
-    return cached("runtime", content_key([version("ziglang"), *_RUNTIME_FLAGS]), make) / "runtime.a"
+    return cached("runtime", content_key([version("ziglang"), *flags]), make) / "runtime.a"

@@ -1,12 +1,12 @@
 """Recovers a `Program` from a linked ELF file that has kept its relocations.
 
 Every reference becomes a label, so code can move. References that pair with an `auipc` become
-absolute, since RV32 can reach any address with `lui`: then the two halves can move apart.
+absolute, since the linker can make any address with `lui`: then the two halves can move apart.
 """
 
 import re
 from bisect import bisect_right
-from collections.abc import Collection
+from collections.abc import Collection, Container, Iterator
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from revizor_rtl.models.isa.program import debugging
 from revizor_rtl.models.isa.program.elf import Elf, ElfRelocation, ElfSymbol, Section
 from revizor_rtl.models.isa.program.encoding import decode, encode, high_part, signed
 from revizor_rtl.models.isa.program.ir import (
+    HALF,
     NOP,
     RET,
     WORD,
@@ -29,15 +30,17 @@ from revizor_rtl.models.isa.program.ir import (
     runs_off_its_end,
 )
 from revizor_rtl.models.isa.spec.registers import REGISTER_NUMBERS, ZERO
-from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, TRANSFERS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, TRANSFERS, Isa
 from revizor_rtl.models.isa.toolchain.spelling import NO_TWIN, Tag
 from revizor_rtl.support.errors import UsageError
 
 # Relocation types, from the RISC-V psABI.
 _WORD32, _BRANCH, _JAL, _CALL, _CALL_PLT, _GOT_HI20 = 1, 16, 17, 18, 19, 20
 _PCREL_HI20, _PCREL_LO12_I, _PCREL_LO12_S, _HI20, _LO12_I, _LO12_S = range(23, 29)
-_ADD32, _SUB32, _PCREL32 = 35, 39, 57
-_HINTS = frozenset({0, 43, 51, _BRANCH, _JAL})  # none, align, relax, and what decoding recovers
+_WORD64, _ADD32, _ADD64, _SUB32, _SUB64, _PCREL32 = 2, 35, 36, 39, 40, 57
+_TRANSFERS = (_BRANCH, _JAL, 44, 45)  # the last two are compressed
+_HINTS = frozenset({0, 43, 51, *_TRANSFERS})  # none, align, relax, and what decoding recovers
+_DATA = ({_WORD32}, {_WORD64}, {_PCREL32}, {_ADD32, _SUB32}, {_ADD64, _SUB64})
 _PAIR_REACH = 16
 _TAIL_REGISTER = REGISTER_NUMBERS["t1"]
 
@@ -48,10 +51,34 @@ def is_named(symbol: ElfSymbol) -> bool:
     return bool(spelled) and symbol.section is not None
 
 
+def _decoded(
+    section: Section, isa: Isa, words: Container[int]
+) -> Iterator[tuple[int, Instruction]]:
+    """Among compressed code, data is taken by halves, unless it is one of `words`."""
+    pc = section.address
+    while pc < section.end:
+        word = int.from_bytes(
+            section.content[pc - section.address : pc - section.address + 4], "little"
+        )
+        one = decode(word, isa)
+        if pc in section.data_halves and isa.shorts and pc not in words:
+            one = Instruction(WORD, imm=word & 0xFFFF, short=HALF)
+        elif pc in section.data_halves or not (one.short or encode(*one[:5]) == word):
+            one = Instruction(WORD, imm=word)
+        yield pc, one
+        pc += one.length
+
+
 class _Lifter:
     def __init__(self, elf: Elf, origin: Path, returns_at_end: bool) -> None:
         self.elf, self.origin, self.returns_at_end = elf, origin, returns_at_end
         self.numbers = count()
+        addressed = {r.address for r in elf.relocations if r.type == _WORD32}
+        self.code = {
+            section.address: dict(_decoded(section, elf.isa, addressed))
+            for section in elf.sections
+            if section.executable
+        }
         self.symbols: dict[str, ElfSymbol] = {}
         for symbol in sorted(elf.symbols, key=lambda s: (not s.is_global, s.name[:1] == ".")):
             if is_named(symbol) and self._inside(symbol):
@@ -62,9 +89,7 @@ class _Lifter:
         self.used: set[str] = set()
 
         self.relocations: dict[int, dict[int, ElfRelocation]] = {}
-        self.homes = {
-            r.address: r.symbol.section for r in elf.relocations if r.type in (_BRANCH, _JAL)
-        }
+        self.homes = {r.address: r.symbol.section for r in elf.relocations if r.type in _TRANSFERS}
         for relocation in elf.relocations:
             constant = relocation.symbol.section is None and relocation.type < _BRANCH
             if relocation.type not in _HINTS and not constant:
@@ -72,15 +97,21 @@ class _Lifter:
 
     def _inside(self, symbol: ElfSymbol) -> bool:
         section = self.elf.sections[symbol.section or 0]
-        aligned = symbol.address % 4 == 0 or not section.executable
-        return aligned and section.address <= symbol.address <= section.end
+        is_inside = section.address <= symbol.address <= section.end
+        return is_inside and self._start(section, symbol.address) == symbol.address
+
+    def _start(self, section: Section, address: int) -> int:
+        """Of the instruction that holds an address, in a section of code."""
+        if not section.executable or address == section.end:
+            return address
+        return next(
+            at for at in range(address, address - 4, -1) if at in self.code[section.address]
+        )
 
     def label(self, section: int, address: int) -> tuple[str, int]:
         """Return a label and an addend for an address, in or near a section."""
         home = self.elf.sections[section]
-        anchor = min(max(address, home.address), home.end)
-        if home.executable:
-            anchor -= anchor % 4
+        anchor = self._start(home, min(max(address, home.address), home.end))
         names = self.names.setdefault((section, anchor), [])
         while not names:
             if (name := f".L{next(self.numbers)}") not in self.symbols:
@@ -114,8 +145,7 @@ class _Lifter:
 
     def instructions(self, section: Section) -> dict[int, Instruction]:
         """One for each word, since an assembler may have turned a distance into a constant."""
-        addresses = range(section.address, section.end, 4)
-        code = {pc: self._decode(section, pc) for pc in addresses}
+        code = dict(addresses := self.code[section.address])
         for pc in addresses:
             here = self.relocations.get(pc, {})
             if pc in self.elf.tags and code[pc].op in DIRECT_TRANSFERS:
@@ -158,10 +188,11 @@ class _Lifter:
     def _pair(self, code: dict[int, Instruction], pc: int) -> None:
         """Without relaxation, an assembler resolves calls and addresses within a section itself."""
         high = code[pc]
-        for at in range(pc + 4, pc + 4 * _PAIR_REACH, 4):
-            low = code.get(at)
-            if low is None or high.rd in (low.rd, low.rs1, low.rs2) or low.op in TRANSFERS:
+        at = pc + 4
+        while (low := code.get(at)) and at < pc + 4 * (_PAIR_REACH - 1):
+            if high.rd in (low.rd, low.rs1, low.rs2) or low.op in TRANSFERS:
                 break
+            at += low.length
         if low is None or low.rs1 != high.rd or low.symbol or low.op not in ("addi", "jalr"):
             return
         if low.rd != high.rd and (low.op, low.rd, high.rd) != ("jalr", ZERO, _TAIL_REGISTER):
@@ -173,15 +204,6 @@ class _Lifter:
         elif followed.symbol:
             code[pc] = followed._replace(op="lui")
             code[at] = low._replace(imm=followed.imm, symbol=followed.symbol)
-
-    @staticmethod
-    def _decode(section: Section, pc: int) -> Instruction:
-        word = int.from_bytes(
-            section.content[pc - section.address : pc - section.address + 4], "little"
-        )
-        if pc not in section.data_words and encode(*(instruction := decode(word))[:5]) == word:
-            return instruction
-        return Instruction(WORD, imm=word)
 
     def _follow(self, instruction: Instruction, pc: int) -> Instruction:
         """One section's end is the next one's start. A relocation, if there is one, says which."""
@@ -233,16 +255,19 @@ class _Lifter:
         for address, here in self.relocations.items():
             if not section.address <= address < section.end:
                 continue
-            if set(here) not in ({_WORD32}, {_PCREL32}, {_ADD32, _SUB32}):
+            if set(here) not in _DATA:
                 raise self.unsupported(address)
-            symbol, addend = self.target(here[max(here.keys() - {_SUB32})])
+            symbol, addend = self.target(here[min(here)])
             minus, less = None, 0
-            if _SUB32 in here:
-                minus, less = self.target(here[_SUB32])
+            if len(here) == 2:
+                minus, less = self.target(here[max(here)])
             elif _PCREL32 in here:
                 minus, less = self.label(number, address)
             if symbol is not None:
-                words.append(Relocation(address - section.address, symbol, addend - less, minus))
+                size = 8 if min(here) in (_WORD64, _ADD64) else 4
+                words.append(
+                    Relocation(address - section.address, symbol, addend - less, minus, size)
+                )
         return tuple(words)
 
     def kept(self, section: int, address: int) -> list[str]:
@@ -255,7 +280,7 @@ class _Lifter:
         starts = {i.symbol for i in code.values() if i.op.endswith("jal") and i.rd} | {entry}
         starts |= {name for name, s in self.symbols.items() if s.is_function or s.is_global}
         bodies: list[tuple[str, list[Line]]] = []
-        for pc in [*range(section.address, section.end, 4), section.end]:
+        for pc in [*code, section.end]:
             labels = self.kept(number, pc)
             name = next((label for label in labels if label in starts and pc < section.end), None)
             if name or not bodies:
@@ -307,4 +332,5 @@ def lift(
         data=tuple(lifter.data(n, words[n]) for n in words),
         entry=name,
         parameters=debugging.parameters(elf.content, entry.address),
+        isa=elf.isa,
     )

@@ -1,20 +1,21 @@
 """Loads a user's program: C, assembly, an object file or an executable."""
 
 import re
-import struct
 from bisect import bisect_right
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from revizor_rtl.models.isa.program.elf import Elf, ElfSymbol, read_elf
-from revizor_rtl.models.isa.program.encoding import decode
+from revizor_rtl.models.isa.program.encoding import instructions_in
 from revizor_rtl.models.isa.program.ir import Line, Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Region
 from revizor_rtl.models.isa.program.return_sites import return_sites
+from revizor_rtl.models.isa.spec.table import RV32IM, Isa
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.lift import is_named, lift
+from revizor_rtl.models.isa.toolchain.spelling import names_shorts
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -57,11 +58,15 @@ def language_of(path: Path) -> str:
 
 
 def load_program(
-    path: Path, entry: str | None = None, c_flags: Sequence[str] = (), named: Collection[str] = ()
+    path: Path,
+    entry: str | None = None,
+    c_flags: Sequence[str] = (),
+    named: Collection[str] = (),
+    isa: Isa = RV32IM,
 ) -> Program | Executable:
     """Return a `Program`, or an `Executable` for an ELF file that is linked already.
 
-    Each of the symbols in `named` is kept, and must not be ambiguous.
+    Each of the symbols in `named` is kept, and must not be ambiguous. Source is built for `isa`.
     """
     content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
     if content.startswith(b"\x7fELF"):
@@ -74,7 +79,7 @@ def load_program(
         return lift(elf, find_entry(elf, entry, path), path, keep=named)
 
     language = language_of(path)
-    return load_source(files.decode(content, path), path, language, entry, c_flags, named)
+    return load_source(files.decode(content, path), path, language, entry, c_flags, named, isa)
 
 
 def load_source(
@@ -84,14 +89,17 @@ def load_source(
     entry: str | None = None,
     c_flags: Sequence[str] = (),
     named: Collection[str] = (),
+    isa: Isa = RV32IM,
 ) -> Program:
-    elf = read_elf(compiler.build_source(text, path, language, c_flags), path)
+    elf = read_elf(compiler.build_source(text, path, language, c_flags, isa), path)
+    if language != "c" and names_shorts(text):
+        elf = replace(elf, isa=Isa.widest(elf.isa.xlen, is_compressed=True))
     return lift(elf, find_entry(elf, entry, path), path, keep=named)
 
 
-def load_fragment(text: str, origin: Path) -> tuple[Line, ...]:
+def load_fragment(text: str, origin: Path, xlen: int = 32) -> tuple[Line, ...]:
     """Assemble a few lines that are to be placed inside other code."""
-    elf = read_elf(compiler.build_source(text, origin, "assembler"), origin)
+    elf = read_elf(compiler.build_source(text, origin, "assembler", isa=Isa.widest(xlen)), origin)
     if not elf.sections:
         return ()
     program = lift(elf, find_entry(elf, None, origin), origin, returns_at_end=False)
@@ -117,7 +125,7 @@ def find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
     labels = {
         symbol.name: symbol
         for symbol in sorted(elf.symbols, key=lambda symbol: symbol.is_global)
-        if is_named(symbol) and symbol.section in code and symbol.address % 4 == 0
+        if is_named(symbol) and symbol.section in code and symbol.address % elf.isa.alignment == 0
     }
     public = [label for label in labels if not label.startswith(".")]
     if name is not None:
@@ -163,8 +171,8 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
     code = [section for section in elf.sections if section.executable]
     returns: tuple[int, ...] = ()
     for section in code:
-        words = struct.unpack_from(f"<{len(section.content) // 4}I", section.content)
-        returns += return_sites([*map(decode, words)], section.address)
+        placed = instructions_in(section.content, section.address, elf.isa)
+        returns += return_sites([one for _, one in placed], section.address)
     named = [s for s in elf.symbols if is_named(s) or s.name == "__global_pointer$"]
     named.sort(key=lambda symbol: symbol.is_global)
     starts = sorted(symbol.address for symbol in named if not symbol.name.startswith("."))
@@ -177,7 +185,9 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
     return Executable(
         regions=tuple(regions),
         segments=tuple((section.address, section.content) for section in elf.sections),
-        code=tuple((section.address, len(section.content) & ~3) for section in code),
+        code=tuple(
+            (section.address, len(section.content) & -elf.isa.alignment) for section in code
+        ),
         entry=entry.address,
         entry_name=entry.name,
         symbols={symbol.name: symbol.address for symbol in named},
@@ -187,4 +197,5 @@ def _executable(elf: Elf, entry: ElfSymbol, origin: Path) -> Executable:
         jump_targets=tuple(sorted({symbol.address for symbol in named if symbol.is_function})),
         return_sites=returns,
         lines=elf.lines,
+        isa=elf.isa,
     )

@@ -19,6 +19,8 @@ from revizor_rtl.support.errors import BadValue, bad_value
 NOT_CODE = r'"(?:\\.|[^"\\\n])*"|#.*|//.*|/\*(?s:.*?)\*/'
 _BRANCHES = r"b(?:eqz?|nez?|(?:lt|ge|gt|le)[uz]?)"
 _OURS = rf"lpad|declassify|mark|[lr]\.jal|s\.call|(?:s|t?lo|sjmp)\.{_BRANCHES}|sjmp|eosjmp"
+_SHORT = r"c\.\w+|\.insn(?=[ \t]+2[ \t]*,)"
+_OURS += f"|{_SHORT}"
 _LABEL = 987654  # a numeric one may be defined again and again, as a macro needs
 _SIDES = dict.fromkeys(("t", "true", "1", "⊤"), False)  # noqa: RUF001
 _SIDES |= dict.fromkeys(("f", "false", "0", "⊥"), True)
@@ -36,6 +38,12 @@ class Tag(IntEnum):
     RIGHT = 3
     SECRET = 4
     SECRET_DUMMY = 5
+
+
+def names_shorts(text: str) -> bool:
+    return bool(
+        re.search(rf"(?mi)(^|[;:])[ \t]*({_SHORT}|\.option\s+rvc)", re.sub(NOT_CODE, "", text))
+    )
 
 
 def for_assembler(text: str, origin: Path) -> str:
@@ -80,6 +88,8 @@ def _tagged(tag: Tag, instruction: str, twin: str = str(NO_TWIN)) -> str:
 
 def _spelled(name: str, operands: str) -> str:
     prefix, _, ordinary = name.rpartition(".")
+    if prefix == "c" or name == ".insn":  # it needs no option to be compressed
+        return f".option push; .option rvc; {name} {operands}; .option pop"
     if name == "lpad":
         return f"auipc zero, {operands or 0}"
     if name == "declassify":

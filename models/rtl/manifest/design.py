@@ -13,7 +13,7 @@ import tomli_w
 from revizor_rtl.models.isa.program.encoding import assemble, lay_out
 from revizor_rtl.models.isa.program.ir import Line
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Region
-from revizor_rtl.models.isa.spec.table import MNEMONICS_BY_NAME, TABLE, Isa
+from revizor_rtl.models.isa.spec.table import COMPRESSED, MNEMONICS_BY_NAME, TABLE, Isa
 from revizor_rtl.models.rtl.manifest.file_list import Sources
 from revizor_rtl.models.rtl.manifest.schema import (
     MEMORY_REFERENCES,
@@ -60,12 +60,17 @@ class Design:
         return tomli_w.dumps({"version": VERSION} | self.own, multiline_strings=True)
 
     @property
+    def isa(self) -> Isa:
+        return self.manifest.isa.isa
+
+    @property
     def unsupported(self) -> frozenset[str]:
         """Mnemonics, and the generator's features."""
-        isa = self.manifest.isa
-        lacking = (op.mnemonic for op in TABLE if not Isa.of(isa.extensions).has(op))
+        isa, own = self.manifest.isa, self.isa
+        lacking = (op.mnemonic for op in TABLE if not own.has(op))
         named = (mnemonic for name in isa.unsupported for mnemonic in MNEMONICS_BY_NAME[name])
         features = set(get_args(Trap)) - set(isa.traps)
+        features.add("misaligned-jump" if own.shorts else COMPRESSED)
         return frozenset(
             [*lacking, *named, *features, *["misaligned"] * (isa.misaligned == "trap")]
         )
@@ -115,7 +120,7 @@ class Design:
             trap_handler=isa.trap == "handler",
             data_cache=memory.data_cache,
             probe=probe,
-            isa=Isa.of(isa.extensions),
+            isa=self.isa,
             cfi="cfi" in isa.extensions,
             setup=self._stub("stubs.setup", self.manifest.stubs.setup),
             tables=region(memory.tables, READ | WRITE) if memory.tables else None,
@@ -140,7 +145,9 @@ class Design:
         values = self.parameters().items()
         used = [(k, v) for k, v in values if isinstance(v, int) and re.search(rf"\b{k}\b", text)]
         try:
-            return load_fragment("".join(f".set {k}, {v}; " for k, v in used) + text, Path(name))
+            return load_fragment(
+                "".join(f".set {k}, {v}; " for k, v in used) + text, Path(name), self.isa.xlen
+            )
         except UsageError as error:
             raise error.within(self.origin) from None
 

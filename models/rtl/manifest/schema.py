@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from revizor_rtl.models.isa.spec.table import EXTENSIONS, MNEMONICS_BY_NAME
+from revizor_rtl.models.isa.spec.table import EXTENSIONS, MNEMONICS_BY_NAME, Isa
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, MAX_EVENTS, SQUASH_CAUSES
 from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS
 from revizor_rtl.support.documents import Folded, Listed, Names, Schema, fold, one_of
@@ -96,6 +96,7 @@ class MemorySpec(Schema):
 
 
 class IsaSpec(Schema):
+    arch: Annotated[str, Folded] = "rv32im"
     unsupported: Names = ()
     extensions: Names = ()
     misaligned: Annotated[Literal["trap", "allow"], Folded] = "trap"
@@ -103,6 +104,16 @@ class IsaSpec(Schema):
     trap: Annotated[Literal["handler", "halt"], Folded] = "handler"
     traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
     barrier: str = ""
+
+    @property
+    def isa(self) -> Isa:
+        return Isa.parse(self.arch, (name for name in self.extensions if name != "cfi"))
+
+    @model_validator(mode="after")
+    def _parses(self) -> "IsaSpec":
+        if self.isa.alignment == 2 and "cfi" in self.extensions:
+            raise ValueError("'cfi' is only for a core without compressed instructions")
+        return self
 
     @field_validator("extensions")
     @classmethod

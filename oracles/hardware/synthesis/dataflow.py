@@ -4,19 +4,17 @@ The model gives the path and the values, and terms are built only for the part t
 about. Where the graph is inexact, as across a secure jump, an answer fails on the model later.
 """
 
-import struct
 from collections.abc import Mapping
 from functools import partial
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.models.isa.emulator.model import Model
-from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_BYTES
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import RA
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.semantics import Op, Semantics, extend
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Binary, Word
+from revizor_rtl.oracles.software.symbolic.terms import Binary, Word
 
 _RESULTS = Contract("values", (Atom(Source.PC), Atom(Source.RESULT)))
 _OPERANDS = (Source.RS1, Source.RS2, Source.RESULT)
@@ -85,12 +83,14 @@ class Dataflow:
         self.exposed: list[Value] = []  # what else the contract shows
         image = semantics.image
         self._memory: dict[int, Value] = {}
-        self._spans, at = [], REGISTER_BLOCK_BYTES
+        self._spans, at = [], image.block.size
         for name in image.inputs:
             self._spans.append((image.symbols[name], image.sizes[name], at))
             at += image.sizes[name]
 
-        self._registers = [self._word(4 * n) if n in image.registers else _ZERO for n in range(32)]
+        self._registers = [
+            self._word(t.BYTES * n) if n in image.registers else _ZERO for n in range(32)
+        ]
         self._registers[RA] = Value(image.exit)
         for atom in semantics.initial:
             self.exposed += [self._seen(atom, value) for value in self._registers if value.inputs]
@@ -101,15 +101,17 @@ class Dataflow:
                 self._step(op, 0 if sources[at + 1] == _PC else values[at + 1])
 
     def _word(self, offset: int) -> Value:
-        is_free = self._free[offset : offset + 4] == b"\xff\xff\xff\xff"
-        return Value(struct.unpack_from("<I", self.packed, offset)[0], is_free << offset // 4)
+        is_free = self._free[offset : offset + t.BYTES] == b"\xff" * t.BYTES
+        bits = int.from_bytes(self.packed[offset : offset + t.BYTES], "little")
+        return Value(bits, is_free << offset // t.BYTES)
 
     def _at(self, address: int) -> Value:
-        if address not in self._memory:
-            for first, size, at in self._spans:
-                if 0 <= address - first <= size - 4 and not (at - first) % 4:
-                    return self._word(at + address - first)
-        return self._memory.get(address) or Value(self._semantics.content.words.get(address, 0))
+        if address in self._memory:
+            return self._memory[address]
+        for first, size, at in self._spans:
+            if 0 <= address - first <= size - t.BYTES and not (at - first) % t.BYTES:
+                return self._word(at + address - first)
+        return Value(t.bounds(self._semantics.content.read(address, t.BYTES, True))[0])
 
     def _seen(self, atom: Atom, value: Value) -> Value:
         return _made(lambda x, _: self._semantics.seen(atom, x), value, _ZERO)
@@ -123,19 +125,23 @@ class Dataflow:
         elif op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
             result = decided = _made(op.function, a, b)
         elif op.effect in (Effect.LOAD, Effect.STORE):
-            address = a.bits + op.imm & MASK
-            shift, whole = 8 * (address & 3), self._at(address & ~3)
+            address = a.bits + op.imm & t.MASK
+            shift, whole = 8 * (address % t.BYTES), self._at(address & -t.BYTES)
             lanes = (1 << 8 * op.size) - 1
             if op.effect is Effect.STORE:
                 result = (
-                    whole if op.size == 4 else _made(partial(_field, lanes), whole, Value(shift))
+                    whole
+                    if op.size == t.BYTES
+                    else _made(partial(_field, lanes), whole, Value(shift))
                 )
-                second = b if op.size == 4 else _made(t.and_, b, Value(lanes))
-                merged = b if op.size == 4 else _made(partial(_merge, lanes, shift), whole, second)
-                self._memory[address & ~3] = merged
+                second = b if op.size == t.BYTES else _made(t.and_, b, Value(lanes))
+                merged = (
+                    b if op.size == t.BYTES else _made(partial(_merge, lanes, shift), whole, second)
+                )
+                self._memory[address & -t.BYTES] = merged
             elif address % op.size == 0:
                 loaded = partial(_load, op)
-                result = whole if op.size == 4 else _made(loaded, whole, Value(shift), bits)
+                result = whole if op.size == t.BYTES else _made(loaded, whole, Value(shift), bits)
         if decided.inputs:
             self.path.append(decided)
         for atom in op.before + op.after:
@@ -157,4 +163,4 @@ def _load(op: Op, word: Word, shift: Word) -> Word:
 
 
 def _merge(lanes: int, shift: int, word: Word, part: Word) -> Word:
-    return t.or_(t.and_(word, ~(lanes << shift) & MASK), t.shl(part, shift))
+    return t.or_(t.and_(word, ~(lanes << shift) & t.MASK), t.shl(part, shift))

@@ -3,7 +3,6 @@
 The same seed gives the same inputs on any machine. They are proposals: the model confirms them.
 """
 
-import struct
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, reduce
@@ -21,7 +20,7 @@ from revizor_rtl.oracles.hardware.synthesis.goals import Goal, draw_goal
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
 from revizor_rtl.oracles.software.symbolic.semantics import Semantics
-from revizor_rtl.oracles.software.symbolic.terms import COSTLY, MASK, Origin, Word
+from revizor_rtl.oracles.software.symbolic.terms import COSTLY, Origin, Word
 
 if TYPE_CHECKING:
     from revizor_rtl.oracles.software.symbolic.smt import Smt
@@ -60,24 +59,28 @@ class Synthesis:
 
     def reach(self, packed: bytes, free: bytes, seed: int) -> bytes:
         """An input that turns the other way at some branch, or else has rare operands anywhere."""
-        flow, random = Dataflow(self._semantics, self._model, packed, free), Random(seed)
-        turns = [step for step in flow.steps if step.op.effect is Effect.BRANCH]
-        equalities = [step for step in turns if step.op.mnemonic in ("beq", "bne")]
-        if turns and random.random() < 0.5:
-            _, a, b, outcome = step = random.choice(equalities or turns)
-            goal: Goal = ((outcome, 1 - outcome.bits),)
-            if step in equalities and a.bits != b.bits:
-                goal = ((a, b.bits), (b, b.bits)) if a.inputs else ((b, a.bits),)
-            return self._meeting(flow, flow.path[: flow.path.index(outcome)], [goal], random)
-        return self._meeting(flow, flow.path, self._goals(flow, flow.path, 1, random)[0], random)
+        with t.workspace(self._semantics.image.isa.xlen):
+            flow, random = Dataflow(self._semantics, self._model, packed, free), Random(seed)
+            turns = [step for step in flow.steps if step.op.effect is Effect.BRANCH]
+            equalities = [step for step in turns if step.op.mnemonic in ("beq", "bne")]
+            if turns and random.random() < 0.5:
+                _, a, b, outcome = step = random.choice(equalities or turns)
+                goal: Goal = ((outcome, 1 - outcome.bits),)
+                if step in equalities and a.bits != b.bits:
+                    goal = ((a, b.bits), (b, b.bits)) if a.inputs else ((b, a.bits),)
+                return self._meeting(flow, flow.path[: flow.path.index(outcome)], [goal], random)
+            return self._meeting(
+                flow, flow.path, self._goals(flow, flow.path, 1, random)[0], random
+            )
 
     def siblings(self, packed: bytes, free: bytes, count: int, seed: int) -> list[bytes]:
         """Up to `count` inputs that expose what this one does, and meet goals that it does not."""
-        flow, random = Dataflow(self._semantics, self._model, packed, free), Random(seed)
-        kept = flow.path + flow.exposed
-        batches = self._goals(flow, kept, count, random)
-        found = [self._meeting(flow, kept, goals, random) for goals in batches]
-        return [one for one in dict.fromkeys(found) if one != packed]
+        with t.workspace(self._semantics.image.isa.xlen):
+            flow, random = Dataflow(self._semantics, self._model, packed, free), Random(seed)
+            kept = flow.path + flow.exposed
+            batches = self._goals(flow, kept, count, random)
+            found = [self._meeting(flow, kept, goals, random) for goals in batches]
+            return [one for one in dict.fromkeys(found) if one != packed]
 
     def _goals(
         self, flow: Dataflow, kept: Sequence[Value], count: int, random: Random
@@ -103,6 +106,7 @@ class Synthesis:
     ) -> bytes:
         """Goals that share no word are met one by one, and the others are passed over."""
         packed, taken = bytearray(flow.packed), 0
+        cells = memoryview(packed).cast("Q" if t.XLEN == 64 else "I")
         loose = ~_union(value.inputs for value in kept)
         for goal in goals:
             unmet = [value for value, wanted in goal if value.bits != wanted]
@@ -116,18 +120,18 @@ class Synthesis:
                 involved = _union(value.inputs for value, _ in goal)
             if involved & taken or any(value.depth > _DEEPEST for value, _ in goal):
                 continue
-            present = {word: struct.unpack_from("<I", packed, 4 * word)[0] for word in chosen}
+            present = {word: cells[word] for word in chosen}
             if words := _guess(goal, chosen, present, random) or self._ask(goal, present):
                 taken |= involved
                 for word, bits in words.items():
-                    struct.pack_into("<I", packed, 4 * word, bits)
+                    cells[word] = bits
         return bytes(packed)
 
     def _ask(self, goal: Goal, present: Mapping[int, int]) -> Mapping[int, int]:
         if not self._questions:
             return {}
         origins = {word: _INPUT._replace(name=f"word{n}") for n, word in enumerate(present)}
-        with t.workspace():
+        with t.workspace(t.XLEN):
             conditions = [*_conditions(goal, {w: t.variable(o) for w, o in origins.items()})]
             if 0 in conditions or any(x.op in COSTLY for x in t.postorder(conditions)):
                 return {}
@@ -160,9 +164,9 @@ def _guess(
     for way in range(3 if any(value.made for value, _ in goal[:2]) else 1):
         words = dict(present)
         for word, (bits, wanted) in zip(chosen, unmet, strict=True):
-            wanted, now = random.getrandbits(32) if wanted is None else wanted, present[word]
+            wanted, now = random.getrandbits(t.XLEN) if wanted is None else wanted, present[word]
             options = now ^ bits ^ wanted, now + wanted - bits, now - wanted + bits
-            words[word] = options[way] & MASK
+            words[word] = options[way] & t.MASK
         if all(_conditions(goal, words)):
             return words
     return {}

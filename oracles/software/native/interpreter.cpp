@@ -116,15 +116,16 @@ class Analysis {
   // the secret memory, and the unknown memory. With `bounds`, as Safety reads them, the run is
   // checked for that too.
   Verdict run(Reader in, const u8* bounds) {
+    value_bits = image_.xlen;
     const u32 secrets = in.word(), narrow = in.word();
     std::array<Values, 32> registers;
     for (u32 reg = 0; reg < 32; ++reg) {
-      registers[reg] = {in.word(), in.word(), nullptr, (secrets >> reg & 1) != 0};
+      registers[reg] = {in.wide(), in.wide(), nullptr, (secrets >> reg & 1) != 0};
     }
     const std::vector<Span> secret_memory = in.list<Span>();
     const AbstractMemory memory(image_, linked_, secret_memory, in.list<Span>());
     State start{image_.entry, 0, registers, memory, std::vector<Position>(count_)};
-    start.frames.push_back({image_.entry, registers[kSp].lo});
+    start.frames.push_back({image_.entry, u32(registers[kSp].lo)});
     if (bounds) {
       safety_.emplace(image_, linked_, decoder_, max_steps_, Reader(bounds));
       start.speculative = {registers};
@@ -162,7 +163,7 @@ class Analysis {
     for (u32 reg = 0; reg < 32; ++reg) {
       if (narrow >> reg & 1) continue;
       const Values range = starts[0].registers[reg];
-      if (range.is_constant() || starts.size() * (u64{range.width()} + 1) > kMaxStarts) continue;
+      if (range.is_constant() || range.width() >= kMaxStarts / starts.size()) continue;
       for (State& state : std::exchange(starts, {})) {
         for (u32 i = 0; i <= range.width(); ++i) {
           state.registers[reg] = Values::of(range.lo + i);
@@ -172,7 +173,7 @@ class Analysis {
     }
   }
 
-  const Instruction& decode(u32 pc) { return decoder_(pc, Reader(linked_.at(pc)).word()); }
+  const Instruction& decode(u32 pc) { return instruction_at(decoder_, linked_, pc); }
 
   bool give_up(Ending ending, u32 pc) { return verdict_ = {ending, pc}, false; }
 
@@ -180,7 +181,7 @@ class Analysis {
   bool step(State& state) {
     const u32 pc = state.pc;
     verdict_.returns |= pc == image_.exit;
-    if (pc == image_.exit || !linked_.find(pc, 4, kExecute)) return false;
+    if (pc == image_.exit || !decoder_.at(linked_, pc)) return false;
     if (++steps_ + joins_.work > max_steps_) return give_up(kOutOfSteps, pc);
     for (const Fork& fork : forks_) {
       if (state.depth < fork.join_depth || (state.depth == fork.join_depth && pc == fork.join)) {
@@ -201,13 +202,15 @@ class Analysis {
         if (instruction.declassifies()) state.registers[instruction.rs1].secret = false;
         break;
       case Effect::kLoad:
+      case Effect::kAtomic:
       case Effect::kStore:
         if (!access(state, instruction, add(a, imm), b)) return false;
         break;
       case Effect::kBranch:
         return branch(state, instruction);
       case Effect::kJal:
-        return !(instruction.imm & 3) && go(state, instruction, pc + instruction.imm);
+        return !decoder_.is_misaligned(instruction.imm) &&
+               go(state, instruction, pc + instruction.imm);
       case Effect::kJalr:
         return jump(state, instruction);
       case Effect::kFence:
@@ -218,16 +221,16 @@ class Analysis {
       default:
         throw std::runtime_error("the analysis does not know level-offset instructions");
     }
-    state.pc += 4;
+    state.pc += instruction.length;
     return true;
   }
 
   // Where the sequential state is about to go.
   std::vector<u32> successors(const State& state, const Instruction& instruction) {
     const Values &a = state.registers[instruction.rs1], &b = state.registers[instruction.rs2];
-    std::vector<u32> found{state.pc + 4};
+    std::vector<u32> found{state.pc + instruction.length};
     if (instruction.effect == Effect::kJalr) return targets_of(state, instruction);
-    if (instruction.effect == Effect::kJal) found = {state.pc + instruction.imm};
+    if (instruction.effect == Effect::kJal) found = {u32(state.pc + instruction.imm)};
     if (instruction.effect == Effect::kTrap ||
         traps(instruction, add(a, Values::of(instruction.imm))))
       found.clear();
@@ -236,10 +239,10 @@ class Analysis {
       for (bool taken : {false, true}) {
         Values x = a, y = b;
         if (assume(instruction, taken, x, y))
-          found.push_back(state.pc + (taken ? instruction.imm : 4));
+          found.push_back(state.pc + (taken ? instruction.imm : instruction.length));
       }
     }
-    std::erase_if(found, [](u32 target) { return target & 3; });
+    std::erase_if(found, [&](u32 target) { return decoder_.is_misaligned(target); });
     return found;
   }
 
@@ -265,44 +268,51 @@ class Analysis {
     loose.astray |= guesses && right.size() > 1;
     if (instruction.effect == Effect::kStore) {
       const Values address = add(state.registers[instruction.rs1], Values::of(instruction.imm));
-      const Values word = Values::of(address.lo & ~3u);  // any other store forgets what was there
-      if (address.is_constant()) loose.buffer.add(word, 4, state.memory.load(word, 4, true));
+      const Values word =
+          Values::of(cell_of(address.lo));  // any other store forgets what was there
+      if (address.is_constant())
+        loose.buffer.add(word, cell(), state.memory.load(word, cell(), true));
     }
     return true;
   }
 
   bool traps(const Instruction& instruction, const Values& address) const {
-    const bool is_store = instruction.effect == Effect::kStore;
-    if (!address.is_constant() || (!is_store && instruction.effect != Effect::kLoad)) return false;
+    const bool is_store = instruction.writes();
+    if (!address.is_constant() || !instruction.is_access()) return false;
     const bool allowed = linked_.find(address.lo, instruction.detail, is_store ? kWrite : kRead);
-    return (image_.misaligned_traps && address.lo % instruction.detail) ||
+    return ((image_.misaligned_traps || instruction.is_atomic()) &&
+            address.lo % instruction.detail) ||
            (image_.access_faults && !allowed);
   }
 
   bool access(State& state, const Instruction& instruction, const Values& address,
               const Values& data) {
     const u32 size = instruction.detail;
-    const bool is_store = instruction.effect == Effect::kStore;
     if (traps(instruction, address)) return depends[state.pc] |= kUnfollowed, false;
     if (address.secret) depends[state.pc] |= kAddress;
-    if (is_store) {
-      Values stored = data;
+    Values loaded, stored = data;
+    if (instruction.effect != Effect::kStore) {
+      loaded = extended(instruction, state.memory.load(address, size, image_.misaligned_traps));
+      if (loaded.secret) depends[state.pc] |= kResult;
+    }
+    if (instruction.effect == Effect::kAtomic) {
+      stored = {.secret = loaded.secret || data.secret};
+      if (instruction.operation->is_open) loaded = {0, 1};
+    }
+    if (instruction.writes()) {
       auto open = std::find_if(forks_.rbegin(), forks_.rend(), std::mem_fn(&Fork::secret));
       stored.secret |=
           open != forks_.rend() && (instruction.rs1 != kSp || address.hi >= open->stack);
       if (stored.secret && instruction.rs1 != kSp) note_secret(state, address, size);
-      return state.memory.store(address, size, stored), true;
+      state.memory.store(address, size, stored);
     }
-
-    const Values loaded =
-        extended(instruction, state.memory.load(address, size, image_.misaligned_traps));
-    if (loaded.secret) depends[state.pc] |= kResult;
     if (instruction.rd) state.registers[instruction.rd] = loaded;
     return true;
   }
 
   void note_secret(const State& state, const Values& address, u32 size) {
-    const u32 first = address.lo, last = std::min<u64>(u64{address.hi} + size - 1, ~u32{0});
+    if (address.lo >> 32) return;
+    const u32 first = address.lo, last = std::min<u64>(address.end(size) - 1, ~u32{0});
     u32 bottom = state.registers[kSp].lo;
     if (first < bottom) stored.insert({0, first, std::min(last, bottom - 1)});
     for (const Frame& frame : state.frames | std::views::reverse) {
@@ -315,14 +325,14 @@ class Analysis {
   }
 
   bool branch(State& state, const Instruction& instruction) {
-    const u32 targets[2] = {state.pc + 4, state.pc + instruction.imm};
+    const u32 targets[2] = {state.pc + instruction.length, u32(state.pc + instruction.imm)};
     const std::vector<u32>& marked = image_.secret_sites;
     const bool secret = state.registers[instruction.rs1].secret ||
                         state.registers[instruction.rs2].secret ||
                         std::binary_search(marked.begin(), marked.end(), state.pc);
     auto way = [&](State& side, bool taken, bool narrow) {
       Values a = side.registers[instruction.rs1], b = side.registers[instruction.rs2];
-      if (targets[taken] & 3) return false;
+      if (decoder_.is_misaligned(targets[taken])) return false;
       if (secret) return true;  // a defence runs both ways, and neither learns anything
       if (!assume(instruction, taken, a, b)) return false;
       if (narrow) {
@@ -335,8 +345,8 @@ class Analysis {
     if (secret) depends[state.pc] |= kOutcome;
     if (!falls || !jumps) return (falls || jumps) && go(state, instruction, targets[jumps]);
 
-    const u64 doubt =
-        u64{state.registers[instruction.rs1].width()} + state.registers[instruction.rs2].width();
+    const u64 doubt = std::min(state.registers[instruction.rs1].width(), kMaxDoubt) +
+                      std::min(state.registers[instruction.rs2].width(), kMaxDoubt);
     if (!fork(state, {targets[0], targets[1]}, state.depth, doubt, secret)) return false;
     for (bool taken : {false, true}) {
       State side = state;
@@ -349,10 +359,9 @@ class Analysis {
 
   // Those that do not trap.
   std::vector<u32> targets_of(const State& state, const Instruction& jalr) {
-    std::vector<u32> targets = add(state.registers[jalr.rs1], Values::of(jalr.imm)).list();
+    std::vector<u32> targets = targets_in(add(state.registers[jalr.rs1], Values::of(jalr.imm)));
     if (targets.empty()) give_up(kUnknownJump, state.pc);
-    for (u32& target : targets) target &= ~1u;
-    std::erase_if(targets, [](u32 target) { return target & 3; });
+    std::erase_if(targets, [&](u32 target) { return decoder_.is_misaligned(target); });
     targets.erase(std::unique(targets.begin(), targets.end()), targets.end());
     if (jalr.is_indirect() && !jalr.is_call()) {
       for (u32 target : targets) joins_.add_jump(state.pc, target);
@@ -388,8 +397,8 @@ class Analysis {
         at = {(at.run + 1) % proposal.size, 0};
       }
     }
-    if (instruction.rd) state.registers[instruction.rd] = Values::of(state.pc + 4);
-    if (instruction.is_call()) state.frames.push_back({target, state.registers[kSp].lo});
+    if (instruction.rd) state.registers[instruction.rd] = Values::of(state.pc + instruction.length);
+    if (instruction.is_call()) state.frames.push_back({target, u32(state.registers[kSp].lo)});
     if (instruction.is_call() && instruction.is_indirect()) calls.insert({state.pc, target});
     if (instruction.is_return() && !state.frames.empty()) state.frames.pop_back();
     state.depth = depth_after(state, instruction);
@@ -411,7 +420,7 @@ class Analysis {
     if (open == forks_.end()) {
       if (forks_.size() == kMaxForks) return give_up(kOutOfSteps, state.pc);
       forks_.push_back({state.pc, joins_.of(targets), state.depth, depth, doubt, 0, secret,
-                        state.registers[kSp].lo});
+                        u32(state.registers[kSp].lo)});
       return true;
     }
     open->secret |= secret;

@@ -17,7 +17,10 @@ class Joins {
   static constexpr u32 kReturn = 1;  // they meet only after the function
 
   Joins(const Image& image, const Memory& memory, Decoder& decoder)
-      : image_(image), memory_(memory), decoder_(decoder) {}
+      : image_(image),
+        memory_(memory),
+        decoder_(decoder),
+        step_(decoder.is_misaligned(2) ? 4 : 2) {}
 
   void add_jump(u32 pc, u32 target) {
     if (jumps_[pc].insert(target).second) parent_.clear();
@@ -42,20 +45,21 @@ class Joins {
   u32 node_at(u32 address) const {
     u32 first = 1;
     for (const Span& span : image_.code) {
-      if (span.contains(address)) return first + (address - span.address) / 4;
-      first += span.size / 4;
+      if (span.contains(address)) return first + (address - span.address) / step_;
+      first += span.size / step_;
     }
     return 0;
   }
 
   std::vector<u32> successors(u32 pc) {
-    const Instruction& instruction = decoder_(pc, Reader(memory_.at(pc)).word());
-    if (instruction.effect == Effect::kTrap) return {};
-    if (instruction.is_return()) return {kReturn};
-    if (instruction.is_call()) return {pc + 4};
-    if (instruction.effect == Effect::kBranch) return {pc + 4, pc + instruction.imm};
-    if (instruction.effect == Effect::kJal) return {pc + instruction.imm};
-    if (instruction.effect != Effect::kJalr) return {pc + 4};
+    const Instruction* instruction = decoder_.at(memory_, pc);
+    if (!instruction || instruction->effect == Effect::kTrap) return {};
+    const u32 next = pc + instruction->length, target = pc + instruction->imm;
+    if (instruction->is_return()) return {kReturn};
+    if (instruction->is_call()) return {next};
+    if (instruction->effect == Effect::kBranch) return {next, target};
+    if (instruction->effect == Effect::kJal) return {target};
+    if (instruction->effect != Effect::kJalr) return {next};
     return {jumps_[pc].begin(), jumps_[pc].end()};
   }
 
@@ -63,7 +67,8 @@ class Joins {
   void build() {
     addresses_.assign(1, kReturn);
     for (const Span& span : image_.code) {
-      for (u32 at = 0; at + 4 <= span.size; at += 4) addresses_.push_back(span.address + at);
+      for (u32 at = 0; at + step_ <= span.size; at += step_)
+        addresses_.push_back(span.address + at);
     }
     const size_t count = addresses_.size();
     std::vector<std::vector<u32>> after(count), before(count);
@@ -111,6 +116,7 @@ class Joins {
   const Image& image_;
   const Memory& memory_;
   Decoder& decoder_;
+  const u32 step_;  // between the addresses at which an instruction may start
   std::map<u32, std::set<u32>> jumps_;
   std::vector<u32> addresses_, number_, parent_;  // by node; `number_` is in postorder
 };

@@ -16,30 +16,45 @@ struct Bound {
   u32 pc, first, size;
 };
 
+// Where a `jalr` goes. Empty if that cannot be listed, as for an address above all memory.
+inline std::vector<u32> targets_in(const Values& address) {
+  std::vector<u32> targets;
+  if (address.hi >> 32) return targets;
+  for (u64 target : address.list()) targets.push_back(target & ~1u);
+  return targets;
+}
+
+// An illegal one where there is no code.
+inline const Instruction& instruction_at(Decoder& decoder, const Memory& memory, u32 pc) {
+  static const Instruction none{.detail = kIllegalInstruction};
+  const Instruction* found = decoder.at(memory, pc);
+  return found ? *found : none;
+}
+
 // What a load may get besides the sequential memory's value.
 class WriteBuffer {
  public:
   size_t size() const { return words_.size() + unknown_.size(); }
 
   void add(const Values& address, u32 size, const Values& value) {
-    if (address.is_constant() && size == 4 && address.lo % 4 == 0) {
+    if (address.is_constant() && size == cell() && address.lo % size == 0) {
       return void(add_word(address.lo, value, Join::kPlain));
     }
-    unknown_.add(address.lo, u64{address.hi} + size);
-    if (value.secret) secret_.add(address.lo, u64{address.hi} + size);
+    unknown_.add(address.lo, address.end(size));
+    if (value.secret) secret_.add(address.lo, address.end(size));
   }
 
   // Returns whether it has anything for this load.
   bool add_to(Values& loaded, const Values& address, u32 size) const {
-    const u64 end = u64{address.hi} + size;
-    const bool is_word = address.is_constant() && size == 4 && address.lo % 4 == 0;
+    const u64 end = address.end(size);
+    const bool is_word = address.is_constant() && size == cell() && address.lo % size == 0;
     bool vague = unknown_.meets(address.lo, end), found = false;
-    for (auto at = words_.lower_bound(address.lo & ~3u); at != words_.end() && at->first < end;
+    for (auto at = words_.lower_bound(cell_of(address.lo)); at != words_.end() && at->first < end;
          ++at) {
       loaded.join(at->second, Join::kPlain);
       found = true, vague |= !is_word;
     }
-    if (vague) loaded.narrow_to({0, ~u32{0} >> (32 - 8 * size)});
+    if (vague) loaded.narrow_to({0, low_bits(8 * size)});
     loaded.secret |= secret_.meets(address.lo, end);
     return found || vague;
   }
@@ -51,12 +66,12 @@ class WriteBuffer {
   }
 
  private:
-  bool add_word(u32 address, const Values& value, Join how) {
+  bool add_word(u64 address, const Values& value, Join how) {
     auto [at, is_new] = words_.try_emplace(address, value);
     return is_new || at->second.join(value, how);
   }
 
-  std::map<u32, Values> words_;
+  std::map<u64, Values> words_;
   Ranges unknown_, secret_;
 };
 
@@ -95,10 +110,11 @@ class Safety {
             u32 pc) {
     const Values &a = state.registers[instruction.rs1], imm = Values::of(instruction.imm);
     const Values& b = instruction.imm_is_second ? imm : state.registers[instruction.rs2];
-    Values result = Values::of(pc + 4);
+    Values result = Values::of(pc + instruction.length);
     if (instruction.effect == Effect::kTrap && instruction.word && instruction.word != kUnimp &&
         instruction.detail == kIllegalInstruction)
       return fail(Offence::kUnfollowed, pc);
+    if (instruction.effect == Effect::kAtomic) return fail(Offence::kUnfollowed, pc);
     if (instruction.effect == Effect::kBranch && (a.secret || b.secret))
       return fail(Offence::kOutcome, pc);
     if (instruction.is_indirect() && a.secret) return fail(Offence::kTarget, pc);
@@ -121,7 +137,7 @@ class Safety {
       result = extended(instruction, result);
     }
     if (instruction.rd) state.registers[instruction.rd] = result;
-    if (instruction.is_call()) state.calls.push_back(pc + 4);
+    if (instruction.is_call()) state.calls.push_back(pc + instruction.length);
     if (instruction.is_return() && !state.calls.empty()) state.calls.pop_back();
     return true;
   }
@@ -145,14 +161,15 @@ class Safety {
 
   // Where a transfer may go, whatever the condition of a branch. Empty if that cannot be listed.
   std::vector<u32> ways(const Speculative& state, const Instruction& instruction, u32 pc) const {
-    if (!instruction.is_transfer()) return {pc + 4};
+    if (!instruction.is_transfer()) return {pc + instruction.length};
     if (instruction.is_return()) return {state.calls.empty() ? image_.exit : state.calls.back()};
-    std::vector<u32> found{pc + instruction.imm};
-    if (instruction.effect == Effect::kBranch) found.push_back(pc + 4);
+    std::vector<u32> found{u32(pc + instruction.imm)};
+    if (instruction.effect == Effect::kBranch) found.push_back(pc + instruction.length);
     if (instruction.effect == Effect::kJalr) {
-      found = add(state.registers[instruction.rs1], Values::of(instruction.imm)).list();
+      found = targets_in(add(state.registers[instruction.rs1], Values::of(instruction.imm)));
     }
-    for (u32& target : found) target = target & 2 ? pc + 4 : target & ~1u;
+    for (u32& target : found)
+      target = decoder_.is_misaligned(target) ? pc + instruction.length : target;
     return found;
   }
 
@@ -169,18 +186,18 @@ class Safety {
   bool is_code(u32 pc) const {
     return std::ranges::any_of(image_.code, [&](const Span& span) { return span.contains(pc); });
   }
-  const Instruction& decode(u32 pc) { return decoder_(pc, Reader(linked_.at(pc)).word()); }
+  const Instruction& decode(u32 pc) { return instruction_at(decoder_, linked_, pc); }
 
   bool is_inside(const Values& address, u32 size, u32 pc) const {
     const auto own = bounds_.find(pc);
     const std::vector<Span>& spans = own == bounds_.end() ? bounds_.at(0) : own->second;
-    auto fits = [&](u32 lo, u32 hi) {
+    auto fits = [&](u64 lo, u64 hi) {
       return std::ranges::any_of(spans, [&](const Span& span) {
-        return span.address <= lo && u64{hi} + size <= u64{span.address} + span.size;
+        return span.address <= lo && !(hi >> 32) && hi + size <= u64{span.address} + span.size;
       });
     };
     if (!address.members) return fits(address.lo, address.hi);
-    return std::ranges::all_of(*address.members, [&](u32 at) { return fits(at, at); });
+    return std::ranges::all_of(*address.members, [&](u64 at) { return fits(at, at); });
   }
 
   // `state` may be widened.
@@ -196,7 +213,7 @@ class Safety {
 
   // To the next transfer.
   bool follow(Path& path, const AbstractMemory& memory, std::vector<Path>& pending) {
-    for (u32 pc = path.pc; is_code(pc); pc += 4, ++steps) {
+    for (u32 pc = path.pc; is_code(pc); pc += decode(pc).length, ++steps) {
       const Instruction instruction = decode(pc);
       if (instruction.effect == Effect::kFence) break;
       const std::vector<u32> targets = ways(path.state, instruction, pc);

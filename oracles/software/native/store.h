@@ -7,6 +7,10 @@
 
 namespace rvz {
 
+// Memory is kept in cells as wide as a register.
+inline u32 cell() { return value_bits / 8; }
+inline u64 cell_of(u64 address) { return address & -u64{cell()}; }
+
 // Ranges of addresses.
 class Ranges {
  public:
@@ -63,21 +67,22 @@ class AbstractMemory {
     if (address.is_constant() && address.lo % size == 0 && !address.secret) {
       return load_at(address.lo, size);
     }
-    Values loaded = size == 4 && aligned ? table_at(address) : Values{0, mask_of(size)};
-    loaded.secret = address.secret || has_secret(address.lo, u64{address.hi} + size);
+    Values loaded = size >= 4 && aligned ? table_at(address, size) : Values{0, mask_of(size)};
+    loaded.secret = address.secret || has_secret(address.lo, address.end(size));
     return loaded;
   }
 
   void store(const Values& address, u32 size, Values value) {
     value.secret |= address.secret;
     if (!address.is_constant() || address.lo % size) {
-      return forget(address.lo & ~3u, ((u64{address.hi} + size - 1) | 3) + 1, value.secret);
+      return forget(cell_of(address.lo), cell_of(address.end(size) - 1) + cell(), value.secret);
     }
     if (!linked_->find(address.lo, size, kWrite)) return;
-    const u32 at = address.lo & ~3u, shift = 8 * (address.lo & 3), mask = mask_of(size) << shift;
+    const u64 at = cell_of(address.lo), shift = 8 * (address.lo - at),
+              mask = mask_of(size) << shift;
     Values word = value;
-    if (size != 4) {
-      const Values old = load_at(at, 4);
+    if (size != cell()) {
+      const Values old = load_at(at, cell());
       const bool known = old.is_constant() && value.is_constant();
       word = known ? Values::of((old.lo & ~mask) | (value.lo << shift & mask)) : Values{};
       word.secret = old.secret || value.secret;
@@ -93,23 +98,24 @@ class AbstractMemory {
   // Returns whether this grew.
   bool join(const AbstractMemory& other, Join how) {
     bool grew = false;
-    for (const auto& entry : other.words_) words_.try_emplace(entry.first, load_at(entry.first, 4));
-    for (auto& [at, word] : words_) grew |= word.join(other.load_at(at, 4), how);
+    for (const auto& entry : other.words_)
+      words_.try_emplace(entry.first, load_at(entry.first, cell()));
+    for (auto& [at, word] : words_) grew |= word.join(other.load_at(at, cell()), how);
     grew |= unknown_.add(other.unknown_);
     return secret_.add(other.secret_) || grew;
   }
 
  private:
-  static u32 mask_of(u32 size) { return ~u32{0} >> (32 - 8 * size); }
+  static u64 mask_of(u32 size) { return low_bits(8 * size); }
 
   // `address` is aligned.
-  Values load_at(u32 address, u32 size) const {
-    const u32 mask = mask_of(size);
+  Values load_at(u64 address, u32 size) const {
+    const u64 mask = mask_of(size);
     Values loaded{0, mask};
-    if (auto found = words_.find(address & ~3u); found != words_.end()) {
+    if (auto found = words_.find(cell_of(address)); found != words_.end()) {
       const Values& word = found->second;
-      if (size == 4) return word;
-      if (word.is_constant()) loaded = Values::of(word.lo >> 8 * (address & 3) & mask);
+      if (size == cell()) return word;
+      if (word.is_constant()) loaded = Values::of(word.lo >> 8 * (address % cell()) & mask);
       loaded.secret = word.secret;
     } else if (unknown_.meets(address, u64{address} + size)) {
       loaded.secret = secret_.meets(address, u64{address} + size);
@@ -123,35 +129,38 @@ class AbstractMemory {
   }
 
   // A table of words may be a jump table.
-  Values table_at(const Values& address) const {
-    if (address.width() >= 4 * Values::kMaxMembers) return {};
-    std::vector<u32> found;
-    for (u64 at = (u64{address.lo} + 3) & ~u64{3}; at <= address.hi; at += 4) {
-      const Values word = load_at(at, 4);
-      if (!word.is_constant()) return {};
+  Values table_at(const Values& address, u32 size) const {
+    const Values any{0, mask_of(size)};
+    if (address.width() >= size * Values::kMaxMembers || address.hi >> 32) return any;
+    std::vector<u64> found;
+    for (u64 at = address.lo + -address.lo % size; at <= address.hi; at += size) {
+      const Values word = load_at(at, size);
+      if (!word.is_constant()) return any;
       found.push_back(word.lo);
     }
-    return found.empty() ? Values{} : Values::of(std::move(found));
+    return found.empty() ? any : Values::of(std::move(found));
   }
 
-  bool has_secret(u32 first, u64 end) const {
-    for (auto at = words_.lower_bound(first & ~3u); at != words_.end() && at->first < end; ++at) {
+  bool has_secret(u64 first, u64 end) const {
+    for (auto at = words_.lower_bound(cell_of(first)); at != words_.end() && at->first < end;
+         ++at) {
       if (at->second.secret) return true;
     }
     return secret_.meets(first, end);
   }
 
-  void forget(u32 first, u64 end, bool secret) {
+  void forget(u64 first, u64 end, bool secret) {
+    if (first >= end) return;
     if (secret) secret_.add(first, end);
     for (auto at = words_.lower_bound(first); at != words_.end() && at->first < end;) {
-      if (at->second.secret) secret_.add(at->first, u64{at->first} + 4);
+      if (at->second.secret) secret_.add(at->first, at->first + cell());
       at = words_.erase(at);
     }
     unknown_.add(first, end);
   }
 
   const Memory* linked_;
-  std::map<u32, Values> words_;  // these take precedence over the ranges
+  std::map<u64, Values> words_;  // these take precedence over the ranges
   Ranges unknown_, secret_;
 };
 

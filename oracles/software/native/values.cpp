@@ -5,24 +5,28 @@ namespace {
 
 using enum Primitive;
 
-constexpr u32 kSign = 1u << 31, kMax = ~u32{0};
+__extension__ using Wide = unsigned __int128;
 
-// Bounds that have not been reduced to 32 bits.
-Values between(u64 lo, u64 hi) {
-  return lo >> 32 == hi >> 32 ? Values{u32(lo), u32(hi)} : Values{};
+u64 sign() { return u64{1} << (value_bits - 1); }
+u64 most() { return low_bits(value_bits); }
+
+// Bounds that have not been reduced to the register width.
+Values between(Wide lo, Wide hi) {
+  const bool wraps = lo >> value_bits != hi >> value_bits;
+  return wraps ? Values{} : Values{u64(lo) & most(), u64(hi) & most()};
 }
 
 Values roughly(Primitive primitive, const Values& a, const Values& b) {
-  const u32 shift = b.lo & 31;
+  const u32 shift = b.lo & (value_bits - 1);
   switch (primitive) {
     case kAdd:
-      return between(u64{a.lo} + b.lo, u64{a.hi} + b.hi);
+      return between(Wide{a.lo} + b.lo, Wide{a.hi} + b.hi);
     case kSub:
-      return between(u64{a.lo} - b.hi, u64{a.hi} - b.lo);
+      return between(Wide{a.lo} - b.hi, Wide{a.hi} - b.lo);
     case kShl:
-      return b.is_constant() ? between(u64{a.lo} << shift, u64{a.hi} << shift) : Values{};
+      return b.is_constant() ? between(Wide{a.lo} << shift, Wide{a.hi} << shift) : Values{};
     case kAshr:
-      if (a.hi >= kSign) return {};
+      if (a.hi >= sign()) return {};
       [[fallthrough]];
     case kLshr:
       return b.is_constant() ? Values{a.lo >> shift, a.hi >> shift} : Values{0, a.hi};
@@ -31,13 +35,13 @@ Values roughly(Primitive primitive, const Values& a, const Values& b) {
     case kUlt:
       return {0, 1};
     case kAnd:
-      if (b.is_constant() && std::has_single_bit(-b.lo)) return {a.lo & b.lo, a.hi & b.lo};
+      if (b.is_constant() && std::has_single_bit(-b.lo & most())) return {a.lo & b.lo, a.hi & b.lo};
       return {0, std::min(a.hi, b.hi)};
     case kXor:
     case kOr:
-      return {0, u32((u64{1} << std::bit_width(a.hi | b.hi)) - 1)};
+      return {0, u64((Wide{1} << std::bit_width(a.hi | b.hi)) - 1)};
     case kMul:
-      return between(u64{a.lo} * b.lo, u64{a.hi} * b.hi);
+      return between(Wide{a.lo} * b.lo, Wide{a.hi} * b.hi);
     case kUdiv:
       return b.lo ? Values{a.lo / b.hi, a.hi / b.lo} : Values{};
     case kUrem:
@@ -48,12 +52,15 @@ Values roughly(Primitive primitive, const Values& a, const Values& b) {
 }
 
 Values range_of(Primitive primitive, const Values& a, const Values& b) {
-  if (a.is_constant() && b.is_constant()) return Values::of(exactly(primitive, a.lo, b.lo));
+  if (a.is_constant() && b.is_constant())
+    return Values::of(exactly(value_bits, primitive, a.lo, b.lo));
   if (!(a.members && b.is_constant()) && !(b.members && a.is_constant())) {
     return roughly(primitive, a, b);
   }
-  std::vector<u32> results = a.members ? *a.members : *b.members;
-  for (u32& x : results) x = a.members ? exactly(primitive, x, b.lo) : exactly(primitive, a.lo, x);
+  std::vector<u64> results = a.members ? *a.members : *b.members;
+  for (u64& x : results)
+    x = a.members ? exactly(value_bits, primitive, x, b.lo)
+                  : exactly(value_bits, primitive, a.lo, x);
   return Values::of(std::move(results));
 }
 
@@ -74,30 +81,31 @@ Values apply(Primitive primitive, const Values& a, const Values& b, const Values
   return result;
 }
 
-bool restrict(Values& values, u32 lo, u32 hi) {
+bool confine(Values& values, u64 lo, u64 hi) {
   lo = std::max(lo, values.lo), hi = std::min(hi, values.hi);
   if (lo > hi) return false;
   if (!values.members) return values = {lo, hi}, true;
-  std::vector<u32> kept = *values.members;
-  std::erase_if(kept, [&](u32 x) { return x < lo || x > hi; });
+  std::vector<u64> kept = *values.members;
+  std::erase_if(kept, [&](u64 x) { return x < lo || x > hi; });
   return !kept.empty() && (values = Values::of(std::move(kept)), true);
 }
 
 bool exclude(Values& values, const Values& other) {
   if (!other.is_constant()) return true;
-  if (values.lo == other.lo) return other.lo != kMax&& restrict(values, other.lo + 1, kMax);
-  return values.hi != other.lo || restrict(values, 0, other.lo - 1);
+  if (values.lo == other.lo) return other.lo != most() && confine(values, other.lo + 1, most());
+  return values.hi != other.lo || confine(values, 0, other.lo - 1);
 }
 
 bool assume_less(Values& a, Values& b, bool strictly) {
-  if (strictly && (b.hi == 0 || a.lo == kMax)) return false;
-  return restrict(a, 0, b.hi - strictly) && restrict(b, a.lo + strictly, kMax);
+  if (strictly && (b.hi == 0 || a.lo == most())) return false;
+  return confine(a, 0, b.hi - strictly) && confine(b, a.lo + strictly, most());
 }
 
 }  // namespace
 
 Values compute(const Instruction& instruction, u32 pc, const Values& a, const Values& b) {
-  const auto constant = [](u32 value) { return Values::of(value); };
+  if (instruction.operation->is_open) return {};
+  const auto constant = [](u64 value) { return Values::of(value); };
   return instruction.operation->value.evaluate<Values>(
       {a, b, constant(instruction.imm), constant(pc)}, constant, apply);
 }
@@ -127,10 +135,10 @@ bool assume(const Instruction& branch, bool taken, Values& a, Values& b) {
   const bool holds = taken != is_negated;
   if (comparison == kEq) {
     if (!holds) return exclude(a, b) && exclude(b, a);
-    return restrict(a, b.lo, b.hi) && restrict(b, a.lo, a.hi);
+    return confine(a, b.lo, b.hi) && confine(b, a.lo, a.hi);
   }
   // Within one half of the words, the signed order is the unsigned one.
-  const bool one_half = std::max(a.hi, b.hi) < kSign || std::min(a.lo, b.lo) >= kSign;
+  const bool one_half = std::max(a.hi, b.hi) < sign() || std::min(a.lo, b.lo) >= sign();
   if (comparison != kUlt && !(comparison == kSlt && one_half)) return true;
   return holds ? assume_less(a, b, true) : assume_less(b, a, false);
 }

@@ -16,7 +16,7 @@ from revizor_rtl.oracles.software.proof.rehearsal import LENGTHS
 from revizor_rtl.oracles.software.proof.slicing import Slice
 from revizor_rtl.oracles.software.proof.state import ASTRAY, variables
 from revizor_rtl.oracles.software.symbolic import terms as t
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Term, Word
+from revizor_rtl.oracles.software.symbolic.terms import Term, Word
 from revizor_rtl.oracles.software.symbolic.valuation import Key, Valuation
 
 _LONG = (191, 259, 320)  # a bound that these runs exceed is no constant
@@ -131,7 +131,7 @@ def _relations(columns: list[_Column], short: list[bool]) -> Iterator[Word]:
                 yield from _bounds(_Column(t.sub(high.term, low.term), gaps), short)
                 break
     for x, y in combinations(columns, 2):
-        sums = [a + b & MASK for a, b in zip(x.values, y.values, strict=True)]
+        sums = [a + b & t.MASK for a, b in zip(x.values, y.values, strict=True)]
         if max(sums) < max(x.values) + max(y.values):
             yield from _most(_Column(t.add(x.term, y.term), sums), short)
     if columns:
@@ -180,7 +180,7 @@ def _equalities(columns: list[_Column]) -> Iterator[Word]:
                 t.fold(
                     t.add,
                     (
-                        t.mul(x, w * sign & MASK)
+                        t.mul(x, w * sign & t.MASK)
                         for x, w in zip(terms, weights, strict=True)
                         if w * sign > 0
                     ),

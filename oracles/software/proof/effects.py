@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.hart import Calls, Hart
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import ACCESSES, READS, WRITES, Effect
 from revizor_rtl.oracles.software.proof.rehearsal import Site
 from revizor_rtl.oracles.software.proof.state import ASTRAY, Extent, State, World
 from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
-from revizor_rtl.oracles.software.symbolic.semantics import Op, Step, extend
+from revizor_rtl.oracles.software.symbolic.semantics import Op, Step
 from revizor_rtl.oracles.software.symbolic.terms import Term, Word
 
 _CLOCK_CHECK = 0xFFF
@@ -41,8 +41,8 @@ class Effects:
 
     def fetch(self, pc: int) -> Op:
         op = self._semantics.ops.get(pc) or self._semantics.fetch(pc)
-        if op is None or self._semantics.is_unsupported(op) or pc & 3:
-            raise Undecided(f"there is no RV32IM instruction at {self._image.locate(pc)}")
+        if op is None or self._semantics.is_unsupported(op) or pc & self._semantics.misalignment:
+            raise Undecided(f"there is no supported instruction at {self._image.locate(pc)}")
         self.instructions += 1
         if not self.instructions & _CLOCK_CHECK:
             self.world.limits.time_left()
@@ -61,11 +61,11 @@ class Effects:
     def execute(self, edge: Stretch, step: Step, calls: Calls) -> bool:
         """Access memory, or trap. Return whether the edge goes on."""
         op, state = step.op, edge.state
-        if isinstance(step.traps, Term) and op.effect in (Effect.LOAD, Effect.STORE):
+        if isinstance(step.traps, Term) and op.effect in ACCESSES:
             self._require_access(edge, step, (op.pc, calls))
         if step.traps == 1:
             edge.returns, text = caveats.aborts(op), caveats.of_trap(op, self._image)
-            if op.effect in (Effect.LOAD, Effect.STORE) and self._semantics.is_mapped(step) != 1:
+            if op.effect in ACCESSES and self._semantics.is_mapped(step) != 1:
                 text = caveats.of_stray_access(op, self._image)
             if edge.returns:
                 self.notes[text] = None
@@ -79,15 +79,16 @@ class Effects:
                 raise Undecided(f"the jump at {self._image.locate(op.pc)} is misaligned")
             edge.statements.append(Statement(state[ASTRAY]))
             step.result = 0
-        elif op.effect is Effect.LOAD:
-            step.result = extend(op, state.load(step.address, op.size, (op.pc, calls)))
-        elif op.effect is Effect.STORE:
+        elif op.effect in ACCESSES:
 
             def require(condition: Word, what: str) -> None:
                 where = self._image.locate(op.pc)
                 self.require(edge, condition, f"the store at {where} may leave {what}")
 
-            state.store(step.address, op.size, step.b, (op.pc, calls), require)
+            if op.effect in READS:
+                self._semantics.settle_load(step, state.load(step.address, op.size, (op.pc, calls)))
+            if op.effect in WRITES:
+                state.store(step.address, op.size, step.data, (op.pc, calls), require)
         elif op.effect is Effect.FENCE:
             edge.statements.append(Statement(t.not_(state[ASTRAY])))
             if state[ASTRAY] == 1:

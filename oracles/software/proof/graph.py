@@ -19,7 +19,7 @@ from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
 from revizor_rtl.oracles.software.symbolic.semantics import Step
-from revizor_rtl.oracles.software.symbolic.terms import MASK, SMALL, Origin, Term, Word
+from revizor_rtl.oracles.software.symbolic.terms import SMALL, Origin, Term, Word
 
 _MAX_CALLS, _MAX_NODES = 32, 2000
 
@@ -217,7 +217,7 @@ class Graph:
             return False
 
         name = f"node {node.number} {location.kind} {location.at} {'offset' if base else ''}"
-        term = t.variable(Origin(name, not location.is_flag), 0, 1 if location.is_flag else MASK)
+        term = t.variable(Origin(name, not location.is_flag), 0, 1 if location.is_flag else t.MASK)
         assert isinstance(term, Term)
         node.variables[location], node.state[location] = Variable(term, base), t.add(base, term)
         return True

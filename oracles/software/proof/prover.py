@@ -65,7 +65,7 @@ class Prover:
         """The proof alone, with no search before it."""
         proof = Proof()
         try:
-            with workspace():
+            with workspace(image.isa.xlen):
                 self._build(proof, World(subject, image, self._contract, limits), progress)
         except (Undecided, Exhausted) as why:
             proof.failure = proof.failure or str(why)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Source
 from revizor_rtl.models.isa.spec.hart import Hart
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import WRITES, Effect
 from revizor_rtl.oracles.software.proof.effects import Effects, Statement, Stretch
 from revizor_rtl.oracles.software.proof.state import State
 from revizor_rtl.oracles.software.symbolic import terms as t
@@ -105,7 +105,7 @@ def _execute(effects: Effects, edge: Stretch, way: _Way, step: Step) -> None:
     for condition, failure in own.statements:
         if failure:
             effects.require(edge, t.or_(t.not_(way.guard), condition), failure)
-    if op.effect is Effect.STORE:
+    if op.effect in WRITES:
         state.stored_under(way.guard, step.address, (op.pc, calls))
 
 

@@ -10,7 +10,7 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.hart import Calls
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect
 from revizor_rtl.oracles.software.symbolic.executor import Coverage, Executor, Thread
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted, Limits
 from revizor_rtl.oracles.software.symbolic.semantics import Semantics, Step
@@ -33,7 +33,7 @@ class _Recorder(Executor):
         self.places: dict[Site, set[int]] = defaultdict(set)
 
     def observe(self, thread: Thread, step: Step, seen: list[tuple[Source, Word]]) -> None:
-        if step.op.effect in (Effect.LOAD, Effect.STORE, Effect.JALR):
+        if step.op.effect in (*ACCESSES, Effect.JALR):
             place = step.target if step.op.effect is Effect.JALR else step.address
             if isinstance(place, int) and step.traps == 0:
                 self.places[thread.pc, thread.hart.calls].add(place)

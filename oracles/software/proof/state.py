@@ -24,7 +24,7 @@ from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Limits, Undecided
 from revizor_rtl.oracles.software.symbolic.semantics import Semantics
 from revizor_rtl.oracles.software.symbolic.start import Unknowns
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Origin, Term, Word
+from revizor_rtl.oracles.software.symbolic.terms import Origin, Term, Word
 
 _MAX_WORDS = 1024  # that one access may choose among
 _MAX_EXACT_TABLE = 64  # words of constants; a load from more is only known to be public
@@ -70,6 +70,7 @@ class World:
     def __init__(self, subject: Subject, image: Image, contract: Contract, limits: Limits) -> None:
         self.subject, self.image, self.limits = subject, image, limits
         self.semantics = Semantics(image, contract)
+        self.semantics.choose = lambda: self.unknown(1)
         self.bypasses = contract.offers(Instead.STALE)
         self.twin = t.Twins()
         self.choices: set[Origin] = set()  # 0 on the architectural path
@@ -96,7 +97,7 @@ class World:
 
     def initial(self, location: Location) -> Word:
         if location.kind == "word":
-            return self._memory(location.at, 4)
+            return self._memory(location.at, t.BYTES)
         if location.kind == "alike":
             return int(not self.buffers[location.at].secret)
         return int(location.kind == "was alike")
@@ -122,7 +123,7 @@ class World:
         lo, hi, _ = t.bounds(address)
         if buffer := self.buffer_of(address):
             return buffer
-        if hi - lo >= 4 * _MAX_WORDS:
+        if hi - lo >= t.BYTES * _MAX_WORDS:
             if not (seen := self.rehearsed.get(site)):
                 return range(0)
             lo, hi, image = min(seen), max(seen), self.image
@@ -136,7 +137,7 @@ class World:
                     lo, hi = first, first + size - 1
         if any(lo < span.stop and span.start <= hi for span in self._for_buffers):
             return range(0)
-        return range(lo & ~3, hi + 1, 4)
+        return range(lo & -t.BYTES, hi + 1, t.BYTES)
 
 
 @dataclass
@@ -211,7 +212,9 @@ class State:
             is_public = t.and_(words.holds(address, size), self[Location("alike", words.register)])
             return world.unknown(is_public)
 
-        inside = t.between(address, words.start, words.start + 4 * len(words) - 1) if words else 0
+        inside = (
+            t.between(address, words.start, words.start + t.BYTES * len(words) - 1) if words else 0
+        )
         is_constant = len(words) > _MAX_EXACT_TABLE and self._is_constant(words)
         is_exact = not is_constant and len(words) <= _MAX_WORDS
         if world.bypasses:
@@ -222,9 +225,9 @@ class State:
             return world.unknown(inside if is_constant else 0)
         value = world.unknown(0) if inside != 1 else 0
         for at in words:
-            hit = t.eq(t.and_(address, MASK - 3), at) if len(words) > 1 else inside
-            word = self._word(at, hit) if world.semantics.allows(at, 4, READ) else 0
-            value = t.ite(hit, t.lshr(word, t.shl(t.and_(address, 3), 3)), value)
+            hit = t.eq(t.and_(address, -t.BYTES & t.MASK), at) if len(words) > 1 else inside
+            word = self._word(at, hit) if world.semantics.allows(at, t.BYTES, READ) else 0
+            value = t.ite(hit, t.lshr(word, t.shl(t.and_(address, t.BYTES - 1), 3)), value)
         return t.ite(t.ne(t.and_(address, size - 1), 0), 0, value)
 
     def _is_constant(self, words: range) -> bool:
@@ -233,7 +236,7 @@ class State:
             return False
         secrets = (name for name, secret in world.subject.policy.symbols.items() if secret)
         spans = ((world.image.symbols[name], world.image.sizes[name]) for name in secrets)
-        return not any(at < words[-1] + 4 and words.start < at + size for at, size in spans)
+        return not any(at < words[-1] + t.BYTES and words.start < at + size for at, size in spans)
 
     def _word(self, at: int, hit: Word) -> Word:
         value = self[Location("word", at)]
@@ -272,13 +275,16 @@ class State:
         if not 0 < len(words) <= _MAX_WORDS:
             where = world.image.locate(site[0])
             raise Undecided(f"the store at {where} goes to no buffer or object that is known")
-        last = words.start + 4 * len(words) - 1
+        last = words.start + t.BYTES * len(words) - 1
         require(t.between(address, words.start, last), "the object that it was seen to write")
-        shift, aligned = t.shl(t.and_(address, 4 - size), 3), t.eq(t.and_(address, size - 1), 0)
-        for at in (at for at in words if world.semantics.allows(at, 4, WRITE)):
-            hit = t.and_(aligned, t.eq(t.and_(address, MASK - 3), at))
+        shift, aligned = (
+            t.shl(t.and_(address, t.BYTES - size), 3),
+            t.eq(t.and_(address, size - 1), 0),
+        )
+        for at in (at for at in words if world.semantics.allows(at, t.BYTES, WRITE)):
+            hit = t.and_(aligned, t.eq(t.and_(address, -t.BYTES & t.MASK), at))
             before = self[word := Location("word", at)]
-            after = t.or_(t.and_(before, t.xor(t.shl(mask, shift), MASK)), t.shl(value, shift))
+            after = t.or_(t.and_(before, t.xor(t.shl(mask, shift), t.MASK)), t.shl(value, shift))
             self[word] = t.ite(hit, after, before)
             if world.bypasses:
                 self[Location("written", at)] = t.or_(self[Location("written", at)], hit)

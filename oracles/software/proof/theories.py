@@ -6,18 +6,18 @@ Integers are quick at those. They know less about bitwise operations, but nothin
 
 import re
 from abc import abstractmethod
-from typing import ClassVar
 
+from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.lowering import Lowering
-from revizor_rtl.oracles.software.symbolic.terms import COSTLY, MASK, SIGN, Term, bounds
+from revizor_rtl.oracles.software.symbolic.terms import COSTLY, Term, bounds
 
 _INFIX = {"=": "==", "and": "&&", "or": "||", "xor": "!=", "bvult": "<"}
-_WORD = 1 << 32
+_BINARY = ("add", "sub", "and", "or", "xor", "shl", "lshr", "ashr", "mul")
 
 
 class Theory(Lowering[str]):
-    prelude: ClassVar[list[str]]
-    sort: ClassVar[str]
+    sort: str
+    prelude: list[str]
 
     @abstractmethod
     def at_most(self, name: str, most: int) -> str:
@@ -32,61 +32,51 @@ class Theory(Lowering[str]):
 
 
 class BitVectors(Theory):
-    sort = "bv32"
-    prelude: ClassVar[list[str]] = [
-        *(
-            f'function {{:bvbuiltin "bv{op}"}} bv{op}(bv32, bv32): bv32;'
-            for op in (
-                "add",
-                "sub",
-                "and",
-                "or",
-                "xor",
-                "shl",
-                "lshr",
-                "ashr",
-                "mul",
-                "udiv",
-                "urem",
-                "sdiv",
-                "srem",
-            )
-        ),
-        *(f'function {{:bvbuiltin "bv{op}"}} bv{op}(bv32, bv32): bool;' for op in ("ult", "slt")),
-        'function {:bvbuiltin "bvmul"} wide_product(bv64, bv64): bv64;',
-        'function {:bvbuiltin "(_ sign_extend 32)"} sign_extend(bv32): bv64;',
-    ]
+    def __init__(self) -> None:
+        super().__init__()
+        self.sort, wide = (word := f"bv{t.XLEN}"), f"bv{2 * t.XLEN}"
+        results = dict.fromkeys((*_BINARY, "udiv", "urem", "sdiv", "srem"), word)
+        self.prelude = [
+            *(
+                f'function {{:bvbuiltin "bv{op}"}} bv{op}({word}, {word}): {result};'
+                for op, result in (results | {"ult": "bool", "slt": "bool"}).items()
+            ),
+            f'function {{:bvbuiltin "bvmul"}} wide_product({wide}, {wide}): {wide};',
+            f'function {{:bvbuiltin "(_ sign_extend {t.XLEN})"}} sign_extend({word}): {wide};',
+        ]
 
     def constant(self, value: int) -> str:
-        return f"{value}bv32"
+        return f"{value}{self.sort}"
 
     def at_most(self, name: str, most: int) -> str:
         return f"!bvult({self.constant(most)}, {name})"
 
     def high_product(self, x: str, y: str, signed: tuple[bool, bool]) -> str:
         factors = zip((x, y), signed, strict=True)
-        wide = (f"sign_extend({value})" if sign else f"0bv32 ++ {value}" for value, sign in factors)
-        return f"wide_product({', '.join(wide)})[64:32]"
+        wide = (
+            f"sign_extend({value})" if sign else f"0{self.sort} ++ {value}"
+            for value, sign in factors
+        )
+        return f"wide_product({', '.join(wide)})[{2 * t.XLEN}:{t.XLEN}]"
 
 
 class Integers(Theory):
     """What is not linear is a function of which only the range is known."""
 
-    sort = "int"
-    prelude: ClassVar[list[str]] = [
-        *(
-            f"function some_{op}(int, int): int;"
-            for op in ("and", "or", "xor", "shl", "lshr", "ashr", "mul", *COSTLY)
-        ),
-        *(
-            f"function {{:inline}} {name}(x: int, y: int): {kind} {{ {body} }}"
-            for name, kind, body in (
-                ("bvadd", "int", f"if x + y < {_WORD} then x + y else x + y - {_WORD}"),
-                ("bvsub", "int", f"if y <= x then x - y else x - y + {_WORD}"),
-                ("bvslt", "bool", f"if (x < {SIGN}) == (y < {SIGN}) then x < y else y < x"),
-            )
-        ),
-    ]
+    def __init__(self) -> None:
+        super().__init__()
+        self.sort, count = "int", t.MASK + 1
+        self.prelude = [
+            *(f"function some_{op}(int, int): int;" for op in (*_BINARY[2:], *COSTLY)),
+            *(
+                f"function {{:inline}} {name}(x: int, y: int): {kind} {{ {body} }}"
+                for name, kind, body in (
+                    ("bvadd", "int", f"if x + y < {count} then x + y else x + y - {count}"),
+                    ("bvsub", "int", f"if y <= x then x - y else x - y + {count}"),
+                    ("bvslt", "bool", f"if (x < {t.SIGN}) == (y < {t.SIGN}) then x < y else y < x"),
+                )
+            ),
+        ]
 
     def constant(self, value: int) -> str:
         return str(value)
@@ -110,8 +100,8 @@ class Integers(Theory):
 
         value = f"(some_{op}({x}, {y}) mod {term.hi + 1})"
         for mask, other in ((x, y), (y, x)) if op in ("and", "or", "xor") else ():
-            ones = {"and": other, "or": MASK, "xor": f"{MASK} - {other}"}[op]
-            value = f"(if {mask} == {MASK} then {ones} else {value})"
+            ones = {"and": other, "or": t.MASK, "xor": f"{t.MASK} - {other}"}[op]
+            value = f"(if {mask} == {t.MASK} then {ones} else {value})"
             value = f"(if {mask} == 0 then {0 if op == 'and' else other} else {value})"
         return value, False
 
@@ -119,15 +109,15 @@ class Integers(Theory):
 def _by_constant(op: str, x: str, y: int) -> str | None:
     runs = [(run.start(), len(run[0])) for run in re.finditer("1+", f"{y:b}"[::-1])]
     masked = " + ".join(f"{x} div {1 << at} mod {1 << size} * {1 << at}" for at, size in runs)
-    shift = 1 << min(y, 31)
+    shift, count = 1 << min(y, t.XLEN - 1), t.MASK + 1
     return {
         "and": f"({masked or 0})",
         "or": f"({x} + {y} - ({masked or 0}))",
         "xor": f"({x} + {y} - 2 * ({masked or 0}))",
-        "shl": f"({x} * {shift} mod {_WORD})",
+        "shl": f"({x} * {shift} mod {count})",
         "lshr": f"({x} div {shift})",
-        "ashr": f"({x} div {shift} + (if {x} < {SIGN} then 0 else {_WORD - _WORD // shift}))",
-        "mul": f"({x} * {y} mod {_WORD})",
+        "ashr": f"({x} div {shift} + (if {x} < {t.SIGN} then 0 else {count - count // shift}))",
+        "mul": f"({x} * {y} mod {count})",
         "udiv": f"({x} div {y})" if y else None,
         "urem": f"({x} mod {y})" if y else None,
     }.get(op)

@@ -2,20 +2,20 @@
 
 from collections.abc import Container, Iterator
 
+from revizor_rtl.models.isa.program.encoding import foreign
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.subject import Subject, buffer_symbol
-from revizor_rtl.models.isa.spec.hints import UNIMP
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect
 from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
-from revizor_rtl.oracles.software.symbolic.semantics import Op
+from revizor_rtl.oracles.software.symbolic.semantics import Op, is_unimp
 
 OPEN_BLOCK = "the run ends before a secure jump's paths have met, so one of them was not checked"
 
 
 def aborts(op: Op) -> bool:
     """Whether it is one of the two instructions that a program stops itself with."""
-    return op.mnemonic == "ebreak" or op.word == UNIMP
+    return op.mnemonic == "ebreak" or is_unimp(op)
 
 
 def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool = False) -> str:
@@ -24,13 +24,13 @@ def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool 
         return f"the ecall at {where} may return, and what follows it was not checked"
     if op.effect is Effect.TRAP or cause:
         return f"the run ends at {where.rstrip(',')}: {TRAP_CAUSES[cause or op.size]}"
-    if op.effect in (Effect.LOAD, Effect.STORE):
+    if op.effect in ACCESSES:
         return f"the access at {where} can be misaligned, which ends the run"
     return f"the jump at {where} can trap, which ends the run"
 
 
 def of_unsupported(op: Op, image: Image) -> str:
-    return f"the instruction {op.word:#010x} at {image.locate(op.pc)} is not in RV32IM"
+    return f"the instruction {op.word:#010x} at {image.locate(op.pc)} {foreign(op.word, image.isa)}"
 
 
 def of_stray_access(op: Op, image: Image, on_false_path: bool = False) -> str:

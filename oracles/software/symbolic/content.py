@@ -5,7 +5,17 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from functools import cached_property
 
-from revizor_rtl.oracles.software.symbolic.terms import Word, add, and_, byte, join, lshr, make, shl
+from revizor_rtl.oracles.software.symbolic.terms import (
+    Word,
+    add,
+    and_,
+    byte,
+    join,
+    lshr,
+    make,
+    or_,
+    shl,
+)
 
 
 class Content:
@@ -34,12 +44,23 @@ class Content:
         """The aligned word that holds `address`."""
         if isinstance(address, int):
             return self.words.get(address & ~3, 0)
-        return make("table", (self, address)) if self.nonzero(address.lo, address.hi) else 0
+        return (
+            make("table", (self, address), hi=0xFFFF_FFFF)
+            if self.nonzero(address.lo, address.hi)
+            else 0
+        )
+
+    def at(self, address: int) -> int:
+        """The four bytes there, of which an instruction may be the first two."""
+        pair = self.words.get(address & ~3, 0) | self.words.get((address & ~3) + 4, 0) << 32
+        return pair >> 8 * (address & 3) & 0xFFFF_FFFF
 
     def read(self, address: Word, size: int, aligned: bool) -> Word:
         """With `aligned`, the result need only be right for an aligned address."""
+        if aligned and size == 8:
+            return or_(self.word(address), shl(self.word(add(address, 4)), 32))
         if aligned or size == 1:
             shifted = lshr(self.word(address), shl(and_(address, 4 - size), 3))
             return and_(shifted, (1 << 8 * size) - 1)
         places = (add(address, number) for number in range(size))
-        return join(byte(self.word(place), place) for place in places)
+        return join(byte(self.word(place), and_(place, 3)) for place in places)

@@ -11,13 +11,13 @@ from dataclasses import dataclass, field, replace
 from revizor_rtl.contracts.clause import Clause, Instead
 from revizor_rtl.contracts.contract import Source
 from revizor_rtl.models.isa.spec.hart import Hart
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import ACCESSES, READS, WRITES, Effect
 from revizor_rtl.oracles.software.symbolic import caveats
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.guesses import Guesses
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted
 from revizor_rtl.oracles.software.symbolic.memory import NEVER, Access, Memory, Store, Transient
-from revizor_rtl.oracles.software.symbolic.semantics import Op, Semantics, Step, extend
+from revizor_rtl.oracles.software.symbolic.semantics import Op, Semantics, Step
 from revizor_rtl.oracles.software.symbolic.solver import Solver
 from revizor_rtl.oracles.software.symbolic.start import Start
 from revizor_rtl.oracles.software.symbolic.terms import SMALL, Term, Word
@@ -195,7 +195,7 @@ class Executor(ABC):
             if op.is_plain and not thread.hart.contexts and not thread.ways:
                 second = registers[op.rs2] if op.second is None else op.second
                 registers[op.rd] = op.function(registers[op.rs1], second)
-                thread.pc += 4
+                thread.pc = op.following
                 thread.clock += 1
                 continue
             self._mark = len(self.path.trace)
@@ -222,7 +222,7 @@ class Executor(ABC):
 
         taken = False
         if op.effect in (Effect.BRANCH, Effect.LEVEL_BRANCH):
-            if op.imm != 4 or semantics.is_open(step, hart):  # else both ways are one path
+            if not op.skips_nothing or semantics.is_open(step, hart):  # else both ways are one path
                 step.taken = int(taken := self.decide(step.taken))
         elif op.effect is Effect.JALR:
             step.target = self._resolve(step.target)
@@ -232,16 +232,17 @@ class Executor(ABC):
         target = self._resolve(step.target)
         if isinstance(step.accesses, Term):
             step.accesses = int(self.decide(step.accesses))
-        if not step.accesses and op.effect in (Effect.LOAD, Effect.STORE) and not thread.depth:
+        if not step.accesses and op.effect in ACCESSES and not thread.depth:
             self.coverage.unfollowed[caveats.of_stray_access(op, self.image)] = None
         if step.accesses:
             placement = None if thread.depth else semantics.placement
             if placement and (outside := placement.outside(step.address, op.size)) != 0:
                 self.path.strays.setdefault(outside, op.pc)
             step.address = self._narrow(step.address)
-            if op.effect is Effect.LOAD:
+            if op.effect in READS:
                 raw = self.path.memory.load(step.address, op.size, thread.transient)
-                step.result = self._pin(extend(op, raw))
+                semantics.settle_load(step, raw)
+                step.result = self._pin(step.result)
         if op.after and not (thread.depth and op.effect is Effect.FENCE):  # that never finishes
             self.observe(thread, step, semantics.observations(step, op.after))
         if self.contract.execution and op.effect is not Effect.COMPUTE:
@@ -262,8 +263,8 @@ class Executor(ABC):
 
     def _take_effect(self, thread: Thread, step: Step) -> bool:
         op, path = step.op, self.path
-        if op.effect is Effect.STORE and step.accesses:
-            store = Store(thread.clock, op.pc, step.address, op.size, step.b)
+        if op.effect in WRITES and step.accesses:
+            store = Store(thread.clock, op.pc, step.address, op.size, step.data)
             if thread.depth:
                 thread.transient = {**thread.transient, store: 1}
                 return True
@@ -326,7 +327,7 @@ class Executor(ABC):
         """Only an abort ends a run for certain. And a caller aligns the buffers that need it."""
         op, coverage = step.op, self.coverage
         text, found = caveats.of_trap(op, self.image, cause, is_false), coverage.unfollowed
-        if op.effect in (Effect.LOAD, Effect.STORE):
+        if op.effect in ACCESSES:
             if self._may_hold(t.not_(self.semantics.is_mapped(step))):
                 text = caveats.of_stray_access(op, self.image, is_false)
             elif not self._may_hold(self._is_aligned):

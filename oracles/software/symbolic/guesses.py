@@ -69,7 +69,9 @@ class Guesses:
     def _other_ways(
         self, clause: Clause, step: Step, hart: Hart, executes: Word
     ) -> Iterator[Guess]:
-        is_one_way = step.op.imm & 3 or (step.op.imm == 4 and not hart.contexts)
+        is_one_way = step.op.imm & self._semantics.misalignment or (
+            step.op.skips_nothing and not hart.contexts
+        )
         taken = 1 if is_one_way else step.taken
         for goes, condition in ((0, taken), (1, t.not_(taken))):
             if condition != 0:

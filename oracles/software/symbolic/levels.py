@@ -95,6 +95,7 @@ class Levels(Lockstep):
             if (
                 step.op.declassifies
                 or step.op.hint
+                or step.op.is_atomic
                 or (is_indirect and not isinstance(step.a, int))
             ):
                 raise Parted

@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Generic, TypeVar
 
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Term, Word
+from revizor_rtl.oracles.software.symbolic import terms as t
+from revizor_rtl.oracles.software.symbolic.terms import Term, Word
 
 Expression = TypeVar("Expression")
 
@@ -33,7 +34,7 @@ class Lowering(ABC, Generic[Expression]):
 
     @abstractmethod
     def high_product(self, x: Expression, y: Expression, signed: tuple[bool, bool]) -> Expression:
-        """Bits 63 to 32 of the product."""
+        """The upper half of the product."""
 
     def word(self, x: Word) -> Expression:
         if isinstance(x, int):
@@ -66,7 +67,7 @@ class Lowering(ABC, Generic[Expression]):
         if op == "sdiv":
             by_zero = self.apply("=", y, self.constant(0))
             return self.apply(
-                "ite", by_zero, self.constant(MASK), self.apply("bvsdiv", x, y)
+                "ite", by_zero, self.constant(t.MASK), self.apply("bvsdiv", x, y)
             ), False
         return self.apply(_NAMES[op], x, y), False
 

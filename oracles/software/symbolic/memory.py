@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Self, TypeAlias
 
 from revizor_rtl.oracles.software.symbolic import terms as t
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Term, Word
+from revizor_rtl.oracles.software.symbolic.terms import Term, Word
 
 NEVER = 1 << 62
 """The horizon before which every store is, so that none can be bypassed."""
@@ -90,7 +90,7 @@ class Memory:
             self._reach[base] = min(lo, first), max(hi, last + store.size - 1)
         alone = store, None
         for at in range(offset, offset + store.size):
-            cells[at & MASK] = (store, cells.get(at & MASK)) if self._keeps_history else alone
+            cells[at & t.MASK] = (store, cells.get(at & t.MASK)) if self._keeps_history else alone
 
     def load(self, address: Word, size: int, transient: Transient) -> Word:
         """The value that a load gets if it bypasses nothing."""
@@ -113,7 +113,7 @@ class Memory:
         found: dict[Store, Word] = {}
         floor = NEVER  # all bytes have a store this young that they cannot bypass
         for at in range(offset, offset + size):
-            floor = min(floor, _collect(own.get(at & MASK), horizon, found))
+            floor = min(floor, _collect(own.get(at & t.MASK), horizon, found))
         for history in self._others(base, lo, hi):
             if history[0].clock > floor and history[0].may_meet(address, size):
                 _collect(history, horizon, found)

@@ -19,7 +19,7 @@ from revizor_rtl.oracles.software.symbolic.executor import Coverage, Cut, Path, 
 from revizor_rtl.oracles.software.symbolic.lockstep import Lockstep
 from revizor_rtl.oracles.software.symbolic.semantics import Op, Semantics
 from revizor_rtl.oracles.software.symbolic.solver import Solver
-from revizor_rtl.oracles.software.symbolic.terms import MASK, SMALL, Origin, Term, Word
+from revizor_rtl.oracles.software.symbolic.terms import SMALL, Origin, Term, Word
 from revizor_rtl.oracles.software.symbolic.valuation import Valuation
 from revizor_rtl.oracles.software.symbolic.wrong_paths import Focus, Obligation
 
@@ -74,7 +74,7 @@ class Merging(Lockstep):
             return True
         # The place and the length of a buffer have narrower ranges, and stay exact.
         return self.coverage.paths > _MANY_PATHS and all(
-            leaf.op != "variable" or leaf.hi == MASK for leaf in self._leaves_of(condition)
+            leaf.op != "variable" or leaf.hi == t.MASK for leaf in self._leaves_of(condition)
         )
 
     def _leaves_of(self, x: Term) -> frozenset[Term]:
@@ -94,7 +94,7 @@ class Merging(Lockstep):
         if is_small and not self._is_vague(x):
             return x
         origin = Origin(f"{_FORGOTTEN}{place} {x.lo} {x.hi}", x.secret)
-        return t.and_(t.variable(origin, x.lo, x.hi), -t.stride(x) & MASK)
+        return t.and_(t.variable(origin, x.lo, x.hi), -t.stride(x) & t.MASK)
 
     def _merge(self, path: Path) -> None:
         if self.has_forgotten and self.coverage.doubts:

@@ -10,9 +10,10 @@ from itertools import count
 from revizor_rtl.models.isa.program.caller import unknown_to
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.subject import MARGIN, Subject
+from revizor_rtl.oracles.software.objects import INDEXING
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.start import Start
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Binary, Origin, Term, Word, summands
+from revizor_rtl.oracles.software.symbolic.terms import Binary, Origin, Term, Word, summands
 
 # These make pointers, tell them apart, or gather their low bits for a test of alignment.
 _HARMLESS = ("add", "addi", "beq", "bne", "or", "xor")
@@ -55,8 +56,8 @@ class Placement:
             return address
         base, name = self._base(address), f"stray {next(self._numbers)}"
         before = 1 if base is None else t.slt(t.sub(address, base), 0)
-        reached = t.variable(Origin(name), 0, self._last_data if before == 0 else MASK)
-        is_possible = t.or_(before, t.ult(reached, self._last_data + 1 & MASK))
+        reached = t.variable(Origin(name), 0, self._last_data if before == 0 else t.MASK)
+        is_possible = t.or_(before, t.ult(reached, self._last_data + 1 & t.MASK))
         chosen = t.and_(t.variable(Origin(f"{name} chosen"), 0, 1), is_possible)
         return t.ite(t.and_(outside, chosen), reached, address)
 
@@ -67,7 +68,8 @@ class Placement:
 
         def watched(x: Word, y: Word) -> Word:
             first, second = self._buffers(x), self._buffers(y)
-            if first == second or _is_harmless(mnemonic, x, y, bool(second)):
+            is_indexing = not first and INDEXING.fullmatch(mnemonic)
+            if first == second or is_indexing or _is_harmless(mnemonic, x, y, bool(second)):
                 return function(x, y)
             self.matters_at = self.matters_at or pc
             if self.is_loose:
@@ -101,7 +103,7 @@ class Placement:
 def _moved(pointer: Word, bases: frozenset[Term]) -> Word:
     for base in bases:
         distance = t.variable(Origin(f"place of {base.args[0].name}"))
-        pointer = t.add(pointer, t.and_(distance, -MARGIN & MASK))
+        pointer = t.add(pointer, t.and_(distance, -MARGIN & t.MASK))
     return pointer
 
 
@@ -115,9 +117,9 @@ def _is_harmless(mnemonic: str, x: Word, y: Word, second_points: bool) -> bool:
     if not isinstance(constant, int):
         return False
     if mnemonic in ("and", "andi"):  # the alignment, or rounding down
-        return constant < MARGIN or constant > MASK - MARGIN
+        return constant < MARGIN or constant > t.MASK - MARGIN
     if mnemonic == "slli":
-        return 1 << 32 - constant <= MARGIN
+        return 1 << t.XLEN - constant <= MARGIN
     return mnemonic in ("sltu", "sltiu") and constant <= 1  # a test for null
 
 
@@ -126,4 +128,4 @@ def _is_mask(x: Word) -> bool:
     if isinstance(x, int) or x.op not in ("add", "sub"):
         return False
     a, b = x.args
-    return (a == 0 and t.bounds(b)[1] == 1) if x.op == "sub" else (b == MASK and a.hi == 1)
+    return (a == 0 and t.bounds(b)[1] == 1) if x.op == "sub" else (b == t.MASK and a.hi == 1)

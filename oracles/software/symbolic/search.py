@@ -102,5 +102,6 @@ def whole_paths(image: Image, contract: Contract, start: Start, limits: Limits) 
     """Each path with its trace: one, for a given input. Raises `Exhausted`."""
     paths: list[Path] = []
     semantics = Semantics(image, contract, whole_traces=True)
+    semantics.choose = int
     Traces(semantics, Solver(limits), Coverage(), paths.append).run(start)
     return paths

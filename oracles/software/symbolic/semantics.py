@@ -3,17 +3,17 @@
 It shares the specification and the contract's atoms with the Unicorn model, and nothing else.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import count
 
 from revizor_rtl.contracts.clause import Instead, Point
-from revizor_rtl.contracts.contract import Atom, Contract, Property, Source
-from revizor_rtl.models.isa.program.encoding import decode
+from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
+from revizor_rtl.models.isa.program.encoding import decode, signed
 from revizor_rtl.models.isa.program.exposure import AFTERWARDS, Role, exposure, role_of
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import (
-    WORD,
     Instruction,
     expects_pad,
     is_barrier,
@@ -23,10 +23,10 @@ from revizor_rtl.models.isa.program.machine import EXECUTE, MAX_CALLS, READ, WRI
 from revizor_rtl.models.isa.program.secure_hints import EOSJMP, PREFIX, hint_of
 from revizor_rtl.models.isa.spec import contexts as folding
 from revizor_rtl.models.isa.spec import secure_jumps
-from revizor_rtl.models.isa.spec.expressions import as_function, specialised
+from revizor_rtl.models.isa.spec.expressions import as_function
 from revizor_rtl.models.isa.spec.hart import Calls, Hart
 from revizor_rtl.models.isa.spec.hints import DECLASSIFY, DECLASSIFY_MASK, UNIMP
-from revizor_rtl.models.isa.spec.operations import Effect, Format, Operation
+from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect, Format, Operation
 from revizor_rtl.models.isa.spec.registers import LABEL_REGISTER
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, TABLE
 from revizor_rtl.oracles.software.objects import meant_for
@@ -34,7 +34,7 @@ from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.content import Content
 from revizor_rtl.oracles.software.symbolic.placement import Placement
 from revizor_rtl.oracles.software.symbolic.start import Start
-from revizor_rtl.oracles.software.symbolic.terms import MASK, XLEN, Binary, Word
+from revizor_rtl.oracles.software.symbolic.terms import Binary, Word
 
 _FIXED_BY_THE_PATH = (Source.PC, Source.OPCODE, Source.DEPENDENCIES, Source.CLASS)
 _ALL_MEMORY = t.Origin("all memory", secret=True)  # it stands for whatever differs there
@@ -53,6 +53,7 @@ class Op:
     """An instruction at its address."""
 
     pc: int
+    following: int  # the next address in memory
     word: int
     mnemonic: str
     effect: Effect
@@ -77,6 +78,13 @@ class Op:
     hint: Instruction | None  # of a secure jump, where it has an effect
     point: Point | None  # at which a clause may guess
     is_plain: bool  # all that it does is to write its function to rd
+    is_chosen: bool  # the core chooses its result
+    is_atomic: bool
+
+    @property
+    def skips_nothing(self) -> bool:
+        """Of a branch: both ways go on at one address."""
+        return self.pc + self.imm == self.following
 
 
 @dataclass(slots=True)
@@ -92,6 +100,7 @@ class Step:
     taken: Word = 0
     traps: Word = 0
     accesses: Word = 0  # it reaches memory
+    data: Word = 0  # that it stores. For an atomic access, not yet.
     contexts: int = 0  # at the target. Like that, they are settled by `move`.
     is_secure: bool = False  # it is a secure jump or one of its hints, and for `secure`
 
@@ -123,12 +132,19 @@ class Semantics:
             for permission in (READ, WRITE, EXECUTE)
         }
         self.ops: dict[int, Op] = {}
-        self.code = [at for start, size in image.code for at in range(start, start + size, 4)]
+        self.misalignment = image.isa.alignment - 1  # the bits that no instruction's address has
+        numbers = count()
+        self.choose: Callable[[], Word] = lambda: t.variable(t.Origin(f"core's {next(numbers)}"))
+        """Gives what the core chooses, which is public."""
+
+    @property
+    def code(self) -> list[int]:
+        return self.image.starts
 
     def fetch(self, pc: int) -> Op | None:
         """None where there is no executable memory."""
-        if pc not in self.ops and self.allows(pc, 4, EXECUTE):
-            self.ops[pc] = self._decode(pc, self.content.words.get(pc, 0))
+        if pc not in self.ops and self.allows(pc, self.image.isa.alignment, EXECUTE):
+            self.ops[pc] = self._decode(pc, self.content.at(pc))
         return self.ops.get(pc)
 
     def allows(self, address: Word, size: int, permission: int) -> Word:
@@ -148,15 +164,17 @@ class Semantics:
         return t.fold(t.or_, spans, t.eq(address, self.image.exit))
 
     def begin(self, op: Op, registers: Sequence[Word], hart: Hart, is_wrong: bool = False) -> Step:
-        a, following, contexts = registers[op.rs1], op.pc + 4 & MASK, hart.contexts
+        a, following, contexts = registers[op.rs1], op.following, hart.contexts
         if contexts:
             following = folding.advance(op.pc, contexts)[0]
         step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
         if hart.prefixed or (op.hint and not contexts):
             step.is_secure, step.taken = True, op.function(a, step.b) if hart.prefixed else 0
         elif op.effect is Effect.COMPUTE:
-            step.result = op.function(a, step.b) if op.rd else 0
-        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+            step.result = (
+                0 if not op.rd else self.choose() if op.is_chosen else op.function(a, step.b)
+            )
+        elif op.effect in ACCESSES:
             self._begin_access(step, is_wrong)
         elif op.effect is Effect.TRAP:
             step.traps = 1
@@ -166,7 +184,7 @@ class Semantics:
         elif op.effect is Effect.CONTEXT:
             step.result = folding.advance(op.pc, contexts)[1] if op.rd else 0
         elif op.effect is not Effect.FENCE:
-            step.target = op.pc + op.imm & MASK
+            step.target = op.pc + op.imm & t.MASK
             if op.effect is Effect.BRANCH:
                 step.taken = op.function(a, step.b)
                 step.target = t.ite(step.taken, step.target, following)
@@ -175,9 +193,9 @@ class Semantics:
             elif op.is_return and self.contract.shadow_stack:
                 step.target = self.caller(hart.calls)
             elif op.effect is Effect.JALR:
-                step.target = t.and_(t.add(a, op.imm), MASK - 1)
+                step.target = t.and_(t.add(a, op.imm), t.MASK - 1)
             step.result = following if op.rd else 0
-            step.traps = t.ne(t.and_(step.target, 3), 0)
+            step.traps = t.ne(t.and_(step.target, self.misalignment), 0)
         return step
 
     def is_open(self, step: Step, hart: Hart) -> bool:
@@ -193,16 +211,16 @@ class Semantics:
         if self.is_open(step, hart):
             step.target, step.contexts = _place(step, hart.contexts, taken)
         elif op.effect is Effect.BRANCH:
-            step.target = op.pc + (op.imm if taken else 4) & MASK
+            step.target = op.pc + op.imm & t.MASK if taken else op.following
         calls = hart.calls[:-1] if op.is_return else hart.calls
         if op.is_call:
-            calls = *calls, folding.advance(op.pc, hart.contexts)[0]
+            calls = *calls, folding.advance(op.pc, hart.contexts, op.following - op.pc)[0]
         checks = self.image.machine.cfi or self.contract.btb_targets == "landing-pads"
         return Hart(calls, op.expects_pad and checks, step.contexts, hart.blocks)
 
     def onward(self, op: Op, hart: Hart) -> tuple[int, Hart]:
         """Where a wrong path goes on, past an instruction that does nothing."""
-        pc, contexts = folding.advance(op.pc, hart.contexts)
+        pc, contexts = folding.advance(op.pc, hart.contexts, op.following - op.pc)
         return pc, Hart(hart.calls, False, contexts, hart.blocks)
 
     def secure(self, step: Step, hart: Hart, registers: list[Word]) -> secure_jumps.Moved:
@@ -212,7 +230,7 @@ class Semantics:
             return secure_jumps.Moved(op.pc + 4, hart._replace(prefixed=True))
         if op.hint == EOSJMP:
             return secure_jumps.end_path(hart, registers, op.pc + 4, t.ite)
-        return secure_jumps.jump(hart, registers, op.pc + 4, op.pc + op.imm & MASK, step.taken)
+        return secure_jumps.jump(hart, registers, op.following, op.pc + op.imm & t.MASK, step.taken)
 
     def shown_before(self, step: Step) -> list[tuple[Source, Word]]:
         atoms: Sequence[Atom] = step.op.before
@@ -222,11 +240,13 @@ class Semantics:
 
     def _begin_access(self, step: Step, is_wrong: bool) -> None:
         op, machine = step.op, self.image.machine
-        step.address = address = t.add(step.a, op.imm)
+        step.address, step.data = (address := t.add(step.a, op.imm)), step.b
         if is_wrong and self.placement:
             step.address = address = self.placement.on_wrong_path(op.pc, address, op.size)
         mapped = self.is_mapped(step)
-        misalignment = t.and_(address, op.size - 1) if machine.misaligned_traps else 0
+        misalignment = (
+            t.and_(address, op.size - 1) if machine.misaligned_traps or op.is_atomic else 0
+        )
         if mapped == 1 and misalignment == 0:
             step.accesses = 1
             return
@@ -235,6 +255,16 @@ class Semantics:
         if machine.pmp:
             step.traps = t.not_(step.accesses)
 
+    def settle_load(self, step: Step, raw: Word) -> None:
+        """Give a load or an atomic access what memory holds."""
+        op = step.op
+        step.result = extend(op, raw)
+        if op.effect is Effect.ATOMIC:
+            step.data = op.function(step.result, step.b)
+        if op.is_chosen:
+            step.result = t.and_(self.choose(), 1)
+            step.data = t.ite(step.result, raw, step.data)
+
     def caller(self, calls: Calls) -> int:
         return calls[-1] if calls else self.image.exit
 
@@ -242,13 +272,13 @@ class Semantics:
         """Whether a jump that needs a landing pad may go on at this instruction."""
         if not op.label:
             return int(op.label is not None)
-        return t.eq(t.lshr(registers[LABEL_REGISTER], 12), op.label)
+        return t.eq(t.and_(t.lshr(registers[LABEL_REGISTER], 12), 0xFFFFF), op.label)
 
     def breaks_shadow_stack(self, step: Step, calls: Calls) -> Word:
         """Only the architectural path compares a return's register."""
         if not step.op.is_return:
             return int(step.op.is_call and len(calls) == MAX_CALLS)
-        return t.ne(t.and_(t.add(step.a, step.op.imm), MASK - 1), self.caller(calls))
+        return t.ne(t.and_(t.add(step.a, step.op.imm), t.MASK - 1), self.caller(calls))
 
     def observations(self, step: Step, atoms: Sequence[Atom]) -> list[tuple[Source, Word]]:
         return [
@@ -269,23 +299,23 @@ class Semantics:
         return outside
 
     def seen(self, atom: Atom, value: Word) -> Word:
-        if atom.mask != MASK:
-            value = t.and_(value, atom.mask)
+        if atom.mask != ALL_BITS:
+            value = t.and_(value, atom.bits(t.XLEN))
         match atom.property:
             case Property.VALUE:
                 return value
             case Property.ZERO:
                 return t.eq(value, 0)
             case Property.SIGN:
-                return t.lshr(value, 31)
+                return t.lshr(value, t.XLEN - 1)
             case Property.ALIGNMENT:
                 return t.and_(value, 3)
             case Property.BIT_LENGTH:
-                return t.fold(t.add, (t.ult((1 << n) - 1, value) for n in range(32)), 0)
+                return t.fold(t.add, (t.ult((1 << n) - 1, value) for n in range(t.XLEN)), 0)
             case Property.WEIGHT:
-                return t.fold(t.add, (t.and_(t.lshr(value, n), 1) for n in range(32)), 0)
+                return t.fold(t.add, (t.and_(t.lshr(value, n), 1) for n in range(t.XLEN)), 0)
             case Property.LINE:
-                return t.and_(value, -self.image.machine.line_bytes & MASK)
+                return t.and_(value, -self.image.machine.line_bytes & t.MASK)
 
     def hidden_decisions(self, step: Step) -> list[Word]:
         """What shapes the rest of the trace, and is not exposed by this instruction itself."""
@@ -300,37 +330,37 @@ class Semantics:
             revealing, decisions = (Source.OUTCOME, Source.TARGET), [step.target]
         elif op.effect is Effect.JALR:
             revealing, decisions = (Source.TARGET, Source.RS1), [step.target]
-        elif op.effect is Effect.LOAD or op.effect is Effect.STORE:
+        elif op.effect in ACCESSES:
             revealing, decisions = (Source.ADDRESS, Source.RS1), [step.traps, step.accesses]
             if self.contract.offers(Instead.STALE):
                 decisions.append(step.address)  # it decides how many stale values there are
         else:
             return []
-        whole = (a.source for a in op.before if a.mask == MASK and a.property is Property.VALUE)
+        whole = (a.source for a in op.before if a.mask == ALL_BITS and a.property is Property.VALUE)
         return [] if any(source in revealing for source in whole) else decisions
 
     def is_unsupported(self, op: Op) -> bool:
         """The model makes it a trap, and a real core may well execute it."""
-        return op.mnemonic not in _INDEX and op.word != UNIMP
+        return op.mnemonic not in _INDEX and not is_unimp(op)
 
     def _secure_hint(self, pc: int, instruction: Instruction) -> Instruction | None:
         hint = hint_of(instruction)
         if not hint or not (self.image.machine.isa.has_secure_jumps or self.contract.both_paths):
             return None
-        is_branch = decode(self.content.words.get(pc + 4, 0)).op in GROUPS["branch"]
+        is_branch = decode(self.content.at(pc + 4), self.image.isa).op in GROUPS["branch"]
         return hint if hint == EOSJMP or is_branch else None
 
     def _decode(self, pc: int, word: int) -> Op:
-        instruction = decode(word)
+        instruction = decode(word, self.image.isa)
         operation = OPERATIONS.get(instruction.op, _UNKNOWN)
-        if not self.image.machine.isa.has(operation):
-            instruction, operation = Instruction(WORD, imm=word), _UNKNOWN
-        mnemonic, rd, rs1, rs2, imm, _, _, _ = instruction
+        word &= (1 << 8 * instruction.length) - 1
+        mnemonic, rd, rs1, rs2, imm = instruction[:5]
+        imm *= operation.format is not Format.ATOMIC
         row = self._rows[
             Role.SECRET if pc in self._secret_sites else role_of(instruction), mnemonic
         ]
         atoms = [atom for atom in row if atom.source not in self._left_out]
-        if self._objects and operation.effect in (Effect.LOAD, Effect.STORE):
+        if self._objects and operation.effect in ACCESSES:
             atoms.append(Atom(Source.MEMORY))
         function, effect = function_of(operation, pc, imm), operation.effect
         if effect is Effect.FENCE and not is_barrier(instruction):
@@ -340,8 +370,18 @@ class Semantics:
             function = self.placement.watching(pc, mnemonic, function)
         declassifies = word & DECLASSIFY_MASK == DECLASSIFY
         return Op(
-            *(pc, word, mnemonic, effect, rd, rs1, rs2, imm & MASK),
-            second=imm & MASK if operation.format in (Format.I, Format.SHIFT) else None,
+            *(
+                pc,
+                pc + instruction.length & t.MASK,
+                word,
+                mnemonic,
+                effect,
+                rd,
+                rs1,
+                rs2,
+                imm & t.MASK,
+            ),
+            second=imm & t.MASK if operation.format in (Format.I, Format.SHIFT) else None,
             size=operation.detail,
             is_signed=operation.is_signed,
             function=function,
@@ -357,7 +397,9 @@ class Semantics:
             is_custom=operation.is_custom,
             hint=self._secure_hint(pc, instruction),
             point=Point.RETURN if role_of(instruction) is Role.RETURN else _POINTS.get(effect),
-            is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms,
+            is_plain=effect is Effect.COMPUTE and rd != 0 and not atoms and not operation.is_open,
+            is_chosen=operation.is_open,
+            is_atomic=operation.format is Format.ATOMIC,
         )
 
 
@@ -366,9 +408,9 @@ def _place(step: Step, contexts: int, taken: int) -> folding.Place:
     if op.effect is Effect.LEVEL_BRANCH:
         return folding.enter(pc, contexts, folding.Level.of(op.imm, bool(op.size)), taken)
     if op.effect is Effect.LEVEL_CALL:
-        return folding.call(pc, contexts, pc + op.imm & MASK, op.size)
+        return folding.call(pc, contexts, pc + op.imm & t.MASK, op.size)
     if op.effect is Effect.BRANCH and taken:
-        return folding.jump(pc, contexts, pc + op.imm & MASK)
+        return folding.jump(pc, contexts, pc + op.imm & t.MASK)
     if op.effect in (Effect.JAL, Effect.JALR):
         assert isinstance(step.target, int)
         if op.is_return:
@@ -384,20 +426,28 @@ def _place(step: Step, contexts: int, taken: int) -> folding.Place:
 def function_of(operation: Operation, pc: int, imm: int) -> Binary:
     """Its `value` on terms, as a function of rs1 and the second operand."""
     if operation.format is Format.U:
-        return as_function(specialised(operation.value, XLEN, pc=pc, imm=imm << 12), t.OPERATORS)
-    return _of_operands(operation.mnemonic)
+        return as_function(operation.nodes(t.XLEN, pc=pc, imm=signed(imm << 12, 32)), t.OPERATORS)
+    return _of_operands(
+        operation.mnemonic, t.XLEN, imm if operation.format is Format.SELECT else None
+    )
 
 
 @cache
-def _of_operands(mnemonic: str) -> Binary:
-    return as_function(specialised(OPERATIONS.get(mnemonic, _UNKNOWN).value, XLEN), t.OPERATORS)
+def _of_operands(mnemonic: str, xlen: int, imm: int | None) -> Binary:
+    operation = OPERATIONS.get(mnemonic, _UNKNOWN)
+    nodes = operation.nodes(xlen) if imm is None else operation.nodes(xlen, imm=imm)
+    return as_function(nodes, t.OPERATORS)
+
+
+def is_unimp(op: Op) -> bool:
+    return op.word == UNIMP or (not op.word and op.following == op.pc + 2)
 
 
 def extend(op: Op, raw: Word) -> Word:
     """What a load gives when memory holds `raw`."""
-    unused = 32 - 8 * op.size
+    unused = t.XLEN - 8 * op.size
     if not op.is_signed or not unused:
-        return t.and_(raw, MASK >> unused)
+        return t.and_(raw, t.MASK >> unused)
     return t.ashr(t.shl(raw, unused), unused)
 
 
@@ -417,7 +467,7 @@ def _source(step: Step, source: Source) -> Word:
         case Source.RESULT:
             return step.result
         case Source.CLASS:
-            return MASK  # the atom's mask is the class's number
+            return t.MASK  # the atom's mask is the class's number
         case Source.SLICE:
             return t.add(step.target, folding.slice_of(0, step.contexts))
         case Source.LEVEL:

@@ -7,10 +7,11 @@ from typing import Any
 
 import z3
 
+from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.content import Content
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
 from revizor_rtl.oracles.software.symbolic.lowering import Lowering
-from revizor_rtl.oracles.software.symbolic.terms import MASK, Origin, Term, Word, postorder
+from revizor_rtl.oracles.software.symbolic.terms import Origin, Term, Word, postorder
 from revizor_rtl.oracles.software.symbolic.valuation import Key
 
 _MAX_KEPT = 200_000  # lowered terms, from one question to the next
@@ -38,7 +39,7 @@ class Smt(Lowering[Any]):
         self._effort = effort
         z3.set_param("memory_max_size", _MAX_MEGABYTES)
         self._context = z3.Context()  # so that an answer does not depend on earlier checks
-        self._word = z3.BitVecSort(32, self._context)
+        self._word = z3.BitVecSort(t.XLEN, self._context)
         self._address = z3.Const("address", self._word)
         self._constant = cache(lambda value: z3.BitVecVal(value, self._word))
         self._table = cache(self._search_tree)
@@ -59,9 +60,10 @@ class Smt(Lowering[Any]):
 
     def high_product(self, x: Any, y: Any, signed: tuple[bool, bool]) -> Any:
         wide = [
-            (z3.SignExt if s else z3.ZeroExt)(32, v) for v, s in zip((x, y), signed, strict=True)
+            (z3.SignExt if s else z3.ZeroExt)(t.XLEN, v)
+            for v, s in zip((x, y), signed, strict=True)
         ]
-        return z3.Extract(63, 32, wide[0] * wide[1])
+        return z3.Extract(2 * t.XLEN - 1, t.XLEN, wide[0] * wide[1])
 
     def solve(
         self, conditions: Sequence[Word], seconds: float, opaque: Container[Term] = ()
@@ -130,14 +132,14 @@ class Smt(Lowering[Any]):
         facts = []
         if term.lo:
             facts.append(self.apply("bvult", self.constant(term.lo - 1), expression))
-        if term.hi < MASK and not is_boolean:
+        if term.hi < t.MASK and not is_boolean:
             facts.append(self.apply("bvult", expression, self.constant(term.hi + 1)))
         return facts
 
     def _lower(self, term: Term) -> tuple[Any, bool]:
         if term.op == "element":
             array = z3.Function(_name(term.args[0]), self._word, z3.BitVecSort(8, self._context))
-            return z3.ZeroExt(24, array(self.word(term.args[1]))), False
+            return z3.ZeroExt(t.XLEN - 8, array(self.word(term.args[1]))), False
         if term.op == "table":
             content, address = term.args
             lo, hi = (address, address) if isinstance(address, int) else (address.lo, address.hi)
@@ -147,7 +149,7 @@ class Smt(Lowering[Any]):
 
     def _search_tree(self, content: Content, addresses: Sequence[int]) -> Any:
         """The word at `self._address`, for one that is at none but these or holds 0."""
-        aligned = self.apply("bvand", self._address, self.constant(MASK - 3))
+        aligned = self.apply("bvand", self._address, self.constant(t.MASK - 3))
 
         def tree(part: Sequence[int]) -> Any:
             if not part:

@@ -1,6 +1,5 @@
 """The state that a run starts in: symbolic under a policy, or one or two given inputs."""
 
-import struct
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -37,12 +36,14 @@ class Start(NamedTuple):
 
 
 def given(image: Image, packed: bytes) -> Start:
-    block = struct.unpack_from("<32I", packed)
+    block = image.block.unpack_from(packed)
     registers: list[Word] = [block[n] if n in image.registers else 0 for n in range(32)]
     registers[RA] = image.exit
     segments = list(image.with_input(packed).segments)
     if image.wipes:
-        segments += [(image.machine.data.address + 4 * n, bytes(4)) for n in image.registers]
+        segments += [
+            (image.machine.data.address + t.BYTES * n, bytes(t.BYTES)) for n in image.registers
+        ]
     content, aligned = Content(segments), image.machine.misaligned_traps
     return Start(registers, lambda address, size: content.read(address, size, aligned))
 
@@ -67,7 +68,7 @@ class _Span:
 
 
 def _extended(value: Word, parameter: Parameter) -> Word:
-    unused = 32 - parameter.bits
+    unused = t.XLEN - parameter.bits
     return t.ashr(t.shl(value, unused), unused) if parameter.is_signed else value
 
 
@@ -97,7 +98,7 @@ class Unknowns:
                 if narrow := self._unknown.registers.get(buffer.length):
                     most = min(most, (1 << narrow.bits - narrow.is_signed) - 1)
                 registers[buffer.length] = t.variable(origin, 0, most)
-        low_bits = (t.and_(registers[buffer.register], 3) for buffer in policy.buffers)
+        low_bits = (t.and_(registers[buffer.register], t.BYTES - 1) for buffer in policy.buffers)
         self.start = Start(registers, self._read, t.eq(t.fold(t.or_, low_bits, 0), 0))
 
         self._content = Content(image.segments)
@@ -127,9 +128,9 @@ class Unknowns:
 
     @staticmethod
     def _slot(address: int, narrow: Parameter) -> _Span:
-        raw = t.join(t.element(_PUBLIC, address + number) for number in range(2))
+        raw = t.join(t.element(_PUBLIC, address + number) for number in range(t.BYTES // 2))
         value = _extended(t.and_(raw, (1 << narrow.bits) - 1), narrow)
-        return _Span(address, 4, address, lambda number: t.byte(value, number))
+        return _Span(address, t.BYTES, address, lambda number: t.byte(value, number))
 
     def _symbol(self, name: str, secret: bool) -> _Span:
         first, origin = self._image.symbols[name], Origin(name, secret)
@@ -171,7 +172,9 @@ class Unknowns:
         """
         keys = sorted({first_of(key) for key in valuation.values})
         addresses = {at for origin, at in keys if self._holds(origin, at)}
-        addresses |= {at + n for at in self._unknown.slots if at in addresses for n in range(4)}
+        addresses |= {
+            at + n for at in self._unknown.slots if at in addresses for n in range(t.BYTES)
+        }
         twin = t.Twins()
         first = {at: self._read(at, 1) for at in sorted(addresses)}
         changes = [{at: valuation(x) for at, x in first.items()}]
@@ -235,7 +238,7 @@ class Unknowns:
                 if name == _FREE:
                     names.append(f"{first & t.MASK:#x} (outside every object)")
                 elif name in REGISTERS:
-                    names.append(name if len(rest) == 3 else f"{name}.byte[{extent}]")
+                    names.append(name if len(rest) == t.BYTES - 1 else f"{name}.byte[{extent}]")
                 else:
                     beside = " (outside the buffer)" if name != origin.name else ""
                     names.append(f"{buffers.get(name, name)}[{extent}]{beside}")

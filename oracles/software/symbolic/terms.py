@@ -1,4 +1,6 @@
-"""32-bit terms over a program's inputs. A constant is a plain `int`, and a condition is 0 or 1.
+"""Terms as wide as a register, over a program's inputs.
+
+A constant is a plain `int`, and a condition is 0 or 1.
 
 One term stands for both executions, and `twin` gives the second one's where it is needed. Terms are
 ours and not Z3's because nearly all of them never reach the solver, and these cost far less.
@@ -7,6 +9,8 @@ Every constructor keeps the exact value. Ranges and known bits hold for all inpu
 """
 
 import gc
+import os
+import threading
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import reduce
@@ -14,8 +18,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from revizor_rtl.models.isa.spec.expressions import arithmetic
 
-XLEN = 32
-MASK, SIGN = (1 << XLEN) - 1, 1 << XLEN - 1
+XLEN, BYTES, MASK, SIGN = 32, 4, 0xFFFF_FFFF, 0x8000_0000
+"""Those of the present `workspace`, so they must not be imported by name."""
+_ANY = (1 << 64) - 1
 SMALL = 24
 """Terms up to this depth are interned, so that equal addresses and conditions are one object."""
 
@@ -47,20 +52,36 @@ Binary = Callable[[Word, Word], Word]
 _interned: dict[tuple[object, ...], Term] = {}
 
 
+_lock = threading.RLock()
+os.register_at_fork(after_in_child=lambda: globals().update(_lock=threading.RLock()))
+
+
+def _set_width(xlen: int) -> None:
+    global XLEN, BYTES, MASK, SIGN
+    XLEN, BYTES, MASK, SIGN = xlen, xlen // 8, (1 << xlen) - 1, 1 << xlen - 1
+    _interned.clear()
+
+
 @contextmanager
-def workspace() -> Iterator[None]:
-    """Terms form no cycles, and the collector would walk millions of them again and again."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        _interned.clear()
-        if collecting:
-            gc.enable()
+def workspace(xlen: int = 32) -> Iterator[None]:
+    """Terms have this width inside it. One thread at a time has a workspace.
+
+    Terms form no cycles, and the collector would walk millions of them again and again.
+    """
+    with _lock:
+        outer, collecting = XLEN, gc.isenabled()
+        gc.disable()
+        _set_width(xlen)
+        try:
+            yield
+        finally:
+            _set_width(outer)
+            if collecting:
+                gc.enable()
 
 
-def make(op: str, args: tuple[Any, ...], lo: int = 0, hi: int = MASK, bits: int = MASK) -> Word:
+def make(op: str, args: tuple[Any, ...], lo: int = 0, hi: int = _ANY, bits: int = _ANY) -> Word:
+    bits &= MASK
     if hi > bits:
         hi = bits
     if lo == hi:
@@ -96,7 +117,7 @@ def signed(value: int) -> int:
     return (value ^ SIGN) - SIGN
 
 
-def variable(origin: Origin, lo: int = 0, hi: int = MASK) -> Word:
+def variable(origin: Origin, lo: int = 0, hi: int = _ANY) -> Word:
     return make("variable", (origin,), lo, hi)
 
 
@@ -134,7 +155,7 @@ def _sum(x: Term, y: Word) -> Word:
         lo, hi, bits = x.lo + y, x.hi + y, x.bits | y
     else:
         lo, hi, bits = x.lo + y.lo, x.hi + y.hi, x.bits | y.bits
-    if lo >> 32 != hi >> 32:
+    if lo >> XLEN != hi >> XLEN:
         lo, hi = 0, MASK
     return make("add", (x, y), lo & MASK, hi & MASK, MASK if bits & 1 else -(bits & -bits) & MASK)
 
@@ -172,7 +193,7 @@ def sub(x: Word, y: Word) -> Word:
         return add(x, -y & MASK)
     (x_lo, x_hi, _), (y_lo, y_hi, _) = bounds(x), bounds(y)
     lo, hi = x_lo - y_hi, x_hi - y_lo
-    return make("sub", (x, y), *((lo & MASK, hi & MASK) if lo >> 32 == hi >> 32 else (0, MASK)))
+    return make("sub", (x, y), *((lo & MASK, hi & MASK) if lo >> XLEN == hi >> XLEN else (0, MASK)))
 
 
 def and_(x: Word, y: Word) -> Word:
@@ -219,9 +240,9 @@ def xor(x: Word, y: Word) -> Word:
 
 
 def shl(x: Word, n: Word) -> Word:
-    """Like the other shifts, it takes an amount below 32."""
+    """Like the other shifts, it takes an amount below the width."""
     if not isinstance(n, int):
-        return make("shl", (x, n), 0, min(bounds(x)[1] << min(n.hi, 31), MASK))
+        return make("shl", (x, n), 0, min(bounds(x)[1] << min(n.hi, XLEN - 1), MASK))
     if isinstance(x, int):
         return x << n & MASK
     if n == 0:
@@ -248,6 +269,10 @@ def ashr(x: Word, n: Word) -> Word:
         return signed(x) >> n & MASK
     if bounds(x)[1] < SIGN:
         return lshr(x, n)
+    if isinstance(x, Term) and x.op == "shl" and isinstance(n, int) and x.args[1] == n:
+        inner: Word = x.args[0]  # RV64 extends what is extended already, again and again
+        if isinstance(inner, Term) and inner.op == "ashr" and bounds(inner.args[1])[0] >= n:
+            return inner
     return x if n == 0 else make("ashr", (x, n))
 
 
@@ -268,15 +293,13 @@ COSTLY = ("high_signed", "high_mixed", "high_unsigned", "sdiv", "udiv", "srem", 
 
 
 def _arithmetic(op: str) -> Binary:
-    on_constants = arithmetic(XLEN)[op]
-
     def build(x: Word, y: Word) -> Word:
         if isinstance(x, int) and isinstance(y, int):
-            return on_constants(x, y)
+            return arithmetic(XLEN)[op](x, y)
         (_, x_hi, _), (y_lo, y_hi, _) = bounds(x), bounds(y)
         hi = MASK
         if op == "high_unsigned":
-            hi = x_hi * y_hi >> 32
+            hi = x_hi * y_hi >> XLEN
         elif y_lo and op in ("udiv", "urem"):
             hi = x_hi // y_lo if op == "udiv" else min(x_hi, y_hi - 1)
         return make(op, (x, y), 0, hi)
@@ -363,7 +386,7 @@ def fold(operator: Binary, words: Iterable[Word], start: Word) -> Word:
 
 
 def byte(x: Word, number: Word) -> Word:
-    return and_(lshr(x, shl(and_(number, 3), 3)), 0xFF)
+    return and_(lshr(x, shl(and_(number, BYTES - 1), 3)), 0xFF)
 
 
 def join(parts: Iterable[Word]) -> Word:
@@ -450,7 +473,7 @@ def substitute(x: Word, values: dict[Term, Word]) -> Word:
 
 def stride(x: Term | None) -> int:
     """A power of two that divides it."""
-    return x.bits & -x.bits if x else 1 << 32
+    return x.bits & -x.bits if x else 1 << XLEN
 
 
 def tightened(x: Word, source: Word) -> Word:

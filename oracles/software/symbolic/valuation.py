@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from random import Random
 
+from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.terms import OPERATORS, Origin, Term, Word, postorder
 
 Key = tuple[Origin, int]
 """A variable and 0, or an array and an index."""
 
 _Lanes = tuple[int, ...]
-_NO_LANES = (0, 0, 0, 0)
 
 
 def first_of(key: Key) -> Key:
@@ -71,7 +71,7 @@ class Valuation:
         """The secret bytes that flow into `x`. For a variable, the index is a byte of it."""
         self(x)
         for term in postorder([x], self._lanes, lambda term: term.secret):
-            lanes = self._flow(term) if term.secret else _NO_LANES
+            lanes = self._flow(term) if term.secret else (0,) * t.BYTES
             self._lanes[term] = tuple(
                 [lane if term.bits >> 8 * n & 0xFF else 0 for n, lane in enumerate(lanes)]
             )
@@ -79,7 +79,7 @@ class Valuation:
         return sorted(key for key, bit in self._secrets.items() if union & bit)
 
     def _of(self, x: object) -> _Lanes:
-        return self._lanes[x] if isinstance(x, Term) else _NO_LANES
+        return self._lanes[x] if isinstance(x, Term) else (0,) * t.BYTES
 
     def _bit(self, origin: Origin, index: int) -> int:
         return self._secrets.setdefault((origin, index), 1 << len(self._secrets))
@@ -88,21 +88,23 @@ class Valuation:
         """The secret bytes that flow into each byte of a term."""
         op, args = term.op, term.args
         if op == "variable":
-            return tuple(self._bit(args[0], number) for number in range(4))
+            return tuple(self._bit(args[0], number) for number in range(t.BYTES))
         if op == "ite" and not _union(self._of(args[0])):
             return self._of(args[1] if self(args[0]) else args[2])
         if op in ("shl", "lshr") and not _union(self._of(args[1])):
             shift, lanes = self(args[1]) * (-1 if op == "shl" else 1), self._of(args[0])
-            sources = [{(8 * n + shift) // 8, (8 * n + shift + 7) // 8} for n in range(4)]
-            return tuple(_union(tuple(lanes[k] for k in near if 0 <= k < 4)) for near in sources)
+            sources = [{(8 * n + shift) // 8, (8 * n + shift + 7) // 8} for n in range(t.BYTES)]
+            return tuple(
+                _union(tuple(lanes[k] for k in near if 0 <= k < t.BYTES)) for near in sources
+            )
 
         lanes = tuple(_union(column) for column in zip(*map(self._of, args), strict=True))
         if op in ("and", "or", "xor"):
             return lanes
         if op in ("add", "sub", "mul"):
-            return tuple(_union(lanes[: n + 1]) for n in range(4))
+            return tuple(_union(lanes[: n + 1]) for n in range(t.BYTES))
         own = self._bit(args[0], self(args[1])) if op == "element" and args[0].secret else 0
-        return (own | _union(lanes),) * 4
+        return (own | _union(lanes),) * t.BYTES
 
 
 def _union(lanes: _Lanes) -> int:

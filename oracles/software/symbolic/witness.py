@@ -29,7 +29,7 @@ def differences(valuation: Valuation) -> list[tuple[Key, int]]:
     found = []
     for key in sorted(key for key in valuation.values if key[0].second):
         if (first := valuation.values.get(first_of(key))) is not None:
-            masks = (0xFF << shift for shift in range(0, 32, 8))
+            masks = (0xFF << shift for shift in range(0, 64, 8))
             found += [(key, mask) for mask in masks if (first ^ valuation.values[key]) & mask]
     return found
 

@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import Clause, Instead, all_clauses
 from revizor_rtl.contracts.contract import Source
-from revizor_rtl.models.isa.emulator.directives import Directive
+from revizor_rtl.models.isa.emulator.directives import NO_SOURCES, Directive
 from revizor_rtl.models.isa.spec.hart import Hart
-from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.operations import READS, WRITES, Effect
 from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.executor import Executor, Thread
@@ -173,7 +173,7 @@ class WrongPaths:
             # A clamp keeps sp in its stack, which the ranges of its operands do not show.
             is_clamp = op.rd == SP and op.second is None
             registers[op.rd] = t.tightened(result, first) if is_clamp else result
-            strand.pc += 4
+            strand.pc = op.following
             return [strand]
 
         step = semantics.begin(op, registers, strand.hart, is_wrong=True)
@@ -183,8 +183,9 @@ class WrongPaths:
             return []
         if op.effect is Effect.TRAP:
             self._executor.check_support(op)
-        if op.effect is Effect.LOAD and step.accesses != 0:
-            step.result = t.ite(step.accesses, extend(op, self._load(strand, step)), 0)
+        if op.effect in READS and step.accesses != 0:
+            semantics.settle_load(step, self._load(strand, step))
+            step.result = t.ite(step.accesses, step.result, 0)
         if op.after:
             self._oblige(strand, op, semantics.observations(step, op.after), t.not_(step.traps))
         if not semantics.is_open(step, strand.hart) or op.effect not in _STEERING:
@@ -261,12 +262,12 @@ class WrongPaths:
     def _successors(self, strand: _Strand, step: Step) -> Iterator[_Strand]:
         """Where the strand goes with no further guess. It goes straight on past a trap."""
         op = step.op
-        if op.effect is Effect.STORE and step.accesses != 0:
-            store = Store(self._clock, op.pc, step.address, op.size, step.b)
+        if op.effect in WRITES and step.accesses != 0:
+            store = Store(self._clock, op.pc, step.address, op.size, step.data)
             strand.transient = {**strand.transient, store: step.accesses}
         is_open = self._semantics.is_open(step, strand.hart)
         if not is_open and op.effect not in (Effect.BRANCH, Effect.JAL, Effect.JALR):
-            strand.pc += 4
+            strand.pc = op.following
             if op.rd:
                 strand.registers[op.rd] = step.result
             yield strand
@@ -292,14 +293,15 @@ class WrongPaths:
                 found[value] = None
             else:
                 found.update(dict.fromkeys(self._possible(value)))
-        return [address for address in found if not address & 3]
+        return [address for address in found if not address & self._semantics.misalignment]
 
     def _possible(self, target: Term) -> list[int]:
         """A masked return address has few values, though its range has all of the code in it."""
         code = [at for at in self._semantics.code if target.lo <= at <= target.hi]
         if len(code) <= _FEW_TARGETS or not _is_masked(target):
             return code
-        question = [t.between(target, min(code), max(code)), t.eq(t.and_(target, 3), 0)]
+        is_aligned = t.eq(t.and_(target, self._semantics.misalignment), 0)
+        question = [t.between(target, min(code), max(code)), is_aligned]
         listed: list[int] = []
         while len(listed) < _FEW_TARGETS:
             may_be_more, example = self._executor.solver.try_to_find(question)
@@ -325,7 +327,9 @@ class WrongPaths:
     def _guess(self, strand: _Strand, op: Op, guess: Guess, sources: _Sources = None) -> _Strand:
         wrong = self._move(strand, op, guess.pc, guess.hart, guess.result or 0, guess.condition)
         wrong.depth, wrong.guesses = strand.depth + 1, t.add(strand.guesses, 1)
-        directive = Directive(guess.clause, self._clock, op.pc, guess.pc, (guess.value, 0, 0, 0))
+        directive = Directive(
+            guess.clause, self._clock, op.pc, guess.pc, (guess.value, *NO_SOURCES[1:])
+        )
         wrong.history = _Guessed(strand.history, directive, sources)
         return wrong
 
@@ -408,13 +412,13 @@ def _is_masked(target: Term) -> bool:
 
 
 def _forwarder(store: Store, _: Evaluate) -> tuple[int, ...]:
-    return store.clock, 0, 0, 0
+    return store.clock, *NO_SOURCES[1:]
 
 
 def _bypassed(
     access: Access, bypass: Callable[[Store, int], Word], evaluate: Evaluate
 ) -> tuple[int, ...]:
-    counts = [0, 0, 0, 0]
+    counts = [*NO_SOURCES]
     for number in range(access.size):
         for store, hit in access.bypassable(number):
             if evaluate(hit):

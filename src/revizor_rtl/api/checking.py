@@ -7,11 +7,10 @@ from pathlib import Path
 
 from revizor_rtl import results
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
-from revizor_rtl.fuzzer.harness.loading import load_file
+from revizor_rtl.fuzzer.harness.loading import load_file, machine_for
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link, without_stubs
-from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.rtl.manifest.design import Parameters, check_parameters
@@ -35,6 +34,7 @@ def check(
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
     linked: Iterable[str] = (),
+    isa: str | None = None,
     prove: bool = False,
     fast: bool = False,
     design: str | Path | None = None,
@@ -82,7 +82,7 @@ def check(
         demonstrator = Demonstrator(design, parameters, Path(working_dir), progress)
     target = demonstrator.target if demonstrator else None
 
-    machine, covered = target.machine if target else Machine(), []
+    covered = []
     if target and rules.execution:
         core = target.design.manifest.speculation
         window, nesting = max(rules.window, core.window), max(rules.nesting, core.nesting)
@@ -92,7 +92,8 @@ def check(
             f"{target.design.name}, which are {core.window} and {core.nesting}"
         )
 
-    program = load_file(options, rules, machine.cfi)
+    program = load_file(options, rules, target.machine if target else None)
+    machine = target.machine if target else machine_for(options, program, rules)
 
     def place(options: ProgramOptions, swap: bool) -> tuple[Subject, Image]:
         subject = options.called(program, machine, swap)

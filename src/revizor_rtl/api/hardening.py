@@ -32,6 +32,7 @@ def harden(
     registers: Mapping[str, int | str] | None = None,
     linked: Iterable[str] = (),
     max_length: int | None = None,
+    isa: str | None = None,
     contract: str | Path | None = None,
     tlo: bool = True,
     timeout: float | None = None,

@@ -42,7 +42,7 @@ def infer(
     path, folder = storage.check_output(Path(output), (".yaml", ".yml")), Path(working_dir)
     storage.check_writable(folder)
     chosen = load_design(design, parameters)
-    features = Features.select(include, exclude, chosen.unsupported)
+    features = Features.of(chosen, include, exclude)
     target = Target.of(chosen, observers, progress)
     recipe = Recipe(target, FINEST, features, secrets.randbits(32) if seed is None else seed)
     limits = executions or _EXECUTIONS, timeout or _SECONDS, jobs or usable_cores()

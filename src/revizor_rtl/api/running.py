@@ -7,23 +7,19 @@ from pathlib import Path
 from revizor_rtl import results
 from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.harness.execution import DEFAULT_MAX_INSTRUCTIONS, execute, listable
-from revizor_rtl.fuzzer.harness.loading import load_file
+from revizor_rtl.fuzzer.harness.loading import load_file, machine_for
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import data_size
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link
-from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.policy import parse_assignments
-from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.models.rtl.manifest.design import Parameters, load_design, with_btu_traces
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
-
-_ISA = Machine(isa=Isa().with_secure_jumps())
 
 
 def run(
@@ -33,6 +29,7 @@ def run(
     parameters: Parameters | None = None,
     entry: str | None = None,
     registers: Mapping[str, int | str] | None = None,
+    isa: str | None = None,
     dump: Iterable[str] = (),
     contract: str | Path | None = None,
     max_instructions: int | None = None,
@@ -58,12 +55,13 @@ def run(
     if on_model and parameters:
         raise UsageError("-G and --btu-traces change a design, and 'isa' has no RTL")
     chosen = None if on_model else load_design(design, parameters)
-    has_pads = chosen is not None and "cfi" in chosen.manifest.isa.extensions
-    program = load_file(options, checked, has_pads)
+    program = load_file(options, checked, chosen.machine() if chosen else None)
+    alone = machine_for(options, program, checked)
+    alone = alone._replace(isa=alone.isa.with_secure_jumps())
     target = Target.of(chosen, progress=progress) if chosen else None
 
     try:
-        image = target.link(program, unknown) if target else link(program, _ISA, unknown)
+        image = target.link(program, unknown) if target else link(program, alone, unknown)
         sizes = {name: data_size(image.sizes, name) for name in dump}
         limit = max_instructions or DEFAULT_MAX_INSTRUCTIONS
         listed = checked and listable(checked, image, values, limit)

@@ -15,6 +15,7 @@ from revizor_rtl.cli.options import (
     Expect,
     Expectation,
     File,
+    IsaName,
     Json,
     Linked,
     MaxLength,
@@ -46,6 +47,7 @@ def harden(
     registers: Registers = None,
     linked: Linked = None,
     max_length: MaxLength = None,
+    isa: IsaName = None,
     contract: Annotated[
         str | None,
         contract_option("Harden for this one, and check it."),

@@ -23,6 +23,7 @@ from revizor_rtl.cli.options import (
     Expectation,
     File,
     Folder,
+    IsaName,
     Json,
     Linked,
     MaxLength,
@@ -81,6 +82,7 @@ def check(
     public: Publics = None,
     registers: Registers = None,
     linked: Linked = None,
+    isa: IsaName = None,
     prove: Annotated[
         bool, Option("--prove", help="Prove it with Boogie, for every length and loop count.")
     ] = False,
@@ -136,6 +138,7 @@ def run(
     parameters: Parameters = None,
     entry: Entry = None,
     registers: Registers = None,
+    isa: IsaName = None,
     dump: Annotated[
         list[str] | None,
         repeated("--dump", metavar="SYMBOL", help="Show a data symbol's final bytes."),

@@ -76,6 +76,14 @@ Publics = Annotated[
     list[str] | None,
     repeated("--public", metavar="X", help="Likewise, for what may hold any value but is known."),
 ]
+IsaName = Annotated[
+    str | None,
+    Option(
+        "--isa",
+        metavar="ISA",
+        help="Build source for this, such as rv64imc_zbb.  [default: the design's, or rv32im]",
+    ),
+]
 Linked = Annotated[
     list[str] | None,
     repeated("--linked", metavar="SYMBOL", help="Writable data that is as linked, or 'all'."),

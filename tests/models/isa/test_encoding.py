@@ -3,6 +3,7 @@
 from pathlib import Path
 from random import Random
 
+import pytest
 from helpers import assemble as load_text
 from hypothesis import given
 from hypothesis import strategies as st
@@ -17,14 +18,17 @@ from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.operations import Format
-from revizor_rtl.models.isa.spec.table import BASE, TABLE
+from revizor_rtl.models.isa.spec.table import BASE, Isa
 from revizor_rtl.models.isa.toolchain import compiler
 
 
-def test_the_table_is_rv32im_and_no_word_matches_two_rows():
+@pytest.mark.parametrize("xlen", [32, 64])
+def test_the_base_is_rv32im_and_no_word_matches_two_rows(xlen):
+    """But for `zext.h`, which is a `pack` of zero."""
     assert len(BASE) == 48
-    for a in TABLE:
-        assert [b for b in TABLE if (a.match ^ b.match) & a.mask & b.mask == 0] == [a]
+    rows = [op for op in Isa.widest(xlen).operations if not op.mnemonic.startswith("zext")]
+    for a in rows:
+        assert [b for b in rows if (a.match ^ b.match) & a.mask & b.mask == 0] == [a]
 
 
 def test_clang_encodes_what_we_print_as_we_do():

@@ -16,6 +16,7 @@ from revizor_rtl.models.isa.program.linker import Executable, link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.program.printer import format_program
+from revizor_rtl.models.isa.spec.table import RV32IM
 from revizor_rtl.models.isa.toolchain.compiler import zig
 from revizor_rtl.models.isa.toolchain.loader import load_program
 
@@ -191,18 +192,19 @@ def test_instructions_keep_their_source_lines():
 
 
 @pytest.mark.parametrize(
-    ("march", "message"), [("rv32imc", "compressed instructions"), ("rv64im", "RV64 binary")]
+    ("march", "message"), [("rv32imc", "compressed instructions"), ("rv64im", "for RV64")]
 )
-def test_other_instruction_sets_are_refused(march, message):
-    with pytest.raises(UsageError, match=f"f.elf: .*{message}.*\n.*-march=rv32im"):
-        load_program(executable(march=march))
+def test_a_file_is_refused_on_a_design_with_another_instruction_set(march, message):
+    program = load_program(executable(march=march))
+    assert link(program, Machine(isa=program.isa)).entry == program.entry
+    with pytest.raises(UsageError, match=f"{message}.*\n.*-march=rv32im"):
+        link(program, Machine(isa=RV32IM))
 
 
 @pytest.mark.parametrize(
     ("name", "text", "entry", "message"),
     [
         ("a.s", "nop\naddi a0, a0", None, r"does not assemble(.|\n)*a\.s:2"),
-        ("a.s", ".option rvc\nc.nop", None, "compressed"),
         ("a.s", "call helper", None, "undefined symbols: helper"),
         ("a.s", "", None, "no code"),
         ("a.s", "start: ret", "strat", "Did you mean 'start'"),

@@ -10,7 +10,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL, Source
 from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.models.isa.emulator.model import Status, randomise
 from revizor_rtl.models.isa.program.native import NO_TRAP
-from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_BYTES
+from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_WORDS
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
 from revizor_rtl.oracles.hardware.equivalence import Relation, compare
 
@@ -220,7 +220,7 @@ def test_taint_follows_bytes_through_memory_and_wrong_paths():
         mask = model.inspect(load_contract(contract), image.pack_input(values())).exposed
         return [at for at, byte in enumerate(mask) if byte]
 
-    gp, a1, memory = range(12, 16), range(44, 48), REGISTER_BLOCK_BYTES
+    gp, a1, memory = range(12, 16), range(44, 48), 4 * REGISTER_BLOCK_WORDS
     assert exposed("ct-seq") == [*gp, *a1, memory + 5]
     assert exposed("ct-cond") == [*gp, *a1, memory + 5, *range(memory + 8, memory + 12)]
 

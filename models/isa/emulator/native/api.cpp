@@ -3,11 +3,11 @@
 
 using namespace rvz;
 
-RVZ_EXPORT Model* rvz_model_new(const u8* table) {
-  Reader in(table);
-  std::vector<Operation> operations;
-  for (u32 n = in.word(); n > 0; --n) operations.emplace_back(in);
-  return new Model(std::move(operations));
+RVZ_EXPORT Model* rvz_model_new() { return new Model(); }
+
+// The instruction set of the images that are loaded from now on.
+RVZ_EXPORT void rvz_model_use(Model* model, const u8* table) {
+  model->decoder() = Decoder(Reader(table));
 }
 
 RVZ_EXPORT void rvz_model_free(Model* model) { delete model; }
@@ -90,7 +90,7 @@ RVZ_EXPORT const char* rvz_model_siblings(Model* model, u8* inputs, const u8* fr
   });
 }
 
-RVZ_EXPORT void rvz_randomise(u8* input, const u8* free, u32 size, u64 seed) {
+RVZ_EXPORT void rvz_randomise(u8* input, const u8* free, u32 size, u64 seed, u32 xlen) {
   Random random{scramble(seed)};
-  randomise(input, free, size, random);
+  randomise(input, free, size, xlen, random);
 }

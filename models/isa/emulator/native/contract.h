@@ -55,15 +55,15 @@ struct Atom {
   // As AFTERWARDS in exposure.py.
   bool is_afterwards() const { return source == Source::kResult || source >= Source::kSlice; }
 
-  u32 apply(u32 value, u32 line_bytes) const {
-    value &= mask;
+  u64 apply(u64 value, const Image& image) const {
+    value &= signed_of(mask, 32);
     switch (property) {
       case Property::kValue:
         return value;
       case Property::kZero:
         return value == 0;
       case Property::kSign:
-        return value >> 31;
+        return value >> (image.xlen - 1);
       case Property::kAlignment:
         return value & 3;
       case Property::kBitLength:
@@ -71,7 +71,7 @@ struct Atom {
       case Property::kWeight:
         return std::popcount(value);
       case Property::kLine:
-        return value & ~(line_bytes - 1);
+        return value & -u64{image.line_bytes};
     }
     return value;
   }

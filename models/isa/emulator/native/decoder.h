@@ -12,7 +12,22 @@
 namespace rvz {
 
 // Both follow their namesakes in operations.py.
-enum class Format : u32 { kR, kI, kShift, kS, kB, kU, kJ, kNone, kLevel, kCsr };
+enum class Format : u32 {
+  kR,
+  kI,
+  kShift,
+  kS,
+  kB,
+  kU,
+  kJ,
+  kNone,
+  kLevel,
+  kCsr,
+  kUnary,
+  kSelect,
+  kAtomic,
+  kDestination
+};
 enum class Effect : u32 {
   kCompute,
   kLoad,
@@ -24,7 +39,8 @@ enum class Effect : u32 {
   kTrap,
   kLevelBranch,
   kLevelCall,
-  kContext
+  kContext,
+  kAtomic
 };
 enum Role : u32 { kPlain, kCall, kReturn, kSecret, kHint, kRoles };  // as in exposure.py
 
@@ -34,7 +50,7 @@ struct Operation {
   u32 mask, match;
   Format format;
   Effect effect;
-  u32 detail, is_signed, extension, on_unicorn, divides;
+  u32 detail, is_signed, is_present, on_unicorn, divides, is_open;
   Expression value;
 
   explicit Operation(Reader& in)
@@ -44,10 +60,29 @@ struct Operation {
         effect(Effect{in.word()}),
         detail(in.word()),
         is_signed(in.word()),
-        extension(in.word()),
+        is_present(in.word()),
         on_unicorn(in.word()),
         divides(in.word()),
+        is_open(in.word()),
         value{in.list<Node>()} {}
+};
+
+// A compressed form of an operation. See Short in operations.py.
+struct Short {
+  struct Field {
+    u32 base, shift, mask;
+    u8 of(u32 half) const { return base + (half >> shift & mask); }
+  };
+
+  u32 mask, match, nonzero, index, is_signed;
+  Field rd, rs1, rs2;
+  u32 bits[11];  // each is one more than it is there
+
+  u64 immediate(u32 half) const {
+    u64 value = 0;
+    for (u32 at = 0; at < 11; ++at) value |= u64{half >> (at + 2) & 1} << bits[at] >> 1;
+    return is_signed ? signed_of(value, bits[10]) : value;
+  }
 };
 
 struct Instruction {
@@ -55,11 +90,16 @@ struct Instruction {
   u32 word = 0;
   u32 index = ~u32{0};  // in the table; one past its end for a word that is not in it
   Effect effect = Effect::kTrap;
-  u32 detail = 0, imm = 0;
+  u32 detail = 0;
+  u64 imm = 0;
+  u8 length = 4, xlen = 32;
   u8 rd = 0, rs1 = 0, rs2 = 0;  // x0 where the format has none
   bool imm_is_second = false;   // the immediate stands in for rs2
 
   bool is_transfer() const { return effect >= Effect::kBranch && effect <= Effect::kJalr; }
+  bool is_access() const { return effect == Effect::kLoad || writes(); }
+  bool writes() const { return effect == Effect::kStore || effect == Effect::kAtomic; }
+  bool is_atomic() const { return operation && operation->format == Format::kAtomic; }
   bool is_call() const { return (effect == Effect::kJal || effect == Effect::kJalr) && links(rd); }
   bool opens_call() const { return is_call() || effect == Effect::kLevelCall; }
   bool is_return() const { return effect == Effect::kJalr && links(rs1) && !links(rd); }
@@ -75,20 +115,23 @@ struct Instruction {
   // The hints that hints.py and sempe.py describe.
   bool is_landing_pad() const { return (word & 0xfff) == 0x017; }
   bool declassifies() const { return (word & ~(31u << 15)) == 0x5ec03013; }
-  bool aborts() const { return word == 0x00100073 || word == 0xc0001073; }  // ebreak, unimp
+  bool aborts() const {  // ebreak and unimp, or their compressed forms
+    return word == 0x00100073 || word == 0xc0001073 || (length == 2 && (word == 0x9002 || !word));
+  }
   bool is_secure_prefix() const { return word == 0x5e103013; }
   bool is_eosjmp() const { return word == 0x5e203013; }
 
-  u32 value(u32 a, u32 b, u32 pc) const {
-    return operation->value.evaluate<u32>({a, b, imm, pc}, std::identity{}, exactly);
+  u64 value(u64 a, u64 b, u64 pc) const {
+    const auto apply = [&](auto... arguments) { return exactly(xlen, arguments...); };
+    return operation->value.evaluate<u64>({a, b, imm, pc}, std::identity{}, apply);
   }
-  bool is_taken(u32 a, u32 b) const { return value(a, b, 0); }
+  bool is_taken(u64 a, u64 b) const { return value(a, b, 0); }
+  u64 plus_imm(u64 base) const { return (base + imm) & low_bits(xlen); }
 
   // What a load gives when memory holds `raw`.
-  u32 extend(u32 raw) const {
-    u32 unused = 32 - 8 * detail;
-    return operation->is_signed ? static_cast<int>(raw << unused) >> unused
-                                : raw << unused >> unused;
+  u64 extend(u64 raw) const {
+    return operation->is_signed ? signed_of(raw, 8 * detail) & low_bits(xlen)
+                                : raw & low_bits(8 * detail);
   }
 
  private:
@@ -99,53 +142,103 @@ constexpr u32 kIllegalInstruction = 2;
 
 class Decoder {
  public:
-  explicit Decoder(std::vector<Operation> table) : table_(std::move(table)) {}
-
-  void enable(u32 extensions) {
-    if (std::exchange(extensions_, extensions) != extensions) cache_.fill({});
+  Decoder() = default;
+  explicit Decoder(Reader in) : xlen_(in.word()), cache_(2048) {
+    for (u32 n = in.word(); n > 0; --n) table_.emplace_back(in);
+    shorts_ = in.list<Short>();
   }
 
-  const Instruction& operator()(u32 pc, u32 word) {
-    Instruction& cached = cache_[pc / 4 % cache_.size()];
+  bool is_misaligned(u64 pc) const { return pc & (shorts_.empty() ? 3 : 1); }
+
+  // Null where there is no executable memory. It is valid until the next call.
+  const Instruction* at(const Memory& memory, u64 pc) {
+    u32 word = 0;
+    if (const u8* code = memory.find(pc, 4, kExecute)) {
+      word = Reader(code).word();
+    } else if (code = memory.find(pc, 2, kExecute); code && is_short(*code)) {
+      std::memcpy(&word, code, 2);
+    } else {
+      return nullptr;
+    }
+    if (is_short(word)) word &= 0xffff;
+    Instruction& cached = cache_[pc / (shorts_.empty() ? 4 : 2) % 2048];
     if (cached.word != word || cached.index > table_.size()) cached = decode(word);
-    return cached;
+    return &cached;
+  }
+
+  // The address of each instruction in the code.
+  std::vector<u32> starts(const Image& image, const Memory& memory) const {
+    std::vector<u32> found;
+    for (const Span& span : image.code) {
+      for (u32 pc = span.address; span.contains(pc); pc += is_short(*memory.at(pc)) ? 2 : 4)
+        found.push_back(pc);
+    }
+    return found;
   }
 
  private:
-  Instruction decode(u32 word) const {
-    auto found = std::find_if(table_.begin(), table_.end(),
-                              [&](const Operation& op) { return (word & op.mask) == op.match; });
-    Instruction out;
-    out.word = word;
-    out.index = table_.size();
-    out.detail = kIllegalInstruction;
-    const Instruction illegal = out;
-    if (found == table_.end() || !(extensions_ >> found->extension & 1)) return illegal;
+  bool is_short(u32 word) const { return (word & 3) != 3 && !shorts_.empty(); }
 
+  Instruction decode(u32 word) const {
+    Instruction illegal{.word = word, .index = u32(table_.size()), .detail = kIllegalInstruction};
+    illegal.length = is_short(word) ? 2 : 4, illegal.xlen = xlen_;
+    const auto form = std::ranges::find_if(shorts_, [&](const Short& one) {
+      return (word & one.mask) == one.match && (word & one.nonzero || !one.nonzero);
+    });
+    const auto found = form != shorts_.end()
+                           ? table_.begin() + form->index
+                           : std::ranges::find_if(table_, [&](const Operation& op) {
+                               return (word & op.mask) == op.match && op.is_present;
+                             });
+    if (found == table_.end()) return illegal;
+
+    Instruction out = illegal;
     out.index = found - table_.begin();
     out.operation = &*found;
     out.effect = found->effect;
     out.detail = found->detail;
+    out.imm_is_second = found->format == Format::kI || found->format == Format::kShift;
     // As `is_barrier` in program.py: a fence that orders less stops nothing.
     if (out.effect == Effect::kFence && (word >> 20 & 0xf33) != 0x033)
       out.effect = Effect::kCompute;
+    if (form == shorts_.end()) {
+      read_operands(out);
+    } else {
+      out.rd = form->rd.of(word), out.rs1 = form->rs1.of(word), out.rs2 = form->rs2.of(word);
+      out.imm = form->immediate(word) << (found->format == Format::kU ? 12 : 0);
+    }
+    out.imm &= low_bits(xlen_);
+    if (found->format == Format::kShift && out.imm >= (out.detail ? out.detail : xlen_))
+      return illegal;
+    return found->format == Format::kLevel && !out.level().is_valid() ? illegal : out;
+  }
+
+  static void read_operands(Instruction& out) {
+    const u32 word = out.word;
     auto bits = [&](int high, int low) { return word >> low & ((1u << (high - low + 1)) - 1); };
-    u32 sign = static_cast<int>(word) >> 31;
+    const u64 sign = signed_of(word, 32) >> 31;
     u8 rd = bits(11, 7), rs1 = bits(19, 15), rs2 = bits(24, 20);
-    switch (found->format) {
+    switch (out.operation->format) {
+      case Format::kSelect:
+        out.imm = bits(31, 30);
+        [[fallthrough]];
       case Format::kR:
+      case Format::kAtomic:
         out.rd = rd, out.rs1 = rs1, out.rs2 = rs2;
         break;
       case Format::kI:
+        out.rd = rd, out.rs1 = rs1, out.imm = sign << 12 | bits(31, 20);
+        break;
       case Format::kShift:
-        out.rd = rd, out.rs1 = rs1, out.imm_is_second = true;
-        out.imm = found->format == Format::kShift ? rs2 : sign << 12 | bits(31, 20);
+        out.rd = rd, out.rs1 = rs1, out.imm = (word & ~out.operation->mask) >> 20;
         break;
       case Format::kS:
         out.rs1 = rs1, out.rs2 = rs2;
         out.imm = sign << 12 | bits(31, 25) << 5 | rd;
         break;
       case Format::kCsr:
+      case Format::kUnary:
+      case Format::kDestination:
         out.rd = rd, out.rs1 = rs1;
         break;
       case Format::kB:
@@ -155,7 +248,7 @@ class Decoder {
         break;
       case Format::kU:
         out.rd = rd;
-        out.imm = word & ~0xfffu;
+        out.imm = sign << 32 | (word & ~0xfffu);
         break;
       case Format::kJ:
         out.rd = rd;
@@ -164,12 +257,12 @@ class Decoder {
       case Format::kNone:
         break;
     }
-    return found->format == Format::kLevel && !out.level().is_valid() ? illegal : out;
   }
 
+  u32 xlen_ = 32;
   std::vector<Operation> table_;
-  std::array<Instruction, 2048> cache_;
-  u32 extensions_ = 0;
+  std::vector<Short> shorts_;
+  std::vector<Instruction> cache_;
 };
 
 }  // namespace rvz

@@ -10,9 +10,9 @@ namespace rvz {
 
 class Engine {
  public:
-  Engine(const Memory& memory, uc_cb_hookcode_t hook, void* context) {
+  Engine(const Memory& memory, u32 xlen, uc_cb_hookcode_t hook, void* context) {
     uc_engine* uc = nullptr;
-    check(uc_open(UC_ARCH_RISCV, UC_MODE_RISCV32, &uc));
+    check(uc_open(UC_ARCH_RISCV, xlen == 64 ? UC_MODE_RISCV64 : UC_MODE_RISCV32, &uc));
     uc_.reset(uc);
     // The default of 1 GiB fills up as programs come and go.
     check(uc_ctl_set_tcg_buffer_size(uc, 16u << 20));
@@ -33,11 +33,12 @@ class Engine {
   // Runs until the hook calls stop(). The end address is odd, so it is never reached.
   void run(u32 pc) { check(uc_emu_start(uc_.get(), pc, 1, 0, 0)); }
   void stop() { uc_emu_stop(uc_.get()); }
-  void jump(u32 pc) { uc_reg_write(uc_.get(), UC_RISCV_REG_PC, &pc); }
-  void write(u32 reg, u32 value) { uc_reg_write(uc_.get(), UC_RISCV_REG_X0 + reg, &value); }
+  // In RV32, Unicorn reads and writes the low half of each of these values.
+  void jump(u64 pc) { uc_reg_write(uc_.get(), UC_RISCV_REG_PC, &pc); }
+  void write(u32 reg, u64 value) { uc_reg_write(uc_.get(), UC_RISCV_REG_X0 + reg, &value); }
 
-  u32 read(u32 reg) {
-    u32 value = 0;
+  u64 read(u32 reg) {
+    u64 value = 0;
     uc_reg_read(uc_.get(), UC_RISCV_REG_X0 + reg, &value);
     return value;
   }

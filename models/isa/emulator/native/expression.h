@@ -1,4 +1,4 @@
-// The specification's expressions, in the postfix form that model.py packs.
+// The specification's expressions, as the lists of nodes that model.py packs.
 #pragma once
 
 #include <array>
@@ -38,30 +38,34 @@ enum class Primitive : u32 {
 
 struct Node {
   Primitive primitive;
-  u32 value;  // of a constant
+  u32 arguments[3];  // earlier nodes
+  u64 value;         // of a constant
 };
 
-// Only kIte has a third argument.
-inline u32 exactly(Primitive primitive, u32 a, u32 b, u32 c = 0) {
+// On values of `xlen` bits. Only kIte has a third argument.
+inline u64 exactly(u32 xlen, Primitive primitive, u64 a, u64 b, u64 c = 0) {
   using enum Primitive;
-  const std::int64_t signed_a = std::int32_t(a), signed_b = std::int32_t(b);
+  __extension__ using Wide = __int128;
+  __extension__ using UnsignedWide = unsigned __int128;
+  const u64 all = low_bits(xlen), amount = b & (xlen - 1);
+  const std::int64_t signed_a = signed_of(a, xlen), signed_b = signed_of(b, xlen);
   // clang-format off
   switch (primitive) {
-    case kAdd: return a + b;
-    case kSub: return a - b;
+    case kAdd: return (a + b) & all;
+    case kSub: return (a - b) & all;
     case kAnd: return a & b;
     case kOr: return a | b;
     case kXor: return a ^ b;
-    case kShl: return a << (b & 31);
-    case kLshr: return a >> (b & 31);
-    case kAshr: return signed_a >> (b & 31);
-    case kMul: return a * b;
-    case kHighSigned: return signed_a * signed_b >> 32;
-    case kHighMixed: return signed_a * std::int64_t{b} >> 32;
-    case kHighUnsigned: return u64{a} * b >> 32;
-    case kSdiv: return b ? signed_a / signed_b : ~u32{0};
-    case kUdiv: return b ? a / b : ~u32{0};
-    case kSrem: return b ? signed_a % signed_b : a;
+    case kShl: return a << amount & all;
+    case kLshr: return a >> amount;
+    case kAshr: return signed_a >> amount & all;
+    case kMul: return a * b & all;
+    case kHighSigned: return Wide{signed_a} * signed_b >> xlen & all;
+    case kHighMixed: return Wide{signed_a} * b >> xlen & all;
+    case kHighUnsigned: return UnsignedWide{a} * b >> xlen;
+    case kSdiv: return b ? Wide{signed_a} / signed_b & all : all;
+    case kUdiv: return b ? a / b : all;
+    case kSrem: return b ? Wide{signed_a} % signed_b & all : a;
     case kUrem: return b ? a % b : a;
     case kEq: return a == b;
     case kUlt: return a < b;
@@ -78,22 +82,20 @@ struct Expression {
   // Over any kind of value. `operands` are rs1, rs2, the immediate and the pc.
   template <class Value, class Constant, class Apply>
   Value evaluate(const std::array<Value, 4>& operands, Constant constant, Apply apply) const {
-    size_t end = nodes.size();
-    return part(end, operands, constant, apply);
-  }
-
- private:
-  // The part that ends before `end`, which then moves to its start.
-  template <class Value, class Constant, class Apply>
-  Value part(size_t& end, const std::array<Value, 4>& operands, Constant constant,
-             Apply apply) const {
-    const auto [primitive, value] = nodes[--end];
-    if (primitive == Primitive::kConstant) return constant(value);
-    if (primitive > Primitive::kConstant) return operands[u32(primitive) - u32(Primitive::kRs1)];
-    const Value third =
-        primitive == Primitive::kIte ? part(end, operands, constant, apply) : Value{};
-    const Value second = part(end, operands, constant, apply);
-    return apply(primitive, part(end, operands, constant, apply), second, third);
+    std::array<Value, 6> few{};
+    std::vector<Value> many(nodes.size() > few.size() ? nodes.size() : 0);
+    Value *values = many.empty() ? few.data() : many.data(), *next = values;
+    for (const auto& [primitive, at, value] : nodes) {
+      if (primitive < Primitive::kConstant) {
+        *next = apply(primitive, values[at[0]], values[at[1]], values[at[2]]);
+      } else if (primitive == Primitive::kConstant) {
+        *next = constant(value);
+      } else {
+        *next = operands[u32(primitive) - u32(Primitive::kRs1)];
+      }
+      ++next;
+    }
+    return next[-1];
   }
 };
 

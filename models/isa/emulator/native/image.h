@@ -37,6 +37,12 @@ struct Random {
   u32 below(u32 bound) { return static_cast<u32>((next() >> 32) * bound >> 32); }
 };
 
+inline u64 low_bits(u32 count) { return ~u64{0} >> (64 - count); }
+
+inline std::int64_t signed_of(u64 value, u32 bits) {
+  return std::int64_t(value << (64 - bits)) >> (64 - bits);
+}
+
 // Reads the little-endian words that the Python side packs.
 class Reader {
  public:
@@ -47,6 +53,11 @@ class Reader {
     std::memcpy(&value, data_, 4);
     data_ += 4;
     return value;
+  }
+
+  u64 wide() {
+    const u64 low = word();
+    return low | u64{word()} << 32;
   }
 
   // A count, then that many records.
@@ -66,7 +77,7 @@ enum Permission : u32 { kRead = 1, kWrite = 2, kExecute = 4 };
 
 struct Span {
   u32 address, size;
-  bool contains(u32 at) const { return at - address < size; }
+  bool contains(u64 at) const { return at - address < size; }
 };
 
 struct Region {
@@ -87,7 +98,7 @@ struct Run {
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
-  u32 extensions = 0;  // a bit for each that the machine has
+  u32 xlen = 32;
   bool access_faults = false, misaligned_traps = false, wipes = false, sempe = false, cfi = false;
   u32 line_bytes = 0;
   Region io{}, tables{};
@@ -105,7 +116,7 @@ struct Image {
     access_faults = in.word();
     misaligned_traps = in.word();
     wipes = in.word();
-    extensions = in.word();
+    xlen = in.word();
     sempe = in.word();
     cfi = in.word();
     line_bytes = in.word();
@@ -120,8 +131,10 @@ struct Image {
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
     for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
     for (const Span& span : inputs) input_size += span.size;
-    input_size += -input_size % 4;
+    input_size += -input_size % word_bytes();
   }
+
+  u32 word_bytes() const { return xlen / 8; }
 };
 
 constexpr u32 kNoTrap = ~u32{0};
@@ -129,9 +142,10 @@ constexpr u32 kHalted = kNoTrap - 1;  // trapped, on a design that cannot say wh
 
 // The architectural result of a run.
 struct Outcome {
-  u32 registers[32] = {};
+  u64 registers[32] = {};
   u64 memory = 0;
   u32 trap = kNoTrap, trap_pc = 0;
+  u64 open = 0;  // see Outcome in native.py
 };
 
 // Guest memory that returns to the image's contents in time proportional to what a run wrote.
@@ -190,9 +204,9 @@ class Memory {
   }
 
   // The bytes at `address`, if one region holds all of them and allows `permission`.
-  u8* find(u32 address, u32 size, u32 permission) const {
+  u8* find(u64 address, u32 size, u32 permission) const {
     for (const View& view : views_) {
-      u32 offset = address - view.region.address;
+      u64 offset = address - view.region.address;
       if (offset < view.region.size) {
         bool allowed = (view.region.permissions & permission) == permission;
         return allowed && size <= view.region.size - offset ? view.bytes + offset : nullptr;
@@ -205,8 +219,7 @@ class Memory {
 
   // Must precede every write.
   void will_write(u32 address, u32 size) {
-    remember(address & ~3u);
-    if ((address & 3) + size > 4) remember((address & ~3u) + 4);
+    for (u64 at = address & ~3u; at < u64{address} + size; at += 4) remember(at);
   }
 
   // The words that differ from the start of the run.

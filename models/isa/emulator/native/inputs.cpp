@@ -18,6 +18,12 @@ u32 draw(u64 bits, u32 style, u32 salt) {
   return bits & 1 ? kBoundaries[bits >> 2 & 3] : salt * ((bits >> 1 & 3) + 1);
 }
 
+// The upper half of an RV64 value. Half of them extend the lower one, as an `int` does.
+u32 draw_upper(u64 bits, u32 style, u32 salt, u32 lower) {
+  if (style == kUniform || (style == kMixed && bits >> 16 & 1)) return draw(bits, style, salt);
+  return style == kFewValues ? lower * (lower > 2) : int(lower) >> 31;
+}
+
 void merge(u8* input, const u8* free, u32 offset, u32 value) {
   u32 mask = Reader(free + offset).word();
   u32 word = (Reader(input + offset).word() & ~mask) | (value & mask);
@@ -35,10 +41,14 @@ void nudge(u8* input, const u8* free, u32 offset, Random& random) {
 
 }  // namespace
 
-void randomise(u8* input, const u8* free, u32 size, Random& random) {
+void randomise(u8* input, const u8* free, u32 size, u32 xlen, Random& random) {
   const u32 style = random.below(kStyles), salt = random.next();
   Random local = random;
-  for (u32 at = 0; at < size; at += 4) merge(input, free, at, draw(local.next(), style, salt));
+  for (u32 at = 0; at < size; at += xlen / 8) {
+    const u32 lower = draw(local.next(), style, salt);
+    merge(input, free, at, lower);
+    if (xlen == 64) merge(input, free, at + 4, draw_upper(local.next(), style, salt, lower));
+  }
   random = local;
 }
 
@@ -66,7 +76,7 @@ u32 add_siblings(Model& model, u8* inputs, ModelResult* results, u32 count, cons
     mask = hidden;
     for (u32 attempt = 0; attempt < kAttempts; ++attempt) {
       std::memcpy(sibling, inputs, size);
-      randomise(sibling, mask.data(), size, random);
+      randomise(sibling, mask.data(), size, model.image().xlen, random);
       if (bold) nudge(sibling, free, exposed_words[random.below(exposed_words.size())], random);
       results[members] = model.run(sibling);
       if (results[members].status == Status::kEnded && results[members].trace == results[0].trace &&

@@ -5,8 +5,8 @@
 
 namespace rvz {
 
-// Gives new values to the bits of `input` that are set in `free`. `size` is a multiple of four.
-void randomise(u8* input, const u8* free, u32 size, Random& random);
+// Gives new values to the bits of `input` that are set in `free`. `size` is of whole registers.
+void randomise(u8* input, const u8* free, u32 size, u32 xlen, Random& random);
 
 // `inputs` starts with one input and has room for `count`. Adds siblings that differ from it only
 // under `free`, each confirmed on the model, and returns how many inputs there are then.

@@ -24,20 +24,21 @@ struct Level {
 struct Place {
   static constexpr u32 kCurrent = 0xffff, kShape = 0x3f0f3f0f, kMaxLeft = 63;
 
-  u32 pc = 0, contexts = 0;
+  u64 pc = 0;
+  u32 contexts = 0;
 
   u32 width() const { return (contexts & 15) + 1; }
   u32 offset() const { return contexts >> 4 & 15; }
   u32 left() const { return contexts >> 8 & kMaxLeft; }
-  u32 slice() const { return pc - 4 * offset(); }
+  u64 slice() const { return pc - 4 * offset(); }
   u32 caller() const { return contexts & ~kCurrent; }
 
-  Place advance() const {
+  Place advance(u32 length = 4) const {
     if (left() && left() <= width()) return {slice() + 4 * width(), caller()};
-    return {pc + 4 * width(), contexts - (left() ? width() << 8 : 0)};
+    return {pc + length * width(), contexts - (left() ? width() << 8 : 0)};
   }
 
-  Place jump(u32 target) const {
+  Place jump(u64 target) const {
     if (!left()) return {target, contexts};
     const u32 rest = left() - (static_cast<int>(target - pc) >> 2);
     return {target,
@@ -50,11 +51,11 @@ struct Place {
     return {following + 4 * chosen, caller() | level.words << 8 | chosen << 4 | (level.width - 1)};
   }
 
-  Place call(u32 target) const { return {target, advance().contexts << 16}; }
-  Place call(u32 target, u32 side) const {
+  Place call(u64 target) const { return {target, advance().contexts << 16}; }
+  Place call(u64 target, u32 side) const {
     return {target + 4 * side, call(target).contexts | side << 4 | 1};
   }
-  Place leave(u32 target) const { return {target, contexts >> 16}; }
+  Place leave(u64 target) const { return {target, contexts >> 16}; }
 
   Place restore(u32 word) const {
     const Place saved{0, word >> 16 & 0x3fff};

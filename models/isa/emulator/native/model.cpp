@@ -12,20 +12,19 @@ constexpr size_t kMaxEvents = size_t{1} << 22;
 }  // namespace
 
 void Model::load(Image image) {
-  if (!memory_.has_map_of(image)) engine_.reset();
+  if (!memory_.has_map_of(image) || image.xlen != image_.xlen) engine_.reset();
   if (engine_) {
     for (const Span& span : image_.code) engine_->forget(span);
     for (const Span& span : image.code) engine_->forget(span);
   }
   image_ = std::move(image);
   memory_.load(image_);
-  decoder_.enable(image_.extensions);
-  landing_pads_.reset();
+  starts_.reset(), landing_pads_.reset();
   if (!engine_) {
     auto hook = [](uc_engine*, u64 pc, u32, void* self) {
       static_cast<Model*>(self)->on_instruction(pc);
     };
-    engine_.emplace(memory_, hook, this);
+    engine_.emplace(memory_, image_.xlen, hook, this);
   }
 }
 
@@ -48,11 +47,12 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   state_.pc = image_.entry;
   for (u32 reg = 2; reg < 32; ++reg) {
     if (!(image_.live_registers >> reg & 1)) continue;
-    Value value{Reader(input + 4 * reg).word(),
-                taint_.of_bytes(image_.inputs[0].address + 4 * reg, 4)};
+    const u32 size = image_.word_bytes(), address = image_.inputs[0].address + size * reg;
+    Value value{0, taint_.of_bytes(address, size)};
+    std::memcpy(&value.bits, input + size * reg, size);
     state_.registers[reg] = value;
     for (const Atom& atom : contract_.initial) emit(image_.entry, atom, value);
-    if (image_.wipes) wipe(image_.inputs[0].address + 4 * reg);
+    if (image_.wipes) wipe(address);
   }
   state_.registers[1].bits = image_.exit;
   for (u32 reg = 1; reg < 32; ++reg) engine_->write(reg, state_.registers[reg].bits);
@@ -61,16 +61,20 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
   engine_->run(image_.entry);
   if (!ended_) throw std::runtime_error("Unicorn stopped before the program ended");
 
-  for (u32 reg = 1; reg < 32; ++reg) result_.outcome.registers[reg] = state_.registers[reg].bits;
+  for (u32 reg = 1; reg < 32; ++reg) {
+    result_.outcome.registers[reg] = state_.registers[reg].bits;
+    result_.outcome.open |= u64{state_.registers[reg].is_open} << reg;
+  }
   result_.outcome.memory = memory_.digest();
   return result_;
 }
 
 // As the prologue does once it has loaded a register.
 void Model::wipe(u32 address) {
-  memory_.will_write(address, 4);
-  std::memset(memory_.at(address), 0, 4);
-  for (u32 i = 0; i < 4; ++i) taint_.set_byte(address + i, 0);
+  const u32 size = image_.word_bytes();
+  memory_.will_write(address, size);
+  std::memset(memory_.at(address), 0, size);
+  for (u32 i = 0; i < size; ++i) taint_.set_byte(address + i, 0);
 }
 
 ModelResult Model::follow(const u8* input, std::vector<Directive> script, u32 last, bool whole) {
@@ -100,7 +104,7 @@ void Model::on_instruction(u32 pc) {
   }
   if (executing_) {
     u32 rd = step_.instruction.rd;
-    u32 result = rd ? engine_->read(rd) : 0;
+    u64 result = rd ? engine_->read(rd) : 0;
     state_.registers[rd].bits = result;
     finish(result, state_.contexts ? step_.target.bits : pc);
   }
@@ -122,13 +126,12 @@ void Model::on_instruction(u32 pc) {
 // Returns whether Unicorn is to execute the instruction at state_.pc. If not, the state has moved
 // on.
 bool Model::begin() {
-  const u32 pc = state_.pc;
+  const u64 pc = state_.pc;
   const bool wrong_path = !frames_.empty();
-  const u8* code = memory_.find(pc, 4, kExecute);
+  const Instruction* code = fetch(pc);
   if (last_ && state_.clock >= last_) return end(Status::kEnded), false;
   if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
-  if (!wrong_path && image_.cfi && state_.needs_pad && code &&
-      !lands(decoder_(pc, Reader(code).word()))) {
+  if (!wrong_path && image_.cfi && state_.needs_pad && code && !lands(*code)) {
     result_.outcome.trap = kSoftwareCheck;
     result_.outcome.trap_pc = pc;
     return end(Status::kEnded), false;
@@ -141,7 +144,7 @@ bool Model::begin() {
     return end(Status::kEnded), false;
   }
 
-  const Instruction& instruction = step_.instruction = decoder_(pc, Reader(code).word());
+  const Instruction& instruction = step_.instruction = *code;
   if (wrong_path && state_.needs_pad && !lands(instruction)) return next_path(), false;
   state_.needs_pad = false;
   const bool shadowed = (contract_.shadow_stack || image_.cfi) && instruction.is_return();
@@ -152,11 +155,13 @@ bool Model::begin() {
   step_.role = instruction.is_hint() ? kHint : kPlain;
   step_.secure = std::exchange(state_.prefixed, false);
   step_.here = {pc, state_.contexts};
-  step_.following = step_.here.advance();
+  step_.following = step_.here.advance(instruction.length);
   step_.target = {step_.following.pc};
   step_.contexts = step_.following.contexts;
   ++state_.clock;
   --state_.remaining;
+  step_.is_open = step_.a.is_open || step_.b.is_open;
+  result_.outcome.open |= step_.is_open && instruction.effect != Effect::kCompute && !wrong_path;
 
   switch (instruction.effect) {
     case Effect::kCompute:
@@ -164,7 +169,8 @@ bool Model::begin() {
       break;
     case Effect::kLoad:
     case Effect::kStore:
-      step_.address = {step_.a.bits + instruction.imm, step_.a.label};
+    case Effect::kAtomic:
+      step_.address = {instruction.plus_imm(step_.a.bits), step_.a.label};
       break;
     case Effect::kFence:
     case Effect::kTrap:
@@ -191,18 +197,22 @@ bool Model::begin() {
     state_.prefixed = true;
   }
   if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
-  if (step_.target.bits & 3) return trap(kFetchMisaligned), false;
+  if (decoder_.is_misaligned(step_.target.bits)) return trap(kFetchMisaligned), false;
   if (image_.cfi && !wrong_path && breaks_shadow_stack()) return trap(kSoftwareCheck), false;
   if (instruction.effect == Effect::kFence) {
     if (wrong_path) return next_path(), false;
     stores_.clear();
     return finish(0, step_.following.pc), false;
   }
-  if (instruction.effect == Effect::kLoad || instruction.effect == Effect::kStore) {
-    return begin_access();
-  }
-  if (instruction.effect == Effect::kCompute && !instruction.operation->on_unicorn) {
-    const u32 result = instruction.value(step_.a.bits, step_.b.bits, pc);
+  if (instruction.is_access()) return begin_access();
+  // Unicorn takes some compressed hints for illegal.
+  const bool may_be_hint = instruction.length == 2 && !(instruction.rd && step_.b.bits);
+  if (instruction.effect == Effect::kCompute &&
+      (!instruction.operation->on_unicorn || may_be_hint)) {
+    step_.is_open |= instruction.operation->is_open;  // a counter, which here counts instructions
+    const u64 result = instruction.operation->is_open
+                           ? state_.clock & low_bits(image_.xlen)
+                           : instruction.value(step_.a.bits, step_.b.bits, pc);
     set(instruction.rd, {result});
     return finish(instruction.rd ? result : 0, step_.following.pc), false;
   }
@@ -212,7 +222,7 @@ bool Model::begin() {
   if (instruction.effect != Effect::kCompute &&
       (!is_ordinary || !memory_.find(step_.target.bits, 4, kExecute))) {
     const Place& next = step_.following;
-    const u32 result = instruction.effect == Effect::kContext ? next.contexts : next.pc;
+    const u64 result = instruction.effect == Effect::kContext ? next.contexts : next.pc;
     set(instruction.rd, {result});
     return finish(instruction.rd ? result : 0, step_.target.bits), false;
   }
@@ -224,7 +234,7 @@ void Model::begin_transfer(bool shadowed) {
   const Instruction& instruction = step_.instruction;
   const Place& here = step_.here;
   Place next = step_.following;
-  u32 target = here.pc + instruction.imm;
+  u64 target = instruction.plus_imm(here.pc);
   step_.condition = taint_.join(step_.a.label, step_.b.label);
   step_.taken = instruction.is_taken(step_.a.bits, step_.b.bits);
   if (!step_.secure) step_.target.label = step_.condition;
@@ -244,7 +254,8 @@ void Model::begin_transfer(bool shadowed) {
       break;
     default:
       step_.caller = caller();
-      if (instruction.effect == Effect::kJalr) target = (step_.a.bits + instruction.imm) & ~1u;
+      if (instruction.effect == Effect::kJalr)
+        target = instruction.plus_imm(step_.a.bits) & ~u64{1};
       if (shadowed) target = step_.caller, step_.target.label = 0;
       next = instruction.is_call()     ? here.call(target)
              : instruction.is_return() ? here.leave(target)
@@ -270,9 +281,11 @@ void Model::note_offset() {
 }
 
 bool Model::begin_access() {
-  const bool is_store = step_.instruction.effect == Effect::kStore;
-  const u32 address = step_.address.bits, size = step_.instruction.detail;
-  if (image_.misaligned_traps && address % size != 0) {
+  const Instruction& instruction = step_.instruction;
+  const bool is_store = instruction.writes();
+  const u64 address = step_.address.bits;
+  const u32 size = instruction.detail;
+  if ((image_.misaligned_traps || instruction.is_atomic()) && address & (size - 1)) {
     return trap(is_store ? kStoreMisaligned : kLoadMisaligned), false;
   }
   if (!memory_.find(address, size, is_store ? kWrite : kRead)) {
@@ -284,15 +297,31 @@ bool Model::begin_access() {
     set(step_.instruction.rd, {0, step_.result = step_.address.label});
     return finish(0, step_.following.pc), false;
   }
-  if (is_store) {
-    record_store();
-  } else {
-    step_.result = taint_.join(step_.address.label, taint_.of_bytes(address, size));
-  }
-  return true;
+  if (instruction.effect == Effect::kStore) return record_store(step_.b), true;
+  step_.result = taint_.join(step_.address.label, taint_.of_bytes(address, size));
+  return !instruction.is_atomic() || (atomically(), false);
 }
 
-void Model::record_store() {
+// Here an `sc` always succeeds. If that changes memory, a core may well end with other results.
+void Model::atomically() {
+  const Instruction& instruction = step_.instruction;
+  u8* bytes = memory_.at(step_.address.bits);
+  u64 result = 0;
+  std::memcpy(&result, bytes, instruction.detail);
+  result = instruction.extend(result);
+  if (instruction.writes()) {
+    const u64 data = instruction.value(result, step_.b.bits, step_.pc);
+    const bool may_fail = step_.is_open = instruction.operation->is_open;
+    result_.outcome.open |= may_fail && instruction.extend(data) != result && frames_.empty();
+    record_store({data, taint_.join(step_.result, step_.b.label)});
+    std::memcpy(bytes, &data, instruction.detail);
+    if (may_fail) result = step_.result = 0;
+  }
+  set(instruction.rd, {result});
+  finish(result, step_.following.pc);
+}
+
+void Model::record_store(Value data) {
   const u32 address = step_.address.bits, size = step_.instruction.detail;
   memory_.will_write(address, size);
   if (!frames_.empty() || contract_.reads_stores) {
@@ -300,18 +329,21 @@ void Model::record_store() {
         stores_.size() > 2 * size_t{contract_.window}) {
       stores_.erase(stores_.begin(), stores_.end() - contract_.window);
     }
-    Store store{address, size, state_.clock, step_.b, {}};
+    Store store{address, size, state_.clock, data, {}};
     const u8* bytes = memory_.at(address);
     for (u32 i = 0; i < size; ++i) store.overwritten[i] = {bytes[i], taint_.of_byte(address + i)};
     stores_.push_back(store);
   }
-  Label label = taint_.join(step_.b.label, step_.address.label);
+  Label label = taint_.join(data.label, step_.address.label);
   for (u32 i = 0; i < size; ++i) taint_.set_byte(address + i, label);
 }
 
-void Model::finish(u32 result, u32 next_pc) {
+void Model::finish(u64 result, u64 next_pc) {
   const Instruction& instruction = step_.instruction;
-  if (instruction.rd) state_.registers[instruction.rd].label = step_.result;
+  if (instruction.rd) {
+    state_.registers[instruction.rd].label = step_.result;
+    state_.registers[instruction.rd].is_open = step_.is_open;
+  }
   state_.pc = next_pc;
   state_.contexts = step_.contexts;
   result_.instructions += frames_.empty();
@@ -330,7 +362,7 @@ void Model::finish(u32 result, u32 next_pc) {
   if (instruction.effect == Effect::kCompute || step_.secure) return;
   if (branches_ && instruction.is_transfer()) {
     std::vector<Run>& runs = (*branches_)[step_.pc];
-    if (runs.empty() || runs.back().target != next_pc) runs.push_back({next_pc, 0});
+    if (runs.empty() || runs.back().target != next_pc) runs.push_back({u32(next_pc), 0});
     ++runs.back().count;
   }
   if (contract_.shadow_stack || image_.cfi || contract_.rsb_targets == RsbTargets::kCaller)
@@ -423,9 +455,10 @@ void Model::observe(bool after, Value result) {
 
 // The event's own pc is for the reader, and is no part of the trace.
 void Model::emit(u32 pc, const Atom& atom, Value value) {
-  const u32 seen = atom.apply(value.bits, image_.line_bytes);
+  const u64 seen = atom.apply(value.bits, image_);
   const u32 source = static_cast<u32>(atom.source), depth = frames_.size();
-  result_.trace = mix(result_.trace, u64{depth << 8 | source} << 32 | seen);
+  if (seen >> 32) result_.trace = mix(result_.trace, seen);
+  result_.trace = mix(result_.trace, u64{depth << 8 | source} << 32 | u32(seen));
   taint_.expose(value.label);
   if (!recording_ || events_.size() >= kMaxEvents) return;
   // The initial registers count as the first instruction's.

@@ -40,11 +40,11 @@ struct ModelResult {
 // One wrong guess of an attacker's. See Directive in directives.py.
 struct Directive {
   u32 clock, clause, target;
-  std::array<u32, 4> sources;
+  std::array<u32, 8> sources;
 };
 
 struct ModelEvent {
-  u32 pc, source, value, depth;
+  u64 pc, source, value, depth;
 };
 
 // Where a wrong path starts among the events, and the guess that leads to it.
@@ -55,8 +55,6 @@ struct ModelGuess {
 
 class Model {
  public:
-  explicit Model(std::vector<Operation> table) : decoder_(std::move(table)) {}
-
   void load(Image image);
   void configure(Contract contract) { previous_ = std::exchange(contract_, std::move(contract)); }
   void limit(u64 max_steps) { max_steps_ = max_steps; }
@@ -84,13 +82,20 @@ class Model {
 
  private:
   struct Value {
-    u32 bits = 0;
+    u64 bits = 0;
+    Label label = 0;
+    bool is_open = false;  // it follows from a choice of the core's
+  };
+
+  struct Byte {
+    u8 bits = 0;
     Label label = 0;
   };
 
   // All that a rollback restores, besides memory.
   struct State {
-    u32 pc = 0, contexts = 0;
+    u64 pc = 0;
+    u32 contexts = 0;
     u32 remaining = 0;  // of the window, on a wrong path
     u64 clock = 0;      // instructions along this path
     std::array<Value, 32> registers;
@@ -114,16 +119,16 @@ class Model {
   // One way to be wrong about an instruction: where to go on, and what its destination gets.
   struct Guess {
     const Rule* rule;
-    u32 pc;
+    u64 pc;
     Value result;
-    std::array<u32, 4> sources = {};
+    std::array<u32, 8> sources = {};
     std::optional<u32> contexts = {};  // if they are not those of the right path
   };
 
   // What a load gets, and how many stores each of its bytes has bypassed.
   struct Stale {
-    std::array<Value, 4> bytes;
-    std::array<u32, 4> bypassed = {};
+    std::array<Byte, 8> bytes;
+    std::array<u32, 8> bypassed = {};
   };
 
   struct Frame {
@@ -138,7 +143,7 @@ class Model {
     u32 address, size;
     u64 clock;
     Value data;
-    std::array<Value, 4> overwritten;
+    std::array<Byte, 8> overwritten;
   };
 
   // The instruction between begin() and finish().
@@ -149,7 +154,7 @@ class Model {
     u32 contexts = 0;       // at its target
     Value a, b, address, target;
     Label result = 0, condition = 0;
-    bool taken = false, secure = false;
+    bool taken = false, secure = false, is_open = false;
   };
 
   void wipe(u32 address);
@@ -158,13 +163,15 @@ class Model {
   bool begin_access();
   void begin_transfer(bool shadowed);
   void note_offset();
-  void finish(u32 result, u32 next_pc);
+  void atomically();
+  void finish(u64 result, u64 next_pc);
   void trap(u32 cause);
   void end(Status status);
   void set(u32 reg, Value value);
   void observe(bool after, Value result);
   void emit(u32 pc, const Atom& atom, Value value);
-  void record_store();
+  void record_store(Value data);
+  const Instruction* fetch(u64 pc) { return decoder_.at(memory_, pc); }
 
   bool at_secure_hint();
   void secure_jump();
@@ -173,6 +180,7 @@ class Model {
   std::optional<Point> point_of_step() const;
   void guess(Point point);
   void guess_targets(Value link);
+  const std::vector<u32>& starts();
   const std::vector<u32>& landing_pads();
   bool lands(const Instruction& instruction);
   u32 caller() const;
@@ -205,7 +213,7 @@ class Model {
   std::vector<Store> stores_;
   std::vector<Call> calls_;
   std::vector<Block> blocks_;
-  std::optional<std::vector<u32>> landing_pads_;  // found when first needed
+  std::optional<std::vector<u32>> starts_, landing_pads_;  // found when first needed
   std::vector<Directive> script_;
   Branches* branches_ = nullptr;
   u32 last_ = 0;             // not 0 while following a script

@@ -11,13 +11,13 @@ bool Model::at_secure_hint() {
   const Instruction& instruction = step_.instruction;
   if (!(image_.sempe || contract_.both_paths) || state_.contexts) return false;
   if (!instruction.is_secure_prefix()) return instruction.is_eosjmp();
-  const u8* next = memory_.find(step_.pc + 4, 4, kExecute);
-  return next && decoder_(step_.pc + 4, Reader(next).word()).effect == Effect::kBranch;
+  const Instruction* next = fetch(step_.pc + 4);
+  return next && next->effect == Effect::kBranch;
 }
 
 void Model::secure_jump() {
   const u32 target = step_.pc + step_.instruction.imm;
-  if (target & 3) return trap(kFetchMisaligned);
+  if (decoder_.is_misaligned(target)) return trap(kFetchMisaligned);
   if (blocks_.size() == kMaxBlocks) return trap(kOverflow);
   result_.outcomes[blocks_.size()] = mix(result_.outcomes[blocks_.size()], step_.taken + 1);
   blocks_.push_back({target, {step_.taken, step_.condition}, false, state_.registers});
@@ -28,7 +28,7 @@ void Model::end_path() {
   if (blocks_.empty()) return trap(kUnmatched);
   Block& block = blocks_.back();
   const bool jumps_back = !std::exchange(block.jumped_back, true);
-  const u32 next_pc = jumps_back ? block.target : step_.following.pc;
+  const u64 next_pc = jumps_back ? block.target : step_.following.pc;
   for (u32 reg = 1; reg < 32; ++reg) {
     const Value own = state_.registers[reg], other = std::exchange(block.registers[reg], own);
     Value kept = jumps_back || !block.taken.bits ? other : own;

@@ -27,8 +27,10 @@ void Model::guess(Point point) {
     switch (rule.instead) {
       case Instead::kOtherWay:
       case Instead::kNext: {
-        const bool falls = rule.instead == Instead::kNext || step_.taken || instruction.imm & 3;
-        const Place other = falls ? step_.following : step_.here.jump(step_.pc + instruction.imm);
+        const bool falls = rule.instead == Instead::kNext || step_.taken ||
+                           decoder_.is_misaligned(instruction.imm);
+        const Place other =
+            falls ? step_.following : step_.here.jump(instruction.plus_imm(step_.pc));
         guesses_.push_back({rule_, other.pc, link, {}, other.contexts});
         break;
       }
@@ -48,8 +50,7 @@ void Model::guess(Point point) {
         guess_forwarded();
         break;
       case Instead::kValues: {
-        const u32 loaded =
-            instruction.extend(rule.value & ~u32{0} >> (32 - 8 * instruction.detail));
+        const u64 loaded = instruction.extend(rule.value);
         guesses_.push_back({rule_, step_.following.pc, {loaded}, {rule.value}});
         break;
       }
@@ -70,10 +71,7 @@ void Model::guess_targets(Value link) {
   if ((returns && contract_.rsb_targets == RsbTargets::kCaller) || !may_speculate()) {
     guesses_.push_back({rule_, step_.caller, link});  // one guess also notes a truncation
   } else if (anywhere) {
-    for (const Span& span : image_.code) {
-      for (u32 at = 0; at < span.size; at += 4)
-        guesses_.push_back({rule_, span.address + at, link});
-    }
+    for (u32 target : starts()) guesses_.push_back({rule_, target, link});
   } else {
     const auto& jumps = pads ? landing_pads() : image_.jump_targets;
     for (u32 target : returns ? image_.return_sites : jumps) {
@@ -82,15 +80,16 @@ void Model::guess_targets(Value link) {
   }
 }
 
+const std::vector<u32>& Model::starts() {
+  return starts_ ? *starts_ : starts_.emplace(decoder_.starts(image_, memory_));
+}
+
 const std::vector<u32>& Model::landing_pads() {
   if (landing_pads_) return *landing_pads_;
-  landing_pads_.emplace();
-  for (const Span& span : image_.code) {
-    for (u32 at = span.address; span.contains(at); at += 4) {
-      if (decoder_(at, Reader(memory_.at(at)).word()).is_landing_pad())
-        landing_pads_->push_back(at);
-    }
-  }
+  std::erase_if(landing_pads_.emplace(starts()), [&](u32 pc) {
+    const Instruction* instruction = fetch(pc);
+    return !instruction || !instruction->is_landing_pad();
+  });
   return *landing_pads_;
 }
 
@@ -100,7 +99,7 @@ bool Model::lands(const Instruction& instruction) {
   if (instruction.word >> 12 == 0) return true;
   const Value& label = state_.registers[kLabelRegister];
   taint_.expose(label.label);
-  return instruction.word >> 12 == label.bits >> 12;
+  return instruction.word >> 12 == u32(label.bits) >> 12;
 }
 
 // Each path has its own stack of calls. This is where a return would go by it.
@@ -113,12 +112,12 @@ u32 Model::open_calls() const { return state_.call ? calls_[state_.call - 1].dep
 bool Model::breaks_shadow_stack() const {
   const Instruction& instruction = step_.instruction;
   if (instruction.opens_call()) return open_calls() == kMaxCalls;
-  return instruction.is_return() && ((step_.a.bits + instruction.imm) & ~1u) != caller();
+  return instruction.is_return() && (instruction.plus_imm(step_.a.bits) & ~u64{1}) != caller();
 }
 
 void Model::track_calls() {
   if (step_.instruction.opens_call()) {
-    calls_.push_back({step_.following.pc, state_.call, open_calls() + 1});
+    calls_.push_back({u32(step_.following.pc), state_.call, open_calls() + 1});
     state_.call = calls_.size();
   } else if (step_.instruction.is_return() && state_.call) {
     state_.call = calls_[state_.call - 1].outer;
@@ -166,8 +165,8 @@ void Model::push_stale(const Stale& stale) {
   if (guesses_.size() > std::min(max_steps_, kMaxGuesses)) return end(Status::kOutOfSteps);
   Value value{0, step_.address.label};
   for (u32 i = 0; i < step_.instruction.detail; ++i) {
-    const Value& byte = stale.bytes[i];
-    value = {value.bits | byte.bits << 8 * i, taint_.join(value.label, byte.label)};
+    const Byte& byte = stale.bytes[i];
+    value = {value.bits | u64{byte.bits} << 8 * i, taint_.join(value.label, byte.label)};
   }
   value.bits = step_.instruction.extend(value.bits);
   guesses_.push_back({rule_, step_.following.pc, value, stale.bypassed});
@@ -177,7 +176,7 @@ void Model::push_stale(const Stale& stale) {
 void Model::guess_forwarded() {
   for (size_t i = stores_.size(); i > 0 && in_window(stores_[i - 1]); --i) {
     const Store& store = stores_[i - 1];
-    const u32 data = store.data.bits & ~u32{0} >> (32 - 8 * store.size);
+    const u64 data = store.data.bits & low_bits(8 * store.size);
     const Value value{step_.instruction.extend(data), store.data.label};
     guesses_.push_back({rule_, step_.following.pc, value, {static_cast<u32>(store.clock)}});
   }
@@ -240,7 +239,8 @@ void Model::next_path() {
   if (frame.next_guess < guesses_.size()) {
     const Guess& guess = guesses_[frame.next_guess++];
     if (recording_) {
-      const Directive directive{u32(state_.clock), guess.rule->clause, guess.pc, guess.sources};
+      const Directive directive{u32(state_.clock), guess.rule->clause, u32(guess.pc),
+                                guess.sources};
       followed_.push_back({u32(events_.size()), frame.pc, directive});
     }
     state_.pc = guess.pc;

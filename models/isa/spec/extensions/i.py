@@ -1,26 +1,30 @@
 """The base integer instructions."""
 
-from revizor_rtl.models.isa.spec.expressions import IMM, PC, RS1, RS2, XLEN, Expression, apply
+from revizor_rtl.models.isa.spec.bits import AMOUNT, LOW_WORD, WORD_AMOUNT, extended
+from revizor_rtl.models.isa.spec.expressions import IMM, PC, RS1, RS2, Expression, apply
 from revizor_rtl.models.isa.spec.operations import (
+    OP_32,
+    OP_IMM_32,
     Effect,
     Encoding,
     Extension,
     Format,
     Operation,
+    by_immediate,
     computes,
     encoded,
     on_registers,
 )
 
-_AMOUNT = RS2 & XLEN - 1
+_UNSIGNED, _SIGNED = RS1 & LOW_WORD, extended(RS1)
 
 
 def _on_immediate(funct3: int) -> Encoding:
     return encoded(Format.I, 0x13, funct3)
 
 
-def _by_immediate(funct7: int, funct3: int) -> Encoding:
-    return encoded(Format.SHIFT, 0x13, funct3, funct7)
+def _word(mnemonic: str, group: str, encoding: Encoding, result: Expression) -> Operation:
+    return computes(mnemonic, group, encoding, extended(result), bound=32)
 
 
 def _load(mnemonic: str, funct3: int, size: int, is_signed: bool) -> Operation:
@@ -57,20 +61,32 @@ EXTENSION = Extension(
         computes("and", "alu", on_registers(0x00, 7), RS1 & RS2),
         computes("lui", "alu", encoded(Format.U, 0x37), IMM),
         computes("auipc", "alu", encoded(Format.U, 0x17), PC + IMM),
-        computes("slli", "shift", _by_immediate(0x00, 1), apply("shl", RS1, IMM)),
-        computes("srli", "shift", _by_immediate(0x00, 5), apply("lshr", RS1, IMM)),
-        computes("srai", "shift", _by_immediate(0x20, 5), apply("ashr", RS1, IMM)),
-        computes("sll", "shift", on_registers(0x00, 1), apply("shl", RS1, _AMOUNT)),
-        computes("srl", "shift", on_registers(0x00, 5), apply("lshr", RS1, _AMOUNT)),
-        computes("sra", "shift", on_registers(0x20, 5), apply("ashr", RS1, _AMOUNT)),
+        computes("slli", "shift", by_immediate(0x00, 1), apply("shl", RS1, IMM)),
+        computes("srli", "shift", by_immediate(0x00, 5), apply("lshr", RS1, IMM)),
+        computes("srai", "shift", by_immediate(0x20, 5), apply("ashr", RS1, IMM)),
+        computes("sll", "shift", on_registers(0x00, 1), apply("shl", RS1, AMOUNT)),
+        computes("srl", "shift", on_registers(0x00, 5), apply("lshr", RS1, AMOUNT)),
+        computes("sra", "shift", on_registers(0x20, 5), apply("ashr", RS1, AMOUNT)),
+        _word("addiw", "alu", encoded(Format.I, OP_IMM_32), RS1 + IMM),
+        _word("addw", "alu", on_registers(0x00, 0, OP_32), RS1 + RS2),
+        _word("subw", "alu", on_registers(0x20, 0, OP_32), RS1 - RS2),
+        _word("slliw", "shift", by_immediate(0x00, 1, OP_IMM_32), RS1 << IMM),
+        _word("srliw", "shift", by_immediate(0x00, 5, OP_IMM_32), _UNSIGNED >> IMM),
+        _word("sraiw", "shift", by_immediate(0x20, 5, OP_IMM_32), _SIGNED >> IMM),
+        _word("sllw", "shift", on_registers(0x00, 1, OP_32), RS1 << WORD_AMOUNT),
+        _word("srlw", "shift", on_registers(0x00, 5, OP_32), _UNSIGNED >> WORD_AMOUNT),
+        _word("sraw", "shift", on_registers(0x20, 5, OP_32), _SIGNED >> WORD_AMOUNT),
         _load("lw", 2, 4, is_signed=True),
         _load("lh", 1, 2, is_signed=True),
         _load("lhu", 5, 2, is_signed=False),
         _load("lb", 0, 1, is_signed=True),
         _load("lbu", 4, 1, is_signed=False),
+        _load("lwu", 6, 4, is_signed=False)._replace(xlen=64),
+        _load("ld", 3, 8, is_signed=True)._replace(xlen=64),
         _store("sw", 2, 4),
         _store("sh", 1, 2),
         _store("sb", 0, 1),
+        _store("sd", 3, 8)._replace(xlen=64),
         _branch("beq", 0, apply("eq", RS1, RS2)),
         _branch("bne", 1, apply("eq", RS1, RS2) ^ 1),
         _branch("blt", 4, apply("slt", RS1, RS2)),

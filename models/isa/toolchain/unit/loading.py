@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from revizor_rtl.models.isa.program.elf import Section, read_elf
-from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.ir import WORD, Instruction, Program
+from revizor_rtl.models.isa.spec.hints import UNIMP
+from revizor_rtl.models.isa.spec.table import RV32IM, Isa
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.lift import lift
 from revizor_rtl.models.isa.toolchain.loader import check_unique, find_entry, language_of
@@ -23,13 +25,22 @@ class Unit:
     text: str | None  # None for an object file
 
 
+def _expanded(one: Instruction) -> list[Instruction]:
+    """A pass counts in whole words. Sixteen zeros are the compressed `unimp`."""
+    if one.short and one.op == WORD and one.imm:
+        raise UsageError(
+            "its code has 16 bits that are no instruction", "Build it without the C extension."
+        )
+    return [one._replace(short="", imm=UNIMP if one.op == WORD else one.imm) if one.short else one]
+
+
 def load_unit(
-    path: Path, entry: str | None, c_flags: Sequence[str], named: Collection[str]
+    path: Path, entry: str | None, c_flags: Sequence[str], named: Collection[str], isa: Isa = RV32IM
 ) -> Unit:
     content, text = files.read_bytes(path, files.MAX_PROGRAM_BYTES), None
     if not content.startswith(b"\x7fELF"):
         language, text = language_of(path), files.decode(content, path)
-        content = compiler.compile_source(text, path, language, c_flags)
+        content = compiler.compile_source(text, path, language, c_flags, isa.uncompressed())
     elif not read_elf(content, path).is_object:
         raise UsageError(f"{path}: a linked file cannot change", "Give its source or object file.")
     elf = read_elf(compiler.build_object(content, path), path)
@@ -41,7 +52,7 @@ def load_unit(
     labels = (line for line in program.lines() if isinstance(line, str) and line in linkage.symbols)
     exported = tuple(name for name in labels if linkage.symbols[name].binding != "local")
     return Unit(
-        replace(program, exported=exported),
+        replace(program.rewrite(_expanded), exported=exported, isa=Isa.widest(elf.isa.xlen)),
         linkage,
         [section for section in elf.sections if not section.executable],
         {symbol.name: symbol.address for symbol in elf.symbols},

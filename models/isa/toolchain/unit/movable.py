@@ -6,7 +6,7 @@ from pathlib import Path
 
 from revizor_rtl.models.isa.program.ir import NOP, RET, WORD, Instruction, Program, is_landing_pad
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, OPERATIONS, Isa
 from revizor_rtl.models.isa.toolchain import compiler
 from revizor_rtl.models.isa.toolchain.loader import language_of, load_source
 from revizor_rtl.models.isa.toolchain.spelling import NOT_CODE
@@ -40,21 +40,21 @@ def check_movable(unit: Unit, path: Path) -> None:
                 f"{_where(one, path)}: `{format_instruction(one)}` {problem}", _USE_LABELS
             )
     if unit.text is not None:
-        _check_distances(unit.text, path)
+        _check_distances(unit.text, path, unit.program.isa)
     if unit.linkage.has_distance_in_code:
         raise UsageError(f"its code holds {_DISTANCE}", _USE_LABELS).within(path)
 
 
-def _check_distances(text: str, path: Path) -> None:
+def _check_distances(text: str, path: Path, isa: Isa) -> None:
     """An assembler turns such a distance into a plain number. So the text is assembled again, with
     a `nop` before each instruction, and no number may change.
     """
     if is_c := (language := language_of(path)) == "c":
-        text, language = compiler.c_as_assembly(text, path), "assembler"
+        text, language = compiler.c_as_assembly(text, path, isa), "assembler"
     if not _SUBTRACTS_A_NAME.search(_NO_OPERANDS.sub("", text)):
         return
     spread = _STATEMENT.sub(lambda found: found[0] + "nop; " * (found["start"] is not None), text)
-    plain, other = (_any_entry(version, path, language) for version in (text, spread))
+    plain, other = (_any_entry(version, path, language, isa) for version in (text, spread))
     for a, b in zip_longest(_numbers(plain), _numbers(other), fillvalue=NOP):
         if a[:5] != b[:5]:
             raise UsageError(f"it uses {_DISTANCE}", _USE_LABELS).within(
@@ -64,8 +64,8 @@ def _check_distances(text: str, path: Path) -> None:
         raise UsageError(f"its data holds {_DISTANCE}", _USE_LABELS).within(path)
 
 
-def _any_entry(text: str, path: Path, language: str) -> Program:
-    return load_source(f"{text}\n.text; any.entry: ret", path, language, "any.entry")
+def _any_entry(text: str, path: Path, language: str, isa: Isa) -> Program:
+    return load_source(f"{text}\n.text; any.entry: ret", path, language, "any.entry", isa=isa)
 
 
 def _numbers(program: Program) -> list[Instruction]:
@@ -78,7 +78,7 @@ def _constants(program: Program) -> list[bytes]:
     found = [bytearray(data.content) for data in program.data]
     for content, data in zip(found, program.data, strict=True):
         for word in data.relocations:
-            content[word.offset : word.offset + 4] = bytes(4)
+            content[word.offset : word.offset + word.size] = bytes(word.size)
     return list(map(bytes, found))
 
 

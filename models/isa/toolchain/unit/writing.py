@@ -8,7 +8,7 @@ from pathlib import Path
 
 from revizor_rtl.models.isa.program.elf import Section
 from revizor_rtl.models.isa.program.ir import DataObject, Function, Program, Symbol
-from revizor_rtl.models.isa.program.printer import code_lines, data_lines
+from revizor_rtl.models.isa.program.printer import arch_lines, code_lines, data_lines
 from revizor_rtl.models.isa.toolchain.unit.linkage import ABSOLUTE, COMMON, UNDEFINED, Home
 from revizor_rtl.models.isa.toolchain.unit.loading import Unit
 from revizor_rtl.models.isa.toolchain.unit.macros import macros
@@ -31,7 +31,7 @@ def format_unit(unit: Unit, program: Program, path: Path) -> str:
     writer = _Writer(unit)
     code = list(writer.code(program.functions))
     mnemonics = {line.split()[0] for line in code if line.startswith(" ")}
-    lines = [*_OPTIONS, *macros(program.instructions(), mnemonics), *code]
+    lines = [*arch_lines(program.isa), *_OPTIONS, *macros(program.instructions(), mnemonics), *code]
     for data, section in zip(program.data, unit.sections, strict=False):
         lines += writer.own_data(data, section)
     for data in program.data[len(unit.sections) :]:

@@ -478,8 +478,9 @@ class Testbench {
       result_.outcome.trap = value;
     } else if (offset == kTrapPc) {
       result_.outcome.trap_pc = value;
-    } else if (offset - kRegisters < 4 * 32) {
-      result_.outcome.registers[(offset - kRegisters) / 4] = value;
+    } else if (const u32 at = offset - kRegisters, size = image_.word_bytes(); at < 32 * size) {
+      std::memcpy(reinterpret_cast<u8*>(result_.outcome.registers + at / size) + at % size, &value,
+                  4);
     }
   }
 
