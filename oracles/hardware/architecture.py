@@ -13,29 +13,31 @@ from revizor_rtl.models.rtl.sim.simulator import RtlResult
 Run = tuple[Outcome, Mapping[int, int]]
 """An outcome, and the words of memory that the run changed."""
 
-_MISALIGNED_STORE = 6
+_MISALIGNED_LOAD, _MISALIGNED_STORE = 4, 6
+_DEVIATIONS = {
+    _MISALIGNED_LOAD: "misaligned-load-writes",
+    _MISALIGNED_STORE: "misaligned-store-writes",
+}
 
 
 def mismatches(model: Outcome, rtl: Outcome, image: Image, manifest: Manifest) -> Iterator[str]:
     """Yield `trap`, a register's name, or `memory` for each part that differs."""
     if model.open & 1:  # a counter or a failed `sc` may have steered the run
         return
-    if rtl.trap == HALTED:
-        if model.trap == NO_TRAP or image.machine.trap_handler:
-            yield "trap"
-    elif (model.trap, model.trap_pc) != (rtl.trap, rtl.trap_pc):
+    is_halted, excused = rtl.trap == HALTED, _DEVIATIONS.get(model.trap)
+    excused = excused if any(one.kind == excused for one in manifest.deviations) else None
+    if is_halted:
+        is_right = model.trap != NO_TRAP and not image.machine.trap_handler
+    else:
+        is_right = (model.trap, model.trap_pc) == (rtl.trap, rtl.trap_pc)
+    if not is_right:
         yield "trap"
-    elif (expected := model.registers[:]) != (found := rtl.registers[:]):
-        yield from (
-            REGISTERS[n]
-            for n in image.registers
-            if expected[n] != found[n] and not model.open >> n & 1
-        )
+    elif not rtl.open and (expected := model.registers[:]) != (found := rtl.registers[:]):
+        unknown = model.open | (1 << image.decoded(model.trap_pc).rd if excused else 0)
+        wrong = (n for n in image.registers if expected[n] != found[n] and not unknown >> n & 1)
+        yield from (REGISTERS[n] for n in wrong)
 
-    if model.memory != rtl.memory and not (
-        model.trap == _MISALIGNED_STORE
-        and any(deviation.kind == "misaligned-store-writes" for deviation in manifest.deviations)
-    ):
+    if model.memory != rtl.memory and excused != _DEVIATIONS[_MISALIGNED_STORE]:
         yield "memory"
 
 

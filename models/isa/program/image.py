@@ -11,7 +11,7 @@ from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value, format_
 from revizor_rtl.models.isa.program.ir import Instruction, SourceLine, is_barrier
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Region
 from revizor_rtl.models.isa.program.native import pack_list, pack_words
-from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_WORDS, WARM_LINES
+from revizor_rtl.models.isa.program.stubs import REGISTER_BLOCK_WORDS, WARM_LINES, from_boot_rom
 from revizor_rtl.models.isa.spec.hints import LANDING_PAD, LANDING_PAD_MASK
 from revizor_rtl.models.isa.spec.registers import GP, SP
 from revizor_rtl.models.isa.spec.table import OPERATIONS, Isa
@@ -159,6 +159,7 @@ class Image:
                 pack_words(len(self.secret_sites), *self.secret_sites),
                 *_pack_segments(self.segments),
                 *_pack_segments(self.tables),
+                _pack_segments([(machine.boot or 0, from_boot_rom(machine))])[1],
             ]
         )
 

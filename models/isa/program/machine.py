@@ -45,3 +45,4 @@ class Machine(NamedTuple):
     enter: tuple[Line, ...] = ()
     barrier: bytes = b""  # the instruction that the core runs in place of each fence
     tables: Region | None = None  # for a defence in the core, and out of a program's reach
+    boot: int | None = None  # where the core first fetches, if that is outside the code

@@ -15,7 +15,7 @@ from functools import lru_cache
 from revizor_rtl.models.isa.program.encoding import JUMP_REACH, assemble, high_part, lay_out, signed
 from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction
 from revizor_rtl.models.isa.program.machine import Machine, Region
-from revizor_rtl.models.isa.spec.registers import RA, SP, ZERO
+from revizor_rtl.models.isa.spec.registers import RA, SP
 from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.support.errors import UsageError
 
@@ -73,7 +73,7 @@ def _read_csr(rd: int, csr: int) -> Instruction:
     return Instruction(WORD, imm=csr << 20 | rd << 7 | 0x2073)
 
 
-def _store(offset: int, register: int = ZERO) -> Instruction:
+def _store(offset: int, register: int = RA) -> Instruction:
     return Instruction("sw", 0, RA, register, offset)
 
 
@@ -126,6 +126,14 @@ def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int
             "Use a loop.",
         )
     return code, starts[2]
+
+
+def from_boot_rom(machine: Machine) -> bytes:
+    """What lies where the core's own boot code jumps to."""
+    if machine.boot is None:
+        return b""
+    code = [*constant(RA, machine.reset_vector, machine.isa), Instruction("jalr", 0, RA)]
+    return assemble(code, machine.boot, {})
 
 
 def run_stubs(

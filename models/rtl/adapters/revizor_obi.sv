@@ -8,10 +8,12 @@ module revizor_obi #(
 
     input  logic                    req_i,
     input  logic [31+Bits+Bits/8:0] request_i,
+    input  logic [            31:0] aid_i,
     output logic                    gnt_o,
     output logic                    rvalid_o,
     input  logic                    rready_i,
     output logic [        Bits-1:0] rdata_o,
+    output logic [            31:0] rid_o,
 
     output logic            mem_valid_o,
     input  logic            mem_ready_i,
@@ -36,6 +38,15 @@ module revizor_obi #(
       .data_o (rdata_o),
       .*
   );
+
+  logic [31:0] ids_q[8];
+  logic [2:0] oldest_q;
+  assign rid_o = ids_q[oldest_q];
+
+  always_ff @(posedge clk_i) begin
+    if (req_i && gnt_o) ids_q[oldest_q+outstanding_q[2:0]] <= aid_i;
+    oldest_q <= rst_ni ? oldest_q + 3'(rvalid_o && rready_i) : '0;
+  end
 
   revizor_hold #(Checks, $bits(request_i)) request (.valid_i(req_i), .ready_i(gnt_o), .*);
 

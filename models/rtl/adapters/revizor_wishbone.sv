@@ -27,7 +27,7 @@ module revizor_wishbone #(
   assign listening = cyc_i && (Pipelined || stb_i);
   assign blocked = aborted_q || (!Pipelined && outstanding_q != '0);
   assign mem_valid_o = cyc_i && stb_i && !blocked;
-  assign stall_o = blocked || !mem_ready_i;
+  assign stall_o = Pipelined && (blocked || !mem_ready_i);
   assign ack_o = mem_rvalid_i && listening && !aborted_q;
   assign rdata_o = mem_rdata_i;
   assign outstanding_d = outstanding_q + 4'(mem_valid_o && mem_ready_i) - 4'(mem_rvalid_i);

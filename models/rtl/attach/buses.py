@@ -9,7 +9,14 @@ from revizor_rtl.models.rtl.netlist.ports import Signal
 from revizor_rtl.support.errors import UsageError, suggest
 
 _WIDTHS = (32, 64, 128, 256, 512)
-_AXI_WRITES = ("awvalid", "awready", "awaddr", "wvalid", "wready", "wdata", "bvalid")
+_WRITING = {
+    "axi4": ("awvalid", "awready", "awaddr", "wvalid", "wready", "wdata", "bvalid"),
+    "ahb-lite": ("hwrite", "hsize", "wdata"),
+    "tilelink-ul": ("amask", "wdata"),
+}
+"""The protocols whose adapters make a request out of their own signals, and what a write needs."""
+_PORTS = {"instructions": "ibus", "devices": "iobus"}
+_ERRORS = ("err", "rty", "rresp", "bresp")
 _HANDSHAKES = ("valid", "ready", "last", "req", "gnt", "cyc", "stb", "ack", "stall")
 
 
@@ -17,11 +24,12 @@ class Wiring(NamedTuple):
     ports: list[str]  # the wrapper's declarations
     lines: list[str]
     driven: list[str]  # the core's inputs
+    read: list[str]  # and its outputs
 
 
 def wire(port: str) -> str:
     """The wrapper's signal on a port of the core. With a `!` it is inverted."""
-    return f"(~core_{port[1:]})" if port.startswith("!") else f"core_{port}"
+    return f"(~{wire(port[1:])})" if port.startswith("!") else f"core_{port.replace('.', '$')}"
 
 
 def require_port(name: str, direction: str, ports: Mapping[str, Signal], where: str) -> None:
@@ -52,8 +60,8 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
     found = {name: port for name, port in (found | spec.ports).items() if port}
 
     needed = [name for name, role in roles.items() if role.is_required]
-    if writes and spec.protocol == "axi4":
-        needed += _AXI_WRITES
+    if writes and spec.protocol in _WRITING:
+        needed += _WRITING[spec.protocol]
     elif writes:
         needed += ["wdata", "strobes"]
         # These set the strobes for reads too, which would then be taken for writes.
@@ -62,9 +70,13 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
         if name in spec.ports:
             raise UsageError(f"{where}.ports.{name}: {spec.protocol} cannot do without it")
         alike = [other for other, port in ports.items() if port.direction == roles[name].direction]
+        wanted = (
+            "".join(spec.prefix[-1:] if roles[name].direction == "input" else spec.prefix[:1])
+            + name
+        )
         raise UsageError(
-            f"{where}: no {roles[name].direction} is named '{spec.prefix}{name}'",
-            f"{suggest(spec.prefix + name, alike)}\n"
+            f"{where}: no {roles[name].direction} is named '{wanted}'",
+            f"{suggest(wanted, alike)}\n"
             f'Correct the prefix, or name the port: ports.{name} = "NAME".',
         )
     return found
@@ -72,7 +84,7 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
 
 def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     where, writes = f"buses.{name}", name != "instructions"
-    found, bus = _roles(spec, ports, where, writes), "dbus" if writes else "ibus"
+    found, bus = _roles(spec, ports, where, writes), _PORTS.get(name, "dbus")
     widths = {role: ports[port.lstrip("!")].bits for role, port in found.items()}
     bits, protocol = widths["rdata"], spec.protocol
     if bits not in _WIDTHS or widths.get("wdata", bits) not in (bits, 32 * (protocol == "native")):
@@ -97,7 +109,8 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     if protocol == "axi4":
         given["stalls_i"] = 4
         settings["HasLast"] = int("wlast" in found)
-        defaults = {"size": str(size), "burst": "1", "ready": "1", "strb": "'1"}
+    if protocol in _WRITING:
+        defaults = {"size": str(size), "burst": "1", "ready": "1", "strb": "'1", "hprot": "1"}
         for role, (direction, *_) in PROTOCOLS[protocol].items():
             default = next((v for end, v in defaults.items() if role.endswith(end)), "0")
             pins[role] = of(role, default * (direction == "output"))
@@ -110,25 +123,30 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         if writes:
             values["wstrb_o"] = f"{of('write', '1')} ? {strobes} : '0"
             values |= {"wdata_o": of("wdata"), "fetch_o": of("fetch", "0")}
-        request = f"dbus_wstrb_o, |dbus_wstrb_o ? dbus_wdata_o : {bits}'b0"
+        request = f"{bus}_wstrb_o, |{bus}_wstrb_o ? {bus}_wdata_o : {bits}'b0"
         nothing = f"{bits + lanes}'b0"
         pins["request"] = f"{{{bus}_addr_o, {request if writes else nothing}}}"
 
     if protocol == "sram":
         settings = {"Bits": bits, "Latency": spec.latency}
-        either = f"{of('read')} || {'|dbus_wstrb_o' if writes else 0}" if "read" in found else "1"
+        either = f"{of('read')} || {f'|{bus}_wstrb_o' if writes else 0}" if "read" in found else "1"
         pins = {"enable": f"{of('enable', '1')} && ({either})", "rdata": of("rdata")}
     elif protocol == "native":
         given |= {"id_o": 32, "rid_i": 32} if "rid" in found else {}
         values |= {"valid_o": of("valid")} | ({"id_o": of("id", "0")} if "rid" in found else {})
-    elif protocol != "axi4":
+    elif protocol not in _WRITING:
         for role, (direction, *_) in PROTOCOLS[protocol].items():
             if role.endswith(_HANDSHAKES):  # one that the core does not drive is always given
                 pins[role] = of(role, "1" * (direction == "output"))
+    is_pipelined = "stall" in found if spec.pipelined is None else spec.pipelined
     if protocol == "wishbone":
-        settings["Pipelined"] = int("stall" in found)
-    is_classic = protocol == "valid-ready" or (protocol == "wishbone" and "stall" not in found)
-    if is_classic or (protocol == "sram" and not spec.latency):
+        settings["Pipelined"] = int(is_pipelined)
+    if protocol == "obi":
+        pins |= {"aid": of("aid", "0"), "rid": of("rid")}
+    is_classic = protocol == "valid-ready" or (protocol == "wishbone" and not is_pipelined)
+    if name == "devices" and protocol == "sram" and not spec.latency:
+        raise UsageError(f"{where}.latency: this bus cannot answer in the cycle of a request")
+    if name != "devices" and (is_classic or (protocol == "sram" and not spec.latency)):
         given["instant_o"], values["instant_o"] = 1, "1"
 
     inputs = [role for role in found if PROTOCOLS[protocol][role].direction == "input"]
@@ -138,7 +156,7 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     for role in inputs:
         if protocol == "native":
             lines.append(f"assign {of(role)} = {bus}_{role}_i;")
-        elif role in ("err", "rty", "rresp", "bresp"):
+        elif role in _ERRORS:
             lines.append(f"assign {of(role)} = '0;")
     if protocol != "native":
         memory = [port for port in given if port not in values]
@@ -147,7 +165,8 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         f"{'output' if port.endswith('_o') else 'input'} logic [{width - 1}:0] {bus}_{port}"
         for port, width in given.items()
     ]
-    return Wiring(declared, lines, [found[role] for role in inputs])
+    outputs = [port.lstrip("!") for role, port in found.items() if role not in inputs]
+    return Wiring(declared, lines, [found[role] for role in inputs], outputs)
 
 
 def _instance(
@@ -163,7 +182,7 @@ def _instance(
     joined += [
         f".{role}_{'o' if role in roles and roles[role].direction == 'input' else 'i'}({value})"
         for role, value in pins.items()
-        if not role.endswith("resp")
+        if role not in _ERRORS
     ]
     joined += [f".mem_{port}({bus}_{port})" for port in memory]
     parameters = ", ".join(f".{key}({value})" for key, value in settings.items())

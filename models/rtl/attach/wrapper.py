@@ -7,7 +7,7 @@ from pathlib import Path
 from revizor_rtl.models.rtl.attach.buses import attach_bus, require_bits, require_port, wire
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import MAX_OBSERVED_BITS, SQUASH_CAUSES
-from revizor_rtl.models.rtl.netlist.ports import Core, matching
+from revizor_rtl.models.rtl.netlist.ports import Core, Signal, matching
 from revizor_rtl.support.errors import UsageError, suggest
 
 WRAPPER = "revizor_wrapper"
@@ -51,11 +51,24 @@ def write_wrapper(design: Design, core: Core) -> str:
     for name in (name for name in manifest.options if name in core.parameters):
         hint = "Take it out of options, or the core would keep its default."
         raise UsageError(f"options: the core has a parameter '{name}'", hint)
+    buses = {
+        name: attach_bus(name, spec, core.leaves) for name, spec in manifest.buses.present().items()
+    }
+    used = {
+        port.partition(".")[0] for x in buses.values() for port in x.driven + x.read if "." in port
+    }
+    parts = {
+        name: port.leaves(name) if name in used else {name: port} for name, port in ports.items()
+    }
+    ports = {name: leaf for leaves in parts.values() for name, leaf in leaves.items()}
     declared = ["input logic clk_i", "input logic rst_ni"]
     wired = [name for name, port in ports.items() if port.bits and not port.dimensions]
     lines = [f"logic [{ports[name].bits - 1}:0] {wire(name)};" for name in wired]
 
-    pins = {name: wire(name) for name in wired if ports[name].direction != "inout"}
+    pins = {
+        name: wire(name) for name in wired if ports[name].direction != "inout" and "." not in name
+    }
+    pins |= {name: "{" + ", ".join(map(wire, parts[name])) + "}" for name in sorted(used)}
     reset = "rst_ni" if manifest.reset.active == "low" else "!rst_ni"
     drivers: dict[str, str] = {}
 
@@ -72,14 +85,13 @@ def write_wrapper(design: Design, core: Core) -> str:
             drive(name, key)
             require_bits(name, 1, ports, key)
             pins[name] = signal
-    for name, spec in manifest.buses.present().items():
-        wiring = attach_bus(name, spec, ports)
+    for name, wiring in buses.items():
         declared += wiring.ports
         lines += wiring.lines
         for port in wiring.driven:
             drive(port, f"buses.{name}")
     free = [n for n, port in ports.items() if port.direction == "input" and n not in drivers]
-    for name, value in _tie_offs(design, core, free, drivers).items():
+    for name, value in _tie_offs(design, ports, free, drivers).items():
         if name in wired:
             lines.append(f"assign {wire(name)} = {value};")
         else:
@@ -95,10 +107,10 @@ def write_wrapper(design: Design, core: Core) -> str:
 
 
 def _tie_offs(
-    design: Design, core: Core, free: Sequence[str], drivers: Mapping[str, str]
+    design: Design, ports: Mapping[str, Signal], free: Sequence[str], drivers: Mapping[str, str]
 ) -> dict[str, str]:
-    """A port's own name goes before a pattern."""
-    ports, tied = core.ports, dict[str, str]()
+    """A port's own name goes before a pattern. What a bus leaves of a structure is zero."""
+    tied = {name: "0" for name in free if "." in name}
     given = design.resolved(design.manifest.tie_offs)
     for pattern in sorted(given, key=lambda pattern: pattern in ports):
         if pattern in drivers:
@@ -141,6 +153,15 @@ def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[s
         yield "retire_o", 8, [f"assign retire_o = $countones({joined('timing')});"]
     if found["halted"]:
         yield "halted_o", 1, [f"assign halted_o = |{joined('halted')};"]
+    if registers := [name for name, _ in found["registers"]]:
+        xlen = design.isa.xlen
+        if len(registers) not in (31, 32) or {bits for _, bits in found["registers"]} != {xlen}:
+            raise UsageError(
+                f"observe.registers: it must be 31 or 32 signals of {xlen} bits, up to x31"
+            )
+        values = ", ".join([*registers[:-32:-1], f"{xlen}'b0"])
+        is_halted = "halted_o" if found["halted"] else "0"
+        yield "registers_o", 32 * xlen, [f"assign registers_o = {is_halted} ? {{{values}}} : '0;"]
     if causes := [
         (n, f"squash.{x}") for n, x in enumerate(SQUASH_CAUSES) if found.get(f"squash.{x}")
     ]:

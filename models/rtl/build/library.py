@@ -76,6 +76,7 @@ class Build:
     top: str  # the wrapper
     reset: ResetSpec
     constants: tuple[int, ...]  # in the order of the sources
+    is_gentle: bool  # its memory never stalls, and answers in order
 
     @property
     def reports_squashes(self) -> bool:
@@ -110,7 +111,10 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         *design.dpi_sources,
     ]
     own += [*ADAPTERS, *_WRAPPING] if manifest.buses.present() else []
-    wiring = manifest.model_dump_json(include=_WIRING), repr(design.resolved(manifest.tie_offs))
+    wiring = (
+        manifest.model_dump_json(include=_WIRING, exclude={"reset": {"state", "cycles"}}),
+        repr(design.resolved(manifest.tie_offs)),
+    )
     settings = repr(sorted(design.parameters().items())), repr(design.defines), *wiring
     key = content_key([*tools, *options, *settings, *rtl, *(path.read_bytes() for path in own)])
 
@@ -141,7 +145,16 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     top = WRAPPER if manifest.buses.present() else manifest.top
     versions = content_key(rtl), verilator.version
     library, literals = entry / "libdesign.so", tuple(facts["constants"])
-    return Build(library, *versions, ports, facts["snapshots"], top, manifest.reset, literals)
+    return Build(
+        library,
+        *versions,
+        ports,
+        facts["snapshots"],
+        top,
+        manifest.reset,
+        literals,
+        manifest.memory.gentle,
+    )
 
 
 def libraries(design: Design, text: str) -> dict[Path, str]:

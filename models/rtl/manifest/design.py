@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +38,10 @@ BTU_TRACES = "btu-traces"
 
 Table = dict[str, Any]
 Parameters = Mapping[str, int | str]
+
+
+class NotInstalled(UsageError):
+    """A package that the manifest `requires` is missing."""
 
 
 @dataclass(frozen=True)
@@ -127,6 +132,7 @@ class Design:
             enter=self._stub("stubs.enter", self.manifest.stubs.enter),
             flush=self._stub("stubs.flush", self.manifest.stubs.flush),
             barrier=self._barrier(),
+            boot=memory.boot,
         )
 
     def _barrier(self) -> bytes:
@@ -179,6 +185,18 @@ def load_design(design: str | Path, parameters: Mapping[str, int | str] | None =
     return _design(path, *_read_chain(path, ()), parameters)
 
 
+def load_manifest(design: str | Path) -> Manifest:
+    """It needs none of the design's files."""
+    path = _locate(str(design), Path())
+    return _manifest(path, *_read_chain(path, ()))
+
+
+def _manifest(path: Path, inherited: Table, own: Table) -> Manifest:
+    merged = _merge(inherited, own)
+    merged.pop("extends", None)
+    return validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+
+
 def design_of(table: Table, path: Path) -> Design:
     """The design that a manifest with this table would give, if it were at `path`."""
     return _design(path, {}, _normalise(table, path), None)
@@ -192,9 +210,7 @@ def _design(
         own = own | {"btu_traces": values.pop(BTU_TRACES)}
     if values:
         own = _merge(own, {"parameters": values})
-    merged = _merge(inherited, own)
-    merged.pop("extends", None)
-    manifest = validate(Manifest, merged, path.stem if path.parent == _BUILTIN else path)
+    manifest = _manifest(path, inherited, own)
     is_namesake = path.parent != _BUILTIN and fold(path.stem) in builtin_designs()
     sources = Sources(folders=dict.fromkeys(_expand(manifest, "include_dirs", path)))
     for source in _expand(manifest, "sources", path):
@@ -296,7 +312,13 @@ def _expand(manifest: Manifest, key: str, origin: Path) -> tuple[Path, ...]:
             folder = package_folder(package.replace("-", "_"))
             if folder is None:
                 problem = f"{where}: the Python package '{package}' is not installed"
-                raise UsageError(problem, "Install it with pip.")
+                if not manifest.requires:
+                    raise UsageError(problem, "Install it with pip.")
+                name = origin.stem if origin.parent == _BUILTIN else shlex.quote(str(origin))
+                raise NotInstalled(
+                    f"the design '{origin.stem}' is not installed",
+                    f"Run `revizor setup --design {name}`.",
+                )
             pattern = str(Path(glob.escape(str(folder)), rest))
         kind = "folder" if key == "include_dirs" else "file"
         found.update(dict.fromkeys(_matches(pattern, where, origin, kind)))

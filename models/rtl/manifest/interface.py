@@ -51,8 +51,15 @@ REQUIRED_PORTS = {
 }
 OPTIONAL_PORTS = {
     **{f"ibus_{port}": bits for port, bits in _BUS.items()},
-    **{f"{bus}_{port}": bits for bus in ("ibus", "dbus") for port, bits in _BUS_OPTIONAL.items()},
+    **{
+        f"{bus}_{port}": bits
+        for bus in ("ibus", "dbus", "iobus")
+        for port, bits in _BUS_OPTIONAL.items()
+    },
+    **{f"io{port[1:]}": bits for port, bits in REQUIRED_PORTS.items() if port[0] == "d"},
     "dbus_fetch_o": (1, 1),
+    "iobus_fetch_o": (1, 1),
+    "registers_o": (1024, 2048),
     "flush_i": (1, 1),
     "switch_i": (1, 1),
     "events_o": (1, MAX_EVENTS),

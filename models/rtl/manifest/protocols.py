@@ -1,7 +1,7 @@
 """The bus protocols that have adapters, and how a core's ports are matched to their roles."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from revizor_rtl.models.rtl.netlist.ports import Signal
@@ -35,8 +35,16 @@ PROTOCOLS = {
         "awsize? awburst? awid? wvalid? wdata? wstrb? wlast? bready?",
         "arready rvalid rdata rlast? rid? rresp? awready? wready? bvalid? bid? bresp?",
     ),
+    "ahb-lite": _roles(
+        "htrans address|haddr hwrite? hsize? hprot? wdata|hwdata?",
+        "hready|hreadyout rdata|hrdata err|hresp?",
+    ),
+    "tilelink-ul": _roles(
+        "avalid address|aaddress aopcode asize? asource? amask? wdata|adata? dready?",
+        "aready dvalid rdata|ddata dopcode? dsize? dsource? err|derror|ddenied?",
+    ),
     "wishbone": _roles(f"cyc stb {_REQUEST}", f"ack {_RDATA} stall? err? rty?"),
-    "obi": _roles(f"req {_REQUEST} rready?", f"gnt rvalid {_RDATA} err?"),
+    "obi": _roles(f"req {_REQUEST} rready? aid?", f"gnt rvalid {_RDATA} err? rid?"),
     "native": _roles(f"valid {_REQUEST} size? id?", f"ready rvalid {_RDATA} rid?"),
     "valid-ready": _roles(f"valid|req|stb|cyc {_REQUEST}", f"ready|ack {_RDATA}"),
     "sram": _roles(f"enable|en|ce|cs|req|valid? read|re|ren|rd? {_REQUEST}", _RDATA),
@@ -45,22 +53,24 @@ PROTOCOLS = {
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"^(i|o|io)_|_(i|o|in|out)$", "", name, flags=re.I)
+    return re.sub(r"^(i|o|io)_|_(i|o|in|out)(?=$|\.)", "", name, flags=re.I)
 
 
 def _squashed(name: str) -> str:
-    return re.sub(r"_(bits|payload)_|_", "", name.lower())
+    return re.sub(r"_(bits|payload)_|[_.]", "", name.lower())
 
 
-def match_roles(protocol: str, prefix: str, ports: Mapping[str, Signal]) -> dict[str, str]:
-    """The port for each role that has one: it is named by the prefix and then the role."""
+def match_roles(
+    protocol: str, prefixes: Iterable[str], ports: Mapping[str, Signal]
+) -> dict[str, str]:
+    """The port for each role that has one: it is named by a prefix and then the role."""
     names = {(_squashed(_bare(name)), port.direction): name for name, port in ports.items()}
-    head = _squashed(_bare(prefix))
     return {
         name: names[key]
+        for prefix in prefixes
         for name, role in PROTOCOLS[protocol].items()
         for alias in reversed(role.aliases)
-        if (key := (head + alias, role.direction)) in names
+        if (key := (_squashed(_bare(prefix)) + alias, role.direction)) in names
     }
 
 
@@ -72,7 +82,7 @@ def find_buses(ports: Mapping[str, Signal]) -> Iterator[tuple[str, str, dict[str
         for name in map(_bare, list(free)):
             cuts = (at for at in range(len(name)) if _squashed(name[at:]) in address.aliases)
             for prefix in (name[:at] + "_" * (name[at] == "_") for at in cuts):
-                found = match_roles(protocol, prefix, free)
+                found = match_roles(protocol, [prefix], free)
                 if all(key in found for key, role in roles.items() if role.is_required):
                     yield protocol, prefix, found
                     free = {key: port for key, port in free.items() if key not in found.values()}

@@ -73,6 +73,8 @@ class MemorySpec(Schema):
     io: RegionSpec
     tables: RegionSpec | None = None
     reset_vector: Address | None = None
+    boot: Annotated[Address, Field(multiple_of=4)] | None = None
+    gentle: bool = False
     open_map: bool = False
     line_bytes: Literal[4, 8, 16, 32, 64, 128] = 32
     data_cache: bool = False
@@ -90,6 +92,12 @@ class MemorySpec(Schema):
             for (first, size, low), (second, _, high) in pairwise(order):
                 if first + size > second:
                     raise ValueError(f"the {low} and {high} regions overlap")
+        if self.boot is not None and any(
+            -32 < self.boot - r.bus_address < r.size for r in regions.values()
+        ):
+            raise BadValue(
+                "boot lies in a region", "For an address in the code, give reset_vector."
+            )
         if self.start % 4 or not 0 <= self.start - self.code.base <= self.code.size - 2 * _PAGE:
             raise ValueError("reset_vector must be a word in the code region, 8 KiB before its end")
         return self
@@ -146,7 +154,7 @@ class StubSpec(Schema):
 
 
 class Deviation(Schema):
-    kind: Annotated[Literal["misaligned-store-writes"], Folded]
+    kind: Annotated[Literal["misaligned-store-writes", "misaligned-load-writes"], Folded]
     reason: Annotated[str, Field(min_length=1)]
 
 
@@ -159,11 +167,12 @@ class ResetSpec(Schema):
 
 class BusSpec(Schema):
     protocol: Annotated[str, Folded]
-    prefix: str = ""
+    prefix: Paths = ("",)
     ports: dict[str, str] = Field(default_factory=dict)
     latency: Annotated[int, Field(ge=0, le=16)] = 1
     word_addresses: bool | None = None
     checks: bool = True
+    pipelined: bool | None = None
 
     @field_validator("protocol")
     @classmethod
@@ -176,6 +185,8 @@ class BusSpec(Schema):
     def _latency_is_fixed(self) -> "BusSpec":
         if "latency" in self.model_fields_set and self.protocol != "sram":
             raise BadValue("only sram has a latency", "The others' comes from the seed.")
+        if self.pipelined is not None and self.protocol != "wishbone":
+            raise ValueError("pipelined is only for wishbone")
         return self
 
 
@@ -183,13 +194,17 @@ class Buses(Schema):
     instructions: BusSpec | None = None
     data: BusSpec | None = None
     shared: BusSpec | None = None
+    devices: BusSpec | None = None
 
     def present(self) -> dict[str, BusSpec]:
         return {name: spec for name, spec in self if spec}
 
     @model_validator(mode="after")
     def _complete(self) -> "Buses":
-        if list(self.present()) not in ([], ["shared"], ["instructions", "data"]):
+        if list(self.present()) not in (
+            [],
+            *(x + y for x in (["shared"], ["instructions", "data"]) for y in ([], ["devices"])),
+        ):
             raise ValueError("give either shared, or both instructions and data")
         return self
 
@@ -201,6 +216,7 @@ class ObserveSpec(Schema):
     ports: Paths = ()
     halted: Paths = ()
     pc: Paths = ()
+    registers: Paths = ()
     squash: dict[str, Paths] = Field(default_factory=dict)  # by cause
 
     @field_validator("squash", mode="before")
@@ -218,6 +234,7 @@ class Manifest(Schema):
     include_dirs: Paths = ()
     dpi_sources: Paths = ()
     checkout: str = ""
+    requires: Paths = ()
     verilator_flags: Paths = ()
     defines: dict[Identifier, str | int] = Field(default_factory=dict)
     parameters: dict[Identifier, Value] = Field(default_factory=dict)

@@ -18,6 +18,17 @@ class Signal(NamedTuple):
     dimensions: tuple[range, ...] = ()  # unpacked
     direction: str = ""
     packed: tuple[range, ...] = ()  # the dimensions of one element
+    members: tuple[tuple[str, "Signal"], ...] = ()  # of a packed structure, the highest first
+
+    def leaves(self, name: str) -> "dict[str, Signal]":
+        """Its members that are no structures, as in `request.aw.addr`. Without any, itself."""
+        if not self.members or self.dimensions:
+            return {name: self}
+        parts = (
+            one._replace(direction=self.direction).leaves(f"{name}.{key}")
+            for key, one in self.members
+        )
+        return {key: one for part in parts for key, one in part.items()}
 
     @property
     def total_bits(self) -> int:
@@ -45,6 +56,12 @@ class Signal(NamedTuple):
 class Core:
     parameters: list[str]
     signals: dict[str, Signal]  # by hierarchical name, below the top module
+
+    @property
+    def leaves(self) -> dict[str, Signal]:
+        """The ports, with each structure's members beside it."""
+        parts = (port.leaves(name) for name, port in self.ports.items())
+        return self.ports | {name: leaf for part in parts for name, leaf in part.items()}
 
     @property
     def ports(self) -> dict[str, Signal]:
@@ -76,14 +93,15 @@ def _signals(root: Node, top: Node, modules: dict[str, Node]) -> dict[str, Signa
 
     def signal(key: str) -> Signal:
         node = types.get(key, Node("", "", {}, []))
-        members = [signal(_element(x)) for x in node.children if x.kind == "memberdtype"]
+        members = [(x.name, signal(_element(x))) for x in node.children if x.kind == "memberdtype"]
         if node.kind == "basicdtype":
             span = _span(map(int, (node.get("range") or "0:0").split(":")))
             return Signal(len(span) * (node.name not in _NO_BITS), packed=(span,))
         if members:
-            widths = [member.total_bits for member in members]
-            bits = max(widths) if node.kind == "uniondtype" else sum(widths)
-            return Signal(bits, packed=(range(bits),))
+            widths = [member.total_bits for _, member in members]
+            if node.kind == "uniondtype":
+                return Signal(max(widths), packed=(range(max(widths)),))
+            return Signal(sum(widths), packed=(range(sum(widths)),), members=tuple(members))
         if node.kind in ("refdtype", "enumdtype", "constdtype", "paramtypedtype"):
             return signal(_element(node))
         if node.kind not in ("packarraydtype", "unpackarraydtype"):
@@ -94,8 +112,14 @@ def _signals(root: Node, top: Node, modules: dict[str, Node]) -> dict[str, Signa
         return element._replace(dimensions=(span, *element.dimensions))
 
     def walk(scope: Node, prefix: str) -> Iterator[tuple[str, Signal]]:
+        cells = {node.name for node in scope.children if node.kind == "cell"}
         for node in scope.children:
-            if node.kind == "var" and not node.get("isParam"):
+            # An instance of an interface has a variable too, which is no port.
+            if (
+                node.kind == "var"
+                and not node.get("isParam")
+                and node.name.removesuffix("__Viftop") not in cells
+            ):
                 own = signal(node.get("dtypep"))
                 is_interface = not own.bits and "IFACE" in node.get("varType")
                 if node.get("varType") != "GENVAR":

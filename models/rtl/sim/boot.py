@@ -33,10 +33,15 @@ def boot_failure(how: str, reads: Sequence[int], writes: Sequence[int], image: I
             "it is halted from the start" if how == "halted" else "it never fetches",
             "Check the clock, reset.active and reset.cycles, and any tie-off that enables it.",
         )
+    if machine.boot is not None:
+        if reads[0] // _LINE != machine.boot // _LINE:
+            return failure(f"its first fetch is from {reads[0]:#010x}", "Give that as memory.boot.")
+        reads = [at for at in reads if at >> 12 != machine.boot >> 12] or reads
     if reads[0] // _LINE != start // _LINE:
         return failure(
             f"its first fetch is from {reads[0]:#010x}, and the boot stub is at {start:#010x}",
-            "Correct memory.reset_vector or the core's own, or word_addresses or memory.code.bus.",
+            "Correct memory.reset_vector or the core's own, or word_addresses or memory.code.bus."
+            "\nIf a boot ROM jumps there, give that address as memory.boot.",
         )
     stray = next((n for n, at in enumerate(reads) if not -_LINE < at - start < end - start), None)
     if how == "lost" and (writes or (stray is not None and 0 <= reads[stray] - end < _LINE)):

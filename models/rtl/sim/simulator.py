@@ -92,7 +92,7 @@ class Simulator:
             hint = f"Delete {build.library.parent}, and it will be built again."
             raise ToolError(f"cannot load the simulator: {error}", hint) from None
         p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
-        declare(lib, "rvz_sim_new", p, u32, u32, u32, u32)
+        declare(lib, "rvz_sim_new", p, u32, u32, u32, u32, u32)
         declare(lib, "rvz_sim_stop", c_char_p, p)
         declare(lib, "rvz_sim_free", None, p)
         declare(lib, "rvz_sim_load", error_text, p, p)
@@ -105,7 +105,7 @@ class Simulator:
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
         self.snapshots, reset = snapshots and build.snapshots, build.reset
         self._handle = lib.rvz_sim_new(
-            channels, self.snapshots, reset.cycles, reset.state == "random"
+            channels, self.snapshots, reset.cycles, reset.state == "random", build.is_gentle
         )
         weakref.finalize(self, lib.rvz_sim_free, self._handle)
 

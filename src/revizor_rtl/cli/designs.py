@@ -33,9 +33,9 @@ designs_app = typer.Typer(rich_markup_mode=None)
 def designs(context: typer.Context, as_json: Json = False) -> None:
     """List the built-in designs, or attach your own."""
     if context.invoked_subcommand is None:
-        from revizor_rtl.models.rtl.manifest.design import builtin_designs, load_design
+        from revizor_rtl.models.rtl.manifest.design import builtin_designs, load_manifest
 
-        listed = {name: load_design(name).manifest.description for name in builtin_designs()}
+        listed = {name: load_manifest(name).description for name in builtin_designs()}
         finish({"designs": listed}, table(listed), as_json)
 
 

@@ -1,18 +1,21 @@
 """`revizor setup`: installs the programs that `revizor doctor` finds missing."""
 
+import importlib
 import os
 import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
 from revizor_rtl.fuzzer.engines.afl.tools import PACKAGE as AFL
 from revizor_rtl.models.rtl.build.verilator import OLDEST
+from revizor_rtl.models.rtl.manifest.design import NotInstalled, load_design, load_manifest
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import ToolError
-from revizor_rtl.support.programs import conda_prefix
+from revizor_rtl.support.programs import conda_prefix, designs_folder
 
 _FROM_CONDA_FORGE = {
     # conda-forge's Verilator brings its own C++ compiler.
@@ -41,6 +44,32 @@ def install_missing(say: Progress, with_boogie: bool, with_afl: bool) -> None:
                 f"cannot install {name.title()} from conda-forge",
                 f"Set REVIZOR_CONDA_FORGE to the address of a mirror, or {other_way}.",
             )
+
+
+def install_design(name: str, say: Progress) -> None:
+    """The packages that its manifest requires, apart from this environment's."""
+    with suppress(NotInstalled):
+        return say(f"The design '{load_design(name).name}' is installed.")
+    target = ["--target", str(designs_folder()), "--upgrade", "--no-deps", "--only-binary", ":all:"]
+    _run(
+        [
+            sys.executable,
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            *target,
+            "--",
+            *load_manifest(name).requires,
+        ],
+        say,
+    )
+    importlib.invalidate_caches()
+    try:
+        load_design(name)
+    except NotInstalled:
+        hint = f"Install {' '.join(load_manifest(name).requires)} in this Python environment."
+        raise ToolError(f"cannot install the design '{name}'", hint) from None
 
 
 def from_conda_forge(prefix: Path, packages: list[str], say: Progress) -> None:

@@ -208,12 +208,25 @@ def setup(
     without_afl: Annotated[
         bool, Option("--without-afl", help="Leave out what only `--engine afl` needs.")
     ] = False,
+    designs: Annotated[
+        list[str] | None,
+        repeated(
+            "--design",
+            metavar="D",
+            help="Install this design's RTL, and of the programs only Verilator.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Install the programs that are missing: Verilator, Boogie and AFL++."""
     from revizor_rtl.cli import display, install
 
-    install.install_missing(display.say, not without_boogie, not without_afl)
+    for design in designs or ():
+        install.install_design(design, display.say)
+    is_whole = not designs
+    install.install_missing(
+        display.say, is_whole and not without_boogie, is_whole and not without_afl
+    )
     doctor(as_json)
 
 

@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 from collections.abc import Mapping, Sequence
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
@@ -21,9 +22,16 @@ def conda_prefix(program: str) -> Path:
     return cache_root() / program
 
 
+def designs_folder() -> Path:
+    """Where `revizor setup --design` installs packages."""
+    return cache_root() / "cores"
+
+
 def package_folder(name: str) -> Path | None:
     """Return the folder of an installed top-level Python package, without importing it."""
-    spec = find_spec(name) if name.isidentifier() else None
+    if not name.isidentifier():
+        return None
+    spec = find_spec(name) or PathFinder.find_spec(name, [str(designs_folder())])
     return Path(spec.origin).parent if spec and spec.origin else None
 
 

@@ -106,6 +106,7 @@ struct Image {
   std::vector<Span> code, inputs;  // the first input span is the register block
   std::vector<u32> jump_targets, return_sites, secret_sites;  // the last are sorted
   std::vector<Segment> segments, table_segments;
+  Segment boot;  // where a boot ROM jumps to, outside every region
   u32 input_size = 0;
 
   Image() = default;
@@ -130,6 +131,7 @@ struct Image {
     secret_sites = in.list<u32>();
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
     for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
+    boot = {in.word(), in.list<u8>()};
     for (const Span& span : inputs) input_size += span.size;
     input_size += -input_size % word_bytes();
   }

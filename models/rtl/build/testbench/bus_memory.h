@@ -18,6 +18,7 @@ class BusMemory : public Memory {
     if (image.tables.size) tables.regions = {image.tables};
     tables.segments = image.table_segments;
     tables_.load(tables);
+    boot_ = image.boot;
   }
 
   void reset(const u8* input) {
@@ -25,10 +26,12 @@ class BusMemory : public Memory {
     tables_.restore();
   }
 
+  static u32 transfer(u32 log_size) { return std::clamp(1u << (log_size & 7), 4u, kMaxTransfer); }
+
   // Gives the aligned block of this size, and at least the whole word. What is unmapped, or is
   // fetched from data, reads as zero. `out` has room for kMaxTransfer bytes.
   void read(u32 bus_address, u32 log_size, u32 permission, u8* out) {
-    const u32 size = std::clamp(1u << (log_size & 7), 4u, kMaxTransfer);
+    const u32 size = transfer(log_size);
     std::memset(out, 0, kMaxTransfer);
     for (u32 at = 0; at < size; at += 4) {
       const u32 address = (bus_address & ~(size - 1)) + at, word = read_word(address, permission);
@@ -77,12 +80,15 @@ class BusMemory : public Memory {
   }
 
   u32 read_word(u32 bus_address, u32 permission) const {
+    if (const u32 at = bus_address - boot_.address; at < boot_.bytes.size())
+      return Reader(&boot_.bytes[at]).word();
     const u8* bytes = find(translate(*this, bus_address), 4, permission);
     if (!bytes) bytes = tables_.find(translate(tables_, bus_address), 4, permission);
     return bytes ? Reader(bytes).word() : 0;
   }
 
   Memory tables_;
+  Segment boot_;
   std::set<Read> log_;
   bool logging_ = false;
 };

@@ -40,6 +40,7 @@ class Instance {
     Vdut& top = enter();
     quieten<InstructionBus>();
     quieten<DataBus>();
+    quieten<DeviceBus>();
     set(Pins::flush(top), 0);
     set(Pins::context_switch(top), 0);
     context_.assertOn(false);

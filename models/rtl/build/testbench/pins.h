@@ -43,7 +43,13 @@ struct DataBus {
   RVZ_BUS(dbus)
 };
 
+struct DeviceBus {
+  static constexpr bool kFetches = false;
+  RVZ_BUS(iobus)
+};
+
 struct Pins {
+  RVZ_PIN(registers, registers_o)
   RVZ_PIN(flush, flush_i)
   RVZ_PIN(context_switch, switch_i)
   RVZ_PIN(halted, halted_o)

@@ -41,8 +41,9 @@ void vl_stop(const char* file, int line, const char*) {
 }
 void vl_fatal(const char* file, int line, const char*, const char* what) { stop(file, line, what); }
 
-RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots, u32 reset_cycles, u32 random_state) {
-  return new Testbench({channels, snapshots, reset_cycles, random_state});
+RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots, u32 reset_cycles, u32 random_state,
+                                  u32 gentle) {
+  return new Testbench({channels, snapshots, reset_cycles, random_state, gentle});
 }
 
 RVZ_EXPORT const char* rvz_sim_stop(Testbench* bench) { return bench->stop.c_str(); }

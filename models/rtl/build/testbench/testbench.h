@@ -51,7 +51,7 @@ struct Counters {
 };
 
 struct Options {
-  u32 channels, snapshots, reset_cycles, random_state;
+  u32 channels, snapshots, reset_cycles, random_state, gentle;
 };
 
 class Testbench {
@@ -114,7 +114,7 @@ class Testbench {
   static constexpr u64 kBootCycles = 1'000'000, kDeadlockCycles = 1024;
 
   struct Buses {
-    MemoryPort instruction, data;
+    MemoryPort instruction, data, device;
     u64 cycle = 0;
   };
 
@@ -159,6 +159,7 @@ class Testbench {
     buses_ = {};
     memory_.load(image_);
     environment_ = nullptr;
+    result_ = {};
     recorder_.start(0, true);
     memory_.log(true);
     Containment::run([&] {
@@ -214,8 +215,8 @@ class Testbench {
       const bool flushes = phase_ == Phase::kProgram && Pins::flush(*top_) &&
                            next_flush_ < environment_->flush_count;
       return !done_ && !flushes && !get(InstructionBus::valid(*top_)) &&
-             !get(DataBus::valid(*top_)) && !get(Pins::retire(*top_)) &&
-             (buses_.instruction.next_due() & buses_.data.next_due()) == ~u64{0};
+             !get(DataBus::valid(*top_)) && !get(DeviceBus::valid(*top_)) &&
+             !get(Pins::retire(*top_)) && next_due() == ~u64{0};
     };
     if (!is_waiting()) return false;
     const Instance& instance = *power_ups_[power_up_].instance;
@@ -226,10 +227,16 @@ class Testbench {
     return is_waiting() && instance.is_in(before);
   }
 
+  u64 next_due() const {
+    const u64 due = std::min(buses_.instruction.next_due(), buses_.data.next_due());
+    return DeviceBus::valid(*top_) ? std::min(due, buses_.device.next_due()) : due;
+  }
+
   // Outside the measured part of a run, memory is fast. A bus that cannot wait is always so.
   void relax() {
     pace<InstructionBus>(buses_.instruction, kEnd);
     pace<DataBus>(buses_.data, kEnd);
+    pace<DeviceBus>(buses_.device, kEnd);  // and it stays so
     phase_ = Phase::kQuiet;
   }
 
@@ -241,7 +248,8 @@ class Testbench {
     if (marker != kStart || !waits) return;
     const Environment& e = *environment_;
     const u64 seed = scramble(Bus::kFetches ? e.seed : ~e.seed);
-    port.shape(seed, e.min_latency - sooner, e.max_latency - sooner, e.stalls);
+    const u32 most = options_.gentle ? e.min_latency : e.max_latency;
+    port.shape(seed, e.min_latency - sooner, most - sooner, options_.gentle ? 0 : e.stalls);
   }
 
   void tick() {
@@ -252,6 +260,7 @@ class Testbench {
 
     offer<InstructionBus>(buses_.instruction, cycle, elapsed);
     offer<DataBus>(buses_.data, cycle, elapsed);
+    offer<DeviceBus>(buses_.device, cycle, elapsed);
     if (auto* flush = Pins::flush(top)) {
       *flush = in_program && next_flush_ < environment_->flush_count &&
                environment_->flushes[next_flush_] <= elapsed;
@@ -265,10 +274,12 @@ class Testbench {
     const auto [fetched, accessed] = settle(cycle);
     serve<InstructionBus>(buses_.instruction, cycle, elapsed, fetched);
     serve<DataBus>(buses_.data, cycle, elapsed, accessed);
+    serve<DeviceBus>(buses_.device, cycle, elapsed, false);
     if (in_program) observe(elapsed), dumper.dump(top, elapsed);
     if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
       result_.outcome.trap = kHalted;
+      read_registers(Pins::registers(top));
       done_ = halted_ = true;
     }
 
@@ -285,11 +296,12 @@ class Testbench {
     Vdut& top = *top_;
     const u64 cycle = buses_.cycle;
     if (is_busy<InstructionBus>(buses_.instruction) || is_busy<DataBus>(buses_.data) ||
-        get(Pins::retire(top)) || get(Pins::squash_cause(top)) || get(Pins::flush(top)) || done_ ||
+        is_busy<DeviceBus>(buses_.device) || get(Pins::retire(top)) ||
+        get(Pins::squash_cause(top)) || get(Pins::flush(top)) || done_ ||
         !stillness_.wants(cycle)) {
       return;
     }
-    u64 end = std::min(buses_.instruction.next_due(), buses_.data.next_due());
+    u64 end = next_due();
     if (end > last_cycle_ || end <= cycle + 1) return;
     if (Pins::flush(top) && next_flush_ < environment_->flush_count) {
       end = std::min(end, phase_start_ + environment_->flushes[next_flush_]);
@@ -313,6 +325,16 @@ class Testbench {
   bool is_busy(const MemoryPort& port) const {
     return get(Bus::valid(*top_)) || get(Bus::rvalid(*top_)) ||
            (Bus::stalls(*top_) && port.ever_stalls());
+  }
+
+  // A core that halts cannot store its registers, so they are known only if the wrapper has them.
+  template <class Port>
+  void read_registers(const Port* port) {
+    const u32 size = image_.word_bytes();
+    result_.outcome.open = !port || sizeof *port != 32 * size;
+    for (u32 reg = 1; reg < 32 && !result_.outcome.open; ++reg)
+      std::memcpy(result_.outcome.registers + reg, reinterpret_cast<const u8*>(port) + reg * size,
+                  size);
   }
 
   void count_events(u64 cycles) {
@@ -395,7 +417,7 @@ class Testbench {
       if (trial.deliver(cycle, Bus::rid(top) != nullptr)) {
         due = Response{cycle, u32(get(Bus::id(top))), {}};
         const u32 access = Bus::kFetches || get(Bus::fetch(top)) ? kExecute : kRead;
-        if (!lanes) memory_.read(address, get(Bus::size(top), 2), access, due->data);
+        if (!lanes) read(address, get(Bus::size(top), 2), access, due->data);
       }
     }
     if (due == shown) return false;
@@ -426,7 +448,7 @@ class Testbench {
 
     if (!lanes) {
       show(address, detail, fetches, elapsed);
-      if (accepted) memory_.read(address, size, fetches ? kExecute : kRead, response());
+      if (accepted) read(address, size, fetches ? kExecute : kRead, response());
     } else if (auto* wdata = Bus::wdata(top)) {
       constexpr u32 kBytes = sizeof *wdata;
       for (u32 at = 0; at < kBytes; at += 4) {
@@ -444,6 +466,25 @@ class Testbench {
     if (is_answered) port.deliver(cycle, Bus::rid(top) != nullptr);
   }
 
+  // Some cores store by reading a whole bus word and writing it back. That must change nothing
+  // else, so what has been reported reads back, and a marker counts only if it is not zero.
+  void read(u32 address, u32 log_size, u32 permission, u8* out) {
+    memory_.read(address, log_size, permission, out);
+    const u32 size = BusMemory::transfer(log_size),
+              first = (address & -size) - image_.io.bus_address;
+    for (u32 at = 0; first < image_.io.size && at < size; at += 4) {
+      if (const void* word = report(first + at)) std::memcpy(out + at, word, 4);
+    }
+  }
+
+  // Where the word at this offset in the io region is kept, if it is part of a run's result.
+  void* report(u32 offset) {
+    Outcome& outcome = result_.outcome;
+    const u32 at = offset - kRegisters, size = image_.word_bytes();
+    if (at < 32 * size) return reinterpret_cast<u8*>(outcome.registers + at / size) + at % size;
+    return offset == kTrapCause ? &outcome.trap : offset == kTrapPc ? &outcome.trap_pc : nullptr;
+  }
+
   void show(u32 address, u32 detail, bool fetches, u64 elapsed) {
     if (phase_ == Phase::kProgram) {
       recorder_.see(kBus, elapsed, address, detail);
@@ -455,9 +496,11 @@ class Testbench {
   }
 
   void mark(u32 offset, u32 value, u64 cycle) {
-    if (offset == kReady) done_ = true;
-    if (offset == kTrapPc && phase_ == Phase::kBoot)
+    if (offset == kTrapPc && value && phase_ == Phase::kBoot)
       throw Stopped("boot: " + std::to_string(value));
+    if (void* word = report(offset); word && environment_) std::memcpy(word, &value, 4);
+    if (!value && image_.io.address) return;
+    if (offset == kReady) done_ = true;
     if (!environment_) return;  // booting or training
 
     if (offset == kStart) {
@@ -474,13 +517,6 @@ class Testbench {
       phase_start_ = cycle;
     } else if (offset == kProbed) {
       phase_ = Phase::kQuiet;
-    } else if (offset == kTrapCause) {
-      result_.outcome.trap = value;
-    } else if (offset == kTrapPc) {
-      result_.outcome.trap_pc = value;
-    } else if (const u32 at = offset - kRegisters, size = image_.word_bytes(); at < 32 * size) {
-      std::memcpy(reinterpret_cast<u8*>(result_.outcome.registers + at / size) + at % size, &value,
-                  4);
     }
   }
 
