@@ -12,7 +12,8 @@ from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.printer import format_program
-from revizor_rtl.models.rtl.manifest.schema import Manifest
+from revizor_rtl.models.isa.spec.table import COMPRESSED, OPTIONAL
+from revizor_rtl.models.rtl.manifest.schema import IsaSpec, Manifest
 from revizor_rtl.support import files
 from revizor_rtl.support.cache import content_key
 
@@ -67,10 +68,18 @@ def from_version_1(record: Mapping[str, Any], plan: Plan, now: Mapping[str, str]
     is_configured = plan.config.names_contract and record.get("contract") == contract.name
     deepest = max(plan.config.model_max_nesting or 0, manifest.speculation.nesting)
     speculation = manifest.speculation.model_copy(update={"nesting": deepest})
-    nested = manifest.model_copy(update={"speculation": speculation})
+    # The built-in manifests have since named their cores' extensions, registers and words.
+    lacking = tuple(name for name in manifest.isa.unsupported if name not in OPTIONAL)
+    isa = manifest.isa.model_copy(update={"arch": IsaSpec().arch, "unsupported": lacking})
+    observe = manifest.observe.model_copy(update={"registers": ()})
+    known = tuple(one for one in manifest.deviations if not one.words)
+    plain = manifest.model_copy(update={"isa": isa, "observe": observe, "deviations": known})
+    nested = plain.model_copy(update={"speculation": speculation})
+    base = content_key([repr(sorted(plan.features.allowed - OPTIONAL - {COMPRESSED}))])
     unchanged = {
         "contract": is_configured or then.get("contract") in earlier,
-        "manifest": then.get("manifest") == _of_manifest(nested),
+        "manifest": then.get("manifest") in (_of_manifest(plain), _of_manifest(nested)),
+        "set of instructions": then.get("set of instructions") == base,
         "RTL": plan.design.is_builtin,
     }
     return then | {part: now[part] for part, is_same in unchanged.items() if is_same}

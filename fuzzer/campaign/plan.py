@@ -184,6 +184,6 @@ def _profile(
             raise UsageError(
                 f"{settings.config}: avg_mem_accesses is more than the {size} statements"
             )
-        profile = shapes.with_accesses(profile, accesses / size)
+        profile = shapes.with_accesses(profile, features, accesses / size)
     usable_kinds(features, profile.kinds)
     return profile

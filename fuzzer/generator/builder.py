@@ -71,6 +71,7 @@ class Builder:
     ) -> None:
         """The first byte of each record indexes `statements`."""
         self.allowed, self.isa = features.allowed, features.isa
+        self.own_words = features.own_words
         self.word = features.isa.word_bytes
         self.ops = {g: [m for m in ms if m in self.allowed] for g, ms in GROUPS.items()}
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_REACH, Builder, Choices, Statement
 from revizor_rtl.fuzzer.generator.encodings import compressed
 from revizor_rtl.fuzzer.generator.features import Features
-from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, usable_kinds
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, offered, usable_kinds
 from revizor_rtl.fuzzer.generator.records import (
     CLASS_RECORDS,
     ENVIRONMENT_BYTES,
@@ -82,31 +82,24 @@ class Case:
 
 @lru_cache(maxsize=1024)
 def _statement_table(
-    features: Features, offered: tuple[Kind, ...], favoured: tuple[int, int]
+    features: Features, all_kinds: tuple[Kind, ...], favoured: tuple[int, int]
 ) -> list[Statement]:
     """The statement for each value of a record's first byte.
 
     Favouring a few kinds gives them the density at which they interact.
     """
-    kinds = usable_kinds(features, offered)
+    kinds = usable_kinds(features, all_kinds)
     spread = [kind.generate for kind in kinds for _ in range(kind.weight)]
     extra = [kinds[choice % len(kinds)] for choice in favoured]
     spread += [kind.generate for kind in extra for _ in range(min(4 * kind.weight, 32))]
     return [spread[value * len(spread) // 256] for value in range(256)]
 
 
-@lru_cache(maxsize=64)
-def _choices_of_kind(features: Features, offered: tuple[Kind, ...]) -> int:
-    """An extension that a design lacks changes none of its programs."""
-    usable = usable_kinds(features, offered)
-    return sum(not kind.is_optional or kind in usable for kind in offered)
-
-
 def _read_header(
     data: bytes, features: Features, profile: Profile
 ) -> tuple[Choices, list[Statement]]:
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    count = _choices_of_kind(features, profile.kinds)
+    count = len(offered(features, profile.kinds))
     favoured = header.below(count), header.below(count)
     return header, _statement_table(features, profile.kinds, favoured)
 

@@ -13,6 +13,7 @@ WHOLE = "whole"
 
 _SHARES = (0.3, 0.6, 0.9, 1.0)
 _ATTEMPTS = 16
+_CHANGES = (0, 1, 1, 2, 2, 3, 4)
 # A core has instructions of its own under SYSTEM and MISC-MEM, such as `mret`.
 _CORES_OWN = (0x73, 0x0F)
 
@@ -31,13 +32,13 @@ def compressed(program: Program, isa: Isa, random: Random) -> Program:
 
 
 def near_miss(isa: Isa, c: Choices, may_be_short: bool) -> Instruction:
-    """One of `isa`'s encodings with up to two of its fixed bits changed, that no known extension
-    has. Its major opcode stays, since a core may have extensions under the others.
+    """An encoding with some of its fixed bits changed, that no known extension has.
+    Its major opcode stays, since a core may have extensions under the others.
     """
     random, known = Random(c.below(1 << 32)), Isa.widest(isa.xlen, bool(isa.shorts))
     whole = [
         (x.mask & ~0x7F, x.match, ~x.mask)
-        for x in isa.operations
+        for x in random.choice((isa, known)).operations  # a decoder may know more than its core
         if x.mask & ~0x7F and not x.is_custom and x.match & 0x7F not in _CORES_OWN
     ]
     short = [(x.mask & ~3, x.match, ~x.mask & ~x.nonzero & 0xFFFF) for x in isa.shorts]
@@ -47,7 +48,7 @@ def near_miss(isa: Isa, c: Choices, may_be_short: bool) -> Instruction:
         )
         bits = [1 << at for at in range(32) if fixed >> at & 1]
         word = match | random.getrandbits(32) & free
-        for bit in random.sample(bits, random.randrange(3)):
+        for bit in random.sample(bits, min(len(bits), random.choice(_CHANGES))):
             word ^= bit
         if (one := decode(word, known)).op == WORD:
             return one

@@ -1,7 +1,7 @@
 """What the generator may use: `--include` and `--exclude` over what a design supports."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 from revizor_rtl.models.isa.spec.registers import REGISTERS
@@ -15,7 +15,7 @@ from revizor_rtl.models.isa.spec.table import (
     Isa,
 )
 from revizor_rtl.models.rtl.manifest.design import Design
-from revizor_rtl.models.rtl.manifest.schema import Trap
+from revizor_rtl.models.rtl.manifest.schema import IllegalWords, Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
 FEATURES = ("indirect", "returns", "faults")
@@ -35,6 +35,7 @@ class Features:
     unsupported: frozenset[str] = frozenset()
     blocked: frozenset[int] = frozenset()  # registers
     isa: Isa = RV32IM
+    own_words: tuple[IllegalWords, ...] = ()  # the design is known to run them
 
     @classmethod
     def select(
@@ -64,7 +65,10 @@ class Features:
     def of(
         cls, design: Design, include: Iterable[str] = (), exclude: Iterable[str] = ()
     ) -> "Features":
-        return cls.select(include, exclude, design.unsupported, design.isa)
+        words = tuple(words for one in design.manifest.deviations for words in one.words)
+        return replace(
+            cls.select(include, exclude, design.unsupported, design.isa), own_words=words
+        )
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""

@@ -1,6 +1,7 @@
 """A profile says what kind of program the generator makes."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
@@ -83,6 +84,13 @@ def only(*groups: str) -> Profile:
 def program_of(lines: Sequence[Line], isa: Isa) -> Program:
     """These lines, beside the sandbox of the general profile."""
     return Program((Function.of("main", [*lines, RET, FENCE]),), (_SANDBOX,), "main", isa=isa)
+
+
+@lru_cache(maxsize=64)
+def offered(features: Features, kinds: tuple[Kind, ...]) -> tuple[Kind, ...]:
+    """Without those of extensions that are not in use, which so change no program."""
+    usable = usable_kinds(features, kinds)
+    return tuple(kind for kind in kinds if not kind.is_optional or kind in usable)
 
 
 def usable_kinds(features: Features, kinds: tuple[Kind, ...]) -> list[Kind]:

@@ -3,7 +3,8 @@
 from functools import partial
 
 from revizor_rtl.fuzzer.generator.builder import Builder
-from revizor_rtl.fuzzer.generator.profiles import Profile
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.profiles import Profile, offered
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, fault, skip_if
 from revizor_rtl.support.errors import UsageError
 
@@ -39,9 +40,10 @@ def _compose(counts: range, successors: range, b: Builder) -> None:
         b.place(label)
 
 
-def with_accesses(profile: Profile, share: float) -> Profile:
+def with_accesses(profile: Profile, features: Features, share: float) -> Profile:
     """The profile, with loads and stores as this share of its statements."""
     totals = {False: 0, True: 0}
+    profile = profile._replace(kinds=offered(features, profile.kinds))
     for kind in profile.kinds:
         totals[kind.group in ACCESSES] += kind.weight
     if not totals[True]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import (
@@ -12,6 +13,7 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
     Statement,
 )
+from revizor_rtl.fuzzer.generator.chains import chain
 from revizor_rtl.fuzzer.generator.encodings import WHOLE, near_miss
 from revizor_rtl.models.isa.program.encoding import amounts, decode
 from revizor_rtl.models.isa.program.ir import (
@@ -364,9 +366,31 @@ def fault(b: Builder, c: Choices) -> None:
         b.place(after)
     elif "illegal" in b.allowed:
         plain = Instruction(WORD, imm=c.pick((0, 0xFFFFFFFF)))
-        b.routine.lines.append(
-            near_miss(b.isa, c, COMPRESSED in b.allowed) if c.below(8) else plain
-        )
+        one = near_miss(b.isa, c, COMPRESSED in b.allowed) if c.below(8) else plain
+        if not any(one.imm & words.mask == words.match for words in b.own_words):
+            b.routine.lines.append(one)
+
+
+def _direct(group: str, b: Builder, c: Choices) -> None:
+    op = c.pick(b.ops[group])
+    _access(b, c, op, c.pick([GP, *b.pointers]), b.displacement(c, OPERATIONS[op].detail, group))
+
+
+_SINGLE: dict[str, Statement] = {
+    "alu": alu,
+    "shift": shift,
+    "multiply": multiply,
+    "division": divide,
+    "load": partial(_direct, "load"),
+    "store": partial(_direct, "store"),
+    "fence": fence,
+    "crypto": crypto,
+}
+
+
+def chained(b: Builder, c: Choices) -> None:
+    plain = [statement for group, statement in _SINGLE.items() if b.ops[group]]
+    chain(plain, _may_jump_indirectly(b), b, c)
 
 
 def system(b: Builder, c: Choices) -> None:
@@ -400,6 +424,7 @@ GENERAL_KINDS = (
     Kind(fence, 2, "fence"),
     Kind(fault, 7, needs=frozenset({"faults", "lui", "andi", "add"})),
     Kind(system, 1, "system"),
+    Kind(chained, 8, needs=frozenset({"jal", "addi"})),
     Kind(crypto, 6, "crypto", is_optional=True),
     Kind(atomic, 8, "atomic", frozenset({"andi", "add", "lui"}), is_optional=True),
     Kind(read_counter, 1, "counter", frozenset({"lui"}), is_optional=True),

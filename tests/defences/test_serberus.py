@@ -238,7 +238,7 @@ def test_what_cannot_be_hardened_is_refused_with_its_line(text, problem):
     assert not Path("o.s").exists()
 
 
-@pytest.mark.parametrize("first", ["rdcycle a1", "fence.i", ".word 0x60059593"])
+@pytest.mark.parametrize("first", ["csrr a1, mstatus", "wfi", ".word 0x2820d013"])
 def test_an_instruction_that_the_model_lacks_does_not_hide_what_follows(first):
     file = write("p.s", f"main: {first}; lw a0, key; beqz a0, 1f; 1: ret" + DATA)
     report = revizor_rtl.typecheck(file, secret=["key"])

@@ -24,7 +24,7 @@ from revizor_rtl.models.isa.program.ir import RET, Function, Instruction, Progra
 from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.spec.operations import Format
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, OPTIONAL
 from revizor_rtl.oracles.software.abstract import replayable
 
 PC, MODEL = 0x4000_4000, Model(1_000_000)
@@ -134,7 +134,9 @@ def test_no_input_departs_from_a_trace_that_the_analysis_gave(profile):
 WORDS = st.sampled_from([0, 1, 31, 0x7FFF_FFFF, 0x8000_0000, 0xFFFF_FFFF]) | st.integers(
     0, 2**32 - 1
 )
-COMPUTING = [op for g in ("alu", "shift", "multiply", "division") for op in GROUPS[g]]
+COMPUTING = [
+    op for g in ("alu", "shift", "multiply", "division") for op in GROUPS[g] if op not in OPTIONAL
+]
 
 
 @given(st.sampled_from(COMPUTING), st.sampled_from(GROUPS["branch"]), WORDS, WORDS, st.data())

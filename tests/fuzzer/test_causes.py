@@ -60,7 +60,7 @@ def zero(x, y):
     ],
 )
 def test_the_property_that_decides_is_named(behaviour, first, second, name):
-    dependence = Dependence(lambda points: [behaviour(x, y) for x, y, _ in points])
+    dependence = Dependence(lambda points: [behaviour(x, y) for x, y, _ in points], 32)
     assert dependence.name([Point(*first), Point(*second)], lambda _: None) == name
 
 

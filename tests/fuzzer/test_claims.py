@@ -81,16 +81,17 @@ def test_a_template_whose_hole_never_ran_is_inconclusive(text, reason):
     assert report["reason"].endswith(reason)
 
 
-@pytest.mark.parametrize("line", ["rdcycle t0", "fence.i", ".word 0x2820d013"])
+@pytest.mark.parametrize("line", ["csrr t0, mstatus", "wfi", ".word 0x2820d013"])
 def test_an_instruction_in_a_template_that_the_model_lacks_is_refused(line):
     template = write("t.s", f"main:\n {line}\n .macro.random_instructions.4.1:\n ret")
     with pytest.raises(UsageError, match=r"t.s.*: the model has no instruction 0x[\da-f]{8}"):
         revizor_rtl.tfuzz(template, design="picorv32", programs=5)
 
 
-def test_one_that_the_design_lacks_is_refused_too():
-    template = write("t.s", "main:\n mul a0, a0, a0\n .macro.random_instructions.4.1:\n ret")
-    with pytest.raises(UsageError, match=r"t.s:2: the design does not support `mul a0, a0, a0`"):
+@pytest.mark.parametrize("line", ["mul a0, a0, a0", "rdcycle t0", "fence.i"])
+def test_one_that_the_design_lacks_is_refused_too(line):
+    template = write("t.s", f"main:\n {line}\n .macro.random_instructions.4.1:\n ret")
+    with pytest.raises(UsageError, match=f"t.s:2: the design does not support `{line}`"):
         revizor_rtl.tfuzz(template, design=tiny(), programs=5)
 
 

@@ -19,7 +19,7 @@ from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.samples import sample
 from revizor_rtl.fuzzer.harness.staging import stage
 from revizor_rtl.models.isa.spec.registers import REGISTERS
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, OPTIONAL
 
 TEMPLATE = """\
 main:
@@ -132,7 +132,7 @@ def test_instruction_and_register_lists(profile):
     assert {n for one in code for n in (one.rd, one.rs1, one.rs2)} == {*range(14), 31}
     code = programs(plan("instruction_categories: [shift, multiply]\ninstruction_allowlist: lb"))
     used = {one.op for p in code for one in p.instructions()[:-2]}
-    assert used == {*GROUPS["shift"], *GROUPS["multiply"], "lb"}
+    assert used == {*GROUPS["shift"], *GROUPS["multiply"], "lb"} - OPTIONAL
 
 
 def test_input_keys():

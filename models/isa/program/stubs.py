@@ -13,9 +13,9 @@ from enum import IntEnum
 from functools import lru_cache
 
 from revizor_rtl.models.isa.program.encoding import JUMP_REACH, assemble, high_part, lay_out, signed
-from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction
+from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction, Line
 from revizor_rtl.models.isa.program.machine import Machine, Region
-from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP
 from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.support.errors import UsageError
 
@@ -40,6 +40,7 @@ class Marker(IntEnum):
     PROBED = 0x10
     TRAP_CAUSE = 0x14
     TRAP_PC = 0x18
+    EVICTING = 0x40  # it is read, until the testbench has emptied the caches and it is zero
     REGISTERS = 0x80
 
 
@@ -126,6 +127,21 @@ def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int
             "Use a loop.",
         )
     return code, starts[2]
+
+
+def waiting_for_eviction(machine: Machine) -> list[Line]:
+    """For a core with a coherent port."""
+    asking = Instruction("lw", SP, RA, imm=Marker.EVICTING)
+    again = Instruction("bne", 0, SP, symbol=".Lwait")
+    return [FENCE, *constant(RA, machine.io.address, machine.isa), ".Lwait", asking, again]
+
+
+def evicting(machine: Machine, size: int) -> list[Line]:
+    """Loads from so many bytes in the middle of the data region push all else out of a cache."""
+    first, step = machine.data.address + machine.data.size // 2, machine.line_bytes
+    ends = [*constant(RA, first, machine.isa), *constant(SP, first + size, machine.isa)]
+    loop = [Instruction("lw", GP, RA), Instruction("addi", RA, RA, imm=step)]
+    return [FENCE, *ends, ".Levict", *loop, Instruction("bltu", 0, RA, SP, symbol=".Levict")]
 
 
 def from_boot_rom(machine: Machine) -> bytes:

@@ -50,7 +50,7 @@ def require_bits(name: str, bits: int, ports: Mapping[str, Signal], where: str) 
 
 def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool) -> dict[str, str]:
     roles = PROTOCOLS[spec.protocol]
-    found = match_roles(spec.protocol, spec.prefix, ports)
+    found = match_roles(spec.protocol, spec.prefixes, ports)
     for name, port in spec.ports.items():
         if name not in roles:
             problem = f"{where}.ports: {spec.protocol} has no signal '{name}'"
@@ -70,10 +70,7 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
         if name in spec.ports:
             raise UsageError(f"{where}.ports.{name}: {spec.protocol} cannot do without it")
         alike = [other for other, port in ports.items() if port.direction == roles[name].direction]
-        wanted = (
-            "".join(spec.prefix[-1:] if roles[name].direction == "input" else spec.prefix[:1])
-            + name
-        )
+        wanted = spec.prefixes[-1 if roles[name].direction == "input" else 0] + name
         raise UsageError(
             f"{where}: no {roles[name].direction} is named '{wanted}'",
             f"{suggest(wanted, alike)}\n"
@@ -82,7 +79,40 @@ def _roles(spec: BusSpec, ports: Mapping[str, Signal], where: str, writes: bool)
     return found
 
 
+def _attach_coherent(spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
+    """Here the core answers. A write of no bytes takes a line out of its caches."""
+    other = {"input": "output", "output": "input"}
+    turned = {
+        name: port._replace(direction=other.get(port.direction, "")) for name, port in ports.items()
+    }
+    found = _roles(spec, turned, "buses.coherent", writes=True)
+    values = {
+        "awvalid": "evict_valid_i && !evict_sent_q[0]",
+        "wvalid": "evict_valid_i && !evict_sent_q[1]",
+    }
+    values |= {"awaddr": "evict_addr_i", "awburst": "1", "wlast": "1", "bready": "1"}
+    driven = {role: port for role, port in found.items() if ports[port].direction == "input"}
+    sent = ", ".join(
+        f"{wire(found[x + 'valid'])} && {wire(found[x + 'ready'])}" for x in ("w", "aw")
+    )
+    lines = [
+        "logic [1:0] evict_sent_q;",
+        f"assign evict_done_o = {wire(found['bvalid'])};",
+        "always_ff @(posedge clk_i)",
+        f"  evict_sent_q <= rst_ni && !evict_done_o ? evict_sent_q | {{{sent}}} : '0;",
+        *(f"assign {wire(port)} = {values.get(role, 0)};" for role, port in driven.items()),
+    ]
+    declared = [
+        "input logic evict_valid_i",
+        "input logic [31:0] evict_addr_i",
+        "output logic evict_done_o",
+    ]
+    return Wiring(declared, lines, [*driven.values()], [*found.values()])
+
+
 def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
+    if name == "coherent":
+        return _attach_coherent(spec, ports)
     where, writes = f"buses.{name}", name != "instructions"
     found, bus = _roles(spec, ports, where, writes), _PORTS.get(name, "dbus")
     widths = {role: ports[port.lstrip("!")].bits for role, port in found.items()}

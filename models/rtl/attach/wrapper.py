@@ -23,9 +23,18 @@ def literal(value: int | str) -> str:
     return str(value)
 
 
-def bare_wrapper(top: str, parameters: Mapping[str, int | str], options: Sequence[str] = ()) -> str:
-    """One that connects nothing, to learn the core's ports from."""
-    return _module([], [*_instance(top, parameters, options, [])])
+def bare_wrapper(
+    top: str, parameters: Mapping[str, int | str], options: Sequence[str], text: str
+) -> str:
+    """One to learn the core's ports from. It connects only the interfaces, since Verilator needs
+    those, and so they are looked for in `text`, the preprocessed RTL.
+    """
+    header = re.search(rf"\bmodule\s+{top}\b(?:\s*import[^;]*;)*([^;]*);", text)
+    typed = re.findall(r"[(,]\s*(\w+)(?:\.\w+)?\s+(\w+)\s*(?=[,)])", header[1] if header else "")
+    ports = {name: kind for kind, name in typed if re.search(rf"\binterface\s+{kind}\b", text)}
+    pins = [f".{name}({wire(name)})" for name in ports]
+    lines = [f"{kind} {wire(name)} ();" for name, kind in ports.items()]
+    return _module([], [*lines, *_instance(top, parameters, options, pins)])
 
 
 def _module(ports: Sequence[str], lines: Iterable[str]) -> str:
@@ -45,9 +54,12 @@ def _instance(
 
 def write_wrapper(design: Design, core: Core) -> str:
     manifest, ports = design.manifest, core.ports
-    for name in (name for name, port in ports.items() if port.direction == "interface"):
+    interfaces = {name: port for name, port in ports.items() if port.direction == "interface"}
+    for name in (name for name, port in interfaces.items() if not port.members or port.dimensions):
         hint = "Put a module of your own around the core, with plain ports."
-        raise UsageError(f"top: the port '{name}' is an interface", hint)
+        raise UsageError(
+            f"top: the port '{name}' is an array of interfaces, or names no modport", hint
+        )
     for name in (name for name in manifest.options if name in core.parameters):
         hint = "Take it out of options, or the core would keep its default."
         raise UsageError(f"options: the core has a parameter '{name}'", hint)
@@ -58,7 +70,8 @@ def write_wrapper(design: Design, core: Core) -> str:
         port.partition(".")[0] for x in buses.values() for port in x.driven + x.read if "." in port
     }
     parts = {
-        name: port.leaves(name) if name in used else {name: port} for name, port in ports.items()
+        name: port.leaves(name) if name in used or port.interface else {name: port}
+        for name, port in ports.items()
     }
     ports = {name: leaf for leaves in parts.values() for name, leaf in leaves.items()}
     declared = ["input logic clk_i", "input logic rst_ni"]
@@ -69,6 +82,14 @@ def write_wrapper(design: Design, core: Core) -> str:
         name: wire(name) for name in wired if ports[name].direction != "inout" and "." not in name
     }
     pins |= {name: "{" + ", ".join(map(wire, parts[name])) + "}" for name in sorted(used)}
+    for name, one in interfaces.items():
+        pins[name] = wire(name)
+        lines.append(f"{one.interface} {wire(name)} ();")
+        for member, leaf in parts[name].items():
+            sides = wire(member), f"core_{member}"
+            lines.append(
+                "assign {} = {};".format(*sides[:: 1 if leaf.direction == "output" else -1])
+            )
     reset = "rst_ni" if manifest.reset.active == "low" else "!rst_ni"
     drivers: dict[str, str] = {}
 

@@ -99,10 +99,10 @@ def _wrapped(design: Design, text: str, folder: Path) -> list[str]:
 
 
 def elaborate(design: Design, verilator: Verilator, folder: Path) -> Core:
-    manifest = design.manifest
+    manifest, text = design.manifest, preprocessed(design, verilator)
 
     def under(parameters: Mapping[str, int | str], options: Sequence[str]) -> Core:
-        arguments = _wrapped(design, bare_wrapper(manifest.top, parameters, options), folder)
+        arguments = _wrapped(design, bare_wrapper(manifest.top, parameters, options, text), folder)
         return read_core(tree(design, verilator, arguments, folder))
 
     try:

@@ -11,6 +11,7 @@ from typing import Any, get_args
 
 import tomli_w
 
+from revizor_rtl.models.isa.program import stubs
 from revizor_rtl.models.isa.program.encoding import assemble, lay_out
 from revizor_rtl.models.isa.program.ir import Line
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Region
@@ -113,7 +114,7 @@ class Design:
             return Region(spec.base, spec.size, permissions, spec.bus_address)
 
         memory, isa = self.manifest.memory, self.manifest.isa
-        return Machine(
+        machine = Machine(
             code=region(memory.code, READ | EXECUTE),
             data=region(memory.data, READ | WRITE),
             io=region(memory.io, READ | WRITE),
@@ -134,6 +135,9 @@ class Design:
             barrier=self._barrier(),
             boot=memory.boot,
         )
+        flush = stubs.evicting(machine, memory.evict_bytes) if memory.evict_bytes else []
+        flush += stubs.waiting_for_eviction(machine) if self.manifest.buses.coherent else []
+        return machine._replace(flush=(*machine.flush, *flush))
 
     def _barrier(self) -> bytes:
         instructions, labels = lay_out(self._stub("isa.barrier", self.manifest.isa.barrier), 0)

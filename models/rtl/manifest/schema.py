@@ -78,6 +78,7 @@ class MemorySpec(Schema):
     open_map: bool = False
     line_bytes: Literal[4, 8, 16, 32, 64, 128] = 32
     data_cache: bool = False
+    evict_bytes: Annotated[int, Field(ge=0, le=1 << 24)] = 0
 
     @property
     def start(self) -> int:
@@ -98,6 +99,8 @@ class MemorySpec(Schema):
             raise BadValue(
                 "boot lies in a region", "For an address in the code, give reset_vector."
             )
+        if self.evict_bytes > self.data.size // 4:
+            raise ValueError("evict_bytes may be at most a quarter of the data region")
         if self.start % 4 or not 0 <= self.start - self.code.base <= self.code.size - 2 * _PAGE:
             raise ValueError("reset_vector must be a word in the code region, 8 KiB before its end")
         return self
@@ -153,9 +156,25 @@ class StubSpec(Schema):
     flush: str = ""
 
 
+class IllegalWords(Schema):
+    """Those whose bits under the mask are `match`."""
+
+    match: Annotated[int, Field(ge=0, lt=1 << 32)]
+    mask: Annotated[int, Field(ge=1, lt=1 << 32)]
+
+
 class Deviation(Schema):
-    kind: Annotated[Literal["misaligned-store-writes", "misaligned-load-writes"], Folded]
+    kind: Annotated[
+        Literal["misaligned-store-writes", "misaligned-load-writes", "runs-illegal-words"], Folded
+    ]
     reason: Annotated[str, Field(min_length=1)]
+    words: Annotated[tuple[IllegalWords, ...], Listed] = ()
+
+    @model_validator(mode="after")
+    def _names_its_words(self) -> "Deviation":
+        if bool(self.words) != (self.kind == "runs-illegal-words"):
+            raise ValueError("'words' is needed with the kind 'runs-illegal-words', and only there")
+        return self
 
 
 class ResetSpec(Schema):
@@ -167,12 +186,16 @@ class ResetSpec(Schema):
 
 class BusSpec(Schema):
     protocol: Annotated[str, Folded]
-    prefix: Paths = ("",)
+    prefix: str | tuple[str, ...] = ""
     ports: dict[str, str] = Field(default_factory=dict)
     latency: Annotated[int, Field(ge=0, le=16)] = 1
     word_addresses: bool | None = None
     checks: bool = True
     pipelined: bool | None = None
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        return (self.prefix,) if isinstance(self.prefix, str) else self.prefix or ("",)
 
     @field_validator("protocol")
     @classmethod
@@ -195,17 +218,18 @@ class Buses(Schema):
     data: BusSpec | None = None
     shared: BusSpec | None = None
     devices: BusSpec | None = None
+    coherent: BusSpec | None = None
 
     def present(self) -> dict[str, BusSpec]:
         return {name: spec for name, spec in self if spec}
 
     @model_validator(mode="after")
     def _complete(self) -> "Buses":
-        if list(self.present()) not in (
-            [],
-            *(x + y for x in (["shared"], ["instructions", "data"]) for y in ([], ["devices"])),
-        ):
+        memory = [name for name in self.present() if name not in ("devices", "coherent")]
+        if self.present() and memory not in (["shared"], ["instructions", "data"]):
             raise ValueError("give either shared, or both instructions and data")
+        if self.coherent and self.coherent.protocol != "axi4":
+            raise ValueError("coherent: its protocol must be axi4")
         return self
 
 

@@ -19,13 +19,14 @@ class Signal(NamedTuple):
     direction: str = ""
     packed: tuple[range, ...] = ()  # the dimensions of one element
     members: tuple[tuple[str, "Signal"], ...] = ()  # of a packed structure, the highest first
+    interface: str = ""  # its name, for a port that is one. The members are those of its modport.
 
     def leaves(self, name: str) -> "dict[str, Signal]":
         """Its members that are no structures, as in `request.aw.addr`. Without any, itself."""
         if not self.members or self.dimensions:
             return {name: self}
         parts = (
-            one._replace(direction=self.direction).leaves(f"{name}.{key}")
+            one._replace(direction=one.direction or self.direction).leaves(f"{name}.{key}")
             for key, one in self.members
         )
         return {key: one for part in parts for key, one in part.items()}
@@ -90,6 +91,8 @@ def top_ports(root: Node) -> dict[str, Signal]:
 def _signals(root: Node, top: Node, modules: dict[str, Node]) -> dict[str, Signal]:
     """Those of `top`, and of its instances of `modules`."""
     types = dict(_types(root))
+    interfaces = [node for node in root.children if node.kind == "iface"]
+    parts = {x.get("addr"): x for one in interfaces for x in (one, *one.children)}
 
     def signal(key: str) -> Signal:
         node = types.get(key, Node("", "", {}, []))
@@ -102,6 +105,16 @@ def _signals(root: Node, top: Node, modules: dict[str, Node]) -> dict[str, Signa
             if node.kind == "uniondtype":
                 return Signal(max(widths), packed=(range(max(widths)),))
             return Signal(sum(widths), packed=(range(sum(widths)),), members=tuple(members))
+        if node.kind == "ifacerefdtype" and node.get("modportp") in parts:
+            own = parts[node.get("modportp")].children
+            named = [
+                (x.name, signal(parts[x.get("varp")].get("dtypep"))._replace(direction=x.direction))
+                for x in own
+                if x.direction
+            ]
+            return Signal(
+                0, members=tuple(named), interface=parts[node.get("ifacep")].get("origName")
+            )
         if node.kind in ("refdtype", "enumdtype", "constdtype", "paramtypedtype"):
             return signal(_element(node))
         if node.kind not in ("packarraydtype", "unpackarraydtype"):

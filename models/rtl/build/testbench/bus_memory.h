@@ -52,6 +52,8 @@ class BusMemory : public Memory {
     }
   }
 
+  bool is_writable(u32 bus_address) const { return find(translate(*this, bus_address), 1, kWrite); }
+
   void log(bool on) { logging_ = on; }
   void clear_log() { log_.clear(); }
 

@@ -42,6 +42,7 @@ class Instance {
     quieten<DataBus>();
     quieten<DeviceBus>();
     set(Pins::flush(top), 0);
+    set(Pins::evict(top), 0);
     set(Pins::context_switch(top), 0);
     context_.assertOn(false);
     Containment::is_running = false;

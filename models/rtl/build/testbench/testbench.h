@@ -10,6 +10,7 @@
 #include "bus_memory.h"
 #include "coverage.h"
 #include "dumper.h"
+#include "evictor.h"
 #include "instance.h"
 #include "memory_port.h"
 #include "recorder.h"
@@ -26,6 +27,7 @@ enum Marker : u32 {
   kProbed = 0x10,
   kTrapCause = 0x14,
   kTrapPc = 0x18,
+  kEvicting = 0x40,
   kRegisters = 0x80,
 };
 
@@ -116,6 +118,7 @@ class Testbench {
   struct Buses {
     MemoryPort instruction, data, device;
     u64 cycle = 0;
+    Evictor evictor;
   };
 
   struct Snapshot {
@@ -261,6 +264,7 @@ class Testbench {
     offer<InstructionBus>(buses_.instruction, cycle, elapsed);
     offer<DataBus>(buses_.data, cycle, elapsed);
     offer<DeviceBus>(buses_.device, cycle, elapsed);
+    if (Pins::evict(top)) buses_.evictor.offer(top);
     if (auto* flush = Pins::flush(top)) {
       *flush = in_program && next_flush_ < environment_->flush_count &&
                environment_->flushes[next_flush_] <= elapsed;
@@ -275,6 +279,7 @@ class Testbench {
     serve<InstructionBus>(buses_.instruction, cycle, elapsed, fetched);
     serve<DataBus>(buses_.data, cycle, elapsed, accessed);
     serve<DeviceBus>(buses_.device, cycle, elapsed, false);
+    if (Pins::evict(top)) buses_.evictor.collect(top);
     if (in_program) observe(elapsed), dumper.dump(top, elapsed);
     if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
@@ -412,7 +417,11 @@ class Testbench {
       const u32 address = get(Bus::address(top));
       const u64 lanes = get(Bus::lanes(top));
       MemoryPort trial = port;
-      if (lanes && environment_) pace<Bus>(trial, first_word<Bus>() - image_.io.bus_address);
+      if (lanes && environment_) {
+        for (const u32 marker : {kStart, kEnd}) {
+          if (is_marking<Bus>(marker)) pace<Bus>(trial, marker);
+        }
+      }
       trial.accept(cycle, get(Bus::id(top)));
       if (trial.deliver(cycle, Bus::rid(top) != nullptr)) {
         due = Response{cycle, u32(get(Bus::id(top))), {}};
@@ -427,13 +436,17 @@ class Testbench {
     return true;
   }
 
-  // The address of the first word that a request writes.
+  // Whether the present request writes this marker.
   template <class Bus>
-  u32 first_word() const {
-    constexpr u32 kBytes = sizeof *Bus::wdata(*top_);
-    const u32 address = get(Bus::address(*top_)), lane = std::countr_zero(get(Bus::lanes(*top_)));
-    return kBytes > 4 ? (address & -kBytes) + (lane & ~3) : address;
+  bool is_marking(u32 marker) const {
+    const auto* wdata = Bus::wdata(*top_);
+    const u32 at = image_.io.bus_address + marker - (get(Bus::address(*top_)) & -sizeof *wdata);
+    if (!wdata || at >= sizeof *wdata || !(get(Bus::lanes(*top_)) >> at & 15)) return false;
+    return counts(Reader(reinterpret_cast<const u8*>(wdata) + at).word());
   }
+
+  // The stubs store the io region's address as a marker's value.
+  bool counts(u32 value) const { return value || !image_.io.address; }
 
   template <class Bus>
   void serve(MemoryPort& port, u64 cycle, u64 elapsed, bool is_answered) {
@@ -451,9 +464,10 @@ class Testbench {
       if (accepted) read(address, size, fetches ? kExecute : kRead, response());
     } else if (auto* wdata = Bus::wdata(top)) {
       constexpr u32 kBytes = sizeof *wdata;
+      const bool is_shown = phase_ != Phase::kQuiet;  // a marker among its words may change that
       for (u32 at = 0; at < kBytes; at += 4) {
         const u32 own = lanes >> at & 15, where = kBytes > 4 ? (address & -kBytes) + at : address;
-        if (own) show(where, detail | own << 4, false, elapsed);
+        if (own && is_shown) show(where, detail | own << 4, false, elapsed);
         if (!own || !accepted) continue;
         const u32 word = Reader(reinterpret_cast<const u8*>(wdata) + at).word();
         const u32 io_offset = where - image_.io.bus_address;
@@ -470,6 +484,11 @@ class Testbench {
   // else, so what has been reported reads back, and a marker counts only if it is not zero.
   void read(u32 address, u32 log_size, u32 permission, u8* out) {
     memory_.read(address, log_size, permission, out);
+    if (Pins::evict(*top_) && memory_.is_writable(address)) {
+      buses_.evictor.note(address & -image_.line_bytes);
+    } else if (Pins::evict(*top_) && address == image_.io.bus_address + kEvicting) {
+      *out = buses_.evictor.start();
+    }
     const u32 size = BusMemory::transfer(log_size),
               first = (address & -size) - image_.io.bus_address;
     for (u32 at = 0; first < image_.io.size && at < size; at += 4) {
@@ -499,7 +518,7 @@ class Testbench {
     if (offset == kTrapPc && value && phase_ == Phase::kBoot)
       throw Stopped("boot: " + std::to_string(value));
     if (void* word = report(offset); word && environment_) std::memcpy(word, &value, 4);
-    if (!value && image_.io.address) return;
+    if (!counts(value)) return;
     if (offset == kReady) done_ = true;
     if (!environment_) return;  // booting or training
 
