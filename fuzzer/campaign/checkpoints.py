@@ -4,6 +4,7 @@ A folder's content is in the saved state before it is written. So whenever the p
 next one can write what is missing, and never finds a folder that the state does not know.
 """
 
+import math
 import time
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,7 @@ from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.explain.explanation import explain
-from revizor_rtl.fuzzer.findings.minimiser.minimise import minimise
+from revizor_rtl.fuzzer.findings.minimiser.minimise import MOST_SECONDS, minimise
 from revizor_rtl.fuzzer.harness.finding import Finding
 from revizor_rtl.fuzzer.harness.samples import sample_of
 from revizor_rtl.fuzzer.workers.pool import isolated, run_all
@@ -86,11 +87,15 @@ class Checkpoints:
         except RevizorError:
             return ""
 
-    def finish(self, chosen: list[Kept], jobs: int, stop: Callable[[], bool]) -> None:
+    def finish(
+        self, chosen: list[Kept], jobs: int, stop: Callable[[], bool], seconds: float
+    ) -> None:
         """Minimise each signature's first and shortest finding, and keep and explain the less."""
         target, contract = self._recipe.target, self._recipe.contract
         sources = [(kept, x) for kept in chosen for x in (kept.first, kept.shortest) if x]
-        tasks = [partial(minimise, finding, target, contract) for _, finding in sources]
+        # Half of the time is left for confirming and explaining.
+        each = min(MOST_SECONDS, seconds / 2 / math.ceil(len(sources) / jobs))
+        tasks = [partial(minimise, finding, target, contract, each) for _, finding in sources]
         for (kept, source), result in zip(sources, run_all(tasks, jobs, stop), strict=True):
             if isinstance(result, Finding) and result.minimised_in is not None:
                 kept.offer(result, is_first=source is kept.first)

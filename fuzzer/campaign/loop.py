@@ -129,14 +129,14 @@ class Campaign:
         wanted: Callable[[Kept], bool] = bool,
         seconds: float = math.inf,
     ) -> None:
-        """What is not done within `seconds` stays as it was found."""
+        """Each finding is as small as it has become within `seconds`."""
         deadline = time.monotonic() + seconds
         chosen = [kept for kept in self.findings if wanted(kept) and not kept.is_finished]
         if chosen and not self.interrupted:
             progress(f"Minimising {len(chosen)} finding{'s' * (len(chosen) > 1)}")
             with self._guarded():
                 self._checkpoints.finish(
-                    chosen, jobs, lambda: self.interrupted or time.monotonic() > deadline
+                    chosen, jobs, lambda: self.interrupted or time.monotonic() > deadline, seconds
                 )
 
     def _drive(self, workers: CaseCrew, start: float, watch: Callable[[], None]) -> None:

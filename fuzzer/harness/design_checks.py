@@ -10,7 +10,10 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.claims import refutations
+from revizor_rtl.fuzzer.harness.evidence import Run, diagnose_addition
+from revizor_rtl.fuzzer.harness.finding import Finding
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.staging import stage
 from revizor_rtl.fuzzer.harness.tally import Tally
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
@@ -49,27 +52,36 @@ def _judged(name: str, problem: str, hint: str, otherwise: str) -> Check:
     return Check(name, "failed", problem, hint) if problem else Check(name, "ok", otherwise)
 
 
-def examine_design(target: Target) -> list[Check]:
-    """Runs RTL, so it belongs in a worker."""
+def examine_design(target: Target) -> Iterator[tuple[Check, Run | None]]:
+    """Each check as it ends, with a run that shows its failure. It belongs in a worker."""
     examiner = _Examiner(target)
-    try:
-        checks = [examiner.reset()]
-    except ToolError as error:
-        checks = [Check("reset", "failed", error.message, error.hint)]
-    if checks[0].status == "failed":
-        return [*checks, Check("the rest", "skipped", "nothing else can run")]
-    checks.append(examiner.determinism())
-    if checks[-1].status == "failed":
-        return [*checks, Check("the rest", "skipped", "no result could be trusted")]
-    checks += examiner.agreement()
-    return [*checks, examiner.protocol(), examiner.cache(), examiner.claims(), *examiner.controls()]
+    for check in examiner.checks():
+        yield check, examiner.latest if check.status == "failed" else None
 
 
 class _Examiner:
     def __init__(self, target: Target) -> None:
         self._target, self._bench = target, Bench(target, SEQUENTIAL)
-        self._breaches: list[str] = []  # of the bus protocols
+        self._breaches: list[Finding] = []  # of the bus protocols
         self._programs = 0
+        self.latest: Run | None = None
+
+    def checks(self) -> Iterator[Check]:
+        for gate, otherwise in (
+            (self.reset, "nothing else can run"),
+            (self.determinism, "no result could be trusted"),
+        ):
+            yield (check := gate())
+            if check.status == "failed":
+                yield Check("the rest", "skipped", otherwise)
+                return
+        yield from self.agreement()
+        yield from (check() for check in (self.protocol, self.cache, self.claims))
+        yield from self.controls()
+
+    def _note(self, finding: Finding) -> None:
+        setting, inputs, _ = stage(self._bench, finding.witness)
+        self.latest = Run(self._bench.image, setting, inputs[0])
 
     def _staged(self, lines: Sequence[Line]) -> Iterator[tuple[Setting, list[bytes]]]:
         """Two inputs that differ in `a0`, in each of some environments."""
@@ -77,7 +89,8 @@ class _Examiner:
         inputs = [image.pack_input(Input({GP: Pointer(SANDBOX), _A0: n})) for n in (0, _SECRET)]
         for number, environment in enumerate(_ENVIRONMENTS):
             limit = cycle_limit(len(lines), environment)
-            yield Setting(environment, inputs[: number % 2], limit), inputs
+            self.latest = Run(image, Setting(environment, inputs[: number % 2], limit), inputs[1])
+            yield self.latest.setting, inputs
 
     def _seeing(self, lines: Sequence[Line]) -> set[Observer]:
         runs = [self._bench.run(*staged) for staged in self._staged(lines)]
@@ -87,11 +100,17 @@ class _Examiner:
     def reset(self) -> Check:
         staged = self._staged([Instruction("addi", _A1, _A0, imm=1)])
         results = (self._bench.diagnose_result(setting, inputs[1]) for setting, inputs in staged)
-        wrong = next(filter(None, results), None)
-        problem = f"it boots, but after one addition {wrong.detail}" if wrong else ""
-        hint = f"Check the data bus's ports and memory.data.\n{_STALE}"
+        try:
+            wrong = next(filter(None, results), None)
+        except ToolError as error:
+            return Check("reset", "failed", error.message, error.hint)
+        if wrong and self.latest:
+            hint = diagnose_addition(self._target, self.latest, _A0, _SECRET)
+            return Check(
+                "reset", "failed", f"it boots, but after one addition {wrong.detail}", hint
+            )
         start = self._target.machine.reset_vector
-        return _judged("reset", problem, hint, f"it starts at {start:#010x} and runs the stubs")
+        return Check("reset", "ok", f"it starts at {start:#010x} and runs the stubs")
 
     def determinism(self) -> Check:
         bench, lines = self._bench, _CONTROLS["a secret branch"]
@@ -123,8 +142,9 @@ class _Examiner:
                 agreed.add(result.tally)
             for finding in result.findings:
                 if not finding.diagnosis.place.startswith("revizor_"):
+                    self._note(finding)
                     return finding.diagnosis.detail, agreed
-                self._breaches.append(finding.diagnosis.detail.partition(": ")[2])
+                self._breaches.append(finding)
         return "", agreed
 
     def agreement(self) -> Iterator[Check]:
@@ -179,7 +199,10 @@ class _Examiner:
         kept = (
             f"{' and '.join(dict.fromkeys(checked))} kept in {self._programs} programs with stalls"
         )
-        return _judged("bus protocol", "".join(self._breaches[:1]), hint, kept)
+        if not self._breaches:
+            return Check("bus protocol", "ok", kept)
+        self._note(first := self._breaches[0])
+        return Check("bus protocol", "failed", first.diagnosis.detail.partition(": ")[2], hint)
 
     def cache(self) -> Check:
         """A cache that the data region bypasses would give a quiet pass."""
@@ -198,7 +221,7 @@ class _Examiner:
         return _judged("data cache", problem, hint, f"loads are {'not ' * (not is_cached)}cached")
 
     def claims(self) -> Check:
-        name, found = "manifest's claims", self._target.measured
+        name, found, self.latest = "manifest's claims", self._target.measured, None
         if found is None:
             return Check(name, "skipped", "the programs that measure the core do not run on it")
         if errors := list(refutations(self._target.design, found)):

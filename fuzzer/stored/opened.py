@@ -11,7 +11,7 @@ from revizor_rtl.fuzzer.campaign.choices import default_design
 from revizor_rtl.fuzzer.campaign.config import Config
 from revizor_rtl.fuzzer.campaign.plan import contract_of
 from revizor_rtl.fuzzer.findings import storage
-from revizor_rtl.fuzzer.findings.minimiser.minimise import minimise
+from revizor_rtl.fuzzer.findings.minimiser.minimise import MOST_SECONDS, minimise
 from revizor_rtl.fuzzer.findings.stored_design import own_design
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.finding import Finding, Witness
@@ -85,8 +85,8 @@ class Opened:
             self.stored.witness, result.diagnosis, summary.case or 0, summary.found_at or 0
         )
 
-    def minimised(self) -> Finding:
-        return isolated(partial(minimise, self.confirmed(), self.target, self.contract))
+    def minimised(self, seconds: float = MOST_SECONDS) -> Finding:
+        return isolated(partial(minimise, self.confirmed(), self.target, self.contract, seconds))
 
     def files(self, finding: Finding) -> Files:
         seed = self.stored.summary.seed or 0

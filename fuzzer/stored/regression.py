@@ -16,6 +16,7 @@ from revizor_rtl.fuzzer.findings.stored_design import labelled
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import run_all
 from revizor_rtl.models.isa.program.exposure import checked_contract
+from revizor_rtl.models.rtl.build.library import building_with
 from revizor_rtl.models.rtl.manifest.design import (
     Parameters,
     check_parameters,
@@ -60,14 +61,19 @@ def regress(
         (storage.load_finding(c.folder), checked_contract(c.folder / storage.CONTRACT))
         for c in cases
     ]
-    chosen = (
-        None if design is None else Target.of(load_design(design, parameters), progress=progress)
-    )
 
     @cache
+    @building_with(jobs)
     def named(label: str) -> Target | None:
         builtin = labelled(label)
         return Target.of(builtin, progress=progress) if builtin else None
+
+    with building_with(jobs):
+        chosen = (
+            None
+            if design is None
+            else Target.of(load_design(design, parameters), progress=progress)
+        )
 
     rows, tasks = [], []
     for case, (stored, contract) in zip(cases, loaded, strict=True):

@@ -5,7 +5,9 @@ import operator
 import select
 import socket
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import count
 from types import TracebackType
 from typing import Generic, Protocol, Self, TypeVar
 
@@ -184,6 +186,25 @@ def isolated(function: Callable[[], Result]) -> Result:
     if isinstance(result, RevizorError):
         raise result
     return result
+
+
+def streamed(function: Callable[[], Iterable[Result]]) -> Iterator[Result]:
+    """Yield what `function` yields in a worker, each as it comes."""
+
+    workers: Workers[int, list[Result]] = Workers(partial(_numbered, function), 1)
+    with workers:
+        for number in count():
+            if isinstance(items := workers.call(number), RevizorError):
+                raise items
+            if not items:
+                return
+            yield from items
+
+
+def _numbered(function: Callable[[], Iterable[Result]]) -> Callable[[int], list[Result]]:
+    """A worker that replaces another starts again, and passes over what has been yielded."""
+    items = enumerate(function())
+    return lambda wanted: next(([item] for number, item in items if number == wanted), [])
 
 
 def run_all(

@@ -421,6 +421,7 @@ class DesignCheck(TypedDict):
 class DesignTest(OfDesign):
     verdict: Verdict
     checks: list[DesignCheck]
+    evidence: str | None
 
 
 class Tool(TypedDict):

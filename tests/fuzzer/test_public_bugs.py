@@ -21,7 +21,8 @@ MUTANTS = {
     },
     "illegal-word-runs": {  # 0x2820d013 is one of these
         LAST_WORD: """if (cpu_state == cpu_state_ld_rs1 && (dbg_insn_opcode & 32'hfe00707f)
-            == 32'h28005013) begin mem_do_rinst <= mem_do_prefetch; cpu_state <= cpu_state_fetch; end""",
+            == 32'h28005013) begin
+            mem_do_rinst <= mem_do_prefetch; cpu_state <= cpu_state_fetch; end""",
     },
     "misaligned-load-writes": {
         "if (resetn && cpuregs_write && latched_rd)": """if (resetn && mem_do_rdata && latched_rd

@@ -11,10 +11,15 @@ from revizor_rtl.fuzzer.harness.replay import bench_for, replay
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.ir import Program
 
+MOST_SECONDS = 240
 
-def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
+
+def minimise(
+    finding: Finding, target: Target, contract: Contract, seconds: float = MOST_SECONDS
+) -> Finding:
     """Return a smaller finding, confirmed from reset, or else this one. It belongs in a worker.
 
+    After `seconds` it makes no more trials, and confirms its best so far.
     A program with a policy stays as it is if it is the user's own, or if any cut unbalances it.
     """
     started, witness = time.monotonic(), finding.witness
@@ -27,15 +32,15 @@ def minimise(finding: Finding, target: Target, contract: Contract) -> Finding:
     # Experiments cost many runs, so the first search makes none. If it ends at another failure,
     # the second makes them for every step, from the last witness that was still right.
     for hasty in (True, False):
-        search = Search(bench, witness, diagnosis, hasty)
+        search = Search(bench, witness, diagnosis, hasty, started + seconds)
         _shrink(
             search, may_cut=not witness.secrets or (witness.generated and contract.needs_policy)
         )
         witness, diagnosis = _last_alike(search, (witness, diagnosis))
         if witness is search.best:
             break
-    seconds = time.monotonic() - started
-    return replace(finding, witness=witness, diagnosis=diagnosis, minimised_in=seconds)
+    taken = time.monotonic() - started
+    return replace(finding, witness=witness, diagnosis=diagnosis, minimised_in=taken)
 
 
 def _last_alike(search: Search, first: tuple[Witness, Diagnosis]) -> tuple[Witness, Diagnosis]:

@@ -1,5 +1,6 @@
 """`Search`: the smallest witness so far, and the test of whether another still fails alike."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -21,7 +22,7 @@ from revizor_rtl.support.errors import RevizorError
 
 Item = TypeVar("Item")
 
-# Counted, not timed, so that the result is the same on every machine.
+# Counted, so that the result is the same on every machine that meets the deadline.
 _MAX_TRIALS, _MAX_CYCLES = 6000, 20_000_000
 _OTHER_ENVIRONMENTS = (4, 12, 20)  # of `nearby`: slow memory, with the secret's line warm
 
@@ -42,7 +43,9 @@ def _contracts(core: SpeculationSpec, clauses: frozenset[Clause]) -> Iterator[Co
 
 
 class Search:
-    def __init__(self, bench: Bench, witness: Witness, diagnosis: Diagnosis, hasty: bool) -> None:
+    def __init__(
+        self, bench: Bench, witness: Witness, diagnosis: Diagnosis, hasty: bool, deadline: float
+    ) -> None:
         """A `hasty` one makes no experiments, and so may drift to another failure."""
         self.bench, self.best, self._diagnosis, self._hasty = bench, witness, diagnosis, hasty
         expected = stage(bench, witness).expected
@@ -50,9 +53,11 @@ class Search:
         self._brief = Model(2 * max(result.instructions for result in expected) + 100)
         self.history: list[Witness] = []
         self.trials = self._cycles = 0
+        self._deadline, self._reserve = deadline, max(deadline - time.monotonic(), 0) / 5
 
     def renew(self) -> None:
         """Give the passes that follow a part of the budget again."""
+        self._reserve = 0
         self.trials, self._cycles = (
             min(self.trials, _MAX_TRIALS // 2),
             min(self._cycles, _MAX_CYCLES // 2),
@@ -60,7 +65,8 @@ class Search:
 
     @property
     def is_spent(self) -> bool:
-        return self.trials >= _MAX_TRIALS or self._cycles >= _MAX_CYCLES
+        is_late = time.monotonic() >= self._deadline - self._reserve
+        return is_late or self.trials >= _MAX_TRIALS or self._cycles >= _MAX_CYCLES
 
     def is_alike(self, found: Diagnosis | None) -> bool:
         own = self._diagnosis

@@ -10,6 +10,11 @@ from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS, find_buses
 from revizor_rtl.models.rtl.netlist.ports import Core
 
 _START = r"(reset|boot|rst).*(addr|vec|pc)|(addr|pc).*(reset|boot|rst)"
+_RETIRES = (  # the surer names first
+    r"retire|instr?_?ret(?![a-z])|commit_?(ack|valid|fire)|next_insn|laststageisfiring",
+    r"(wb|writeback)_?(valid|fire)",
+    r"commit",
+)
 _MEMORY = """[memory]
 code = { base = 0x4000_0000, size = 0x10_0000 }
 data = { base = 0x5000_0000, size = 0x40_0000 } # the core must cache this, if it caches anything
@@ -61,13 +66,14 @@ def draft(
     reset = {"port": low or resets, "active": "low" if low else "high"}
     parts.append(["[reset]", *_entries(reset)])
 
-    buses = list(find_buses(ports))
-    buses.sort(key=lambda bus: ("wdata" in bus[2], not _like(r"^i|instr|fetch|code", [bus[1]])))
+    buses = list(find_buses(core))
+    buses.sort(key=lambda bus: ("wdata" in bus[2], not _like(r"^i|instr|fetch|code", bus[1])))
     names = ["shared"] if len(buses) == 1 else ["instructions", "data"]
     used = {*clock, *(low or resets)}
-    for name, (protocol, prefix, roles) in zip(names, buses, strict=False):
+    for name, (protocol, prefixes, roles) in zip(names, buses, strict=False):
+        prefix = prefixes if prefixes[1:] else prefixes[0]
         parts.append([f"[buses.{name}]", *_entries({"protocol": protocol, "prefix": prefix})])
-        used.update(roles.values())
+        used.update(port.partition(".")[0] for port in roles.values())
         notes += [f"buses.{name} is taken to answer in one cycle: see `latency`."] * (
             protocol == "sram"
         )
@@ -97,13 +103,13 @@ def draft(
     halted = _like(r"^(o_)?(trap|halt(ed)?)(_o)?$", (n for n in ports if n in flags))[:1]
     parts.append(["[observe]", *_entries({"halted": halted} if halted else {})])
     if "rvfi_valid" not in ports:
-        likely = _like(
-            r"(retire|instr?_?ret(?![a-z])|commit|next_insn|laststageisfiring)[^.]*$", flags
-        )
-        guess = min(likely, key=len, default="")
+        narrow = [name for name, one in core.signals.items() if 0 < one.total_bits <= 8]
+        likely = [name for x in _RETIRES for name in sorted(_like(f"({x})[^.]*$", narrow), key=len)]
+        guess, *others = [*dict.fromkeys(likely)][:6] or [""]
         parts[-1].append(f"{'# ' * (not guess)}timing = {json.dumps(guess)}")
         notes.append(
             f"observe.timing must be high when an instruction retires: '{guess}' is a guess."
+            + f" Other candidates are {', '.join(others)}." * bool(others)
             if guess
             else "For the timing observer, give observe.timing: it is high when one retires."
         )

@@ -73,6 +73,8 @@ def _rejection(messages: str, folder: Path | None) -> UsageError:
     hint = excerpt(messages)
     if waivable := re.match(r"%Error-(BLKANDNBLK|ENUMVALUE|PROCASSWIRE)", messages):
         hint += f'\nIf other tools take this RTL, add "-Wno-{waivable[1]}" to verilator_flags.'
+    if messages.startswith("%Error-BLKLOOPINIT"):
+        hint += '\nAdd "--unroll-count", "1024", or the loop\'s length, to verilator_flags.'
     return UsageError("the RTL does not compile", hint)
 
 

@@ -5,7 +5,11 @@ import os
 import platform
 import re
 import shutil
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,7 +24,7 @@ from revizor_rtl.models.rtl.manifest.schema import ResetSpec
 from revizor_rtl.models.rtl.netlist.dependencies import Module, read_netlist
 from revizor_rtl.models.rtl.netlist.ports import top_ports
 from revizor_rtl.support.cache import Progress, cache_root, cached, content_key, quiet
-from revizor_rtl.support.errors import ToolError, UsageError
+from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 from revizor_rtl.support.programs import capture, excerpt, usable_cores
 
 _HERE = Path(__file__).parent
@@ -57,6 +61,7 @@ _TRACE_FLAGS = (
     "65536",
 )
 _TRACE_MAKE_FLAGS = ("OPT_FAST=-O0", "OPT_GLOBAL=-O0")  # it runs twice
+_PROGRESS_SECONDS = 30
 _WIRING = {"top", "options", "verilator_flags", "clock", "reset", "buses", "observe"}
 _INCLUDE = re.compile(r'`include\s+"([^"\0]+)"')
 # A member of any of Verilator's or the library's types but those that a snapshot can handle.
@@ -86,6 +91,19 @@ class Build:
         """Only a traced build has one."""
         modules: dict[str, Module] = json.loads(self.library.with_name("netlist.json").read_text())
         return modules
+
+
+_jobs = ContextVar[int | None]("jobs", default=None)
+
+
+@contextmanager
+def building_with(jobs: int | None) -> Iterator[None]:
+    """Builds within it compile so many files at once, or else one for each core."""
+    before = _jobs.set(jobs)
+    try:
+        yield
+    finally:
+        _jobs.reset(before)
 
 
 def _make_flags() -> tuple[str, ...]:
@@ -119,7 +137,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
     key = content_key([*tools, *options, *settings, *rtl, *(path.read_bytes() for path in own)])
 
     def make(entry: Path) -> None:
-        with elaboration.scratch_folder() as folder:
+        with elaboration.scratch_folder() as folder, _kept_on_failure(folder):
             progress(
                 f"Building {design.name} (1/2): Verilator {verilator.version} translates the RTL"
             )
@@ -155,6 +173,19 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         literals,
         manifest.memory.gentle,
     )
+
+
+@contextmanager
+def _kept_on_failure(folder: Path) -> Iterator[None]:
+    """Only the latest failure's files are kept, and only if the error has a tool's own words."""
+    try:
+        yield
+    except RevizorError as error:
+        if not re.search("%Error|error:", error.hint):
+            raise
+        shutil.rmtree(kept := cache_root() / "failed-build", ignore_errors=True)
+        shutil.copytree(folder, kept, dirs_exist_ok=True)
+        raise type(error)(error.message, f"{error.hint}\nIts files are in {kept}.") from None
 
 
 def libraries(design: Design, text: str) -> dict[Path, str]:
@@ -214,7 +245,7 @@ def _compile(
     environment = verilator.environment()
     if not shutil.which("make", path=environment["PATH"]):
         raise ToolError("make is not installed", f"{verilator.path} needs it on the PATH.")
-    jobs = f"-j{usable_cores()}"
+    jobs = f"-j{_jobs.get() or usable_cores()}"
     cache = "OBJCACHE=ccache" if shutil.which("ccache", path=environment["PATH"]) else "OBJCACHE="
     levels = _TRACE_MAKE_FLAGS if "--trace-vcd" in arguments else _make_flags()
     # Verilator's runtime takes as long to compile as a small core, and is the same for most.
@@ -224,7 +255,15 @@ def _compile(
     )
     runtime = content_key([str(verilator.path), verilator.version, *levels, flags, *switches])
     _copy((cache_root() / "runtimes" / runtime).glob("*.o"), folder)
-    done = capture(["make", jobs, "-f", "Vdut.mk", cache, *levels], folder, environment)
+    with ThreadPoolExecutor() as threads:
+        command = ["make", jobs, "-f", "Vdut.mk", cache, *levels]
+        making, started = threads.submit(capture, command, folder, environment), time.monotonic()
+        while wait([making], _PROGRESS_SECONDS).not_done:
+            count, seconds = len([*folder.glob("*.o")]), time.monotonic() - started
+            progress(
+                f"Building {design.name} (2/2): {count} files are compiled after {seconds:.0f} s"
+            )
+    done = making.result()
     if missing := re.search(r"undefined reference to [`'](\w+)'", done.stderr):
         hint = "Give its C or C++ file in dpi_sources."
         raise UsageError(f"{design.origin}: nothing defines the DPI function '{missing[1]}'", hint)

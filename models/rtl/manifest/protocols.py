@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.netlist.ports import Signal
+from revizor_rtl.models.rtl.netlist.ports import Core, Signal
 
 
 class Role(NamedTuple):
@@ -74,15 +75,33 @@ def match_roles(
     }
 
 
-def find_buses(ports: Mapping[str, Signal]) -> Iterator[tuple[str, str, dict[str, str]]]:
-    """The protocol, the prefix and the roles of each group of ports that makes a whole bus."""
-    free = dict(ports)
+def find_buses(core: Core) -> Iterator[tuple[str, list[str], dict[str, str]]]:
+    """The protocol, the prefixes and the roles of each group of ports that makes a whole bus."""
+    free = core.leaves
     for protocol, roles in PROTOCOLS.items():
         address = roles.get("address") or roles["araddr"]
-        for name in map(_bare, list(free)):
-            cuts = (at for at in range(len(name)) if _squashed(name[at:]) in address.aliases)
-            for prefix in (name[:at] + "_" * (name[at] == "_") for at in cuts):
-                found = match_roles(protocol, [prefix], free)
-                if all(key in found for key, role in roles.items() if role.is_required):
-                    yield protocol, prefix, found
-                    free = {key: port for key, port in free.items() if key not in found.values()}
+        for prefixes in [*_in_structures(core.ports), *_before(address, map(_bare, free))]:
+            found = match_roles(protocol, prefixes, free)
+            if all(key in found for key, role in roles.items() if role.is_required):
+                yield protocol, [x for x in prefixes if match_roles(protocol, [x], free)], found
+                free = {key: port for key, port in free.items() if key not in found.values()}
+
+
+def _before(role: Role, names: Iterable[str]) -> Iterator[list[str]]:
+    for name in names:
+        cuts = (at for at in range(len(name)) if _squashed(name[at:]) in role.aliases)
+        yield from ([name[:at] + "_" * (name[at] == "_")] for at in cuts)
+
+
+def _in_structures(ports: Mapping[str, Signal]) -> Iterator[list[str]]:
+    """For a structure that goes out and one that comes in, the prefixes of all their members."""
+    inside = {
+        name: [
+            *dict.fromkeys([f"{name}.", *(x.rpartition(".")[0] + "." for x in port.leaves(name))])
+        ]
+        for name, port in ports.items()
+        if port.members and not port.dimensions
+    }
+    pairs = [(a, b) for a in inside for b in inside if ports[a].direction > ports[b].direction]
+    pairs.sort(key=lambda pair: -SequenceMatcher(None, *pair).ratio())
+    return (inside[a] + inside[b] for a, b in pairs)

@@ -13,6 +13,7 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.native import NativeList, Outcome, declare
 from revizor_rtl.models.rtl.build.library import Build
 from revizor_rtl.models.rtl.manifest.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
+from revizor_rtl.models.rtl.sim.backtrace import describe_callers
 from revizor_rtl.models.rtl.sim.boot import boot_failure
 from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
 from revizor_rtl.models.rtl.sim.environment import Environment
@@ -58,6 +59,16 @@ class Squash(NamedTuple):
     transient: bool  # it removed an instruction that had issued
 
 
+class Transfer(NamedTuple):
+    """A word on a bus."""
+
+    cycle: int  # since reset
+    address: int
+    fetches: int
+    lanes: int  # those that are written
+    word: int
+
+
 class Stop(NamedTuple):
     place: str  # a file and line, `crash` or `stuck`
     text: str
@@ -91,6 +102,7 @@ class Simulator:
         except OSError as error:
             hint = f"Delete {build.library.parent}, and it will be built again."
             raise ToolError(f"cannot load the simulator: {error}", hint) from None
+        self._library = build.library
         p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
         declare(lib, "rvz_sim_new", p, u32, u32, u32, u32, u32)
         declare(lib, "rvz_sim_stop", c_char_p, p)
@@ -98,6 +110,8 @@ class Simulator:
         declare(lib, "rvz_sim_load", error_text, p, p)
         declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, u64, u32, p)
         declare(lib, "rvz_sim_dump_to", None, p, c_char_p, u64, u64)
+        declare(lib, "rvz_sim_log_from_reset", None, p)
+        declare(lib, "rvz_sim_transfers", None, p, p)
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
         declare(lib, "rvz_sim_measure", None, p)
@@ -144,7 +158,7 @@ class Simulator:
         """Run one input, and return the memory it changed and the events behind its digests."""
         (result,) = self.run(environment, training, [packed], max_cycles, events)
         stop = self._lib.rvz_sim_stop(self._handle)
-        return Recording(result, *self._details(), _stop(stop) if stop else None)
+        return Recording(result, *self._details(), _stop(stop, self._library) if stop else None)
 
     def _details(self) -> tuple[dict[int, int], list[Event], list[Squash]]:
         recorded, changes = NativeList(), NativeList()
@@ -160,7 +174,7 @@ class Simulator:
     def _check(self, error: bytes | None) -> None:
         if error is None:
             return
-        stop = _stop(error)
+        stop = _stop(error, self._library)
         if stop.place != "boot":
             raise ToolError(f"the design stopped the simulation after reset: {stop.text}")
         requests = self._details()[1]
@@ -171,6 +185,14 @@ class Simulator:
     def dump_to(self, file: Path, first: int, last: int) -> None:
         """Have a traced build write these cycles of each run as VCD. It needs `snapshots` off."""
         self._lib.rvz_sim_dump_to(self._handle, bytes(file), first, last)
+
+    def log_from_reset(self) -> None:
+        """Keep each transfer, and have `dump_to` count from reset. It needs `snapshots` off."""
+        self._lib.rvz_sim_log_from_reset(self._handle)
+
+    def transfers(self) -> list[Transfer]:
+        self._lib.rvz_sim_transfers(self._handle, byref(found := NativeList()))
+        return [*map(Transfer._make, found.unpack("<5I"))]
 
     def measure(self) -> None:
         """Add what the next call of `run` reaches to the coverage."""
@@ -200,10 +222,13 @@ def _squash_cause(value: int) -> str:
     return SQUASH_CAUSES[value] if value < len(SQUASH_CAUSES) else f"cause {value}"
 
 
-def _stop(message: bytes) -> Stop:
+def _stop(message: bytes, library: Path) -> Stop:
     """Its second line is what the RTL printed last."""
     first, _, printed = message.decode(errors="replace").strip().partition("\n")
     place, _, what = first.partition(": ")
+    if place == "crash":
+        what, *offsets = what.split(" @")
+        what += describe_callers(library, [*map(int, offsets)])
     if said := re.search(r"Assertion failed in (?:TOP\.)?(?:revizor_wrapper\.)?(.*)", printed):
         what = said[1].rstrip(": ")
     elif printed:

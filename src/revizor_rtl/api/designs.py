@@ -3,22 +3,24 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
 from revizor_rtl import results
 from revizor_rtl.fuzzer.findings.storage import check_writable
 from revizor_rtl.fuzzer.harness.design_checks import examine_design
+from revizor_rtl.fuzzer.harness.evidence import evidence_files
 from revizor_rtl.fuzzer.harness.target import Target
-from revizor_rtl.fuzzer.workers.pool import isolated
+from revizor_rtl.fuzzer.workers.pool import isolated, streamed
 from revizor_rtl.models.rtl.attach.draft import draft
 from revizor_rtl.models.rtl.build import elaboration
+from revizor_rtl.models.rtl.build.library import build
 from revizor_rtl.models.rtl.build.verilator import find_verilator
 from revizor_rtl.models.rtl.manifest.design import Parameters, design_of, load_design
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, suggest
-from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.folders import write_file, write_folder
 
 _REGIONS = {
     name: {"base": n << 20, "size": 1 << 20} for n, name in enumerate(("code", "data", "io"))
@@ -73,16 +75,35 @@ def _only_top(text: str) -> str:
 
 
 def designs_test(
-    design: str | Path, *, parameters: Parameters | None = None, progress: Progress = quiet
+    design: str | Path,
+    *,
+    parameters: Parameters | None = None,
+    working_dir: str | Path | None = None,
+    watch: Callable[[results.DesignCheck], None] | None = None,
+    progress: Progress = quiet,
 ) -> results.DesignTest:
-    """Check that a design boots, computes what the model does, and shows each observer a leak."""
+    """Check that a design boots, computes what the model does, and shows each observer a leak.
+
+    `watch` gets each check as it ends. The first failure's bus log and waveform go to a new folder
+    in `working_dir`, if that is given.
+    """
     target = Target.unchecked(load_design(design, parameters), progress=progress)
-    checks = isolated(partial(examine_design, target))
+    checks, failing, evidence = [], None, None
+    for (name, status, detail, hint), run in streamed(partial(examine_design, target)):
+        checks.append(results.DesignCheck(name=name, status=status, detail=detail, hint=hint))
+        failing = failing or run
+        if watch:
+            watch(checks[-1])
+    if failing and working_dir:
+        traced = build(target.design, progress, traced=True)
+        files = isolated(partial(evidence_files, traced, failing))
+        evidence = str(
+            write_folder(Path(working_dir, f"{target.design.name}-test").absolute(), files)
+        )
     return {
-        "verdict": "violation" if any(check.status == "failed" for check in checks) else "none",
+        "verdict": "violation" if any(check["status"] == "failed" for check in checks) else "none",
         "design": target.design.name,
         "parameters": target.design.overrides,
-        "checks": [
-            results.DesignCheck(name=a, status=b, detail=c, hint=d) for a, b, c, d in checks
-        ],
+        "checks": checks,
+        "evidence": evidence,
     }

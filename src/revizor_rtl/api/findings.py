@@ -8,10 +8,11 @@ from revizor_rtl.fuzzer.campaign import reports
 from revizor_rtl.fuzzer.campaign.plan import config_of
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.minimiser.data import differences
+from revizor_rtl.fuzzer.findings.minimiser.minimise import MOST_SECONDS
 from revizor_rtl.fuzzer.harness.replay import replay
 from revizor_rtl.fuzzer.stored.opened import Opened
 from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
-from revizor_rtl.support.arguments import check_range
+from revizor_rtl.support.arguments import check_range, check_seconds
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.folders import write_file, write_folder
 
@@ -53,6 +54,7 @@ def minimize(
     inputs: int | None = None,
     config: str | Path | None = None,
     include_dir: str | Path | None = None,
+    timeout: float = MOST_SECONDS,
     progress: Progress = quiet,
 ) -> results.Minimised:
     """Write a smaller finding of the same signature to a new folder.
@@ -60,6 +62,7 @@ def minimize(
     An `output` that is named like assembly gets a copy of the program.
     """
     check_range("-i", inputs, 1, 100_000)
+    check_seconds("--timeout", timeout)
     rest = contract, (), (), inputs, config_of(config, include_dir, progress)
     opened = Opened.of(finding, design, parameters, progress, *rest)
     folder, copy = opened.stored.folder.resolve(), None
@@ -67,7 +70,7 @@ def minimize(
         copy = storage.check_output(Path(output), _ASSEMBLY)
     destination = Path(output) if output and not copy else folder.with_name(f"{folder.name}-min")
     storage.check_writable(destination.absolute().parent)
-    smaller = opened.minimised()
+    smaller = opened.minimised(timeout)
     files = opened.files(smaller)
     if copy and storage.PROGRAM in files:
         write_file(copy, files[storage.PROGRAM])

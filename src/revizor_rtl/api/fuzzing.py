@@ -9,6 +9,7 @@ from revizor_rtl import results
 from revizor_rtl.api.argument_types import checked
 from revizor_rtl.fuzzer.campaign import reports, starting
 from revizor_rtl.fuzzer.campaign.plan import Settings
+from revizor_rtl.models.rtl.build.library import building_with
 from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.cache import Progress, quiet
@@ -64,6 +65,7 @@ def fuzz(
     settings = picked(Settings, locals())
     jobs = jobs or usable_cores()
     with ExitStack() as stack:
+        stack.enter_context(building_with(jobs))
         begin = starting.resumed if resume else starting.started
         campaign = begin(settings, Path(working_dir), progress, stack)
         cluster = starting.cluster(scheduler, campaign.recipe, progress)

@@ -10,6 +10,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.harness.target import STRONG, Target
 from revizor_rtl.fuzzer.infer.running import infer_contract
+from revizor_rtl.models.rtl.build.library import building_with
 from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
 from revizor_rtl.oracles.inference.evidence import FINEST
 from revizor_rtl.support.arguments import check_range, check_seconds
@@ -43,7 +44,8 @@ def infer(
     storage.check_writable(folder)
     chosen = load_design(design, parameters)
     features = Features.of(chosen, include, exclude)
-    target = Target.of(chosen, observers, progress)
+    with building_with(jobs):
+        target = Target.of(chosen, observers, progress)
     recipe = Recipe(target, FINEST, features, secrets.randbits(32) if seed is None else seed)
     limits = executions or _EXECUTIONS, timeout or _SECONDS, jobs or usable_cores()
     return infer_contract(recipe, *limits, path, folder, progress)

@@ -15,6 +15,7 @@ from revizor_rtl.fuzzer.campaign import starting
 from revizor_rtl.fuzzer.nightly import corpus, summary
 from revizor_rtl.fuzzer.nightly.matrix import load_matrix
 from revizor_rtl.fuzzer.nightly.night import CORPUS, LATEST, LOCK, Entry, Night, holding
+from revizor_rtl.models.rtl.build.library import building_with
 from revizor_rtl.support.arguments import check_range, check_seconds, names
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
@@ -66,12 +67,13 @@ def nightly(
         settings = row.settings(path.parent, replacements)
         settings = changed(settings, seed=own, programs=programs or row.programs)
         try:
-            plan = starting.checked_plan(settings, progress)
+            with building_with(jobs):
+                plan = starting.checked_plan(settings, progress)
         except UsageError as error:
             raise error.within(f"{path}: {row.title}") from None
         entries.append(Entry(row, settings, plan, row.min_compared or declared.min_compared))
 
-    with holding(folder):
+    with holding(folder), building_with(jobs):
         shutil.rmtree(folder / LATEST, ignore_errors=True)
         deadline = start + budget * (1 - _RESERVE)
         pace = declared.budget / sum(row.weight for row in declared.campaigns)

@@ -1,6 +1,8 @@
 """The commands for a user's own core."""
 
 import shlex
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from textwrap import fill
 from typing import Annotated
@@ -72,19 +74,28 @@ def init(
 def test(
     design: Annotated[str, Argument(help=DESIGN, show_default=False)],
     parameters: Parameters = None,
+    working_dir: Folder = Path("revizor-findings"),
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
     """Check a design's reset, buses, determinism, results and observers."""
 
-    report = call(revizor_rtl.designs_test, locals())
-    rows = {
-        f"{one['status'].replace('failed', 'FAILED'):7}  {one['name']}": "\n".join(
-            fill(line, 72) for line in (one["detail"], *one["hint"].splitlines())
+    def show(one: Mapping[str, str]) -> None:
+        head = f"{one['status'].replace('failed', 'FAILED'):7}  {one['name']:18}"
+        text = "\n".join(fill(line, 72) for line in (one["detail"], *one["hint"].splitlines()))
+        print(
+            *table({head: text}), sep="\n", file=sys.stderr if as_json else sys.stdout, flush=True
         )
-        for one in report["checks"]
-    }
-    finish(report, table(rows), as_json, exit_code(report["verdict"], expect))
+
+    report = call(revizor_rtl.designs_test, locals(), watch=show)
+    failed = sum(one["status"] == "failed" for one in report["checks"])
+    lines = [
+        f"{failed} of {len(report['checks'])} checks failed." if failed else "No check failed."
+    ]
+    lines += [
+        f"The first failure's bus log and waveform are in {x}" for x in [report["evidence"]] if x
+    ]
+    finish(report, lines, as_json, exit_code(report["verdict"], expect))
 
 
 def infer(

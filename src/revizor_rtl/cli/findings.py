@@ -95,6 +95,9 @@ def minimize(
     ] = None,
     design: OtherDesign = None,
     parameters: Parameters = None,
+    timeout: Annotated[
+        float | None, Option(help="Keep the best so far after these seconds.  [default: 240]")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Shrink a finding's program, inputs and environment."""

@@ -182,10 +182,12 @@ def allowing(*names):
 def test_rtl_that_stops_or_crashes_gives_findings_and_the_campaign_goes_on():
     report = fuzz(unruly(), 40, nonstop=True, **allowing("mulhsu", "mulhu", "remu"))
     details = {finding["signature"]: finding["detail"] for finding in report["findings"]}
+    details["stop:crash"], caller = details["stop:crash"].split(", called by ")[:2]
+    assert caller.startswith("Vdut_")
     assert details == {
         "stop:unruly.sv:33": "unruly.sv:33: core: no mulhsu, please",
         "stop:unruly.sv:34": "unruly.sv:34: $finish",
-        "stop:crash": "the simulator crashed: Segmentation fault",
+        "stop:crash": "the simulator crashed: Segmentation fault, in misbehave",
     }
     assert (report["programs"], report["compared"] > 300) == (40, True)
     assert report["snapshots"] is False  # its DPI code counts cycles

@@ -12,6 +12,7 @@ namespace rvz {
 struct Dumper {
   std::string file;
   u64 first = 0, last = 0;
+  bool is_from_reset = false;  // cycles count from there, and not from the start marker
 
 #if VM_TRACE
   // Cycle n is at time 2n before its rising edge, and 2n + 1 after it.

@@ -18,6 +18,18 @@ namespace {
 
 }  // namespace
 
+#undef VL_FOPEN_NN
+#undef VL_FOPEN_MCD_N
+IData VL_FOPEN_NN(const std::string& name, const std::string& mode);
+IData VL_FOPEN_MCD_N(const std::string& name);
+
+// A core's own log would overwrite a file in the user's folder, from every worker at once.
+IData rvz_open(const std::string& name, const std::string& mode) {
+  return VL_FOPEN_NN(mode == "r" || mode == "rb" ? name : "/dev/null", mode);
+}
+
+IData rvz_open_channel(const std::string&) { return VL_FOPEN_MCD_N("/dev/null"); }
+
 // A campaign repeats what the RTL prints for ever, so only some is shown, from after reset.
 int rvz_print(const char* format, ...) {
   constexpr int kShown = 50;
@@ -68,6 +80,16 @@ RVZ_EXPORT void rvz_sim_dump_to(Testbench* bench, const char* file, u64 first, u
   bench->dumper.file = file;
   bench->dumper.first = first;
   bench->dumper.last = last;
+}
+
+RVZ_EXPORT void rvz_sim_log_from_reset(Testbench* bench) {
+  bench->dumper.is_from_reset = true;
+  bench->transfers.emplace();
+}
+
+RVZ_EXPORT void rvz_sim_transfers(Testbench* bench, List* transfers) {
+  bench->dumper.close();  // booting may have failed
+  *transfers = List::of(*bench->transfers);
 }
 
 // The events and the changed memory of the last run.

@@ -47,6 +47,11 @@ struct RtlResult {
   u64 hung;    // or was stopped
 };
 
+// A word on a bus. Keep in step with `Transfer` in simulator.py.
+struct Transfer {
+  u32 cycle, address, fetches, lanes, word;
+};
+
 struct Counters {
   u64 cycles, idle, active_channels;
   u64 squashes[kSquashCauses], events[kEvents];
@@ -106,6 +111,7 @@ class Testbench {
   const Recorder& recorder() const { return recorder_; }
   Counters counters{};
   Dumper dumper;
+  std::optional<std::vector<Transfer>> transfers;  // since reset, if they are wanted
   Coverage coverage;
   bool measures = false;  // the next call's coverage
   std::string stop;       // why the last call's design was stopped, if it was
@@ -158,6 +164,8 @@ class Testbench {
     const auto fill = !options_.random_state || power_up_ == kPowerUps - 2 ? Instance::kZeros
                       : power_up_ == kPowerUps - 1                         ? Instance::kOnes
                                                                            : Instance::kRandom;
+    dumper.close();
+    if (transfers) transfers->clear();
     top_ = &own.instance.emplace(fill, power_up_ + 1).enter();
     buses_ = {};
     memory_.load(image_);
@@ -280,7 +288,9 @@ class Testbench {
     serve<DataBus>(buses_.data, cycle, elapsed, accessed);
     serve<DeviceBus>(buses_.device, cycle, elapsed, false);
     if (Pins::evict(top)) buses_.evictor.collect(top);
-    if (in_program) observe(elapsed), dumper.dump(top, elapsed);
+    if (in_program) observe(elapsed);
+    if (in_program || dumper.is_from_reset)
+      dumper.dump(top, dumper.is_from_reset ? cycle : elapsed);
     if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
       result_.outcome.trap = kHalted;
@@ -292,7 +302,8 @@ class Testbench {
 
     top.clk_i = 1;
     evaluate(top);
-    if (in_program) dumper.dump(top, elapsed);
+    if (in_program || dumper.is_from_reset)
+      dumper.dump(top, dumper.is_from_reset ? cycle : elapsed);
   }
 
   // A still design stays so until a response or a flush. Runs from reset do not rely on that, and
@@ -461,7 +472,12 @@ class Testbench {
 
     if (!lanes) {
       show(address, detail, fetches, elapsed);
-      if (accepted) read(address, size, fetches ? kExecute : kRead, response());
+      if (accepted) {
+        u8* const data = response();
+        read(address, size, fetches ? kExecute : kRead, data);
+        for (u32 bytes = BusMemory::transfer(size), at = 0; transfers && at < bytes; at += 4)
+          log({u32(cycle), (address & -bytes) + at, fetches, 0, Reader(data + at).word()});
+      }
     } else if (auto* wdata = Bus::wdata(top)) {
       constexpr u32 kBytes = sizeof *wdata;
       const bool is_shown = phase_ != Phase::kQuiet;  // a marker among its words may change that
@@ -470,6 +486,7 @@ class Testbench {
         if (own && is_shown) show(where, detail | own << 4, false, elapsed);
         if (!own || !accepted) continue;
         const u32 word = Reader(reinterpret_cast<const u8*>(wdata) + at).word();
+        log({u32(cycle), where & ~3u, 0, own, word});
         const u32 io_offset = where - image_.io.bus_address;
         if (io_offset < image_.io.size) mark(io_offset, word, cycle);
         memory_.write(where, own, word);
@@ -502,6 +519,10 @@ class Testbench {
     const u32 at = offset - kRegisters, size = image_.word_bytes();
     if (at < 32 * size) return reinterpret_cast<u8*>(outcome.registers + at / size) + at % size;
     return offset == kTrapCause ? &outcome.trap : offset == kTrapPc ? &outcome.trap_pc : nullptr;
+  }
+
+  void log(const Transfer& transfer) {
+    if (transfers && transfers->size() < 1 << 18) transfers->push_back(transfer);
   }
 
   void show(u32 address, u32 detail, bool fetches, u64 elapsed) {
