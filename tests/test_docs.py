@@ -118,6 +118,7 @@ def test_every_key_and_port_is_documented():
     schema = Manifest.model_json_schema()
     keys = [key for table in (schema, *schema["$defs"].values()) for key in table["properties"]]
     keys = undocumented("reference/designs.md", keys)
-    assert undocumented("reference/interfaces.md", [*keys, *REQUIRED_PORTS, *OPTIONAL_PORTS]) == []
+    ports = [port.replace("iobus_", "dbus_") for port in REQUIRED_PORTS | OPTIONAL_PORTS]
+    assert undocumented("reference/interfaces.md", [*keys, *ports, "iobus_*"]) == []
     keys = [*loader._File.model_fields, *loader._Entry.model_fields, *loader._Class.model_fields]
     assert undocumented("reference/contracts.md", [*keys, *all_clauses(), *Property, *Source]) == []

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 
 from revizor_rtl.fuzzer.generator.builder import Builder, Choices
 from revizor_rtl.models.isa.program.ir import NOP, Instruction, Line
+from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 
 _LENGTH = 3
@@ -48,6 +49,17 @@ def chain(plain: Sequence[Plain], may_be_indirect: bool, b: Builder, c: Choices)
         pieces.append([target])
     b.routine.lines, b.routine.cost = before, b.routine.cost + _LENGTH * b.repeats
     _lay_out(pieces, b, c, end)
+    if b.word == 8 and b.allowed >= {"addi", "sw", "lw"} and not c.below(8):
+        _through_the_stack(b, c)
+
+
+def _through_the_stack(b: Builder, c: Choices) -> None:
+    """Calls keep whole registers there, and so on RV64 never a word."""
+    offset = 4 * c.below(4)
+    b.emit("addi", SP, SP, imm=-16)
+    b.emit("sw", 0, SP, b.source(c), imm=offset)
+    b.emit("lw", b.spare, SP, imm=offset)
+    b.emit("addi", SP, SP, imm=16)
 
 
 def _branches(b: Builder, is_taken: bool) -> list[str]:

@@ -125,7 +125,7 @@ def wrong_traces(index, profile, method):
 )
 def test_no_input_departs_from_a_trace_that_the_analysis_gave(profile):
     wrong, traced = map(
-        sum, zip(*(wrong_traces(n, profile, "analysis") for n in range(300)), strict=True)
+        sum, zip(*(wrong_traces(n, profile, "analysis") for n in range(400)), strict=True)
     )
     assert (wrong, traced > 100) == (0, True)
     assert any(wrong_traces(n, profile, "two-inputs")[0] for n in range(20))

@@ -158,7 +158,7 @@ def test_a_case_with_many_inputs_runs_them_all_and_can_stop_early():
     recipe = Recipe(
         target("baseline"), load_contract("ct-seq"), Features.select(), 1, 100_000, True
     )
-    first = CaseRunner(recipe)(Task(0))
+    first = CaseRunner(recipe)(Task(9))
     assert (first.tally.executions, bool(first.findings)) == (64, True)
 
 

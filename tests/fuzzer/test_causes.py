@@ -86,7 +86,7 @@ def test_accepting_one_bug_still_shows_another_in_the_same_unit():
     for known, other in (names, names[::-1]):
         found, _ = signatures(design, 400, accept=write("k", known), nonstop=False)
         assert found == {other}
-    assert signatures(design, 250, accept=write("k", "sequential:multiply")) == (set(), {*names})
+    assert signatures(design, 400, accept=write("k", "sequential:multiply")) == (set(), {*names})
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_without_squashes_a_cause_is_the_same_or_unknown():
     buses, full = (Target.of(load_design(x), ["bus"]) for x in ("baseline-buses", "baseline"))
     runner = CaseRunner(Recipe(buses, contract, Features.select(), seed=2, nonstop=True))
     causes = Counter()
-    for finding in (one for case in range(120) for one in runner(Task(case)).findings):
+    for finding in (one for case in range(200) for one in runner(Task(case)).findings):
         unflushed = finding.witness.environment._replace(flushes=())  # as on the buses
         seen = replay(replace(finding.witness, environment=unflushed), full, contract).diagnosis
         causes[finding.diagnosis.cause, seen.cause] += 1

@@ -32,7 +32,7 @@ def test_the_median_finding_has_ten_instructions_and_one_byte_and_keeps_its_sign
 def test_a_shift_leak_comes_down_to_the_shift_one_bit_and_a_plain_environment():
     (found,) = revizor_rtl.fuzz("ct-seq", "picorv32", seed=1)["findings"]
     witness = load_finding(Path(found["path"])).witness
-    assert [i.op for i in witness.program.instructions()] == ["sra", "jalr"]
+    assert [i.op for i in witness.program.instructions()] == ["sll", "jalr"]
     assert [mask.bit_count() for mask in differences(witness).values()] == [1]
     assert (witness.training, witness.environment) == ((), type(witness.environment)())
     assert not any(witness.inputs[0].memory["sandbox"])

@@ -169,10 +169,15 @@ def test_a_night_clears_only_its_own_folder_and_has_it_alone():
             night(row("no-spec"))
 
 
+LARGE = {"cva6", "cva6-64", "rocket", "cv32e40p", "cv32e40s"}  # only `ci/nightly` installs these
+
+
 def test_our_matrix_has_every_design_and_the_template_is_sound():
     rows = load_matrix(ROOT / "ci/nightly.toml").campaigns
-    plans = [checked_plan(one.settings(ROOT / "ci", {}), print) for one in rows]
-    assert {plan.design.name for plan in plans} == set(builtin_designs())
+    settings = [one.settings(ROOT / "ci", {}) for one in rows]
+    assert {one.design for one in settings} == set(builtin_designs())
+    for one in (one for one in settings if one.design not in LARGE):
+        checked_plan(one, print)
     write("core.toml", FIXED)
     template = write("nightly.toml", (ROOT / "ci/template/nightly.toml").read_text())
     assert revizor_rtl.nightly(template, programs=40, seed=1)["verdict"] == "none"

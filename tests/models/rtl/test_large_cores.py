@@ -1,0 +1,30 @@
+"""The third-party cores that `revizor setup --design` installs."""
+
+import pytest
+from helpers import ROOT, revizor
+
+import revizor_rtl
+
+CRYPTO = sorted((ROOT / "corpora/crypto").glob("*.c"))
+DESIGNS = ["cva6-64", "cva6", "rocket", "cv32e40p", "cv32e40s"]
+
+
+def installed(design):
+    done = revizor("setup", "--design", design)
+    assert done.returncode == 0, done.stderr
+    return design
+
+
+def test_an_rv64_core_runs_compiled_and_random_programs_as_the_model_does():
+    design = installed("cva6-64")
+    assert revizor_rtl.run(ROOT / "corpora/crypto/chacha20.c", design)["mismatches"] == []
+    report = revizor_rtl.fuzz("ct-seq", design, programs=40, inputs=1, seed=1, include=["faults"])
+    assert (report["findings"], report["executions"]) == ([], 40)
+    assert {"addw", "ld", "sd"} <= {*report["exercised"]["instructions"]}
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_a_large_core_passes_every_check_and_runs_the_crypto_corpus(design):
+    checks = revizor_rtl.designs_test(installed(design))["checks"]
+    assert [one for one in checks if one["status"] == "failed"] == []
+    assert [path.name for path in CRYPTO if revizor_rtl.run(path, design)["mismatches"]] == []
