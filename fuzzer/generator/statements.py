@@ -348,6 +348,18 @@ def call_returning_elsewhere(b: Builder, c: Choices) -> None:
 
 
 def fault(b: Builder, c: Choices) -> None:
+    """Other accesses directly follow their address's arithmetic. Here a trap may come between."""
+    accesses = b.ops["load"] + b.ops["store"]
+    if not accesses or c.below(2):
+        _trapping(b, c)
+        return
+    own, op = b.take(), c.pick(accesses)
+    b.point(pointer := own.pick(b.pointers), own, b.word)
+    _trapping(b, c)
+    _access(b, own, op, pointer, b.displacement(own, b.word))
+
+
+def _trapping(b: Builder, c: Choices) -> None:
     """An instruction that traps, always or for some values."""
     kind, accesses = c.below(8), b.ops["load"] + b.ops["store"]
     if kind < 6 and accesses:

@@ -29,6 +29,7 @@ def test_the_built_in_corpus_has_its_expected_verdicts():
     assert report["verdict"] == "none"
     assert {(c["expected"], c["status"]) for c in report["cases"]} == {
         ("leak", "still leaking"),
+        ("architectural", "still leaking"),
         ("clean", "clean"),
     }
     assert min(c["environments"] for c in report["cases"] if c["status"] == "clean") >= 32

@@ -1,7 +1,9 @@
 """How small findings get, and that they stay what they were."""
 
 import statistics
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from helpers import LITMUS, assemble, listing, mutant, revizor_json, write
@@ -83,3 +85,13 @@ def test_minimize_writes_a_new_folder_and_needs_a_finding_that_reproduces():
     Path("small/input-b.json").write_text(Path("small/input-a.json").read_text())
     with pytest.raises(ToolError, match="does not reproduce on no-spec"):
         revizor_rtl.minimize("small")
+
+
+def test_when_time_is_up_it_keeps_its_best_so_far(monkeypatch):
+    (found,) = revizor_rtl.fuzz("ct-seq", "picorv32", seed=1, minimize=False)["findings"]
+    clock = SimpleNamespace(monotonic=count().__next__)  # a second passes at each look
+    for module in ("minimise", "search"):
+        monkeypatch.setattr(f"revizor_rtl.fuzzer.findings.minimiser.{module}.time", clock)
+    short, whole = (revizor_rtl.minimize(found["path"], timeout=n) for n in (60, 10**6))
+    assert found["instructions"] > short["instructions"] > whole["instructions"]
+    assert revizor_rtl.reproduce(short["path"])["verdict"] == "violation"

@@ -148,7 +148,8 @@ class Alone:
         rest = [Instruction("addi", _OTHER, _OTHER, imm=1)] * _FOLLOWERS
         main = Function.of("main", [*rest[:2], one, first, *rest, RET, FENCE])
         data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),))
-        program, inputs = Program((main,), (data,), "main"), (_BUFFER,) * is_access(op)
+        program = Program((main,), (data,), "main", isa=self._isa)
+        inputs = (_BUFFER,) * is_access(op)
         return self._rig.target.link(program, inputs, all_registers=False)
 
 

@@ -15,12 +15,14 @@ def installed(design):
     return design
 
 
-def test_an_rv64_core_runs_compiled_and_random_programs_as_the_model_does():
+def test_an_rv64_core_computes_as_the_model_does_and_leaks_behind_a_trap():
     design = installed("cva6-64")
     assert revizor_rtl.run(ROOT / "corpora/crypto/chacha20.c", design)["mismatches"] == []
-    report = revizor_rtl.fuzz("ct-seq", design, programs=40, inputs=1, seed=1, include=["faults"])
+    report = revizor_rtl.fuzz("ct-seq", design, programs=40, inputs=1, seed=1)
     assert (report["findings"], report["executions"]) == ([], 40)
     assert {"addw", "ld", "sd"} <= {*report["exercised"]["instructions"]}
+    (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1, include=["faults"])["findings"]
+    assert (found["signature"], found["instructions"] <= 5) == ("exception:access", True)
 
 
 @pytest.mark.parametrize("design", DESIGNS)
