@@ -44,6 +44,8 @@ benchmark: setup
 	$(BIN)/python benchmarks/mechanical.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/infer.py
+	$(BIN)/revizor setup --design cva6 --design rocket
+	$(BIN)/python benchmarks/large_cores.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */*/native/* */*/*/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

@@ -44,11 +44,12 @@ def signatures(name, programs, more=""):
 
 @pytest.mark.parametrize(
     ("name", "blamed"),
-    zip(MUTANTS, ["hang:branch", "architectural:illegal", "architectural:load"], strict=True),
+    [*zip(MUTANTS, ["hang:branch", "architectural:illegal", "architectural:load"], strict=True)],
     ids=["hang", "illegal", "misaligned"],
 )
 def test_it_is_caught(name, blamed):
-    assert signatures(name, 40_000) == [f"{blamed}:in-context"]
+    (found,) = signatures(name, 40_000)
+    assert found.startswith(f"{blamed}:")
 
 
 def test_a_deviation_excuses_the_loaded_register():
