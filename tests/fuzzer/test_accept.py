@@ -23,7 +23,7 @@ def test_nonstop_gives_few_signatures_with_all_four_causes_and_accepting_them_le
     known = write(
         "known.txt", "\n".join(one["signature"] for one in findings if one["cause"] != "stl")
     )
-    report = revizor_rtl.fuzz("ct-seq", **options | {"programs": 40}, accept=known)
+    report = revizor_rtl.fuzz("ct-seq", **options, accept=known)
     assert {one["cause"] for one in report["findings"]} == {"stl"}
     assert {"pht:access", "btb:access"} <= set(report["accepted"])
 

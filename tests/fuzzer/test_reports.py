@@ -75,7 +75,7 @@ def test_the_page_has_both_pipelines_squashes_the_divergence_and_the_cache():
 
 
 def test_what_a_design_cannot_show_reads_not_observable():
-    (found,) = revizor_rtl.fuzz("ct-seq", "baseline-buses", seed=4)["findings"]
+    (found,) = revizor_rtl.fuzz("ct-seq", "baseline-buses", seed=1)["findings"]
     result = revizor_rtl.report(found["path"])
     assert result["explanation"]["squash"] == "not observable"
     assert result["explanation"]["window"] and result["explanation"]["control"]

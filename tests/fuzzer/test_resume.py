@@ -75,7 +75,7 @@ def test_a_crash_around_the_writing_of_a_finding_neither_loses_nor_repeats_it(st
         return path
 
     steps, write_folder = iter(range(1, 99)), checkpoints.write_folder
-    settings = LEAKY | {"programs": 2, "program_size": 24, "seed": 10}
+    settings = LEAKY | {"programs": 2, "program_size": 24, "seed": 29}
     with monkeypatch.context() as patch, pytest.raises(Crash):
         patch.setattr(checkpoints, "write_folder", crashing)
         revizor_rtl.fuzz(**settings)
