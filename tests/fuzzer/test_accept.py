@@ -25,7 +25,7 @@ def test_nonstop_gives_few_signatures_with_all_four_causes_and_accepting_them_le
     )
     report = revizor_rtl.fuzz("ct-seq", **options, accept=known)
     assert {one["cause"] for one in report["findings"]} == {"stl"}
-    assert {"pht:access", "btb:access"} <= set(report["accepted"])
+    assert {name.split(":")[0] for name in report["accepted"]} >= {"pht", "btb", "rsb"}
 
 
 def test_a_campaign_with_only_accepted_leaks_passes():
