@@ -267,6 +267,10 @@ class Testbench {
     Vdut& top = *top_;
     const u64 cycle = ++buses_.cycle, elapsed = cycle - phase_start_;
     const bool in_program = phase_ == Phase::kProgram;
+    const auto dump = [&] {
+      if (in_program || dumper.is_from_reset)
+        dumper.dump(top, dumper.is_from_reset ? cycle : elapsed);
+    };
     Containment::note_cycle();
 
     offer<InstructionBus>(buses_.instruction, cycle, elapsed);
@@ -289,8 +293,7 @@ class Testbench {
     serve<DeviceBus>(buses_.device, cycle, elapsed, false);
     if (Pins::evict(top)) buses_.evictor.collect(top);
     if (in_program) observe(elapsed);
-    if (in_program || dumper.is_from_reset)
-      dumper.dump(top, dumper.is_from_reset ? cycle : elapsed);
+    dump();
     if (get(Pins::halted(top))) {
       if (phase_ == Phase::kProgram) recorder_.see(kTiming, result_.cycles = elapsed, 0);
       result_.outcome.trap = kHalted;
@@ -302,8 +305,7 @@ class Testbench {
 
     top.clk_i = 1;
     evaluate(top);
-    if (in_program || dumper.is_from_reset)
-      dumper.dump(top, dumper.is_from_reset ? cycle : elapsed);
+    dump();
   }
 
   // A still design stays so until a response or a flush. Runs from reset do not rely on that, and
