@@ -102,7 +102,9 @@ def in_place(
     if one.rd:  # a leak that needs its result is that of whatever uses it
         unused = one._replace(rd=0)
         cut = last.replaced(x.pc, [unused, NOP._replace(rd=one.rd)])
-        last_cut = cut if one.rd in (one.rs1, one.rs2) else last.edited({x.pc: unused})
+        # Left unwritten, the register may hold the difference from before.
+        is_stale = one.rd in (one.rs1, one.rs2) or last.edited({x.pc: NOP}).leaks
+        last_cut = cut if is_stale else last.edited({x.pc: unused})
         if not (last_cut and last_cut.leaks):
             return None
         if guesses and _leaks_from_a_neighbour(last, x, y):
