@@ -78,8 +78,8 @@ class _YamlLoader(yaml.SafeLoader):
     Where a key takes true or false, the schema reads that from the text.
     """
 
-    def resolve(self, kind: type[yaml.Node], value: Any, implicit: Any) -> Any:
-        tag = super().resolve(kind, value, implicit)  # type: ignore[no-untyped-call]
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        tag = super().resolve(kind, value, implicit)
         name = tag.rpartition(":")[2]
         if name in ("bool", "timestamp", "value") or (name in ("int", "float") and ":" in value):
             return self.DEFAULT_SCALAR_TAG
