@@ -185,7 +185,25 @@ def test_they_are_minimised_printed_and_explained(flags, words):
 def test_a_guess_that_the_design_never_made_is_no_cause():
     mutant = MUTANTS["sjmp-trains"]
     found, _ = signatures(mutant.write(Path("mutant")), 100, **mutant.campaign)
-    assert found == {"sequential:branch:predictor", "unknown:unknown"}
+    assert {x.partition(":at-")[0] for x in found} == {
+        "sequential:branch:predictor",
+        "unknown:unknown",
+    }
+
+
+def test_a_result_that_a_wrong_path_uses_is_no_sequential_leak_where_it_is_computed_twice():
+    found, _ = signatures("baseline", 46, seed=3)
+    assert {name.partition(":")[0] for name in found} == {"pht", "btb", "rsb", "stl"}
+
+
+def test_accepting_one_unexplained_leak_leaves_another():
+    mutant = MUTANTS["silent-writes"]
+    design = mutant.write(Path("mutant"))
+    theirs = {x for x in signatures("baseline", 300, seed=3)[0] if x.startswith("unknown")}
+    known = write("k", "\n".join([*theirs, "sequential:branch:timing"]))
+    assert theirs
+    found, _ = signatures(design, 5, accept=known, **mutant.campaign)
+    assert "unknown:unknown:at-eosjmp" in found
 
 
 def test_accepting_what_the_predictors_show_leaves_what_the_timing_does():

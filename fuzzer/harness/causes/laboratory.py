@@ -8,6 +8,7 @@ from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes import hidden, results, sequential
 from revizor_rtl.fuzzer.harness.causes.alone import Alone
+from revizor_rtl.fuzzer.harness.causes.cutting import kind_of, last_needed
 from revizor_rtl.fuzzer.harness.causes.sequential import Transmitter
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.transient import Window, WrongPaths, find_suspects
@@ -21,6 +22,7 @@ from revizor_rtl.models.rtl.sim.simulator import Recording
 from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
 
 SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
+AT = "at-"
 _REPLAYED = offering(Instead.OTHER_WAY, Instead.RETURN_TARGETS, Instead.JUMP_TARGETS)
 _MOST_PARTINGS = 64  # transfers that are made to go one way
 _MOST_LEAKS = 3  # that are closed in a pair, in search of its first
@@ -65,7 +67,7 @@ class Laboratory:
                 return _sequential(transfer, contract, trial)
             trial = joined
         else:
-            return Attribution(UNKNOWN)
+            return _unexplained(trial)
 
         differing = sequential.differing_steps(a, b)
         if found := sequential.by_itself(self.alone, trial, differing):
@@ -85,9 +87,9 @@ class Laboratory:
             if found := sequential.in_place(*subject, has_rival, guesses):
                 return _sequential(found, contract, trial)
         if window is None or self._is_belied(window, squashed):
-            return Attribution(UNKNOWN)
+            return _unexplained(trial)
         if contract.hides_branches and _may_be_hidden_state(trial, window, hides or not is_clean):
-            return Attribution(UNKNOWN)
+            return _unexplained(trial)
         return _transient(image, window, squashed)
 
     def _is_belied(self, window: Window, squashed: Container[str]) -> bool:
@@ -161,6 +163,12 @@ def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
     contracts = dict.fromkeys(window.suspect.contract for window in rivals)
     found = (suspect for contract in contracts for suspect in find_suspects(trial, contract))
     return not rivals or any(suspect.transmitter in ends for suspect in found)
+
+
+def _unexplained(trial: Trial) -> Attribution:
+    """So that accepting it excuses no more than it must, it is named by where it first shows."""
+    kind = kind_of(trial, last_needed(trial, lambda cut: bool(cut.leaks)))
+    return Attribution(UNKNOWN, property=f"{AT}{kind or UNKNOWN}")
 
 
 def _sequential(found: Transmitter, contract: Contract, trial: Trial) -> Attribution:

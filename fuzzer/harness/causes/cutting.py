@@ -1,0 +1,62 @@
+"""Cuts a program short, to find how far it must run before it fails."""
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from revizor_rtl.fuzzer.harness.causes.steps import Step
+from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
+from revizor_rtl.models.isa.program.encoding import JUMP_REACH
+from revizor_rtl.models.isa.program.ir import Instruction
+from revizor_rtl.models.isa.program.secure_hints import HINTS, PREFIX, hint_of
+from revizor_rtl.models.isa.spec.table import OPERATIONS
+
+ILLEGAL = "illegal"
+
+
+def last_needed(trial: Trial, fails: Callable[[Trial], bool]) -> list[Step]:
+    """The steps of the first input's run between the last cut that passes and the first that fails.
+
+    Only an instruction's first execution can be cut at, so a loop's later rounds stay together.
+    """
+    run, firsts = trial.steps()[0], dict[int, int]()
+    for number, step in enumerate(run):
+        firsts.setdefault(step.pc, number)
+    cuts = [number for pc, number in firsts.items() if _may_cut(trial, run, pc, number)]
+
+    def fails_before(cut: int) -> bool:
+        return fails(trial.edited({run[cut].pc: _ending(trial, run[cut].pc)}))
+
+    count = bisect_left(cuts, True, key=fails_before)
+    return run[cuts[count - 1] if count else 0 : cuts[count] if cuts[count:] else len(run)]
+
+
+def kind_of(trial: Trial, stretch: list[Step]) -> str | None:
+    """Their class, if they have one. A secure jump's branch goes with its prefix."""
+    own = stretch[:1] if len(stretch) == 2 and _is_prefix(trial.at(stretch[0].pc)) else stretch
+    kinds = {_kind(trial.at(step.pc)) for step in own}
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _kind(one: Instruction) -> str:
+    if hint := hint_of(one):
+        return HINTS[hint]
+    return OPERATIONS[one.op].group if one.op in OPERATIONS else ILLEGAL
+
+
+def _may_cut(trial: Trial, run: list[Step], pc: int, number: int) -> bool:
+    """A secure jump and its prefix are one instruction."""
+    is_near = abs(pc - trial.image.exit) < JUMP_REACH
+    return (is_near or _traps(trial)) and not (number and _is_prefix(trial.at(run[number - 1].pc)))
+
+
+def _is_prefix(one: Instruction) -> bool:
+    return hint_of(one) == PREFIX
+
+
+def _traps(trial: Trial) -> bool:
+    return trial.image.machine.trap_handler and "ecall" not in trial.rig.target.design.unsupported
+
+
+def _ending(trial: Trial, pc: int) -> Instruction:
+    """A trap ends a run from anywhere, but only a handler reports the registers."""
+    return Instruction("ecall") if _traps(trial) else jump(pc, trial.image.exit)
