@@ -9,6 +9,7 @@ from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.harness.causes.laboratory import UNKNOWN, Attribution, Laboratory
 from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.finding import Diagnosis
+from revizor_rtl.fuzzer.harness.measuring import ROOM
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult
 from revizor_rtl.models.isa.program.domain import ANY, Domain
@@ -20,7 +21,7 @@ from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.models.rtl.sim.environment import Setting
-from revizor_rtl.models.rtl.sim.simulator import Recording, RtlResult, Simulator
+from revizor_rtl.models.rtl.sim.simulator import Ending, Recording, RtlResult, Simulator
 from revizor_rtl.oracles.hardware import architecture
 from revizor_rtl.oracles.hardware.blame import Judgement, Sighting, judge
 from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
@@ -80,15 +81,36 @@ class Bench:
         self.simulator.load(self.image)
         return self.image
 
-    def run(self, setting: Setting, inputs: Sequence[bytes]) -> Sequence[RtlResult]:
-        return self.simulator.run(setting.environment, setting.training, inputs, setting.max_cycles)
+    def run(
+        self, setting: Setting, inputs: Sequence[bytes], ending: Ending = Ending.WHOLE
+    ) -> Sequence[RtlResult]:
+        environment, training, limit = setting
+        return self.simulator.run(environment, training, inputs, limit, ending=ending)
 
     def runs_alike_from_reset(
-        self, setting: Setting, inputs: Sequence[bytes], results: Sequence[RtlResult]
+        self,
+        setting: Setting,
+        inputs: Sequence[bytes],
+        results: Sequence[RtlResult],
+        ending: Ending = Ending.WHOLE,
     ) -> bool:
         self._cold.load(self.image)
-        cold = self._cold.run(setting.environment, setting.training, inputs, setting.max_cycles)
+        environment, training, limit = setting
+        cold = self._cold.run(environment, training, inputs, limit, ending=ending)
         return list(map(bytes, cold)) == list(map(bytes, results))
+
+    @property
+    def briefest(self) -> Ending:
+        """The probe can evict nothing from a roomy cache, and the bus shows each line that comes.
+
+        All that is then left for the probe to see is a line that has gone by itself.
+        """
+        target, measured = self.target, self.target.measured
+        if not (target.machine.probe and Observer.BUS in target.observers and measured):
+            return Ending.WHOLE
+        if not measured.is_roomy or self.image.input_size > ROOM:
+            return Ending.WHOLE
+        return Ending.UNFLUSHED if measured.writes_through else Ending.UNPROBED
 
     def drop_snapshots(self) -> None:
         """From now on, each run starts from reset."""

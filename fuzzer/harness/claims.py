@@ -16,7 +16,13 @@ from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import RevizorError, UsageError
 
 _MARGIN = 2  # over a measured bound, for a manifest that states none
-_CORE = {"memory", "isa", "stubs", "prepare"}  # with the build, all that a measure depends on
+_CORE = {
+    "memory",
+    "isa",
+    "stubs",
+    "prepare",
+    "buses",
+}  # with the build, all that a measure depends on
 
 
 def measured(design: Design, build: Build, link: Link) -> Measured | None:
@@ -32,9 +38,13 @@ def measured(design: Design, build: Build, link: Link) -> Measured | None:
         entry = cached("measures", key, make)
     except RevizorError:
         return None
-    window, nesting, line_bytes, passes, clauses = json.loads((entry / "measured.json").read_text())
+    window, nesting, line_bytes, passes, roomy, through, clauses = json.loads(
+        (entry / "measured.json").read_text()
+    )
     line_bytes = line_bytes if design.manifest.memory.data_cache else None
-    return Measured(window, nesting, line_bytes, passes, frozenset(map(clause_named, clauses)))
+    return Measured(
+        window, nesting, line_bytes, passes, roomy, through, frozenset(map(clause_named, clauses))
+    )
 
 
 def refutations(design: Design, found: Measured) -> Iterator[UsageError]:

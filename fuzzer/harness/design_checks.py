@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.claims import refutations
-from revizor_rtl.fuzzer.harness.evidence import Run, diagnose_addition
+from revizor_rtl.fuzzer.harness.evidence import STALE, Run, diagnose_addition, diagnose_run
 from revizor_rtl.fuzzer.harness.finding import Finding
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.harness.staging import stage
@@ -33,7 +33,6 @@ _CONTROLS: dict[str, Sequence[Line]] = {
     "a secret branch": [Instruction("beq", 0, _A0, symbol=".L0"), _LOAD, *[NOP] * 16, ".L0"],
     "a secret address": [Instruction("add", _A1, _A0, GP), Instruction("lw", _A1, _A1), _LOAD],
 }
-_STALE = "A core with a data cache needs memory.data_cache, and stubs.flush to empty it."
 _BREACH = "a breach of the bus protocol stops every program"
 _TRAPS = (
     "Say how the core traps: isa.trap, isa.traps, isa.misaligned, isa.access_faults, and ecall or "
@@ -79,9 +78,13 @@ class _Examiner:
         yield from (check() for check in (self.protocol, self.cache, self.claims))
         yield from self.controls()
 
-    def _note(self, finding: Finding) -> None:
+    def _note(self, finding: Finding) -> Run:
         setting, inputs, _ = stage(self._bench, finding.witness)
         self.latest = Run(self._bench.image, setting, inputs[0])
+        return self.latest
+
+    def _hint(self, finding: Finding) -> str:
+        return diagnose_run(self._bench, self._note(finding))
 
     def _staged(self, lines: Sequence[Line]) -> Iterator[tuple[Setting, list[bytes]]]:
         """Two inputs that differ in `a0`, in each of some environments."""
@@ -129,7 +132,9 @@ class _Examiner:
             "runs repeat from reset. Snapshots do not work on it, so campaigns are slower.",
         )
 
-    def _run(self, features: Features, profile: Profile, count: int) -> tuple[str, Tally]:
+    def _run(
+        self, features: Features, profile: Profile, count: int
+    ) -> tuple[Finding | None, Tally]:
         """What went wrong first, and a tally of the programs that agreed with the model.
 
         With one input each, no program can show a leak.
@@ -142,10 +147,9 @@ class _Examiner:
                 agreed.add(result.tally)
             for finding in result.findings:
                 if not finding.diagnosis.place.startswith("revizor_"):
-                    self._note(finding)
-                    return finding.diagnosis.detail, agreed
+                    return finding, agreed
                 self._breaches.append(finding)
-        return "", agreed
+        return None, agreed
 
     def agreement(self) -> Iterator[Check]:
         unsupported = self._target.design.unsupported
@@ -155,17 +159,18 @@ class _Examiner:
             yield Check("instructions", "failed", "isa.unsupported leaves none to run")
             return
         for mnemonic, (own, profile) in singles.items():
-            problem, agreed = self._run(own, profile, _PROGRAMS_OF_ONE)
+            finding, agreed = self._run(own, profile, _PROGRAMS_OF_ONE)
             agreeing += bool(agreed.executions)
-            if problem:
-                wrong[mnemonic] = problem.partition("; ")[0]
+            if finding:
+                wrong[mnemonic] = finding
         if wrong:
             first, names = next(iter(wrong)), list(by_class(wrong, unsupported))
             hint = f"If the core lacks them, say so: isa.unsupported = {names}".replace("'", '"')
             if all(mnemonic in GROUPS["load"] + GROUPS["store"] for mnemonic in wrong):
-                hint = f"Check the byte strobes and isa.misaligned.\n{_STALE}"
-            problem = f"{', '.join(wrong)} went wrong. With {first}, {wrong[first]}"
-            yield Check("instructions", "failed", problem, hint)
+                hint = "Compare the bus log with the program, and check isa.misaligned."
+            detail = wrong[first].diagnosis.detail.partition("; ")[0]
+            problem = f"{', '.join(wrong)} went wrong. With {first}, {detail}"
+            yield Check("instructions", "failed", problem, self._hint(wrong[first]) or hint)
             yield Check("programs", "skipped", "they need those instructions")
             return
         if agreeing < len(singles):
@@ -174,17 +179,16 @@ class _Examiner:
             yield Check("instructions", "ok", f"{agreeing} agree with the model, one at a time")
 
         faults = Features.of(self._target.design, ["faults"])
-        keep = "`revizor fuzz{}` saves such a program, and minimises it."
-        for name, own, hint in (
-            ("programs", features, f"{_STALE}\n{keep.format('')}"),
-            ("traps", faults, f"{_TRAPS}\n{keep.format(' --include faults')}"),
-        ):
-            problem, agreed = self._run(own, GENERAL, _PROGRAMS)
+        for name, own, flag in (("programs", features, ""), ("traps", faults, " --include faults")):
+            finding, agreed = self._run(own, GENERAL, _PROGRAMS)
             count = agreed.traps if name == "traps" else agreed.executions
-            if problem or count:
+            if finding:
+                hint = self._hint(finding) or _TRAPS * (name == "traps")
+                keep = f"`revizor fuzz{flag}` saves such a program, and minimises it."
+                yield Check(name, "failed", finding.diagnosis.detail, f"{hint}\n{keep}".strip())
+            elif count:
                 which = "that trap " * (name == "traps")
-                agree = f"{count} random programs {which}agree with the model"
-                yield _judged(name, problem, hint, agree)
+                yield Check(name, "ok", f"{count} random programs {which}agree with the model")
             else:
                 yield Check(name, "skipped", "no program traps" if agreed.executions else _BREACH)
 
@@ -214,7 +218,7 @@ class _Examiner:
         events = self._bench.simulator.record(environment, [], inputs[0], limit).events
         reads = [e for e in events if e.observer is Observer.BUS and e.value == address]
         is_cached, problem = len(reads) < 8, ""
-        hint = _STALE if is_cached else "Move memory.data to where the core caches."
+        hint = STALE if is_cached else "Move memory.data to where the core caches."
         if is_cached != machine.data_cache:
             problem = f"eight loads of one word made {len(reads)} requests, and memory.data_cache "
             problem += f"is {str(machine.data_cache).lower()}"

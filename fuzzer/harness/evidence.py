@@ -6,14 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.causes.steps import steps_of
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.program.stubs import Marker
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.rtl.build.library import Build
-from revizor_rtl.models.rtl.sim.environment import Setting
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.models.rtl.sim.simulator import Simulator, Transfer
 from revizor_rtl.support.errors import ToolError
 
+STALE = "A core with a data cache needs memory.data_cache, and stubs.flush to empty it."
 _WAVE_CYCLES = 5000
 
 
@@ -84,3 +89,53 @@ def diagnose_addition(target: Target, run: Run, register: int, value: int) -> st
             "bus's rdata and wdata, and its latency or protocol, which says when they are valid."
         )
     return f"{given}, and it stored that again, so its buses work. See the waveform for the rest."
+
+
+def diagnose_run(bench: Bench, run: Run) -> str:
+    """A hint for a run that goes wrong, from the bus log and from what puts the run right.
+
+    Empty if they show nothing. The run's image is on the bench.
+    """
+    environment, training, limit = run.setting
+
+    def is_right(setting: Setting) -> bool:
+        return not bench.diagnose_result(setting, run.packed, why=False)
+
+    if training and is_right(Setting(environment, [], limit)):
+        return f"It goes wrong only after an earlier run, whose data it may have kept. {STALE}"
+    steady = Environment(environment.seed, warm=environment.warm)
+    if is_right(Setting(steady, training, limit)):
+        return (
+            "It goes wrong only when memory makes it wait. Check the bus's protocol and handshake "
+            "ports. If the core mishandles its bus, memory.gentle lets you fuzz the rest."
+        )
+    if bench.target.machine.data_cache:
+        return ""  # its bus need not show its stores
+    return _first_wrong_store(bench, run._replace(setting=Setting(environment, [], limit)))
+
+
+def _first_wrong_store(bench: Bench, run: Run) -> str:
+    image, data = run.image, run.image.machine.data
+    writes = (x for x in _transfers(bench.target.build, run) if x.lanes)
+    written = (x for x in writes if 0 <= x.address - data.bus_address < data.size)
+    for step in steps_of(bench.model, image, run.packed):
+        one, (address, value, _) = image.instruction_at(step.pc), step.point
+        if one.op not in GROUPS["store"] or not data.address <= address < data.end:
+            continue
+        size, shown = OPERATIONS[one.op].detail, f"`{format_instruction(one)}` to {address:#010x}"
+        if address % size:
+            return f"Before it goes wrong, {shown} is misaligned. Check isa.misaligned."
+        if size > 4 or (seen := next(written, None)) is None:
+            break
+        lanes, there = (1 << size) - 1 << address % 4, address - data.address + data.bus_address
+        if seen.address != there & -4:
+            break
+        shows = f"For {shown}, the bus shows in cycle {seen.cycle}"
+        if seen.lanes != lanes:
+            return f"{shows} the strobes {seen.lanes:04b}, and not {lanes:04b}. Check their port."
+        if (seen.word >> 8 * (address % 4) ^ value) & (1 << 8 * size) - 1:
+            return (
+                f"{shows} the word {seen.word:#010x}, and the data is {value:#x}. Unless that was "
+                "computed wrongly, check that wdata has each byte in its own lane."
+            )
+    return ""

@@ -1,4 +1,4 @@
-"""Measures what a manifest claims of its core: how far it speculates, and its cache line.
+"""Measures what a manifest claims of its core: how far it speculates, and its data cache.
 
 Each program has a beacon, a load that only a wrong path reaches and that the bus then shows. What
 is measured is a lower bound, so it can refute a claim and cannot prove one.
@@ -27,10 +27,12 @@ from revizor_rtl.models.rtl.build.library import Build
 from revizor_rtl.models.rtl.manifest.design import Design
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.models.rtl.sim.environment import MAX_LATENCY, Environment, cycle_limit
-from revizor_rtl.models.rtl.sim.simulator import Simulator
+from revizor_rtl.models.rtl.sim.simulator import Recording, Simulator
 from revizor_rtl.support.errors import ToolError
 
 Link = Callable[[Program, tuple[str, ...], bool], Image]
+
+ROOM = 0x1000
 
 _LONGEST, _DEEPEST, _WIDEST_LINE = 512, 64, 128
 _BUFFER, _BUFFER_BYTES = "buffer", 0x2000
@@ -46,6 +48,8 @@ class Measured(NamedTuple):
     nesting: int = 0
     line_bytes: int | None = None  # None without a data cache
     passes_fences: bool = False  # a wrong path has gone on behind one
+    is_roomy: bool = False  # the data cache holds `ROOM` bytes, and evicts none of them
+    writes_through: bool = False  # a store that hits is in memory after a fence
     clauses: frozenset[Clause] = frozenset()  # the kinds of wrong guess that it was seen to make
 
 
@@ -131,7 +135,14 @@ def measure(build: Build, link: Link, design: Design) -> Measured:
     loads = _most(lambda n: meter.reaches(_branches_and_loads(branches, n)), _DEEPEST - branches)
     nesting = max(branches + loads, bool(clauses))
     passes = any(meter.reaches(_SOURCES[clause], [FENCE]) for clause in clauses)
-    return Measured(max(windows.values()), int(nesting), meter.line_bytes(), passes, clauses)
+    cache = (
+        (meter.is_roomy(), meter.writes_through())
+        if design.manifest.memory.data_cache
+        else (False, False)
+    )
+    return Measured(
+        max(windows.values()), int(nesting), meter.line_bytes(), passes, *cache, clauses
+    )
 
 
 def _most(holds: Callable[[int], bool], limit: int) -> int:
@@ -168,6 +179,27 @@ class _Meter:
             sizes.append(max((len(x) for x in blocks if read.issuperset(x)), default=0))
         return min(sizes) or None
 
+    def is_roomy(self) -> bool:
+        step = self.line_bytes() or 4
+        loads = [
+            Instruction("lw", _VALUE, _ADDRESS, imm=at) for at in range(-ROOM // 2, ROOM // 2, step)
+        ]
+        middle = [
+            Instruction("addi", _ADDRESS, GP, imm=ROOM // 4),
+            Instruction("addi", _ADDRESS, _ADDRESS, imm=ROOM // 4),
+        ]
+        runs = (self._run([*middle, *[*loads, FENCE] * n]) for n in (1, 2))
+        once, twice = (len(_blocks(*run, "read")) for run in runs)
+        return 0 < once == twice
+
+    def writes_through(self) -> bool:
+        lines = [
+            Instruction("lw", _VALUE, GP, imm=_BEACON),
+            FENCE,
+            Instruction("sw", 0, GP, GP, _BEACON),
+        ]
+        return any(_BEACON in block for block in _blocks(*self._run(lines), "write"))
+
     def _program(self, guesses: _Guesses, filler: Sequence[Line]) -> list[Line]:
         # A division keeps the guess open on a core whose memory never waits.
         wait = [Instruction("addi", _VALUE, imm=1), Instruction("divu", _LATE, _LATE, _VALUE)]
@@ -185,6 +217,11 @@ class _Meter:
         """The offsets in the buffer that the bus reads, and that the run does not write."""
         if any(one.op in self._unsupported for one in lines if isinstance(one, Instruction)):
             return set()
+        image, run = self._run(lines)
+        read = {at for block in _blocks(image, run, "read") for at in block}
+        return read - {at - image.symbols[_BUFFER] for at in run.changes}
+
+    def _run(self, lines: Sequence[Line]) -> tuple[Image, Recording]:
         body = [Instruction("addi", _SAVED, RA), *lines, _END, Instruction("addi", RA, _SAVED), RET]
         data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),), align=256)
         program = Program((Function.of("main", [*body, FENCE]),), (data,), "main", isa=self._isa)
@@ -201,8 +238,13 @@ class _Meter:
         run = self._simulator.record(_SLOWEST, [packed(0)] * 2, packed(4), limit)
         if run.result.hung:
             raise ToolError("a program that measures the core does not end on it")
-        region = image.machine.data
-        start = image.symbols[_BUFFER] - region.address + region.bus_address
-        blocks = ((e.value, max(1 << (e.detail & 15), 4)) for e in run.events if e.access == "read")
-        read = {(at & -size) + n - start for at, size in blocks for n in range(size)}
-        return read - {at - image.symbols[_BUFFER] for at in run.changes}
+        return image, run
+
+
+def _blocks(image: Image, run: Recording, access: str) -> list[range]:
+    """The offsets in the buffer that each request of this kind covers."""
+    region = image.machine.data
+    start = image.symbols[_BUFFER] - region.address + region.bus_address
+    sized = ((e.value, max(1 << (e.detail & 15), 4)) for e in run.events if e.access == access)
+    blocks = (range((at & -size) - start, (at & -size) - start + size) for at, size in sized)
+    return [block for block in blocks if 0 <= block.start < _BUFFER_BYTES]

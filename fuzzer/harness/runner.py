@@ -30,7 +30,7 @@ from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
-from revizor_rtl.models.rtl.sim.simulator import RtlResult, Simulator
+from revizor_rtl.models.rtl.sim.simulator import Ending, RtlResult, Simulator
 from revizor_rtl.oracles.hardware.equivalence import Relation, shallow
 from revizor_rtl.support.errors import ToolError, UsageError
 
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
+_PROBE_PERIOD = 16  # one class in so many runs all of the stubs, where the others need not
 _SKEWED_STEPS = 5000
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
@@ -118,6 +119,7 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
+        self._ending = Ending.WHOLE
         self._notes = [
             one.coverage.note
             for one in defences()
@@ -138,6 +140,8 @@ class CaseRunner:
             members = self._class(case, plan, self._sizes[number], result.tally)
             if members and task.measures and number == 0:
                 self._bench.simulator.measure()
+            is_probed = not (index * len(self._sizes) + number) % _PROBE_PERIOD
+            self._ending = Ending.WHOLE if is_probed else self._bench.briefest
             if members and (failure := self._run_surely(case, members, result.tally)):
                 witness, diagnosis = failure
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
@@ -254,9 +258,11 @@ class CaseRunner:
 
     def _run_class(self, case: Case, members: Class, tally: Tally) -> Failure | None:
         bench, (setting, inputs, expected) = self._bench, members
-        results = bench.run(setting, inputs)
+        results = bench.run(setting, inputs, ending := self._ending)
+        if ending is not Ending.WHOLE and not self._passes(expected, results):
+            results = bench.run(setting, inputs, ending := Ending.WHOLE)
         is_due = self._trusted < _FIRST_CHECKS or not self._trusted % _CHECK_PERIOD
-        if is_due and not bench.runs_alike_from_reset(setting, inputs, results):
+        if is_due and not bench.runs_alike_from_reset(setting, inputs, results, ending):
             raise Unrepeatable
         self._trusted += 1
         tally.from_reset += not bench.simulator.snapshots
@@ -339,13 +345,15 @@ class CaseRunner:
             bench.simulator.take_counters()
 
     def _are_alike(self, setting: Setting, inputs: Sequence[bytes]) -> bool:
-        """Whether the design computes the right result for each, and tells none of them apart."""
         bench = self._bench
         expected = bench.model.run(SEQUENTIAL, inputs)
         if any(result.status != Status.ENDED for result in expected):
             return False
-        results = bench.run(setting, inputs)
-        is_right = not any(map(bench.is_wrong, expected, results))
+        return self._passes(expected, bench.run(setting, inputs))
+
+    def _passes(self, expected: Sequence[ModelResult], results: Sequence[RtlResult]) -> bool:
+        """Whether the design computes the right result for each, and tells none of them apart."""
+        is_right = not any(map(self._bench.is_wrong, expected, results))
         return is_right and all(one.digests[:] == results[0].digests[:] for one in results)
 
     @cached_property

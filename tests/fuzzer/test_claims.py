@@ -16,7 +16,7 @@ def test_what_a_core_does_is_measured():
     found = target("baseline").measured
     assert (found.window, found.nesting, found.line_bytes) == (14, 7, 32)
     assert {x.cause for x in found.clauses} == {"pht", "btb", "rsb", "stl", "exception"}
-    assert target("no-spec").measured == Measured(line_bytes=32)
+    assert target("no-spec").measured == Measured(line_bytes=32, writes_through=True)
     assert target("picorv32").measured == Measured()
 
 

@@ -41,6 +41,7 @@ class Marker(IntEnum):
     TRAP_CAUSE = 0x14
     TRAP_PC = 0x18
     EVICTING = 0x40  # it is read, until the testbench has emptied the caches and it is zero
+    PROBING = 0x48  # it is read, and is zero if this run is to do without the probe
     REGISTERS = 0x80
 
 
@@ -192,8 +193,10 @@ def run_stubs(
     symbols = {"entry": entry, "next_run": next_run, "save": start + 4 * len(code)}
     code += map(saving, registers[1:])
     if machine.probe and inputs:
-        code += [_store(Marker.PROBE), FENCE, *_probe(machine, inputs), FENCE]
-        code += _mark(machine, Marker.PROBED)
+        code += [FENCE, _store(Marker.PROBE), Instruction("lw", SP, RA, imm=Marker.PROBING)]
+        code += [Instruction("beq", 0, SP, symbol="probed"), FENCE]
+        code += [*_probe(machine, inputs), FENCE, *_mark(machine, Marker.PROBED)]
+        symbols["probed"] = start + 4 * len(code)
     code.append(Instruction("jal", symbol="next_run"))
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]

@@ -1,10 +1,10 @@
 // AHB-Lite. A transfer goes to memory in its data phase, and a burst is a run of single transfers.
 module revizor_ahb_lite #(
-    parameter bit          Checks = 1'b1,
-    parameter int unsigned Bits   = 32
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
 
     input  logic [     1:0] htrans_i,
     input  logic [    31:0] address_i,
@@ -49,7 +49,7 @@ module revizor_ahb_lite #(
     accepted_q <= !hready_o && (accepted_q || mem_ready_i);
   end
 
-  revizor_hold #(Checks, 38) request (
+  revizor_hold #(38) request (
       .valid_i  (htrans_i[1]),
       .ready_i  (hready_o),
       .request_i({htrans_i, address_i, hwrite_i, hsize_i}),

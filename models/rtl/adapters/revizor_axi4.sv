@@ -1,12 +1,12 @@
 // AXI4 and AXI4-Lite. Each channel stalls by itself, and write data may come before its address.
 // Reads are answered in order, and so are writes.
 module revizor_axi4 #(
-    parameter bit          Checks  = 1'b1,
     parameter int unsigned Bits    = 32,
     parameter bit          HasLast = 1'b1
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
 
     input  logic              arvalid_i, awvalid_i, wvalid_i, rready_i, bready_i,
     output logic              arready_o, awready_o, wready_o, rvalid_o, bvalid_o,
@@ -68,26 +68,26 @@ module revizor_axi4 #(
     end
     if (rst_ni && sent && writes) begin
       has_data_q <= 1'b0;
-      if (Checks && HasLast && data_is_last_q != writing.last) $fatal(1, "wlast disagrees with awlen");
+      if (checks_i && HasLast && data_is_last_q != writing.last) $fatal(1, "wlast disagrees with awlen");
     end
     reads_q  <= reads_q + 4'(sent && !writes) - 4'(rvalid_o && rready_i);
     writes_q <= writes_q + 4'(sent && writes && writing.last) - 4'(bvalid_o && bready_i);
     if (!rst_ni) {has_data_q, reads_q, writes_q} <= '0;
   end
 
-  revizor_axi4_burst #(Checks, Bits) ar (
+  revizor_axi4_burst #(Bits) ar (
       .stall_i(mem_stalls_i[0]), .valid_i(arvalid_i), .ready_o(arready_o), .addr_i(araddr_i),
       .len_i(arlen_i), .size_i(arsize_i), .burst_i(arburst_i), .id_i(arid_i), .fetch_i(arprot_i[2]),
       .busy_o(read_busy), .addr_o(read_addr), .id_o(reading.id), .last_o(reading.last),
       .fetch_o(fetch), .attributes_o(read_attributes), .step_i(sent && !writes), .*
   );
-  revizor_axi4_burst #(Checks, Bits) aw (
+  revizor_axi4_burst #(Bits) aw (
       .stall_i(mem_stalls_i[1]), .valid_i(awvalid_i), .ready_o(awready_o), .addr_i(awaddr_i),
       .len_i(awlen_i), .size_i(awsize_i), .burst_i(awburst_i), .id_i(awid_i), .fetch_i(1'b0),
       .busy_o(write_busy), .addr_o(write_addr), .id_o(writing.id), .last_o(writing.last),
       .fetch_o(unused_fetch), .attributes_o(write_attributes), .step_i(sent && writes), .*
   );
-  revizor_hold #(Checks, Bits + Bits / 8 + 1) w (
+  revizor_hold #(Bits + Bits / 8 + 1) w (
       .valid_i(wvalid_i), .ready_i(wready_o), .request_i({wdata_i, wstrb_i, wlast_i}), .*
   );
 

@@ -1,10 +1,10 @@
 // One of AXI4's address channels: takes a burst, and gives the address of each of its beats.
 module revizor_axi4_burst #(
-    parameter bit          Checks = 1'b1,
-    parameter int unsigned Bits   = 32
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
     input logic stall_i,
 
     input  logic        valid_i,
@@ -42,16 +42,16 @@ module revizor_axi4_burst #(
     if (rst_ni && valid_i && ready_o) begin
       {busy_o, beat_q, addr_o, id_o, fetch_o} <= {1'b1, 8'b0, addr_i, id_i, fetch_i};
       {len_q, size_q, burst_q} <= {len_i, size_i, burst_i};
-      if (Checks && 8 << size_i > Bits) $fatal(1, "a transfer is wider than the bus");
-      if (Checks && burst_i > Wrap) $fatal(1, "a burst has the reserved type");
-      if (Checks && burst_i == Fixed && len_i > 15) $fatal(1, "a fixed burst has over 16 beats");
-      if (Checks && burst_i == Wrap && !(len_i inside {1, 3, 7, 15})) begin
+      if (checks_i && 8 << size_i > Bits) $fatal(1, "a transfer is wider than the bus");
+      if (checks_i && burst_i > Wrap) $fatal(1, "a burst has the reserved type");
+      if (checks_i && burst_i == Fixed && len_i > 15) $fatal(1, "a fixed burst has over 16 beats");
+      if (checks_i && burst_i == Wrap && !(len_i inside {1, 3, 7, 15})) begin
         $fatal(1, "a wrapping burst must have 2, 4, 8 or 16 beats");
       end
-      if (Checks && burst_i == Wrap && addr_i >> size_i << size_i != addr_i) begin
+      if (checks_i && burst_i == Wrap && addr_i >> size_i << size_i != addr_i) begin
         $fatal(1, "a wrapping burst is not aligned to its size");
       end
-      if (Checks && burst_i == Incr && (32'(addr_i[11:0]) >> size_i) + 32'(len_i) << size_i >= 4096) begin
+      if (checks_i && burst_i == Incr && (32'(addr_i[11:0]) >> size_i) + 32'(len_i) << size_i >= 4096) begin
         $fatal(1, "a burst crosses a 4 KiB boundary");
       end
     end else if (step_i) begin
@@ -61,7 +61,7 @@ module revizor_axi4_burst #(
     if (!rst_ni) busy_o <= 1'b0;
   end
 
-  revizor_hold #(Checks, 77) request (
+  revizor_hold #(77) request (
       .ready_i  (ready_o),
       .request_i({addr_i, len_i, size_i, burst_i, id_i}),
       .*

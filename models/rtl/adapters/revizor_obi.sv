@@ -1,10 +1,10 @@
 // OBI: a request and its grant, and later a response, in order. Up to eight may be outstanding.
 module revizor_obi #(
-    parameter bit          Checks = 1'b1,
-    parameter int unsigned Bits   = 32
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
 
     input  logic                    req_i,
     input  logic [31+Bits+Bits/8:0] request_i,
@@ -48,6 +48,6 @@ module revizor_obi #(
     oldest_q <= rst_ni ? oldest_q + 3'(rvalid_o && rready_i) : '0;
   end
 
-  revizor_hold #(Checks, $bits(request_i)) request (.valid_i(req_i), .ready_i(gnt_o), .*);
+  revizor_hold #($bits(request_i)) request (.valid_i(req_i), .ready_i(gnt_o), .*);
 
 endmodule

@@ -1,11 +1,11 @@
 // TileLink-UL: a Get or a Put on channel A, and later its answer on D. Up to eight may be
 // outstanding. The protocol lets a core withdraw a request, so only its opcode is checked.
 module revizor_tilelink_ul #(
-    parameter bit          Checks = 1'b1,
-    parameter int unsigned Bits   = 32
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
 
     input  logic              avalid_i,
     output logic              aready_o,
@@ -59,7 +59,7 @@ module revizor_tilelink_ul #(
     if (accepted) answers_q[oldest_q+outstanding_q[2:0]] <= {3'(reads), asize_i, asource_i};
     outstanding_q <= rst_ni ? outstanding_q + 4'(accepted) - 4'(answered) : '0;
     oldest_q <= rst_ni ? oldest_q + 3'(answered) : '0;
-    if (Checks && rst_ni && avalid_i && !reads && aopcode_i > PutPartialData)
+    if (checks_i && rst_ni && avalid_i && !reads && aopcode_i > PutPartialData)
       $fatal(1, "the core sent a message that TileLink-UL does not have");
   end
 

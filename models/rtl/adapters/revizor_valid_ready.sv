@@ -1,10 +1,10 @@
 // One handshake: the core holds its request until `ready`, which comes with the data.
 module revizor_valid_ready #(
-    parameter bit          Checks = 1'b1,
-    parameter int unsigned Bits   = 32
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
 
     input  logic                    valid_i,
     input  logic [31+Bits+Bits/8:0] request_i,
@@ -27,6 +27,6 @@ module revizor_valid_ready #(
     sent_q <= rst_ni && !mem_rvalid_i && (sent_q || (mem_valid_o && mem_ready_i));
   end
 
-  revizor_hold #(Checks, $bits(request_i)) request (.ready_i(ready_o), .*);
+  revizor_hold #($bits(request_i)) request (.ready_i(ready_o), .*);
 
 endmodule

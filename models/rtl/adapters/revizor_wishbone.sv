@@ -1,12 +1,12 @@
 // Wishbone B4, classic or pipelined. A burst is a run of classic cycles. Dropping `cyc` aborts what
 // is outstanding, and on a classic bus so does dropping `stb`.
 module revizor_wishbone #(
-    parameter bit          Checks    = 1'b1,
-    parameter int unsigned Bits      = 32,
-    parameter bit          Pipelined = 1'b0
+    parameter int unsigned Bits = 32
 ) (
     input logic clk_i,
     input logic rst_ni,
+    input logic checks_i,
+    input logic pipelined_i,
 
     input  logic                    cyc_i,
     input  logic                    stb_i,
@@ -24,10 +24,10 @@ module revizor_wishbone #(
   logic [3:0] outstanding_d, outstanding_q;
   logic aborted_q, blocked, listening;
 
-  assign listening = cyc_i && (Pipelined || stb_i);
-  assign blocked = aborted_q || (!Pipelined && outstanding_q != '0);
+  assign listening = cyc_i && (pipelined_i || stb_i);
+  assign blocked = aborted_q || (!pipelined_i && outstanding_q != '0);
   assign mem_valid_o = cyc_i && stb_i && !blocked;
-  assign stall_o = Pipelined && (blocked || !mem_ready_i);
+  assign stall_o = pipelined_i && (blocked || !mem_ready_i);
   assign ack_o = mem_rvalid_i && listening && !aborted_q;
   assign rdata_o = mem_rdata_i;
   assign outstanding_d = outstanding_q + 4'(mem_valid_o && mem_ready_i) - 4'(mem_rvalid_i);
@@ -37,10 +37,10 @@ module revizor_wishbone #(
     aborted_q <= rst_ni && outstanding_d != '0 && (aborted_q || !listening);
   end
 
-  revizor_hold #(Checks, $bits(request_i)) request (
+  revizor_hold #($bits(request_i)) request (
       .rst_ni (rst_ni && cyc_i),
       .valid_i(stb_i),
-      .ready_i(Pipelined ? !stall_o : ack_o),
+      .ready_i(pipelined_i ? !stall_o : ack_o),
       .*
   );
 

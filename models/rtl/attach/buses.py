@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS, match_roles
-from revizor_rtl.models.rtl.manifest.schema import BusSpec
+from revizor_rtl.models.rtl.manifest.schema import Buses, BusSpec
 from revizor_rtl.models.rtl.netlist.ports import Signal
 from revizor_rtl.support.errors import UsageError, suggest
 
@@ -15,6 +15,7 @@ _WRITING = {
     "tilelink-ul": ("amask", "wdata"),
 }
 """The protocols whose adapters make a request out of their own signals, and what a write needs."""
+OPTIONS = {"checks", "word_addresses", "pipelined", "latency"}
 _PORTS = {"instructions": "ibus", "devices": "iobus"}
 _ERRORS = ("err", "rty", "rresp", "bresp")
 _HANDSHAKES = ("valid", "ready", "last", "req", "gnt", "cyc", "stb", "ack", "stall")
@@ -25,6 +26,30 @@ class Wiring(NamedTuple):
     lines: list[str]
     driven: list[str]  # the core's inputs
     read: list[str]  # and its outputs
+
+
+def packed_options(buses: Buses) -> tuple[int, ...]:
+    """The `options_i` of `ibus`, `dbus` and `iobus`. They are inputs, and so need no new build."""
+
+    def packed(spec: BusSpec | None) -> int:
+        if spec is None:
+            return 0
+        flags = [spec.checks, spec.word_addresses is not None, spec.word_addresses]
+        flags += [spec.pipelined is not None, spec.pipelined]
+        return sum(bool(flag) << bit for bit, flag in enumerate(flags)) | spec.latency << len(flags)
+
+    return tuple(map(packed, (buses.instructions, buses.data or buses.shared, buses.devices)))
+
+
+def _options(bus: str, in_words: bool, is_pipelined: bool) -> dict[str, str]:
+    """The Verilog that reads each. A flag that is not given is as the ports suggest."""
+    bits = f"{bus}_options_i"
+    return {
+        "checks": f"{bits}[0]",
+        "word_addresses": f"({bits}[1] ? {bits}[2] : 1'b{in_words:d})",
+        "pipelined": f"({bits}[3] ? {bits}[4] : 1'b{is_pipelined:d})",
+        "latency": f"{bits}[9:5]",
+    }
 
 
 def wire(port: str) -> str:
@@ -133,8 +158,8 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     given |= {"wstrb_o": lanes, "wdata_o": 8 * lanes, "fetch_o": 1} if writes else {}
     given |= {} if protocol == "sram" else {"ready_i": 1, "rvalid_i": 1}
     values = {"size_o": of("size", str(size))}
-    settings = {"Bits": bits, "Checks": int(spec.checks)}
-    pins = {"rdata": of("rdata")}
+    options = _options(bus, widths.get("address") == 32 - size, "stall" in found)
+    settings, pins = {"Bits": bits}, {"checks": options["checks"], "rdata": of("rdata")}
 
     if protocol == "axi4":
         given["stalls_i"] = 4
@@ -145,10 +170,8 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
             default = next((v for end, v in defaults.items() if role.endswith(end)), "0")
             pins[role] = of(role, default * (direction == "output"))
     else:
-        in_words = spec.word_addresses
-        in_words = widths["address"] == 32 - size if in_words is None else in_words
         strobes = of("strobes", "'0")
-        values["addr_o"] = f"32'({of('address')}) << {size * in_words}"
+        values["addr_o"] = f"32'({of('address')}) << ({options['word_addresses']} ? {size} : 0)"
         values["attributes_o"] = f"12'({strobes})" if "write" in found else "0"
         if writes:
             values["wstrb_o"] = f"{of('write', '1')} ? {strobes} : '0"
@@ -158,9 +181,9 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         pins["request"] = f"{{{bus}_addr_o, {request if writes else nothing}}}"
 
     if protocol == "sram":
-        settings = {"Bits": bits, "Latency": spec.latency}
         either = f"{of('read')} || {f'|{bus}_wstrb_o' if writes else 0}" if "read" in found else "1"
         pins = {"enable": f"{of('enable', '1')} && ({either})", "rdata": of("rdata")}
+        pins["latency"] = options["latency"]
     elif protocol == "native":
         given |= {"id_o": 32, "rid_i": 32} if "rid" in found else {}
         values |= {"valid_o": of("valid")} | ({"id_o": of("id", "0")} if "rid" in found else {})
@@ -168,16 +191,13 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         for role, (direction, *_) in PROTOCOLS[protocol].items():
             if role.endswith(_HANDSHAKES):  # one that the core does not drive is always given
                 pins[role] = of(role, "1" * (direction == "output"))
-    is_pipelined = "stall" in found if spec.pipelined is None else spec.pipelined
     if protocol == "wishbone":
-        settings["Pipelined"] = int(is_pipelined)
+        pins["pipelined"] = options["pipelined"]
     if protocol == "obi":
         pins |= {"aid": of("aid", "0"), "rid": of("rid")}
-    is_classic = protocol == "valid-ready" or (protocol == "wishbone" and not is_pipelined)
-    if name == "devices" and protocol == "sram" and not spec.latency:
-        raise UsageError(f"{where}.latency: this bus cannot answer in the cycle of a request")
-    if name != "devices" and (is_classic or (protocol == "sram" and not spec.latency)):
-        given["instant_o"], values["instant_o"] = 1, "1"
+    instant = {"wishbone": f"!{options['pipelined']}", "sram": f"{options['latency']} == 0"}
+    if name != "devices" and protocol in ("valid-ready", *instant):
+        given["instant_o"], values["instant_o"] = 1, instant.get(protocol, "1")
 
     inputs = [role for role in found if PROTOCOLS[protocol][role].direction == "input"]
     if inverted := [role for role in inputs if found[role].startswith("!")]:
@@ -193,7 +213,7 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         lines.append(_instance(protocol, name, settings, pins, bus, memory))
     declared = [
         f"{'output' if port.endswith('_o') else 'input'} logic [{width - 1}:0] {bus}_{port}"
-        for port, width in given.items()
+        for port, width in (given | {"options_i": 10}).items()
     ]
     outputs = [port.lstrip("!") for role, port in found.items() if role not in inputs]
     return Wiring(declared, lines, [found[role] for role in inputs], outputs)

@@ -100,6 +100,13 @@ def _wrapped(design: Design, text: str, folder: Path) -> list[str]:
     return ["--top-module", WRAPPER, *source_arguments(design), f"{WRAPPER}.sv"]
 
 
+def wrapper_ports(folder: Path) -> list[str]:
+    """Arguments for the generated wrapper without its body, since a large core's tree is slow."""
+    header, end, _ = (folder / f"{WRAPPER}.sv").read_text().partition("\n);\n")
+    (folder / "ports.sv").write_text(f"{header}{end}endmodule\n")
+    return ["ports.sv"]
+
+
 def elaborate(design: Design, verilator: Verilator, folder: Path) -> Core:
     manifest, text = design.manifest, preprocessed(design, verilator)
 

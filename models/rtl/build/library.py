@@ -12,7 +12,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from revizor_rtl.models.rtl.attach.buses import OPTIONS, packed_options
 from revizor_rtl.models.rtl.attach.wrapper import ADAPTERS, WRAPPER
 from revizor_rtl.models.rtl.build import elaboration
 from revizor_rtl.models.rtl.build.elaboration import LENIENT
@@ -82,6 +84,7 @@ class Build:
     reset: ResetSpec
     constants: tuple[int, ...]  # in the order of the sources
     is_gentle: bool  # its memory never stalls, and answers in order
+    bus_options: tuple[int, ...]
 
     @property
     def reports_squashes(self) -> bool:
@@ -129,8 +132,12 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         *design.dpi_sources,
     ]
     own += [*ADAPTERS, *_WRAPPING] if manifest.buses.present() else []
+    later: dict[str, Any] = {
+        "reset": {"state", "cycles"},
+        "buses": dict.fromkeys(manifest.buses.present(), OPTIONS),
+    }
     wiring = (
-        manifest.model_dump_json(include=_WIRING, exclude={"reset": {"state", "cycles"}}),
+        manifest.model_dump_json(include=_WIRING, exclude=later),
         repr(design.resolved(manifest.tie_offs)),
     )
     settings = repr(sorted(design.parameters().items())), repr(design.defines), *wiring
@@ -142,7 +149,9 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
                 f"Building {design.name} (1/2): Verilator {verilator.version} translates the RTL"
             )
             arguments = elaboration.design_arguments(design, verilator, folder)
-            tree = elaboration.tree(design, verilator, arguments, folder)
+            is_needed = traced or not manifest.buses.present()
+            part = arguments if is_needed else elaboration.wrapper_ports(folder)
+            tree = elaboration.tree(design, verilator, part, folder)
             ports = top_ports(tree)
             check_ports(ports, f"{design.origin}: {manifest.top}")
             snapshots = _compile(design, verilator, [*options, *arguments], folder, progress)
@@ -172,6 +181,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         manifest.reset,
         literals,
         manifest.memory.gentle,
+        packed_options(manifest.buses),
     )
 
 

@@ -25,12 +25,13 @@ from revizor_rtl.models.rtl.manifest.schema import (
     RegionSpec,
     Trap,
 )
+from revizor_rtl.support.cache import cache_root, content_key
 from revizor_rtl.support.documents import fold, fold_key, listed, read_document, validate
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.programs import package_folder
 
 _BUILTIN = Path(__file__).parent.parent / "designs"
-_PACKAGE, _CHECKOUT = "package:", "checkout:"
+_PACKAGE, _CHECKOUT, _GENERATED = "package:", "checkout:", "generated:"
 _CASE_MATTERS = ("parameters", "defines", "tie_offs")
 _PATH_KEYS = ("sources", "include_dirs", "dpi_sources")
 
@@ -42,7 +43,13 @@ Parameters = Mapping[str, int | str]
 
 
 class NotInstalled(UsageError):
-    """A package that the manifest `requires` is missing."""
+    """A package that the manifest `requires` is missing, or its generator has not run."""
+
+    @classmethod
+    def of(cls, origin: Path) -> "NotInstalled":
+        name = origin.stem if origin.parent == _BUILTIN else shlex.quote(str(origin))
+        problem = f"the design '{origin.stem}' is not installed"
+        return cls(problem, f"Run `revizor setup --design {name}`.")
 
 
 @dataclass(frozen=True)
@@ -276,7 +283,7 @@ def _normalise(table: Table, path: Path) -> Table:
         return result
 
     def anchor(pattern: Any) -> Any:
-        if not isinstance(pattern, str) or pattern.startswith((_PACKAGE, _CHECKOUT)):
+        if not isinstance(pattern, str) or pattern.startswith((_PACKAGE, _CHECKOUT, _GENERATED)):
             return pattern
         pattern = os.path.expanduser(pattern).replace("\\", "/")  # noqa: PTH111
         if os.path.exists(path.parent / pattern):  # its brackets are part of a name
@@ -301,6 +308,12 @@ def _merge(under: Table, over: Table) -> Table:
     return merged
 
 
+def generated_folder(manifest: Manifest) -> Path:
+    """The entry of the cache in which its generator runs."""
+    key = content_key([manifest.model_dump_json(include={"requires", "generator"})])
+    return cache_root() / "generated" / key
+
+
 def _expand(manifest: Manifest, key: str, origin: Path) -> tuple[Path, ...]:
     found: dict[Path, None] = {}
     for number, pattern in enumerate(getattr(manifest, key)):
@@ -318,12 +331,14 @@ def _expand(manifest: Manifest, key: str, origin: Path) -> tuple[Path, ...]:
                 problem = f"{where}: the Python package '{package}' is not installed"
                 if not manifest.requires:
                     raise UsageError(problem, "Install it with pip.")
-                name = origin.stem if origin.parent == _BUILTIN else shlex.quote(str(origin))
-                raise NotInstalled(
-                    f"the design '{origin.stem}' is not installed",
-                    f"Run `revizor setup --design {name}`.",
-                )
+                raise NotInstalled.of(origin)
             pattern = str(Path(glob.escape(str(folder)), rest))
+        if pattern.startswith(_GENERATED):
+            if not manifest.generator:
+                raise UsageError(f"{where}: it is generated, and the key 'generator' is missing")
+            if not (folder := generated_folder(manifest)).is_dir():
+                raise NotInstalled.of(origin)
+            pattern = str(Path(glob.escape(str(folder)), pattern.removeprefix(_GENERATED)))
         kind = "folder" if key == "include_dirs" else "file"
         found.update(dict.fromkeys(_matches(pattern, where, origin, kind)))
     return tuple(found)

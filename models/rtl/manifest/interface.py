@@ -41,6 +41,7 @@ _BUS_OPTIONAL |= {
     "instant_o": (1, 1),
     "attributes_o": (1, 12),
     "stalls_i": (1, 4),
+    "options_i": (10, 10),
 }
 REQUIRED_PORTS = {
     "clk_i": (1, 1),

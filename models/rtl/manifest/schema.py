@@ -156,6 +156,11 @@ class StubSpec(Schema):
     flush: str = ""
 
 
+class GeneratorSpec(Schema):
+    python: Annotated[str, Field(pattern=r"^3\.\d+$")]
+    command: Annotated[Paths, Field(min_length=1)]
+
+
 class IllegalWords(Schema):
     """Those whose bits under the mask are `match`."""
 
@@ -230,6 +235,8 @@ class Buses(Schema):
             raise ValueError("give either shared, or both instructions and data")
         if self.coherent and self.coherent.protocol != "axi4":
             raise ValueError("coherent: its protocol must be axi4")
+        if self.devices and not self.devices.latency:
+            raise ValueError("devices.latency: this bus cannot answer in the cycle of a request")
         return self
 
 
@@ -259,6 +266,7 @@ class Manifest(Schema):
     dpi_sources: Paths = ()
     checkout: str = ""
     requires: Paths = ()
+    generator: GeneratorSpec | None = None
     verilator_flags: Paths = ()
     defines: dict[Identifier, str | int] = Field(default_factory=dict)
     parameters: dict[Identifier, Value] = Field(default_factory=dict)

@@ -2,10 +2,12 @@
 
 import ctypes
 import re
+import struct
 import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +23,14 @@ from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)
 _SQUASH_CHANNEL = len(_OBSERVERS)
+
+
+class Ending(IntEnum):
+    """How much of the stubs follows the program, if they have a probe. Training is never probed."""
+
+    WHOLE = 0
+    UNPROBED = 1
+    UNFLUSHED = 2  # nor probed
 
 
 class RtlResult(ctypes.Structure):
@@ -104,11 +114,11 @@ class Simulator:
             raise ToolError(f"cannot load the simulator: {error}", hint) from None
         self._library = build.library
         p, u32, u64, error_text = c_void_p, c_uint32, c_uint64, c_char_p
-        declare(lib, "rvz_sim_new", p, u32, u32, u32, u32, u32)
+        declare(lib, "rvz_sim_new", p, p)
         declare(lib, "rvz_sim_stop", c_char_p, p)
         declare(lib, "rvz_sim_free", None, p)
         declare(lib, "rvz_sim_load", error_text, p, p)
-        declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, u64, u32, p)
+        declare(lib, "rvz_sim_run", error_text, p, p, p, u32, p, u32, u64, u32, u32, p)
         declare(lib, "rvz_sim_dump_to", None, p, c_char_p, u64, u64)
         declare(lib, "rvz_sim_log_from_reset", None, p)
         declare(lib, "rvz_sim_transfers", None, p, p)
@@ -118,9 +128,8 @@ class Simulator:
         declare(lib, "rvz_sim_take_coverage", None, p, p)
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
         self.snapshots, reset = snapshots and build.snapshots, build.reset
-        self._handle = lib.rvz_sim_new(
-            channels, self.snapshots, reset.cycles, reset.state == "random", build.is_gentle
-        )
+        options = channels, self.snapshots, reset.cycles, reset.state == "random", build.is_gentle
+        self._handle = lib.rvz_sim_new(struct.pack("8I", *options, *build.bus_options))
         weakref.finalize(self, lib.rvz_sim_free, self._handle)
 
     def load(self, image: Image) -> None:
@@ -134,6 +143,7 @@ class Simulator:
         inputs: Sequence[bytes],
         max_cycles: int,
         events: bool = False,
+        ending: Ending = Ending.WHOLE,
     ) -> Sequence[RtlResult]:
         """Run each packed input from the state that running `training` leaves behind."""
         if any(len(packed) != self._image.input_size for packed in (*training, *inputs)):
@@ -142,7 +152,7 @@ class Simulator:
         batches = b"".join(training), len(training), b"".join(inputs), len(inputs)
         self._check(
             self._lib.rvz_sim_run(
-                self._handle, environment.packed(), *batches, max_cycles, events, results
+                self._handle, environment.packed(), *batches, max_cycles, events, ending, results
             )
         )
         return results[:]

@@ -6,7 +6,7 @@ from helpers import ROOT, revizor
 import revizor_rtl
 
 CRYPTO = sorted((ROOT / "corpora/crypto").glob("*.c"))
-DESIGNS = ["cva6-64", "cva6", "rocket", "cv32e40p", "cv32e40s"]
+DESIGNS = ["cva6-64", "cva6", "rocket", "cv32e40p", "cv32e40s", "coreblocks"]
 
 
 def installed(design):
@@ -30,3 +30,8 @@ def test_a_large_core_passes_every_check_and_runs_the_crypto_corpus(design):
     checks = revizor_rtl.designs_test(installed(design))["checks"]
     assert [one for one in checks if one["status"] == "failed"] == []
     assert [path.name for path in CRYPTO if revizor_rtl.run(path, design)["mismatches"]] == []
+
+
+def test_a_large_core_that_runs_out_of_order_has_spectre():
+    (found,) = revizor_rtl.fuzz("ct-seq", installed("coreblocks"), seed=1, programs=200)["findings"]
+    assert (found["signature"], found["instructions"] <= 12) == ("pht:access", True)

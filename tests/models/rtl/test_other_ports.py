@@ -1,9 +1,11 @@
 """Cores that attach without a wrapper, whatever their buses and the shapes of their ports."""
 
 import pytest
-from helpers import DESIGNS, revizor, write
+from helpers import DESIGNS, revizor, tiny, write
 
 import revizor_rtl
+from revizor_rtl.models.rtl.build.library import build
+from revizor_rtl.models.rtl.manifest.design import load_design
 
 
 def shimmed(top, bus, more=""):
@@ -54,3 +56,54 @@ def test_a_design_that_is_not_installed_names_the_command():
     text = 'extends = "cv32e40p"\ncheckout = "package:not_installed"'
     done = revizor("fuzz", "--design", write("mine.toml", text).name)
     assert (done.returncode, "`revizor setup --design mine.toml`" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("option", "is_right"),
+    [
+        ("buses.data.checks = false", True),
+        ('reset.state = "zero"', True),
+        ("buses.data.word_addresses = true", False),
+        ("buses.instructions.latency = 2", False),
+    ],
+)
+def test_an_option_takes_effect_and_rebuilds_no_core(option, is_right):
+    own, other = build(load_design(tiny())), tiny(manifest=option)
+    assert build(load_design(other)).library == own.library
+    assert (failures(other) == []) is is_right
+
+
+def hints(design):
+    return [x["hint"] for x in revizor_rtl.designs_test(design)["checks"] if x["hint"]]
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        (("i[12] ? 4'h3 : 4'h1)", "4'h3)"), "the strobes"),
+        (("b << 8 * dmem_addr[1:0]", "b"), "each byte in its own lane"),
+        (("stall = (ld_op || st_op)", "stall = (ld_op && i[13] || st_op)"), "makes it wait"),
+    ],
+)
+def test_a_hint_comes_from_the_run_that_failed(edit, words):
+    assert words in hints(tiny(edit, manifest="buses.data.checks = false"))[0]
+
+
+def generated(*command):
+    head = f'extends = "{DESIGNS}/tiny.toml"\nsources = "generated:tiny.sv"\n'
+    return write("made.toml", f'{head}generator = {{ python = "3.13", command = {[*command]} }}')
+
+
+def test_setup_runs_a_generator_in_its_own_python(tmp_path):
+    script = "import sys, shutil\nassert sys.version_info[1] == 13\nshutil.copy(sys.argv[1], '.')"
+    design = generated("python", str(write(tmp_path / "make.py", script)), f"{DESIGNS}/tiny.sv")
+    assert "`revizor setup --design" in revizor("fuzz", "--design", design).stderr
+    assert revizor("setup", "--design", design).returncode == 0
+    assert revizor_rtl.fuzz(design=design, programs=3, seed=1)["verdict"] == "none"
+
+
+def test_a_generator_that_fails_installs_nothing():
+    design = generated("false")
+    done = revizor("setup", "--design", design)
+    assert (done.returncode, "the design's generator failed" in done.stderr) == (3, True)
+    assert "is not installed" in revizor("fuzz", "--design", design).stderr

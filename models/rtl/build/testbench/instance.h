@@ -36,11 +36,11 @@ class Instance {
   }
 
   // Until the reset has taken hold, the state may break the design's own assertions.
-  void reset(u32 cycles) {
+  void reset(u32 cycles, const u32 (&bus_options)[3]) {
     Vdut& top = enter();
-    quieten<InstructionBus>();
-    quieten<DataBus>();
-    quieten<DeviceBus>();
+    prepare<InstructionBus>(bus_options[0]);
+    prepare<DataBus>(bus_options[1]);
+    prepare<DeviceBus>(bus_options[2]);
     set(Pins::flush(top), 0);
     set(Pins::evict(top), 0);
     set(Pins::context_switch(top), 0);
@@ -84,7 +84,8 @@ class Instance {
 
  private:
   template <class Bus>
-  void quieten() {
+  void prepare(u32 options) {
+    set(Bus::options(*top_), options);
     set(Bus::ready(*top_), 0);
     set(Bus::rvalid(*top_), 0);
     set(Bus::stalls(*top_), 0);

@@ -27,6 +27,7 @@ namespace rvz {
   RVZ_PIN(fetch, bus##_fetch_o)           \
   RVZ_PIN(attributes, bus##_attributes_o) \
   RVZ_PIN(instant, bus##_instant_o)       \
+  RVZ_PIN(options, bus##_options_i)       \
   RVZ_PIN(ready, bus##_ready_i)           \
   RVZ_PIN(stalls, bus##_stalls_i)         \
   RVZ_PIN(rvalid, bus##_rvalid_i)         \
@@ -73,6 +74,13 @@ u64 get(const Port* port, u64 otherwise = 0) {
 template <class Port>
 void set(Port* port, u64 value) {
   if (port) *port = value;
+}
+
+// Whether responses may come in the cycle of their request. In a generated wrapper, that depends on
+// the bus's options.
+template <class Bus>
+bool is_instant(Vdut& top) {
+  return Bus::options(top) ? get(Bus::instant(top)) : Bus::instant(top) != nullptr;
 }
 
 }  // namespace rvz

@@ -53,10 +53,7 @@ void vl_stop(const char* file, int line, const char*) {
 }
 void vl_fatal(const char* file, int line, const char*, const char* what) { stop(file, line, what); }
 
-RVZ_EXPORT Testbench* rvz_sim_new(u32 channels, u32 snapshots, u32 reset_cycles, u32 random_state,
-                                  u32 gentle) {
-  return new Testbench({channels, snapshots, reset_cycles, random_state, gentle});
-}
+RVZ_EXPORT Testbench* rvz_sim_new(const Options* options) { return new Testbench(*options); }
 
 RVZ_EXPORT const char* rvz_sim_stop(Testbench* bench) { return bench->stop.c_str(); }
 
@@ -68,11 +65,13 @@ RVZ_EXPORT const char* rvz_sim_load(Testbench* bench, const u8* image) {
 
 RVZ_EXPORT const char* rvz_sim_run(Testbench* bench, const u8* packed_environment,
                                    const u8* training, u32 training_count, const u8* inputs,
-                                   u32 count, u64 max_cycles, u32 record, RtlResult* results) {
+                                   u32 count, u64 max_cycles, u32 record, Ending ending,
+                                   RtlResult* results) {
   Environment environment;
   std::memcpy(&environment, packed_environment, sizeof environment);
   return guarded([&] {
-    bench->run(environment, training, training_count, inputs, count, max_cycles, record, results);
+    bench->run(environment, training, training_count, inputs, count, max_cycles, record, ending,
+               results);
   });
 }
 

@@ -28,6 +28,7 @@ enum Marker : u32 {
   kTrapCause = 0x14,
   kTrapPc = 0x18,
   kEvicting = 0x40,
+  kProbing = 0x48,
   kRegisters = 0x80,
 };
 
@@ -57,8 +58,12 @@ struct Counters {
   u64 squashes[kSquashCauses], events[kEvents];
 };
 
+// How much of the stubs a run goes through after its program. This follows `Ending` in
+// simulator.py.
+enum Ending : u32 { kWhole, kUnprobed, kUnflushed };
+
 struct Options {
-  u32 channels, snapshots, reset_cycles, random_state, gentle;
+  u32 channels, snapshots, reset_cycles, random_state, gentle, bus_options[3];
 };
 
 class Testbench {
@@ -78,7 +83,8 @@ class Testbench {
   // Runs each input from the same state: the one that `training` leaves behind. Once a run has
   // been stopped, those after it count as stopped too.
   void run(const Environment& environment, const u8* training, u32 training_count, const u8* inputs,
-           u32 count, u64 max_cycles, bool record, RtlResult* results) {
+           u32 count, u64 max_cycles, bool record, Ending ending, RtlResult* results) {
+    ending_ = ending;
     bool alive = true;
     stop.clear();
     stillness_.forget();
@@ -174,7 +180,7 @@ class Testbench {
     recorder_.start(0, true);
     memory_.log(true);
     Containment::run([&] {
-      own.instance->reset(options_.reset_cycles);
+      own.instance->reset(options_.reset_cycles, options_.bus_options);
       run_until_ready(Phase::kBoot, kBootCycles);
     });
     memory_.log(false);
@@ -254,7 +260,7 @@ class Testbench {
   // The start marker slows memory down, and the end marker ends that.
   template <class Bus>
   void pace(MemoryPort& port, u32 marker) const {
-    const bool waits = Bus::ready(*top_), sooner = Bus::instant(*top_);
+    const bool waits = Bus::ready(*top_), sooner = is_instant<Bus>(*top_);
     if (marker == kEnd) port.relax(waits || !sooner);
     if (marker != kStart || !waits) return;
     const Environment& e = *environment_;
@@ -408,9 +414,9 @@ class Testbench {
   // bus, whether its request has been answered.
   std::pair<bool, bool> settle(u64 cycle) {
     Vdut& top = *top_;
-    if (!InstructionBus::instant(top) && !DataBus::instant(top)) return {};
-    const bool may_fetch = InstructionBus::instant(top) && !get(InstructionBus::rvalid(top));
-    const bool may_access = DataBus::instant(top) && !get(DataBus::rvalid(top));
+    const bool may_fetch = is_instant<InstructionBus>(top) && !get(InstructionBus::rvalid(top));
+    const bool may_access = is_instant<DataBus>(top) && !get(DataBus::rvalid(top));
+    if (!may_fetch && !may_access) return {};
     std::optional<Response> fetched, accessed;
     for (u32 round = 0; round < kSettlingRounds; ++round) {
       if (may_fetch) foresee<InstructionBus>(buses_.instruction, cycle, fetched);
@@ -512,6 +518,7 @@ class Testbench {
               first = (address & -size) - image_.io.bus_address;
     for (u32 at = 0; first < image_.io.size && at < size; at += 4) {
       if (const void* word = report(first + at)) std::memcpy(out + at, word, 4);
+      if (first + at == kProbing) out[at] = environment_ && ending_ == kWhole;
     }
   }
 
@@ -554,7 +561,9 @@ class Testbench {
     } else if (offset == kEnd) {
       result_.cycles = cycle - phase_start_;
       relax();
-    } else if (offset == kProbe) {
+    } else if (offset == kProbe && ending_ == kUnflushed) {
+      done_ = true;  // the next run starts from a snapshot or from reset
+    } else if (offset == kProbe && ending_ == kWhole) {
       phase_ = Phase::kProbe;
       phase_start_ = cycle;
     } else if (offset == kProbed) {
@@ -574,6 +583,7 @@ class Testbench {
   std::optional<Training> training_;  // that left `trained_` behind
 
   const Environment* environment_ = nullptr;
+  Ending ending_ = kWhole;
   Phase phase_ = Phase::kQuiet;
   u64 phase_start_ = 0, last_cycle_ = 0;
   Stillness stillness_;
