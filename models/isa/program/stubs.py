@@ -201,7 +201,8 @@ def run_stubs(
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
     if machine.trap_handler:
-        handler = [*save_sp, _read_csr(SP, _MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
+        handler = [FENCE] * machine.data_cache  # its lines may be evicted from the marker on
+        handler += [*save_sp, _read_csr(SP, _MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
         handler += [_read_csr(SP, _MEPC), _store(Marker.TRAP_PC, SP)]
         handler.append(Instruction("jal", symbol="save"))
         address = first - _HANDLER_BYTES

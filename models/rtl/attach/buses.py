@@ -123,13 +123,15 @@ def _attach_coherent(spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     lines = [
         "logic [1:0] evict_sent_q;",
         f"assign evict_done_o = {wire(found['bvalid'])};",
-        "always_ff @(posedge clk_i)",
-        f"  evict_sent_q <= rst_ni && !evict_done_o ? evict_sent_q | {{{sent}}} : '0;",
+        f"wire [1:0] evict_sent = evict_sent_q | {{{sent}}};",
+        "assign evict_ready_o = &evict_sent;",
+        "always_ff @(posedge clk_i) evict_sent_q <= rst_ni && !evict_ready_o ? evict_sent : '0;",
         *(f"assign {wire(port)} = {values.get(role, 0)};" for role, port in driven.items()),
     ]
     declared = [
         "input logic evict_valid_i",
         "input logic [31:0] evict_addr_i",
+        "output logic evict_ready_o",
         "output logic evict_done_o",
     ]
     return Wiring(declared, lines, [*driven.values()], [*found.values()])

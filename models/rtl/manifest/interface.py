@@ -62,6 +62,7 @@ OPTIONAL_PORTS = {
     "iobus_fetch_o": (1, 1),
     "evict_valid_i": (1, 1),
     "evict_addr_i": (32, 32),
+    "evict_ready_o": (1, 1),
     "evict_done_o": (1, 1),
     "registers_o": (1024, 2048),
     "flush_i": (1, 1),

@@ -54,6 +54,13 @@ class BusMemory : public Memory {
 
   bool is_writable(u32 bus_address) const { return find(translate(*this, bus_address), 1, kWrite); }
 
+  u32 on_bus(u32 address) const {
+    for (const Region& region : regions()) {
+      if (const u32 at = address - region.address; at < region.size) return region.bus_address + at;
+    }
+    return kNowhere;
+  }
+
   void log(bool on) { logging_ = on; }
   void clear_log() { log_.clear(); }
 

@@ -52,6 +52,7 @@ struct DeviceBus {
 struct Pins {
   RVZ_PIN(evict, evict_valid_i)
   RVZ_PIN(evict_address, evict_addr_i)
+  RVZ_PIN(evict_ready, evict_ready_o)
   RVZ_PIN(evicted, evict_done_o)
   RVZ_PIN(registers, registers_o)
   RVZ_PIN(flush, flush_i)

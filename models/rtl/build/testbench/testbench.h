@@ -513,12 +513,13 @@ class Testbench {
       buses_.evictor.note(address & -image_.line_bytes);
     } else if (Pins::evict(*top_) && address == image_.io.bus_address + kEvicting) {
       *out = buses_.evictor.start();
+      done_ |= !*out && is_brief();
     }
     const u32 size = BusMemory::transfer(log_size),
               first = (address & -size) - image_.io.bus_address;
     for (u32 at = 0; first < image_.io.size && at < size; at += 4) {
       if (const void* word = report(first + at)) std::memcpy(out + at, word, 4);
-      if (first + at == kProbing) out[at] = environment_ && ending_ == kWhole;
+      if (first + at == kProbing) out[at] = probes();
     }
   }
 
@@ -544,12 +545,27 @@ class Testbench {
     }
   }
 
+  bool probes() const { return environment_ && ending_ == kWhole; }
+
+  bool is_brief() const { return environment_ && ending_ != kWhole; }
+
+  // While the registers are stored. Lines that were only read for their first values may stay,
+  // because the next run starts from a snapshot or from reset.
+  void evict_early() {
+    if (is_brief() && !image_.wipes) {
+      const u32 first = memory_.on_bus(image_.inputs[0].address);
+      buses_.evictor.spare(first, (first + image_.inputs[0].size) & -image_.line_bytes);
+    }
+    buses_.evictor.start();
+  }
+
   void mark(u32 offset, u32 value, u64 cycle) {
     if (offset == kTrapPc && value && phase_ == Phase::kBoot)
       throw Stopped("boot: " + std::to_string(value));
     if (void* word = report(offset); word && environment_) std::memcpy(word, &value, 4);
     if (!counts(value)) return;
     if (offset == kReady) done_ = true;
+    if (offset == kEnd && !probes()) evict_early();
     if (!environment_) return;  // booting or training
 
     if (offset == kStart) {
