@@ -245,6 +245,6 @@ def _blocks(image: Image, run: Recording, access: str) -> list[range]:
     """The offsets in the buffer that each request of this kind covers."""
     region = image.machine.data
     start = image.symbols[_BUFFER] - region.address + region.bus_address
-    sized = ((e.value, max(1 << (e.detail & 15), 4)) for e in run.events if e.access == access)
+    sized = ((e.value, max(e.size, 4)) for e in run.events if e.access == access)
     blocks = (range((at & -size) - start, (at & -size) - start + size) for at, size in sized)
     return [block for block in blocks if 0 <= block.start < _BUFFER_BYTES]

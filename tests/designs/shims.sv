@@ -85,3 +85,12 @@ module with_a_protocol_bug #(parameter START = 0, REGISTERED = 0) (
   assign {req, we, addr, wdata, be} = {dmem_valid && !sent, |dmem_wstrb, dmem_addr, dmem_wdata, dmem_wstrb};
   assign {dmem_ready, dmem_rdata} = {rvalid, rdata};
 endmodule
+
+// Its leak: a1 is in the upper half of the address of a load whose result is dropped.
+module with_long_addresses #(parameter START = 0, REGISTERED = 0) (
+    `PORTS, output logic valid, output logic [63:0] addr, output logic [3:0] wstrb,
+    output logic [31:0] wdata, input logic ready, input logic [31:0] rdata);
+  `CORE
+  assign addr = {u_core.ld_op && u_core.i[11:7] == 0 ? u_core.x[11] : 32'b0, dmem_addr};
+  assign {valid, wstrb, wdata, dmem_ready, dmem_rdata} = {dmem_valid, dmem_wstrb, dmem_wdata, ready, rdata};
+endmodule

@@ -141,6 +141,21 @@ def _secret(witness: Witness) -> list[str]:
     return [f"{byte(*place)}, bits {mask:#04x}" for place, mask in differences(witness).items()]
 
 
+def _differing_port(a: Event | None, b: Event | None) -> tuple[str, str]:
+    """Of two requests in one cycle. With it comes what to say of each besides its address."""
+    if not (a and b):
+        return "valid", ""
+    if a.value != b.value:
+        return "addr", ""
+    if a.lanes != b.lanes:
+        return "wstrb", " with lanes {lanes:04b}"
+    if a.size != b.size:
+        return "size", " with size {size}"
+    if a.access != b.access:
+        return "fetch", ""
+    return "attributes", " with attributes {attributes:#x}"
+
+
 def _divergence(
     image: Image, examination: Examination, ports: Container[str]
 ) -> results.Divergence:
@@ -150,17 +165,19 @@ def _divergence(
     first = min(event.cycle for event in pair if event)
     events = [event if event and event.cycle == first else None for event in pair]
     is_request = observer is Observer.BUS or (observer is Observer.CACHE and image.machine.probe)
-    signal = OBSERVER_PORTS[observer]
+    signal, further = OBSERVER_PORTS[observer], ""
     if is_request:
         fetches = any(event and event.access == "fetch" for event in events)
         bus = "ibus" if fetches and "ibus_valid_o" in ports else "dbus"
-        signal = f"{bus}_addr_o" if all(events) else f"{bus}_valid_o"
+        port, further = _differing_port(*events)
+        signal = f"{bus}_{port}_o"
 
     def words(event: Event | None) -> str:
         if event is None:
             return "no change" if observer not in (Observer.BUS, Observer.TIMING) else "nothing"
         if is_request:
-            return f"a {event.access} of {image.describe(event.value)}"
+            rest = further.format(size=event.size, lanes=event.lanes, attributes=event.attributes)
+            return f"a {event.access} of {image.describe(event.value)}{rest}"
         if observer is Observer.TIMING:
             return "a retirement"
         return f"{event.value:#x}" if event.value < 1 << 32 else f"state {event.value:x}"[:12]

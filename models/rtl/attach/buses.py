@@ -18,6 +18,7 @@ _WRITING = {
 OPTIONS = {"checks", "word_addresses", "pipelined", "latency"}
 _PORTS = {"instructions": "ibus", "devices": "iobus"}
 _ERRORS = ("err", "rty", "rresp", "bresp")
+_ADDRESSES = ("address", "araddr", "awaddr")
 _HANDSHAKES = ("valid", "ready", "last", "req", "gnt", "cyc", "stb", "ack", "stall")
 
 
@@ -50,6 +51,11 @@ def _options(bus: str, in_words: bool, is_pipelined: bool) -> dict[str, str]:
         "pipelined": f"({bits}[3] ? {bits}[4] : 1'b{is_pipelined:d})",
         "latency": f"{bits}[9:5]",
     }
+
+
+def _folded(address: str) -> str:
+    """Each of the upper 32 bits flips one above the page offset, so that the observer sees it."""
+    return f"32'({address} ^ {address} >> 32 << 12 ^ {address} >> 52 << 12)"
 
 
 def wire(port: str) -> str:
@@ -156,6 +162,11 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     def of(role: str, otherwise: str = "") -> str:
         return wire(found[role]) if role in found else otherwise
 
+    def address(role: str, shift: str = "0") -> str:
+        if widths[role] <= 32:
+            return f"32'({of(role)}) << {shift}"
+        return _folded(f"(64'({of(role)}) << {shift})")
+
     given = {"valid_o": 1, "addr_o": 32, "size_o": 3, "attributes_o": 12, "rdata_i": bits}
     given |= {"wstrb_o": lanes, "wdata_o": 8 * lanes, "fetch_o": 1} if writes else {}
     given |= {} if protocol == "sram" else {"ready_i": 1, "rvalid_i": 1}
@@ -171,9 +182,10 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
         for role, (direction, *_) in PROTOCOLS[protocol].items():
             default = next((v for end, v in defaults.items() if role.endswith(end)), "0")
             pins[role] = of(role, default * (direction == "output"))
+        pins |= {role: address(role) for role in _ADDRESSES if role in found}
     else:
         strobes = of("strobes", "'0")
-        values["addr_o"] = f"32'({of('address')}) << ({options['word_addresses']} ? {size} : 0)"
+        values["addr_o"] = address("address", f"({options['word_addresses']} ? {size} : 0)")
         values["attributes_o"] = f"12'({strobes})" if "write" in found else "0"
         if writes:
             values["wstrb_o"] = f"{of('write', '1')} ? {strobes} : '0"

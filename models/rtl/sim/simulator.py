@@ -60,7 +60,19 @@ class Event(NamedTuple):
     @property
     def access(self) -> str:
         """What a request on the bus or the cache probe does."""
-        return "fetch" if self.detail & 0x100 else "write" if self.detail & 0xF0 else "read"
+        return "fetch" if self.detail & 0x100 else "write" if self.lanes else "read"
+
+    @property
+    def size(self) -> int:
+        return 1 << (self.detail & 15)
+
+    @property
+    def lanes(self) -> int:
+        return self.detail >> 4 & 15
+
+    @property
+    def attributes(self) -> int:
+        return self.detail >> 12
 
 
 class Squash(NamedTuple):

@@ -15,9 +15,10 @@ from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import isolated, streamed
 from revizor_rtl.models.rtl.attach.draft import draft
 from revizor_rtl.models.rtl.build import elaboration
-from revizor_rtl.models.rtl.build.library import build
+from revizor_rtl.models.rtl.build.library import build, building_with
 from revizor_rtl.models.rtl.build.verilator import find_verilator
 from revizor_rtl.models.rtl.manifest.design import Parameters, design_of, load_design
+from revizor_rtl.support.arguments import check_range
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, suggest
 from revizor_rtl.support.folders import write_file, write_folder
@@ -79,6 +80,7 @@ def designs_test(
     *,
     parameters: Parameters | None = None,
     working_dir: str | Path | None = None,
+    jobs: int | None = None,
     watch: Callable[[results.DesignCheck], None] | None = None,
     progress: Progress = quiet,
 ) -> results.DesignTest:
@@ -87,7 +89,9 @@ def designs_test(
     `watch` gets each check as it ends. The first failure's bus log and waveform go to a new folder
     in `working_dir`, if that is given.
     """
-    target = Target.unchecked(load_design(design, parameters), progress=progress)
+    check_range("--jobs", jobs, 1, 1024)
+    with building_with(jobs):
+        target = Target.unchecked(load_design(design, parameters), progress=progress)
     checks, failing, evidence = [], None, None
     for (name, status, detail, hint), run in streamed(partial(examine_design, target)):
         checks.append(results.DesignCheck(name=name, status=status, detail=detail, hint=hint))
@@ -95,7 +99,8 @@ def designs_test(
         if watch:
             watch(checks[-1])
     if failing and working_dir:
-        traced = build(target.design, progress, traced=True)
+        with building_with(jobs):
+            traced = build(target.design, progress, traced=True)
         files = isolated(partial(evidence_files, traced, failing))
         evidence = str(
             write_folder(Path(working_dir, f"{target.design.name}-test").absolute(), files)

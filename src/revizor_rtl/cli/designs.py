@@ -75,6 +75,9 @@ def test(
     design: Annotated[str, Argument(help=DESIGN, show_default=False)],
     parameters: Parameters = None,
     working_dir: Folder = Path("revizor-findings"),
+    jobs: Annotated[
+        int | None, Option("-j", "--jobs", help="Files to compile at once.  [default: all cores]")
+    ] = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:

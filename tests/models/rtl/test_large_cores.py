@@ -35,3 +35,5 @@ def test_a_large_core_passes_every_check_and_runs_the_crypto_corpus(design):
 def test_a_large_core_that_runs_out_of_order_has_spectre():
     (found,) = revizor_rtl.fuzz("ct-seq", installed("coreblocks"), seed=1, programs=200)["findings"]
     assert (found["signature"], found["instructions"] <= 12) == ("pht:access", True)
+    seen = found["explanation"]["divergence"]  # one word's address, and other byte selects
+    assert (seen["signal"], len({*seen["seen"]})) == ("dbus_attributes_o", 2)

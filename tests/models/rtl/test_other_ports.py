@@ -1,11 +1,12 @@
 """Cores that attach without a wrapper, whatever their buses and the shapes of their ports."""
 
 import pytest
-from helpers import DESIGNS, revizor, tiny, write
+from helpers import DESIGNS, loaded_bench, revizor, target, tiny, values, write
 
 import revizor_rtl
 from revizor_rtl.models.rtl.build.library import build
 from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 
 
 def shimmed(top, bus, more=""):
@@ -37,6 +38,14 @@ def failures(design):
 )
 def test_it_passes_every_check(top, bus):
     assert failures(shimmed(top, bus)) == []
+
+
+def test_each_bit_of_a_long_address_is_observed():
+    design = target(shimmed("with_long_addresses", 'prefix = ""'))
+    bench = loaded_bench("lw zero, 0(gp); mv a0, a1", design)
+    inputs = [bench.image.pack_input(values(a1=1 << n >> 1)) for n in range(33)]
+    first, *others = bench.run(Setting(Environment(), [], 999), inputs)
+    assert [one.digests[:] != first.digests[:] for one in others] == [True] * 32
 
 
 def test_gentle_memory_lets_a_core_with_a_protocol_bug_be_fuzzed():
