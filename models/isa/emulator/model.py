@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cache, lru_cache
 from importlib.metadata import distribution
-from itertools import chain
+from itertools import chain, cycle
 from typing import NamedTuple, get_args
 
 from revizor_rtl.contracts.clause import all_clauses
@@ -112,7 +112,7 @@ def library() -> ctypes.CDLL:
     declare(lib, "rvz_model_configure", error_text, p, p)
     declare(lib, "rvz_model_limit", None, p, u64)
     declare(lib, "rvz_model_guesses", None, p, p)
-    declare(lib, "rvz_model_use_previous", None, p)
+    declare(lib, "rvz_model_swap_contract", None, p, u32)
     declare(lib, "rvz_model_run", error_text, p, p, u32, p, p)
     declare(lib, "rvz_model_inspect", error_text, p, p, u32, p, p, p, p)
     declare(lib, "rvz_model_follow", error_text, p, p, p, u32, u32, p, p)
@@ -211,7 +211,8 @@ class Model:
         self.max_steps = max_steps
         self._lib.rvz_model_limit(self.handle, max_steps)
         self._contract: Contract | None = None
-        self._previous: Contract | None = None  # a campaign switches back twice a class
+        self._spare: list[Contract | None] = [None] * 3  # a campaign switches in each class
+        self._turns = cycle(range(len(self._spare)))
         self._input_size = -1
         self._isa: Isa | None = None
 
@@ -334,12 +335,13 @@ class Model:
             raise ValueError("an input was not packed for the loaded image")
         if contract is self._contract:
             return
-        if contract is self._previous:
-            self._lib.rvz_model_use_previous(self.handle)
-        else:
-            packed = pack_contract(contract)
-            check(self._lib.rvz_model_configure(self.handle, packed))
-        self._previous, self._contract = self._contract, contract
+        known = [slot for slot, one in enumerate(self._spare) if one is contract]
+        slot = known[0] if known else next(self._turns)
+        self._lib.rvz_model_swap_contract(self.handle, slot)
+        self._contract, self._spare[slot] = self._spare[slot], self._contract
+        if not known:
+            check(self._lib.rvz_model_configure(self.handle, pack_contract(contract)))
+            self._contract = contract
 
 
 def _observations(events: NativeList) -> list[Observation]:

@@ -22,7 +22,7 @@ RVZ_EXPORT const char* rvz_model_configure(Model* model, const u8* contract) {
 
 RVZ_EXPORT void rvz_model_limit(Model* model, u64 max_steps) { model->limit(max_steps); }
 
-RVZ_EXPORT void rvz_model_use_previous(Model* model) { model->use_previous_contract(); }
+RVZ_EXPORT void rvz_model_swap_contract(Model* model, u32 slot) { model->swap_contract(slot); }
 
 // With `exposed`, which has the size of `inputs`, the runs are tainted.
 RVZ_EXPORT const char* rvz_model_run(Model* model, const u8* inputs, u32 count,

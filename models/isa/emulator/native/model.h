@@ -1,6 +1,7 @@
 // The leakage model: runs an input on Unicorn, down every path that a contract allows.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -56,9 +57,9 @@ struct ModelGuess {
 class Model {
  public:
   void load(Image image);
-  void configure(Contract contract) { previous_ = std::exchange(contract_, std::move(contract)); }
+  void configure(Contract contract) { contract_ = std::move(contract); }
   void limit(u64 max_steps) { max_steps_ = max_steps; }
-  void use_previous_contract() { std::swap(contract_, previous_); }
+  void swap_contract(u32 slot) { std::swap(contract_, spare_[slot]); }
   ModelResult run(const u8* input, bool taint = false, bool record = false);
 
   // Follows one path, with no rollback, and records what its instruction number `last` exposes,
@@ -199,7 +200,8 @@ class Model {
 
   Decoder decoder_;
   Image image_;
-  Contract contract_, previous_;
+  Contract contract_;
+  std::map<u32, Contract> spare_;
   u64 max_steps_ = 0;
   Memory memory_;
   std::optional<Engine> engine_;
