@@ -194,9 +194,8 @@ def run_stubs(
     code += map(saving, registers[1:])
     if machine.probe and inputs:
         code += [FENCE, _store(Marker.PROBE), Instruction("lw", SP, RA, imm=Marker.PROBING)]
-        code += [Instruction("beq", 0, SP, symbol="probed"), FENCE]
+        code += [Instruction("beq", 0, SP, symbol="next_run"), FENCE]
         code += [*_probe(machine, inputs), FENCE, *_mark(machine, Marker.PROBED)]
-        symbols["probed"] = start + 4 * len(code)
     code.append(Instruction("jal", symbol="next_run"))
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
