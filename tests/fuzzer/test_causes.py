@@ -219,3 +219,16 @@ def test_an_accepted_speculative_leak_is_mostly_avoided_and_hides_no_other():
     met = sum(one["count"] for one in plain["findings"] if one["cause"] == "stl")
     assert 0 < sum(known["accepted"].values()) <= met / 2
     assert {"pht", "btb"} <= {one["cause"] for one in known["findings"]}
+
+
+@pytest.mark.parametrize("name", ["sjmp-trains", "silent-writes"])
+def test_a_guess_is_not_blamed_for_what_showed_before_another_squash(name):
+    finding, design = Path(__file__).parent / "misblamed" / name, MUTANTS[name].write(Path("m"))
+    (found,) = revizor_rtl.reproduce(finding, design=design)["findings"]
+    assert found["cause"] == "unknown"
+
+
+def test_no_leak_of_baseline_is_called_sequential():
+    found = revizor_rtl.fuzz("ct-seq", seed=3, programs=300, jobs=1, nonstop=True, minimize=False)
+    causes = {one["cause"] for one in found["findings"]}
+    assert {"pht", "btb", "stl"} <= causes and "sequential" not in causes

@@ -88,7 +88,10 @@ class Laboratory:
                 return _sequential(found, contract, trial)
         if window is None or self._is_belied(window, squashed):
             return _unexplained(trial)
-        if contract.hides_branches and _may_be_hidden_state(trial, window, hides or not is_clean):
+        if contract.hides_branches and (
+            _may_be_hidden_state(trial, window, hides or not is_clean)
+            or (_ends_otherwise(window, squashed) and not (is_clean and window.is_borne_out))
+        ):
             return _unexplained(trial)
         return _transient(image, window, squashed)
 
@@ -155,6 +158,11 @@ def _may_be_hidden_state(trial: Trial, window: Window, is_doubtful: bool) -> boo
     if not window.is_borne_out and (is_doubtful or not window.has_transmitter):
         return True
     return bool(trial.setting.environment.flushes) and not any(x.leaks for x in trial.unflushed())
+
+
+def _ends_otherwise(window: Window, squashed: Sequence[str]) -> bool:
+    """Whether the squash that followed the divergence is not that of this guess."""
+    return bool(squashed) and squashed[0] not in (window.guess.clause.cause, ANY_CAUSE)
 
 
 def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:

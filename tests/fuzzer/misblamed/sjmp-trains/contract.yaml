@@ -1,0 +1,20 @@
+version: 1
+name: sempe
+description: Constant time over both paths of each secure jump, whose outcome is hidden.
+observation:
+- {expose: pc}
+- {expose: target}
+- {expose: address}
+- {expose: outcome}
+- expose: rs1
+  of: [division]
+- expose: rs2
+  of: [division]
+execution: [seq]
+window: 32
+nesting: 1
+btb_targets: any
+rsb_targets: any
+shadow_stack: false
+forwarding: window
+both_paths: true
