@@ -162,7 +162,7 @@ def test_wrong_results_and_hangs_have_signatures_of_their_own():
     for hidden in expected:
         others = write("k", "\n".join(possible - {hidden}))
         assert signatures(design, 30, accept=others, nonstop=False)[0] == {hidden}
-    unseen, accepted = signatures(design, 4, accept=write("k", "architectural\nhang"))
+    unseen, accepted = signatures(design, 30, accept=write("k", "architectural\nhang"))
     assert (unseen, len(accepted) > 1, accepted <= possible) == (set(), True, True)
 
 
