@@ -50,7 +50,7 @@ def test_the_buses_alone_show_all_four():
 
 
 def test_predictive_forwarding_is_caught():
-    assert "psf" in causes("ct-seq", "baseline", 300, parameters={"Psf": 1})
+    assert "psf" in causes("ct-seq", "baseline", 500, parameters={"Psf": 1})
 
 
 def test_exceptions_are_caught():

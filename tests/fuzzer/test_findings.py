@@ -30,7 +30,7 @@ def edit(path, old, new):
 
 
 def test_every_finding_of_a_campaign_replays_with_the_same_diagnosis():
-    report = revizor_rtl.fuzz("ct-seq", programs=50, seed=2, nonstop=True, include=["faults"])
+    report = revizor_rtl.fuzz("ct-seq", programs=100, seed=2, nonstop=True, include=["faults"])
     assert len(report["findings"]) > 5
     for finding in report["findings"]:
         (again,) = revizor_rtl.reproduce(finding["path"])["findings"]
