@@ -14,7 +14,7 @@ from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult
 from revizor_rtl.models.isa.program.domain import ANY, Domain
 from revizor_rtl.models.isa.program.image import Image
-from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.ir import Instruction, Program
 from revizor_rtl.models.isa.program.linker import Executable, with_room
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.registers import GP
@@ -48,6 +48,14 @@ def _sighting(run: Recording, divergence: Divergence) -> Sighting | None:
     retired = sum(event.value for event in retirements if event.cycle < divergence.cycle)
     causes = [s.cause for s in run.squashes if s.transient and s.cycle >= divergence.cycle - 2]
     return Sighting(retired, causes) if retirements else None
+
+
+def _spelled(image: Image, one: Instruction) -> str:
+    """With the same one of a place's local labels, whichever the program was written with."""
+    local = {name: at for name, at in image.symbols.items() if name.startswith(".L")}
+    if one.symbol in local:
+        one = one._replace(symbol=min(name for name in local if local[name] == local[one.symbol]))
+    return format_instruction(one)
 
 
 class Bench:
@@ -223,7 +231,7 @@ class Bench:
             where = (image.locate if image.wipes else image.describe)(why.transmitter)
             parts.insert(
                 0,
-                f"`{format_instruction(instruction)}` at {where} exposes its {exposes}"
+                f"`{_spelled(image, instruction)}` at {where} exposes its {exposes}"
                 f"{' on a wrong path' if why.cause != 'sequential' else ''}",
             )
         script = why.window.suspect.script if why.window else ()
