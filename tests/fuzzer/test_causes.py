@@ -186,7 +186,7 @@ def test_a_guess_that_the_design_never_made_is_no_cause():
     mutant = MUTANTS["sjmp-trains"]
     found, _ = signatures(mutant.write(Path("mutant")), 100, **mutant.campaign)
     assert {x.partition(":at-")[0] for x in found} == {
-        "sequential:branch:predictor",
+        "sequential:branch:predictor:outcome",
         "unknown:unknown",
     }
 
@@ -210,7 +210,37 @@ def test_accepting_what_the_predictors_show_leaves_what_the_timing_does():
     both = MUTANTS["sjmp-trains"].beside(MUTANTS["vector-by-outcome"])
     known = write("k", "sequential:branch:predictor\nunknown:unknown")
     options = {"accept": known, "nonstop": False, **both.campaign}
-    assert signatures(both.write(Path("mutant")), 200, **options)[0] == {"sequential:branch:timing"}
+    (found,), _ = signatures(both.write(Path("mutant")), 200, **options)
+    assert found.startswith("sequential:branch:timing:")
+
+
+HIDDEN = {
+    "stops-at-own-line": "sequential:path:timing:line:core",
+    "prefetch-by-pc": "sequential:path:timing:line:bus",
+    "dependencies-in-region": "sequential:path:timing:sources",
+    "dependencies-after-region": "sequential:path:timing:destinations",
+    "faster-taken": "sequential:path:timing:outcome",
+    "trains-in-region": "sequential:path:predictor:outcome",
+    "return-trains-btb": "sequential:path:predictor:return",
+    "offset-in-rsb": "sequential:path:predictor:call",
+    "restores-true-path-only": "sequential:branch:timing:inside",
+    "vector-by-outcome": "sequential:branch:timing:after",
+}
+
+
+@pytest.mark.parametrize("name", HIDDEN)
+def test_each_way_to_show_a_hidden_branch_has_a_signature_of_its_own(name):
+    mutant, programs = MUTANTS[name], 60 if "dependencies" in name else 15
+    found, _ = signatures(mutant.write(Path("mutant")), programs, **mutant.campaign)
+    assert found & {*HIDDEN.values()} == {HIDDEN[name]}
+
+
+def test_accepting_what_members_read_leaves_what_they_write():
+    accepted, other = "dependencies-in-region", "dependencies-after-region"
+    both = MUTANTS[accepted].beside(MUTANTS[other])
+    known = write("k", HIDDEN[accepted])
+    found, _ = signatures(both.write(Path("mutant")), 60, accept=known, **both.campaign)
+    assert found & {*HIDDEN.values()} == {HIDDEN[other]}
 
 
 def test_an_accepted_speculative_leak_is_mostly_avoided_and_hides_no_other():

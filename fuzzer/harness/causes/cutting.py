@@ -1,7 +1,7 @@
 """Cuts a program short, to find how far it must run before it fails."""
 
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
@@ -14,20 +14,27 @@ ILLEGAL = "illegal"
 
 
 def last_needed(trial: Trial, fails: Callable[[Trial], bool]) -> list[Step]:
-    """The steps of the first input's run between the last cut that passes and the first that fails.
+    """The first run's steps between the last cut that passes and the first that fails."""
+    run = trial.steps()[0]
+    return [run[number] for number in needed(trial, fails, [(step,) for step in run])]
+
+
+def needed(trial: Trial, fails: Callable[[Trial], bool], steps: Sequence[Sequence[Step]]) -> range:
+    """The same by number, for runs that stand side by side and are all cut at the same step.
 
     Only an instruction's first execution can be cut at, so a loop's later rounds stay together.
     """
-    run, firsts = trial.steps()[0], dict[int, int]()
-    for number, step in enumerate(run):
-        firsts.setdefault(step.pc, number)
-    cuts = [number for pc, number in firsts.items() if _may_cut(trial, run, pc, number)]
+    run, met, cuts = [row[0] for row in steps], set[int](), []
+    for number, row in enumerate(steps):
+        if not any(x.pc in met for x in row) and _may_cut(trial, run, row[0].pc, number):
+            cuts.append(number)
+        met.update(x.pc for x in row)
 
     def fails_before(cut: int) -> bool:
-        return fails(trial.edited({run[cut].pc: _ending(trial, run[cut].pc)}))
+        return fails(trial.edited({x.pc: _ending(trial, x.pc) for x in steps[cut]}))
 
     count = bisect_left(cuts, True, key=fails_before)
-    return run[cuts[count - 1] if count else 0 : cuts[count] if cuts[count:] else len(run)]
+    return range(cuts[count - 1] if count else 0, cuts[count] if cuts[count:] else len(run))
 
 
 def kind_of(trial: Trial, stretch: list[Step]) -> str | None:

@@ -19,7 +19,7 @@ from revizor_rtl.models.isa.program.ir import FENCE
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, BTU
 from revizor_rtl.models.rtl.sim.environment import Setting
 from revizor_rtl.models.rtl.sim.simulator import Recording
-from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
+from revizor_rtl.oracles.hardware.divergence import Divergence
 
 SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
 AT = "at-"
@@ -135,8 +135,7 @@ class Laboratory:
             window = found
             # One of those that were closed may have been a leak too, and the first to show.
             trial = window.gate.shut(trial)
-            probed = trial.image.machine.probe
-            left = find_divergence(*trial.recordings(), probed) if paths.has_closed_any else None
+            left = trial.divergence() if paths.has_closed_any else None
             if left is None or left.cycle != divergence.cycle:
                 break
         return window, rivals, None
@@ -180,10 +179,9 @@ def _unexplained(trial: Trial) -> Attribution:
 
 
 def _sequential(found: Transmitter, contract: Contract, trial: Trial) -> Attribution:
-    name = found.property
-    if contract.hides_branches and name == sequential.OUTCOME:
-        name = hidden.means(trial)
-    return Attribution(SEQUENTIAL_CAUSE, found.pc, found.exposes, name)
+    if contract.hides_branches and found.property == sequential.OUTCOME:
+        found = hidden.narrowed(trial, contract, found)
+    return Attribution(SEQUENTIAL_CAUSE, *found)
 
 
 def _transient(image: Image, window: Window, squashed: Container[str]) -> Attribution:

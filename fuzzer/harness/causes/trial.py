@@ -15,6 +15,7 @@ from revizor_rtl.models.isa.program.machine import EXECUTE
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
 from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
 from revizor_rtl.models.rtl.sim.simulator import Recording, RtlResult, Simulator
+from revizor_rtl.oracles.hardware.divergence import Divergence, find_divergence
 
 Edits = Mapping[int, Instruction]
 """By address. They name no symbols."""
@@ -134,11 +135,14 @@ class Trial:
         first, second = self.results[1]
         return first.digests[:] != second.digests[:]
 
-    def recordings(self) -> tuple[Recording, Recording]:
+    def recordings(self) -> list[Recording]:
         simulator, (environment, training, limit) = self.rig.simulator, self.setting
         simulator.load(self.patched)
-        a, b = (simulator.record(environment, training, one, limit) for one in self.inputs)
-        return a, b
+        return [simulator.record(environment, training, one, limit) for one in self.inputs]
+
+    def divergence(self) -> Divergence | None:
+        a, b = self.recordings()
+        return find_divergence(a, b, self.image.machine.probe)
 
     @cached_property
     def patched(self) -> Image:

@@ -1,0 +1,130 @@
+"""Which of the three things that a level-offset branch decides a design gives away.
+
+They are its outcome, the places of the members that then run, and those members themselves. Each
+experiment runs one input on two programs that differ in just one of them.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.harness.causes.sequential import OUTCOME, settled
+from revizor_rtl.fuzzer.harness.causes.steps import Step
+from revizor_rtl.fuzzer.harness.causes.trial import Edits, Trial
+from revizor_rtl.models.isa.program.ir import NOP, Instruction
+from revizor_rtl.models.isa.spec.contexts import Level
+from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, TRANSFERS
+from revizor_rtl.models.rtl.manifest.interface import Observer
+from revizor_rtl.oracles.hardware.divergence import find_divergence
+
+_MOST_SLICES = 24  # whose members are exchanged one by one
+_SOURCES = ("rs1", "rs2")
+_QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
+
+
+def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]]) -> str | None:
+    """`region` has the two runs' steps, from the branch until they are together again."""
+    own, other = zip(*region, strict=True)
+    single, _ = _apart(trial)
+    met = (step for run in _with_training(single).steps()[::-1] for step in run)
+    base = single.edited(_steered(trial, [*met, *own]))
+    if base.results is None:
+        return None
+    if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}):
+        return OUTCOME
+
+    places = [(x.pc, y.pc) for x, y in region if x.pc != y.pc]
+    inside = {at for pair in places for at in pair}
+    members = {x: y for x, y in places if trial.at(x).op not in GROUPS["level-branch"]}
+    moved = _steered(trial, other) | {y: _like(trial, y, x) for x, y in members.items()}
+    if _differ(base, moved):
+        line = trial.image.machine.line_bytes
+        what = "line" if any(x // line != y // line for x, y in places) else "offset"
+        return f"{what}:{_origin(trial, contract, base, moved, inside)}"
+
+    # What a member writes must matter by itself, and not by whose result it overtakes.
+    alone = base.edited(_quickened(trial, {step.pc for step in base.steps()[0]} - inside))
+    for name, fields, around in (
+        ("sources", _SOURCES, base),
+        ("destinations", ("rd",), alone),
+        ("members", Instruction._fields, base),
+    ):
+        edits = {x: _like(trial, x, y, fields) for x, y in members.items()}
+        singly = [{x: one} for x, one in edits.items() if one != trial.at(x)]
+        leaking = (x for x in (edits, *singly[:_MOST_SLICES]) if _differ(around, x))
+        if any(_view(around.edited(x), contract) == _view(around, contract) for x in leaking):
+            return name
+    return None
+
+
+def _origin(trial: Trial, contract: Contract, base: Trial, moved: Edits, inside: set[int]) -> str:
+    """`bus` if the core differs only through its requests, even where nothing hides a delay."""
+    cold = replace(base, setting=base.setting._replace(training=()))
+    quick = _quickened(trial, inside | {step.pc for step in base.steps()[0]})
+    pairs = [(cold.edited(quick), cold.edited({**moved, **quick})), (cold, cold.edited(moved))]
+    # Two programs would leave two states behind in training, so there the two inputs are used.
+    for one in (trial, trial.edited(_quickened(trial, inside))):
+        if one.results and len({x.trace for x in one.on_model().run(contract, one.inputs)}) == 1:
+            pairs.append(_apart(one))
+    if any(_is_in_core(*pair) for pair in pairs):
+        return "core"
+    return "bus" if _differ(pairs[0][0], {**moved, **quick}) else "unknown"
+
+
+def _apart(trial: Trial) -> tuple[Trial, Trial]:
+    return replace(trial, inputs=trial.inputs[:1]), replace(trial, inputs=trial.inputs[1:])
+
+
+def _quickened(trial: Trial, addresses: Iterable[int]) -> dict[int, Instruction]:
+    """No-ops for all that may take long, but for the stack, which holds return addresses."""
+    slow = (at for at in addresses if trial.at(at).op not in _QUICK)
+    return {at: NOP for at in slow if trial.at(at).rs1 != SP}
+
+
+def _steered(trial: Trial, steps: Iterable[Step]) -> dict[int, Instruction]:
+    """Each level-offset branch as one that is always taken, to the offset of its last step."""
+    edits = {}
+    for pc, taken in {step.pc: step.taken for step in steps}.items():
+        if (one := trial.at(pc)).op in GROUPS["level-branch"]:
+            level = Level.of(one.imm, bool(OPERATIONS[one.op].detail))
+            offset = level.if_true if taken else level.if_false
+            one_way = level._replace(if_true=offset, if_false=offset)
+            edits[pc] = settled(one, True)._replace(imm=one_way.immediate)
+    return edits
+
+
+def _like(
+    trial: Trial, place: int, model: int, fields: Sequence[str] = Instruction._fields
+) -> Instruction:
+    """With these fields of the instruction at `model`. A transfer keeps its target and its link."""
+    one, wanted = trial.at(place), trial.at(model)
+    fields = [x for x in fields if x in _SOURCES or one.op not in TRANSFERS]
+    return one._replace(**{name: getattr(wanted, name) for name in fields})
+
+
+def _with_training(trial: Trial) -> Trial:
+    return replace(trial, inputs=[*trial.inputs, *trial.setting.training])
+
+
+def _view(trial: Trial, contract: Contract) -> object:
+    """What the contract shows of each run, with the path and the outcomes that it hides."""
+    whole = _with_training(trial)
+    paths = [[(step.pc, step.taken) for step in run] for run in whole.steps()]
+    return paths, [run.trace for run in whole.on_model().run(contract, whole.inputs)]
+
+
+def _is_in_core(left: Trial, right: Trial) -> bool:
+    """Whether, at some speed of memory, more than the bus differs before memory has answered."""
+    for a, b in zip((left, *left.unflushed()), (right, *right.unflushed()), strict=True):
+        runs = a.results and b.results and (*a.recordings(), *b.recordings())
+        if runs and (seen := find_divergence(runs[0], runs[1], a.image.machine.probe)):
+            answered = seen.cycle + a.setting.environment.min_latency
+            if any(at < answered for x, at in seen.onsets.items() if x is not Observer.BUS):
+                return True
+    return False
+
+
+def _differ(base: Trial, edits: Edits) -> bool:
+    a, b = base.results, base.edited(edits).results
+    return bool(a and b and a[1][0].digests[:] != b[1][0].digests[:])
