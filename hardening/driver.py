@@ -66,9 +66,10 @@ class Hardening:
             unit = load_unit(
                 file, source.entry, flags, source.policy.symbols, source.chosen_isa or RV32IM
             )
-            if unit.program.isa.xlen != 32 and self.chosen not in FOR_ANY_CORE.values():
-                problem = f"{file}: this pass is for a defence that only RV32 has"
-                raise UsageError(problem, f"For RV64 there are {', '.join(FOR_ANY_CORE)}.")
+            is_general = family != "regions" or self.chosen in FOR_ANY_CORE.values()
+            if unit.program.isa.xlen != 32 and not is_general:
+                problem = f"{file}: this pass is for an extension that only RV32 has"
+                raise UsageError(problem, "For secret branches on RV64, use --pass linearize.")
             try:
                 _check_plain(unit.program)
                 if not reserved:

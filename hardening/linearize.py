@@ -30,7 +30,7 @@ _LONG_CHAIN = 4
 
 
 def linearize(code: Code, contract: Contract, spare: int = TEMPORARIES) -> Program:
-    structurer, uses = Structurer(code, exposure(contract).blocked), Uses()
+    structurer, uses = Structurer(code, exposure(contract).blocked), Uses(code.program.isa)
 
     def replace(at: int) -> tuple[list[Line], list[Function]]:
         one = code.instructions[at]

@@ -41,7 +41,7 @@ class _Balancer:
     def __init__(self, code: Code, contract: Contract, spare: int) -> None:
         self._code, self._spare = code, spare
         self._structurer = Structurer(code, exposure(contract).blocked)
-        self._shapes, self._uses = Shapes(contract), Uses()
+        self._shapes, self._uses = Shapes(contract), Uses(code.program.isa)
         self._pairs: dict[Callee, Callee] = {}
         self._functions: dict[Callee, Function] = {}
 

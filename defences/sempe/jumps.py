@@ -52,7 +52,7 @@ class _Secured(NamedTuple):
 
 
 def secure_jumps(code: Code, contract: Contract, spare: int, max_depth: int) -> Program:
-    structurer, uses = Structurer(code, exposure(contract).blocked), Uses()
+    structurer, uses = Structurer(code, exposure(contract).blocked), Uses(code.program.isa)
     securer = _Securer(code, max_depth)
 
     def replace(at: int) -> tuple[list[Line], list[Function]]:

@@ -132,12 +132,12 @@ def _liveness(
 
 def _without_saves(procedure: Procedure) -> tuple[Procedure, int]:
     """Also returns those registers. A save stores its caller's value, for loads that are dead."""
-    code = procedure.code
+    code, isa = procedure.code, procedure.isa
     touched = procedure.forward({}, lambda at, before: before | writes(code[at]))
     live, slots = _liveness(procedure, {}, {}), dict[int, list[int]]()
     for at, one in enumerate(code):
         if one.op in ACCESSES and one.rs1 == SP:
-            slots.setdefault(one.imm & ~3, []).append(at)
+            slots.setdefault(one.imm & -isa.word_bytes, []).append(at)
 
     def saved_in(accesses: list[int]) -> int:
         ops, registers = (
@@ -145,17 +145,17 @@ def _without_saves(procedure: Procedure) -> tuple[Procedure, int]:
             {*(code[at].rd | code[at].rs2 for at in accesses)},
         )
         register = mask(registers) & CALLEE_SAVED if len(registers) == 1 else 0
-        spoilt = (touched[at] if code[at].op == "sw" else live[at + 1] for at in accesses)
+        spoilt = (touched[at] if code[at].op == isa.store else live[at + 1] for at in accesses)
         is_save = (
             register
-            and ops <= {"sw", "lw"}
-            and "sw" in ops
+            and ops <= {isa.store, isa.load}
+            and isa.store in ops
             and not any(x & register for x in spoilt)
         )
         return register if is_save and is_restored(register, accesses) else 0
 
     def is_restored(register: int, accesses: list[int]) -> bool:
-        loads = {at for at in accesses if code[at].op == "lw"}
+        loads = {at for at in accesses if code[at].op == isa.load}
         changed = procedure.forward(
             {}, lambda at, before: 0 if at in loads else before | writes(code[at]) & register
         )

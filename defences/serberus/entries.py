@@ -34,7 +34,7 @@ def with_entries(unit: Unit) -> Program:
     for function in program.functions:
         if names := [name for name in bodies if code.places[name] == code.places[function.name]]:
             pad = [line for line in after_pad(function)[0] if not isinstance(line, str)]
-            call = call_and_return(Instruction("jal", symbol=bodies[names[0]]))
+            call = call_and_return(Instruction("jal", symbol=bodies[names[0]]), program.isa)
             functions.append(Function.of(names[0], [*names[1:], *pad, *call]))
     data = (
         replace(

@@ -11,7 +11,7 @@ from revizor_rtl.models.isa.program.ir import FENCE, declassifies, is_barrier
 from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.spec.table import GROUPS
 
-_LOADS, _STORES = frozenset(GROUPS["load"]), frozenset(GROUPS["store"])
+_LOADS, _STORES = ({*GROUPS[kind], *GROUPS["atomic"]} for kind in ("load", "store"))
 _LOOP_WEIGHT, _MAX_LOOPS, _UNIT = 16, 8, 1 << 20
 
 # An instruction's nodes in the transient CFG. One more stands for all other procedures.
@@ -144,14 +144,15 @@ def _dependent(
 
     def step(at: int, state: int) -> int:
         one = code[at]
+        slot = one.imm // procedure.isa.word_bytes
         if is_barrier(one) or at in exits:  # what crosses an exit is a sink, or is cleaned
             return 0
         if one.op in _STORES and one.rs1 == SP:
-            slots[one.imm // 4] = slots.get(one.imm // 4, 0) | state >> width * one.rs2 & field
+            slots[slot] = slots.get(slot, 0) | state >> width * one.rs2 & field
         if not one.rd:
             return state
         if one.op in _LOADS:
-            value = own.get(at, 0) | slots.get(one.imm // 4, 0) * (one.rs1 == SP)
+            value = own.get(at, 0) | slots.get(slot, 0) * (one.rs1 == SP)
         else:
             value = held(state, reads(one))
         return state & ~(field << width * one.rd) | value << width * one.rd

@@ -47,7 +47,8 @@ def serberus(program: Program, clauses: Collection[Clause], settings: Settings) 
     secrets = by_memory(convention, arguments, results, code.fresh("secret.registers"))
     data = list(program.data)
     if any([*secrets.arguments.values(), *secrets.results.values()]):
-        data.append(DataObject(bytes(128), (Symbol(secrets.symbol, 0, 128),)))
+        size = 32 * (word := program.isa.word_bytes)
+        data.append(DataObject(bytes(size), (Symbol(secrets.symbol, 0, size),), align=word))
 
     named = mask(
         r for p in convention.procedures.values() for i in p.code for r in (i.rd, i.rs1, i.rs2)

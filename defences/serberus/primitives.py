@@ -92,6 +92,7 @@ class _Walk:
         self._astray = min(strays, default=len(path))  # from here, a callee may be the wrong one
         self._has_crossed = False
         self._code = Code(_as_program(image))
+        self._numbers = {address: number for number, address in enumerate(image.placed)}
 
     def primitive(self) -> str:
         """A register that only looks like an argument is none, if nothing else has gone wrong."""
@@ -131,13 +132,15 @@ class _Walk:
             return ""
         self._has_crossed = True
         meant = step.first[Source.TARGET] if is_call(step.one) else step.pc
-        number = (meant - self._image.listing[0]) // 4
-        live = self._code.live[number] if 0 <= number < len(self._code.instructions) else 0
+        live = self._code.live[self._numbers[meant]] if meant in self._numbers else 0
         return "" if (live & ~CALLEE_SAVED) >> register & 1 else "NARG"
 
     def _is_constant(self, at: int) -> bool:
-        one, before = self._path[at].one, self._image.instruction_at(self._path[at].pc - 4)
-        return one.rs1 in (ZERO, SP, GP) or before[:2] == ("lui", one.rs1)
+        one, number = self._path[at].one, self._numbers.get(self._path[at].pc, 0)
+        before = self._code.instructions[max(number - 3, 0) : number]
+        if [x[:3] for x in before[1:]] == [(op, one.rs1, one.rs1) for op in ("slli", "srli")]:
+            before = before[:1]  # linking for RV64 has extended it with zeros
+        return one.rs1 in (ZERO, SP, GP) or [x[:2] for x in before[-1:]] == [("lui", one.rs1)]
 
     def _writer(self, load: int) -> int:
         """The store that gave the load a byte that differs, or -1 for memory as it was."""
@@ -173,7 +176,7 @@ def _as_program(image: Image) -> Program:
     for name, address in image.symbols.items():
         labels.setdefault(address, []).append(name)
     lines: list[Line] = []
-    for number, one in enumerate(listing):
-        lines += [*labels.get(start + 4 * number, ()), one]
-    lines += labels.get(start + 4 * len(listing), ())
-    return Program((Function.of(".Lall", lines),), (), labels[image.entry][0])
+    for address, one in image.placed.items():
+        lines += [*labels.get(address, ()), one._replace(short="")]
+    lines += labels.get(start + sum(one.length for one in listing), ())
+    return Program((Function.of(".Lall", lines),), (), labels[image.entry][0], isa=image.isa)

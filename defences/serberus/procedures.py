@@ -31,7 +31,7 @@ from revizor_rtl.models.isa.program.ir import (
 from revizor_rtl.models.isa.spec.hints import UNIMP
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import GP, LABEL_REGISTER, RA, REGISTER_NUMBERS, SP, ZERO
-from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.table import GROUPS, Isa
 from revizor_rtl.support.errors import UsageError
 
 PAD = Instruction("auipc")
@@ -55,6 +55,7 @@ class Procedure:
     """Instructions go by their numbers. The entry is 0, and has no landing pad yet."""
 
     name: str
+    isa: Isa
     code: list[Instruction]
     jumps: dict[int, int]  # the target of each branch and jump
     origins: list[int] = field(default_factory=list)  # in the `Code` that it was read from
@@ -86,7 +87,8 @@ class Procedure:
     def has_constant_address(self, at: int) -> bool:
         one, before = self.code[at], self.code[at - 1]
         is_adjacent = at > 0 and at not in self.entered
-        return one.rs1 in (ZERO, SP, GP) or (is_adjacent and before[:2] == ("lui", one.rs1))
+        is_fixed = one.rs1 in (ZERO, SP, GP) or (is_adjacent and before[:2] == ("lui", one.rs1))
+        return is_fixed and one.op not in GROUPS["atomic"]
 
     def forward(self, start: Mapping[int, int], step: Callable[[int, int], int]) -> list[int]:
         """The masks before each instruction, joined by union. `step` maps one across it."""
@@ -160,9 +162,8 @@ def _points_above(procedure: Procedure) -> bool:
     """It has a pointer to the end of its frame, or its variable arguments run up to there."""
     code = procedure.code
     bases = {(SP, 0), *((one.rd, one.imm) for one in code if (one.op, one.rs1) == ("addi", SP))}
-    saves = {
-        (one.rs1, procedure.frame - 4 - one.imm) for one in code if (one.op, one.rs2) == ("sw", _A7)
-    }
+    last, store = procedure.frame - procedure.isa.word_bytes, procedure.isa.store
+    saves = {(one.rs1, last - one.imm) for one in code if (one.op, one.rs2) == (store, _A7)}
     return bool(bases & saves) or any(n == procedure.frame and r != SP for r, n in bases)
 
 
@@ -198,7 +199,9 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
             one = one._replace(imm=0, symbol=code.name_of(code.target(at)))
         lines = [] if at == start and is_landing_pad(one) else _expecting_a_pad(code, one)
         if is_tail_call(at):
-            lines = [line._replace(source=one.source) for line in call_and_return(one)]
+            lines = [
+                line._replace(source=one.source) for line in call_and_return(one, code.program.isa)
+            ]
         elif never_returns(at) or effect(one) is Effect.TRAP:  # a wrong path runs on past a trap
             lines += [Instruction(WORD, imm=UNIMP)] * is_call(one) + [FENCE]
         elif one.op in BRANCHES or one[:2] == ("jal", ZERO):
@@ -210,6 +213,7 @@ def _read(code: Code, start: int, starts: set[int]) -> Procedure:
     pad = first if is_landing_pad(first) else PAD
     return Procedure(
         code.program.entry if is_entry else code.name_of(start),
+        code.program.isa,
         [line for _, lines in parts for line in lines],
         {at: numbers[target] for at, target in jumps.items()},
         [at for at, lines in parts for _ in lines],
@@ -240,10 +244,11 @@ def _check(one: Instruction, before: Instruction) -> None:
         raise BrokenRule("WF.3", one, "computes gp, which must be constant", "Use another one.")
 
 
-def call_and_return(jump: Instruction) -> Iterator[Instruction]:
-    yield from (Instruction("addi", SP, SP, imm=-16), Instruction("sw", 0, SP, RA, 12))
+def call_and_return(jump: Instruction, isa: Isa) -> Iterator[Instruction]:
+    slot = 16 - isa.word_bytes
+    yield from (Instruction("addi", SP, SP, imm=-16), Instruction(isa.store, 0, SP, RA, slot))
     yield jump._replace(rd=RA)
-    yield from (Instruction("lw", RA, SP, imm=12), Instruction("addi", SP, SP, imm=16), RET)
+    yield from (Instruction(isa.load, RA, SP, imm=slot), Instruction("addi", SP, SP, imm=16), RET)
 
 
 def _with_fixed_frame(procedure: Procedure) -> Procedure:

@@ -6,6 +6,7 @@ those for transmitters (TYP.2, with TYP.6) and for arguments (TYP.9).
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from revizor_rtl.defences.serberus.convention import SPARED, Convention
 from revizor_rtl.defences.serberus.procedures import BrokenRule, Procedure, procedures_of
@@ -83,6 +84,8 @@ class Types:
             is_secret = bool(secret & reads(one))
             if one.op in GROUPS["store"] and secret >> one.rs2 & 1 and self._stores:
                 self._secret_bytes.update(self._variable(place, procedure, at))
+            elif one.op in GROUPS["atomic"]:
+                is_secret = Depends.RESULT in facts.depends.get(procedure.origins[at], Depends(0))
             elif one.op in GROUPS["load"]:
                 is_secret = Depends.RESULT in facts.depends.get(procedure.origins[at], Depends(0))
                 is_secret |= any(map(self._is_secret, self._variable(place, procedure, at)))
@@ -165,7 +168,8 @@ def is_static_constant_time(subject: Subject) -> bool:
     program = subject.program
     if not isinstance(program, Program) or is_folded(program.instructions()):
         return False  # the rules say nothing of these
+    program = program.rewrite(lambda one: [one._replace(short="")])
     try:
-        return not broken_rules(program, subject)
+        return not broken_rules(program, replace(subject, program=program))
     except UsageError:
         return False

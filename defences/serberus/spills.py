@@ -13,6 +13,7 @@ from revizor_rtl.hardening.regions.code import CALLEE_SAVED, TEMPORARIES, member
 from revizor_rtl.hardening.regions.spares import Spares
 from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import Isa
 
 
 class ByMemory(NamedTuple):
@@ -50,20 +51,21 @@ def spill(convention: Convention, place: int, secrets: ByMemory, named: int) -> 
     """`named` are the registers of the whole program, of which an entry keeps the saved ones."""
     procedure, is_entry = convention.procedures[place], place in convention.outer
     slots: dict[object, int] = {}
+    isa = procedure.isa
 
     def slot(key: object) -> int:
-        return slots.setdefault(key, procedure.frame + 4 * len(slots))
+        return slots.setdefault(key, procedure.frame + isa.word_bytes * len(slots))
 
     def store(register: int, key: object) -> Instruction:
-        return Instruction("sw", 0, SP, register, slot(key))
+        return Instruction(isa.store, 0, SP, register, slot(key))
 
     def load(register: int, key: object) -> Instruction:
-        return Instruction("lw", register, SP, imm=slot(key))
+        return Instruction(isa.load, register, SP, imm=slot(key))
 
     outside = members(named & ~TEMPORARIES & ~SPARED & ~(1 << 5) & ~convention.results[place])
     outside *= is_entry
     first = [store(register, register) for register in outside]
-    first += _received(convention.arguments[place] & secrets.arguments[place], secrets.symbol)
+    first += _received(convention.arguments[place] & secrets.arguments[place], secrets.symbol, isa)
     before, after, passed = {}, {}, []
     writers = _writers(convention, place)
     for at in procedure.exits:
@@ -74,18 +76,18 @@ def spill(convention: Convention, place: int, secrets: ByMemory, named: int) -> 
             hidden = crossing & convention.union(secrets.arguments, place, at)
             returned = convention.returned(place, at) & convention.union(secrets.results, place, at)
             before[at] = [store(*entry) for entry in kept]
-            after[at] = [load(*entry) for entry in kept] + _received(returned, secrets.symbol)
+            after[at] = [load(*entry) for entry in kept] + _received(returned, secrets.symbol, isa)
         else:
             hidden = crossing & secrets.results[place]
             before[at] = [load(register, register) for register in outside]
         passed.append((crossing & ~hidden | 1 << one.rs1) & ~SPARED & ~1)
         if hidden:
             scratch = Spares(TEMPORARIES & ~crossing & ~passed[-1], 0, one).take()
-            before[at] += _sent(hidden, scratch, secrets.symbol)
+            before[at] += _sent(hidden, scratch, secrets.symbol, isa)
 
     own = slot(SP) if is_entry else 0
     edited = procedure.edited(before=before, after=after, first=first)
-    frame = procedure.frame + 4 * len(slots) + 15 & -16
+    frame = procedure.frame + isa.word_bytes * len(slots) + 15 & -16
     arguments = convention.arguments[place] | CALLEE_SAVED
     return Spilled(replace(edited, frame=frame), passed, arguments, own)
 
@@ -102,23 +104,23 @@ def _writers(convention: Convention, place: int) -> dict[int, list[int]]:
     return found
 
 
-def _sent(registers: int, scratch: int, symbol: str) -> list[Instruction]:
+def _sent(registers: int, scratch: int, symbol: str, isa: Isa) -> list[Instruction]:
     return [
         one
         for register in members(registers)
         for one in (
-            Instruction("lui", scratch, imm=4 * register, symbol=symbol),
-            Instruction("sw", 0, scratch, register, 4 * register, symbol),
+            Instruction("lui", scratch, imm=isa.word_bytes * register, symbol=symbol),
+            Instruction(isa.store, 0, scratch, register, isa.word_bytes * register, symbol),
         )
     ]
 
 
-def _received(registers: int, symbol: str) -> list[Instruction]:
+def _received(registers: int, symbol: str, isa: Isa) -> list[Instruction]:
     return [
         one
         for register in members(registers)
         for one in (
-            Instruction("lui", register, imm=4 * register, symbol=symbol),
-            Instruction("lw", register, register, 0, 4 * register, symbol),
+            Instruction("lui", register, imm=isa.word_bytes * register, symbol=symbol),
+            Instruction(isa.load, register, register, 0, isa.word_bytes * register, symbol),
         )
     ]

@@ -9,6 +9,7 @@ from revizor_rtl.hardening.regions.code import TEMPORARIES, is_call, refusal
 from revizor_rtl.hardening.regions.spares import Spares, move
 from revizor_rtl.models.isa.program.ir import FENCE, DataObject, Instruction, Relocation, Symbol
 from revizor_rtl.models.isa.spec.registers import SP
+from revizor_rtl.models.isa.spec.table import Isa
 
 _MAX_FRAME = 2032  # what an immediate reaches
 
@@ -30,8 +31,10 @@ def _epilogues(procedure: Procedure, lines: list[Instruction]) -> dict[int, list
 def on_shared_stack(procedure: Procedure, zeroes: bool) -> Procedure:
     if not (size := procedure.frame):
         return procedure
-    first = [Instruction("addi", SP, SP, imm=-size)]
-    first += [Instruction("sw", 0, SP, imm=at) for at in range(0, size * zeroes, 4)]
+    first, isa = [Instruction("addi", SP, SP, imm=-size)], procedure.isa
+    first += [
+        Instruction(isa.store, 0, SP, imm=at) for at in range(0, size * zeroes, isa.word_bytes)
+    ]
     last = [Instruction("addi", SP, SP, imm=size)]
     return procedure.edited(before=_epilogues(procedure, last), first=first)
 
@@ -46,7 +49,7 @@ class _Stack(NamedTuple):
 def on_private_stack(
     spilled: Spilled, frames: int, is_entry: bool, fresh: Callable[[str], str]
 ) -> tuple[Procedure, list[DataObject]]:
-    procedure = spilled.procedure
+    procedure, isa = spilled.procedure, spilled.procedure.isa
     if not procedure.frame:
         return procedure, []
     crossing = spilled.arguments
@@ -58,13 +61,13 @@ def on_private_stack(
         stack = _one_frame(name, procedure.frame)
     else:
         pointer = fresh(f"{procedure.name}.sp")
-        stack = _many_frames(name, pointer, procedure.frame, frames, spares.take())
+        stack = _many_frames(name, pointer, procedure.frame, frames, spares.take(), isa)
 
     first, last = [*stack.switch, *stack.push], stack.pop
     if is_entry:
         outside = spares.take()
-        first = [move(outside, SP), *first, Instruction("sw", 0, SP, outside, spilled.slot)]
-        last = [Instruction("lw", outside, SP, imm=spilled.slot), *last, move(SP, outside)]
+        first = [move(outside, SP), *first, Instruction(isa.store, 0, SP, outside, spilled.slot)]
+        last = [Instruction(isa.load, outside, SP, imm=spilled.slot), *last, move(SP, outside)]
     after = {at: stack.switch for at in procedure.exits if is_call(procedure.code[at])}
     edited = procedure.edited(before=_epilogues(procedure, last), after=after, first=first)
     return edited, stack.data
@@ -75,7 +78,9 @@ def _one_frame(stack: str, size: int) -> _Stack:
     return _Stack(switch, [], [], [DataObject(bytes(size), (Symbol(stack, 0, size),), align=16)])
 
 
-def _many_frames(stack: str, pointer: str, frame: int, frames: int, scratch: int) -> _Stack:
+def _many_frames(
+    stack: str, pointer: str, frame: int, frames: int, scratch: int, isa: Isa
+) -> _Stack:
     """Figure 3. The highest frame only catches an underflow.
 
     A load may take each byte of the private stack pointer from another store. So the frame's size
@@ -93,12 +98,15 @@ def _many_frames(stack: str, pointer: str, frame: int, frames: int, scratch: int
             Instruction("slli", scratch, scratch, imm=shift),
             Instruction(op, SP, SP, scratch),
             Instruction("lui", scratch, symbol=pointer),
-            Instruction("sw", 0, scratch, SP, symbol=pointer),
+            Instruction(isa.store, 0, scratch, SP, symbol=pointer),
         ]
 
-    switch = [Instruction("lui", SP, symbol=pointer), Instruction("lw", SP, SP, symbol=pointer)]
+    switch = [Instruction("lui", SP, symbol=pointer), Instruction(isa.load, SP, SP, symbol=pointer)]
+    word = isa.word_bytes
     data = [
-        DataObject(bytes(4), (Symbol(pointer, 0, 4),), (Relocation(0, stack, end),)),
+        DataObject(
+            bytes(word), (Symbol(pointer, 0, word),), (Relocation(0, stack, end, size=word),), word
+        ),
         DataObject(bytes(size), (Symbol(stack, 0, size),), align=size),
     ]
     return _Stack(switch, moved("sub", 0, scratch, SP), moved("add", end, SP, scratch), data)

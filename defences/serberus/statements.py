@@ -99,14 +99,15 @@ def _defining(b: Builder, c: Choices, own: _Procedure) -> Iterator[_Procedure]:
     # The frame has the slots, and above them the registers that the standard convention saves.
     written = {line.rd for line in own.lines if isinstance(line, Instruction)}
     saved = [RA] * bool(own.height) + [r for r in sorted(written) if CALLEE_SAVED >> r & 1]
-    size = 4 * (_SLOTS + len(saved)) + 15 & -16
-    places = [(register, size - 4 * number) for number, register in enumerate(saved, 1)]
+    isa = b.isa
+    size = 4 * _SLOTS + isa.word_bytes * len(saved) + 15 & -16
+    places = [(register, size - isa.word_bytes * n) for n, register in enumerate(saved, 1)]
     own.lines = [
         PAD,
         Instruction("addi", SP, SP, imm=-size),
-        *(Instruction("sw", 0, SP, register, at) for register, at in places),
+        *(Instruction(isa.store, 0, SP, register, at) for register, at in places),
         *own.lines,
-        *(Instruction("lw", register, SP, imm=at) for register, at in places),
+        *(Instruction(isa.load, register, SP, imm=at) for register, at in places),
         Instruction("addi", SP, SP, imm=size),
         RET,
     ]
@@ -148,7 +149,7 @@ def _transfer(
     b: Builder, c: Choices, is_secret: bool, is_store: bool, base: int, at: int, to: str = ""
 ) -> None:
     """An access at the start of a word. What is public and loaded is often used at once."""
-    ops = b.ops["store" if is_store else "load"]
+    ops = [op for op in b.ops["store" if is_store else "load"] if OPERATIONS[op].detail <= 4]
     op = c.pick([op for op in ops if OPERATIONS[op].detail == 4] * 4 + ops)
     register = _variable(b, c, is_secret, is_store)
     if base == SP:
@@ -301,18 +302,19 @@ def _pass_arguments(b: Builder, c: Choices, arity: int, pointee: bool | None) ->
 
 def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
     """The skew is zero, but in a run by which an attacker trains the BTB."""
-    table, words = b.label("table"), [Relocation(4 * n, name) for n, name in enumerate(names)]
-    size = 4 * len(words)
-    b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), tuple(words), 4, False))
-    b.emit("andi", b.spare, b.scratch, imm=size - 4)
+    word, load = b.isa.word_bytes, b.isa.load
+    words = [Relocation(word * n, name, size=word) for n, name in enumerate(names)]
+    table, size = b.label("table"), word * len(words)
+    b.tables.append(DataObject(bytes(size), (Symbol(table, 0, size),), tuple(words), word, False))
+    b.emit("andi", b.spare, b.scratch, imm=size - word)
     b.emit("lui", b.scratch, to=table)
     if is_indexed := len(names) > 1 and c.below(2):
         b.emit("add", b.scratch, b.scratch, b.spare)
-    b.emit("lw", b.scratch, b.scratch, to=table)
+    b.emit(load, b.scratch, b.scratch, to=table)
     if len(names) > 1 and not is_indexed:
         b.emit("beq", 0, b.spare, ZERO, to=(chosen := b.label()))
-        b.emit("lui", b.scratch, imm=4, to=table)
-        b.emit("lw", b.scratch, b.scratch, imm=4, to=table)
+        b.emit("lui", b.scratch, imm=word, to=table)
+        b.emit(load, b.scratch, b.scratch, imm=word, to=table)
         b.place(chosen)
     b.emit("lw", b.spare, GP, imm=_FROM_GP[SKEW] + 4 * len(b.targets) % _SIZES[SKEW])
     b.emit("add", b.scratch, b.scratch, b.spare)
@@ -334,12 +336,9 @@ def _is_gadget(code: Sequence[Instruction]) -> bool:
 
 def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
     """Each sends an indirect call elsewhere, or is zero. `callees` are theirs, in order."""
-    random, (start, listing) = Random(seed), image.listing
-    code = range(start, start + 4 * len(listing), 4)
+    random, listing, code = Random(seed), image.listing[1], list(image.placed)
     gadgets = [
-        at - 4 * random.getrandbits(1)
-        for n, at in enumerate(code)
-        if _is_gadget(listing[n : n + 4])
+        code[n - random.getrandbits(1)] for n in range(len(code)) if _is_gadget(listing[n : n + 4])
     ]
     places = image.landing_pads, code, *[gadgets or code] * 2
     distances = [

@@ -10,6 +10,7 @@ from revizor_rtl.models.isa.program.caller import assumptions
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.spec.table import RV32IM
 from revizor_rtl.models.isa.toolchain.compiler import STATIC_FLAGS
 from revizor_rtl.models.isa.toolchain.unit.loading import load_unit
 from revizor_rtl.support.arguments import picked
@@ -25,12 +26,15 @@ def typecheck(
     registers: Mapping[str, int | str] | None = None,
     linked: Iterable[str] = (),
     max_length: int | None = None,
+    isa: str | None = None,
 ) -> results.Typing:
     """C is compiled as for `harden --pass serberus`."""
     options = picked(ProgramOptions, locals())
     options.policy.require_secret()
-    program = load_unit(Path(file), entry, STATIC_FLAGS, options.policy.symbols).program
-    subject = options.called(program, Machine())
+    program = load_unit(
+        Path(file), entry, STATIC_FLAGS, options.policy.symbols, options.chosen_isa or RV32IM
+    ).program
+    subject = options.called(program, Machine(isa=program.isa))
     try:
         broken, reason = broken_rules(program, subject), ""
     except UsageError as error:

@@ -31,10 +31,10 @@ def policy_secrecy(subject: Subject) -> tuple[Image, Secrecy, list[tuple[int, in
 
 def addresses_of(program: Program, image: Image) -> Iterator[int]:
     """Of each instruction in turn. A far branch is laid out as two."""
-    (start, listing), number = image.listing, 0
+    listing, addresses, number = image.listing[1], list(image.placed), 0
     for one in program.instructions():
-        yield start + 4 * number
-        number += 1 + (listing[number] != one)
+        yield addresses[number]
+        number += 1 + (listing[number]._replace(short="") != one._replace(short=""))
 
 
 def with_secret_branches(program: Program, subject: Subject, contract: Contract) -> Program:

@@ -10,6 +10,7 @@ from revizor_rtl.models.isa.program.encoding import inverse_branch
 from revizor_rtl.models.isa.program.ir import Instruction, Line
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.registers import RA, SP
+from revizor_rtl.models.isa.spec.table import Isa
 
 LOAD_FOR = {"sb": "lbu", "sh": "lhu", "sw": "lw", "sd": "ld"}
 
@@ -96,7 +97,8 @@ class Use(NamedTuple):
 class Uses:
     """Remembers those of each callee."""
 
-    def __init__(self) -> None:
+    def __init__(self, isa: Isa) -> None:
+        self._isa = isa
         self._callees: dict[Callee, Use] = {}
 
     def __call__(self, *bodies: Body) -> Use:
@@ -128,25 +130,25 @@ class Uses:
 
         Only those that the calling convention has a function save: no pointer leads to their slots.
         """
-        stores = Counter(_stored_words(body))
+        stores = Counter(_stored_words(body, self._isa))
         saved: dict[int, int | None] = {}
         seen = restored = 0
         for node in body:
             use = self((node,))
             restored &= ~use.changed
             if isinstance(node, Plain) and is_private(node, 0):
-                if node.one.op == "sw" and not seen >> node.one.rs2 & 1:
+                if node.one.op == self._isa.store and not seen >> node.one.rs2 & 1:
                     saved[node.one.rs2] = node.slot
-                elif node.one.op == "lw" and saved.get(node.one.rd) == node.slot:
+                elif node.one.op == self._isa.load and saved.get(node.one.rd) == node.slot:
                     restored |= writes(node.one) * (stores[node.slot] == 1)
             seen |= use.changed
         return restored & (CALLEE_SAVED | 1 << RA)
 
 
-def _stored_words(body: Body) -> Iterator[int | None]:
+def _stored_words(body: Body, isa: Isa) -> Iterator[int | None]:
     for node in descendants(body):
         if isinstance(node, Plain) and effect(node.one) is Effect.STORE:
-            yield node.slot and node.slot & ~3
+            yield node.slot and node.slot & -isa.word_bytes
 
 
 def read_first(body: Body, after: int, uses: Uses) -> int:

@@ -29,24 +29,26 @@ from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.program.policy import Policy
 from revizor_rtl.models.isa.program.subject import Subject
+from revizor_rtl.models.isa.spec.table import RV32IM, Isa
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.oracles.software.check import check
 from revizor_rtl.oracles.software.symbolic.limits import Limits
 
 SPECTRE_PASSES = [name for name, one in passes().items() if one.family != "regions"]
+ISAS = st.sampled_from([RV32IM, Isa.parse("rv64im")])
 SAVED = [2, 3, 4, 8, 9, 10, *range(18, 28)]
 DATA = "\n.data\n.balign 4\nkey: .word 7\nslot: .word 0\ntable: .zero 256\n"
 
 
-def drawn(seed, statements=64):
+def drawn(seed, statements=64, isa=RV32IM):
     """A generated program before any pass, with random public data and a symbolic secret."""
     data, random = stream(3, seed)[: STATEMENTS_AT + statements * STATEMENT_BYTES], Random(seed)
-    program = generate(data, Features.select([], ["auipc"]), PROCEDURES).program
+    program = generate(data, Features.select([], ["auipc"], isa=isa), PROCEDURES).program
     content = bytes(32) + random.randbytes(len(procedures.DATA.content) - 32)  # after the skews
     program = replace(program, data=(replace(procedures.DATA, content=content), *program.data[1:]))
     fixed = {3: Pointer("sandbox"), 10: random.getrandbits(32), 11: random.getrandbits(7)}
     policy = Policy(fixed, symbols={"secret": True}, secrets=("secret",))
-    return Subject.of(program, policy, Machine(), 0)
+    return Subject.of(program, policy, Machine(isa=program.isa), 0)
 
 
 def after(name, subject):
@@ -57,7 +59,10 @@ def after(name, subject):
 
 
 def results(subject):
-    image, model = link(subject.program, Machine(cfi=True), subject.inputs), Model()
+    image, model = (
+        link(subject.program, Machine(isa=subject.program.isa, cfi=True), subject.inputs),
+        Model(),
+    )
     model.load(image)
     run = model.inspect(SEQUENTIAL, image.pack_input(subject.template(image)), trace=False)
     assert (run.result.status, run.result.outcome.trap) == (Status.ENDED, NO_TRAP)
@@ -66,14 +71,14 @@ def results(subject):
 
 
 def verdict(subject, contract):
-    image = without_stubs(link(subject.program, Machine(), subject.inputs))
+    image = without_stubs(link(subject.program, Machine(isa=subject.program.isa), subject.inputs))
     return check(subject, image, load_contract(contract), Limits()).verdict
 
 
-@given(st.integers(0, 1 << 32))
-@settings(max_examples=40)
-def test_generated_programs_are_typeable_and_every_pass_keeps_their_results(seed):
-    subject = drawn(seed)
+@given(st.integers(0, 1 << 32), ISAS)
+@settings(max_examples=60)
+def test_generated_programs_are_typeable_and_every_pass_keeps_their_results(seed, isa):
+    subject = drawn(seed, isa=isa)
     assert broken_rules(subject.program, subject) == []
     expected = results(subject)
     for name in SPECTRE_PASSES:
@@ -84,10 +89,10 @@ def test_generated_programs_are_typeable_and_every_pass_keeps_their_results(seed
 def test_z3_finds_no_leak_under_the_pass_s_own_contract(name):
     contract, before = passes()[name].contract, Counter()
 
-    @given(st.integers(0, 1 << 32))
-    @settings(max_examples=12)
-    def run(seed):
-        subject = drawn(seed, statements=10)
+    @given(st.integers(0, 1 << 32), ISAS)
+    @settings(max_examples=16)
+    def run(seed, isa):
+        subject = drawn(seed, 10, isa)
         assert verdict(after(name, subject), contract) == "secure"
         if not before["leak"]:
             before[verdict(subject, contract)] += 1
@@ -128,6 +133,15 @@ def test_the_checker_names_the_rule(text, broken):
     assert rules(text) == broken
 
 
+@pytest.mark.parametrize(("loaded", "verdict"), [("lw a1, 4", "none"), ("ld a1, 0", "violation")])
+def test_on_rv64_a_secret_word_does_not_taint_its_neighbour(loaded, verdict):
+    text = (
+        f"main: la t0, table; lw a1, key; sw a1, 0(t0); sw a0, 4(t0); {loaded}(t0); divu a1, a1, a1"
+    )
+    file = write("p.s", f"{text}; ret{DATA.replace('table', '.balign 8; table')}")
+    assert revizor_rtl.typecheck(file, secret=["key"], isa="rv64im")["verdict"] == verdict
+
+
 def test_typecheck_at_the_terminal():
     done = revizor("typecheck", CRYPTO / "modexp.c", "--secret", "exponent")
     assert done.returncode == 1
@@ -166,12 +180,28 @@ def test_typecheck_at_the_terminal():
         ),
     ],
 )
-def test_a_leak_gets_its_primitive_and_the_variant_closes_it(text, contract, primitive):
+@pytest.mark.parametrize("isa", [None, "rv64imc"])
+def test_a_leak_gets_its_primitive_and_the_variant_closes_it(text, contract, primitive, isa):
     file = write("p.s", text.replace("{}", "divu a1, a1, a1") + DATA)
-    leaks = revizor_rtl.check(file, contract, secret=["key"])["leaks"]
+    if isa:
+        file.write_text(
+            file.read_text()
+            .replace("sw ra", "sd ra")
+            .replace("lw ra", "ld ra")
+            .replace("ra, 12(", "ra, 8(")
+        )
+    leaks = revizor_rtl.check(file, contract, secret=["key"], isa=isa)["leaks"]
     assert primitive in {leak["primitive"] for leak in leaks}
     name = contract.replace("sct", "serberus")
-    assert revizor_rtl.harden(file, name, output="out.s", secret=["key"])["verdict"] == "secure"
+    report = revizor_rtl.harden(file, name, output="out.s", secret=["key"], isa=isa)
+    assert report["verdict"] == "secure"
+
+
+def test_an_atomic_on_a_wrong_path_is_fenced_as_a_load_is():
+    text = "main: la t0, slot; bne a0, t0, 1f; amoor.w a1, zero, (a0); divu a1, a1, a1; 1: ret"
+    file = write("p.s", text + DATA)
+    assert revizor_rtl.check(file, "sct", secret=["key"])["verdict"] == "leak"
+    assert revizor_rtl.harden(file, "serberus", output="o.s", secret=["key"])["verdict"] == "secure"
 
 
 def test_a_program_that_is_not_typeable_has_no_primitive():
@@ -200,7 +230,8 @@ def test_a_fence_goes_outside_the_loop_where_it_can():
     assert listing(program).count("fence") == 2  # the other is before the last return
 
 
-def test_c_with_recursion_secret_arguments_and_pointers_to_functions():
+@pytest.mark.parametrize(("isa", "design"), [("rv32im", "asp"), ("rv64imc", "cva6-64")])
+def test_c_with_recursion_secret_arguments_and_pointers_to_functions(isa, design):
     text = """
     unsigned key[4] = {3, 5, 7, 11}, out, choice = 1;
     __attribute__((noinline)) static unsigned mix(unsigned x, unsigned n) {
@@ -209,10 +240,14 @@ def test_c_with_recursion_secret_arguments_and_pointers_to_functions():
     static unsigned twice(unsigned x) { return x + x; }
     static unsigned square(unsigned x) { return x * x; }
     unsigned (*steps[2])(unsigned) = {twice, square};
-    void main(void) { out = steps[choice & 1](mix(key[0], 2)); }"""
-    report = revizor_rtl.harden(write("p.c", text), "serberus", output="out.s", secret=["key"])
+    void main(void) { out = steps[choice & 1](mix(~key[0], 2)); }""".replace(
+        "unsigned", "unsigned long"
+    )
+    report = revizor_rtl.harden(
+        write("p.c", text), "serberus", output="out.s", secret=["key"], isa=isa
+    )
     assert report["verdict"] == "secure"
-    before, run = (revizor_rtl.run(one, "asp", dump=["out"]) for one in ("p.c", "out.s"))
+    before, run = (revizor_rtl.run(one, design, dump=["out"]) for one in ("p.c", "out.s"))
     assert (run["memory"], run["trap"]) == (before["memory"], None)
 
 

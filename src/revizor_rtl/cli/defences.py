@@ -90,6 +90,7 @@ def typecheck(
     registers: Registers = None,
     linked: Linked = None,
     max_length: MaxLength = None,
+    isa: IsaName = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
