@@ -17,6 +17,7 @@ from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import Instruction, Program
 from revizor_rtl.models.isa.program.linker import Executable, with_room
 from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.program.stubs import LISTED_REACH
 from revizor_rtl.models.isa.spec.registers import GP
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.rtl.manifest.interface import Observer
@@ -111,14 +112,17 @@ class Bench:
     def briefest(self) -> Ending:
         """The probe can evict nothing from a roomy cache, and the bus shows each line that comes.
 
-        All that is then left for the probe to see is a line that has gone by itself.
+        All that is then left for the probe to see is whether those lines are still there.
         """
         target, measured = self.target, self.target.measured
         if not (target.machine.probe and Observer.BUS in target.observers and measured):
             return Ending.WHOLE
-        if not measured.is_roomy or self.image.input_size > ROOM:
+        image, data = self.image, target.machine.data
+        reach = range(data.address, data.address + min(LISTED_REACH, data.size // 4))
+        is_near = all(at in reach and at + size in reach for at, size in image.input_spans)
+        if not (measured.is_roomy and is_near) or image.input_size > ROOM:
             return Ending.WHOLE
-        return Ending.UNFLUSHED if measured.writes_through else Ending.UNPROBED
+        return Ending.UNFLUSHED if measured.writes_through else Ending.LISTED
 
     def drop_snapshots(self) -> None:
         """From now on, each run starts from reset."""

@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 DEFAULT_INPUTS = 32
 _CLASSES_PER_TASK = 16
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
-_PROBE_PERIOD = 16  # one class in so many runs all of the stubs, where the others need not
+_SHARING = 4  # classes in a row that start from one training, on a core with a large cache
 _SKEWED_STEPS = 5000
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
@@ -119,7 +119,6 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
-        self._ending = Ending.WHOLE
         self._notes = [
             one.coverage.note
             for one in defences()
@@ -130,18 +129,17 @@ class CaseRunner:
 
     def __call__(self, task: Task) -> TaskResult:
         self._task, recipe, result = task, self._recipe, TaskResult()
+        self._training: Sequence[bytes] = ()  # of the last class
         index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
         self._executed = Executed(self._bench, case.profile.is_template)
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
         for number in range(len(self._sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
-            plan = recipe.drawing.plan(case, number)
+            plan = self._plan(case, number)
             members = self._class(case, plan, self._sizes[number], result.tally)
             if members and task.measures and number == 0:
                 self._bench.simulator.measure()
-            is_probed = not (index * len(self._sizes) + number) % _PROBE_PERIOD
-            self._ending = Ending.WHOLE if is_probed else self._bench.briefest
             if members and (failure := self._run_surely(case, members, result.tally)):
                 witness, diagnosis = failure
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
@@ -151,6 +149,14 @@ class CaseRunner:
         self._executed.add_to(result.tally)
         result.features = self._bench.simulator.take_coverage() if task.measures else 0
         return result
+
+    def _plan(self, case: Case, number: int) -> ClassPlan:
+        """The simulator keeps the state that the last training left."""
+        plan = self._recipe.drawing.plan(case, number)
+        if self._bench.briefest is Ending.WHOLE:
+            return plan
+        first = self._recipe.drawing.plan(case, number - number % _SHARING)
+        return ClassPlan(plan.seed, first.training, plan.environment.trained_as(first.environment))
 
     def _generate(self, index: int) -> Case:
         return self._recipe.case(index, self._task.data)
@@ -258,7 +264,7 @@ class CaseRunner:
 
     def _run_class(self, case: Case, members: Class, tally: Tally) -> Failure | None:
         bench, (setting, inputs, expected) = self._bench, members
-        results = bench.run(setting, inputs, ending := self._ending)
+        results = bench.run(setting, inputs, ending := bench.briefest)
         if ending is not Ending.WHOLE and not self._passes(expected, results):
             results = bench.run(setting, inputs, ending := Ending.WHOLE)
         is_due = self._trusted < _FIRST_CHECKS or not self._trusted % _CHECK_PERIOD
@@ -268,7 +274,8 @@ class CaseRunner:
         tally.from_reset += not bench.simulator.snapshots
         tally.classes += 1
         tally.executions += len(inputs)
-        tally.training_runs += len(setting.training)
+        tally.training_runs += len(setting.training) * (setting.training != self._training)
+        self._training = setting.training
         self._executed.note(inputs, not self._secrets and bench.contract.exposes(Source.PC))
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):

@@ -130,12 +130,16 @@ class Image:
         has_any = any(one.secret for one in self.listing[1])
         return tuple(at for at, one in self.placed.items() if one.secret) if has_any else ()
 
+    @property
+    def input_spans(self) -> list[tuple[int, int]]:
+        """The address and size of each part of an input, with the register block first."""
+        spans = [(self.symbols[name], self.sizes[name]) for name in self.inputs]
+        return [(self.machine.data.address, self.block.size), *spans]
+
     @cached_property
     def packed(self) -> bytes:
         """The form that Image in native/image.h reads."""
         machine = self.machine
-        spans = [(machine.data.address, self.block.size)]
-        spans += [(self.symbols[name], self.sizes[name]) for name in self.inputs]
         live = sum(1 << register for register in self.registers)
         isa = machine.isa
         flags = machine.pmp, machine.misaligned_traps, self.wipes, isa.xlen, isa.has_secure_jumps
@@ -153,7 +157,7 @@ class Image:
                 pack_words(*(machine.tables or Region(0, 0, 0, 0))),
                 pack_list(self.regions),
                 pack_list(self.code),
-                pack_list(spans),
+                pack_list(self.input_spans),
                 pack_words(len(self.jump_targets), *self.jump_targets),
                 pack_words(len(self.return_sites), *self.return_sites),
                 pack_words(len(self.secret_sites), *self.secret_sites),

@@ -26,6 +26,8 @@ REGISTER_BLOCK_WORDS = 32 + WARM_LINES
 _BOOT_BYTES, _HANDLER_BYTES, _STUB_BYTES = 0x800, 0x100, 0x1000
 _ENTER_BYTES = 64
 _MAX_PROBED_LINES = 256
+_LIST_BYTES = 0x1000
+LISTED_REACH = 1 << 16
 _PMP_ENTRIES = 16
 _MTVEC, _MEPC, _MCAUSE, _PMPCFG0, _PMPADDR0 = 0x305, 0x341, 0x342, 0x3A0, 0x3B0
 
@@ -41,7 +43,7 @@ class Marker(IntEnum):
     TRAP_CAUSE = 0x14
     TRAP_PC = 0x18
     EVICTING = 0x40  # it is read, until the testbench has emptied the caches and it is zero
-    PROBING = 0x48  # it is read, and is zero if this run is to do without the probe
+    PROBING = 0x48  # it is read: 0 for no probe, 1 for the whole, or the size of a list of lines
     REGISTERS = 0x80
 
 
@@ -194,8 +196,11 @@ def run_stubs(
     code += map(saving, registers[1:])
     if machine.probe and inputs:
         code += [FENCE, _store(Marker.PROBE), Instruction("lw", SP, RA, imm=Marker.PROBING)]
-        code += [Instruction("beq", 0, SP, symbol="next_run"), FENCE]
-        code += [*_probe(machine, inputs), FENCE, *_mark(machine, Marker.PROBED)]
+        code += [Instruction("beq", 0, SP, symbol="next_run"), Instruction("addi", GP, SP, imm=-1)]
+        done = [FENCE, *_mark(machine, Marker.PROBED)]
+        listed = [*_probe_listed(machine), *done, Instruction("jal", symbol="next_run")]
+        code += [Instruction("beq", 0, GP, imm=4 * len(listed) + 4), *listed]
+        code += [FENCE, *_probe(machine, inputs), *done]
     code.append(Instruction("jal", symbol="next_run"))
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
@@ -212,6 +217,25 @@ def run_stubs(
 def _page(address: int, isa: Isa) -> list[Instruction]:
     """Puts in `ra` what the low 12 bits of the address, with their sign, count from."""
     return constant(RA, address + 0x800 & ~0xFFF & isa.mask, isa)
+
+
+def _probe_listed(machine: Machine) -> list[Instruction]:
+    """Load from the lines that the testbench lists, as offsets of 16 bits in the data region.
+
+    `sp` has the list's size. It lies just below the middle of that region: see line_list.h.
+    """
+    data, base, spares = machine.data, GP + 1, range(GP + 2, GP + 6)
+    loop = [Instruction("lhu", x, GP, imm=2 * n) for n, x in enumerate(spares)]
+    loop += [Instruction("add", x, x, base) for x in spares]
+    loop += [Instruction("lbu", x, x) for x in spares]
+    loop.append(Instruction("addi", GP, GP, imm=2 * len(spares)))
+    return [
+        *constant(GP, data.address + data.size // 2 - _LIST_BYTES, machine.isa),
+        *constant(base, data.address, machine.isa),
+        Instruction("add", SP, SP, GP),
+        *loop,
+        Instruction("bltu", 0, GP, SP, imm=-4 * len(loop)),
+    ]
 
 
 def _probe(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Instruction]:

@@ -8,6 +8,7 @@ from revizor_rtl.models.isa.program.inputs import Pointer
 
 MAX_FLUSHES = 8
 MAX_LATENCY = 255
+_POWER_UPS = 8  # as in testbench/testbench.h
 _LAYOUT = struct.Struct(f"<Q4I{MAX_FLUSHES}I")
 
 
@@ -18,6 +19,11 @@ class Environment(NamedTuple):
     stalls: int = 0  # the share of cycles in which memory accepts nothing, in sixteenths
     flushes: tuple[int, ...] = ()  # cycles after the start marker, on a design with a flush input
     warm: tuple[Pointer, ...] = ()  # lines that start in the data cache
+
+    def trained_as(self, other: "Environment") -> "Environment":
+        """With all that training depends on from `other`: the state at power-up, and warm lines."""
+        seed = self.seed - self.seed % _POWER_UPS + other.seed % _POWER_UPS
+        return self._replace(seed=seed, warm=other.warm)
 
     def packed(self) -> bytes:
         """The form of Environment in testbench/testbench.h."""

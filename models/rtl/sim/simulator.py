@@ -29,8 +29,8 @@ class Ending(IntEnum):
     """How much of the stubs follows the program, if they have a probe. Training is never probed."""
 
     WHOLE = 0
-    UNPROBED = 1
-    UNFLUSHED = 2  # nor probed
+    LISTED = 1  # the probe loads only from the lines that the run has read
+    UNFLUSHED = 2  # and the run ends with that
 
 
 class RtlResult(ctypes.Structure):

@@ -12,6 +12,7 @@
 #include "dumper.h"
 #include "evictor.h"
 #include "instance.h"
+#include "line_list.h"
 #include "memory_port.h"
 #include "recorder.h"
 #include "stillness.h"
@@ -60,7 +61,7 @@ struct Counters {
 
 // How much of the stubs a run goes through after its program. This follows `Ending` in
 // simulator.py.
-enum Ending : u32 { kWhole, kUnprobed, kUnflushed };
+enum Ending : u32 { kWhole, kListed, kUnflushed };
 
 struct Options {
   u32 channels, snapshots, reset_cycles, random_state, gentle, bus_options[3];
@@ -201,6 +202,7 @@ class Testbench {
   bool execute(const u8* input, u64 max_cycles) {
     if (!stop.empty()) return false;
     memory_.reset(input);
+    listed_.start(image_, memory_);
     const u64 first = buses_.cycle;
     try {
       Containment::run([&] { run_until_ready(Phase::kQuiet, max_cycles); });
@@ -509,6 +511,11 @@ class Testbench {
   // else, so what has been reported reads back, and a marker counts only if it is not zero.
   void read(u32 address, u32 log_size, u32 permission, u8* out) {
     memory_.read(address, log_size, permission, out);
+    if (is_brief() && permission == kRead) {
+      const u32 size = BusMemory::transfer(log_size);
+      listed_.note(image_, address);
+      listed_.show(address & -size, size, out);
+    }
     if (Pins::evict(*top_) && memory_.is_writable(address)) {
       buses_.evictor.note(address & -image_.line_bytes);
     } else if (Pins::evict(*top_) && address == image_.io.bus_address + kEvicting) {
@@ -519,7 +526,8 @@ class Testbench {
               first = (address & -size) - image_.io.bus_address;
     for (u32 at = 0; first < image_.io.size && at < size; at += 4) {
       if (const void* word = report(first + at)) std::memcpy(out + at, word, 4);
-      if (first + at == kProbing) out[at] = probes();
+      const u32 wanted = is_brief() ? listed_.bytes() : environment_ != nullptr;
+      if (first + at == kProbing) std::memcpy(out + at, &wanted, 4);
     }
   }
 
@@ -545,11 +553,9 @@ class Testbench {
     }
   }
 
-  bool probes() const { return environment_ && ending_ == kWhole; }
-
   bool is_brief() const { return environment_ && ending_ != kWhole; }
 
-  // While the registers are stored. Lines that were only read for their first values may stay,
+  // Without waiting for the stub to ask. The lines of the registers' first values may stay,
   // because the next run starts from a snapshot or from reset.
   void evict_early() {
     if (is_brief() && !image_.wipes) {
@@ -565,7 +571,7 @@ class Testbench {
     if (void* word = report(offset); word && environment_) std::memcpy(word, &value, 4);
     if (!counts(value)) return;
     if (offset == kReady) done_ = true;
-    if (offset == kEnd && !probes()) evict_early();
+    if (offset == kEnd && !environment_) evict_early();
     if (!environment_) return;  // booting or training
 
     if (offset == kStart) {
@@ -577,13 +583,16 @@ class Testbench {
     } else if (offset == kEnd) {
       result_.cycles = cycle - phase_start_;
       relax();
-    } else if (offset == kProbe && ending_ == kUnflushed) {
-      done_ = true;  // the next run starts from a snapshot or from reset
-    } else if (offset == kProbe && ending_ == kWhole) {
+    } else if (offset == kProbe) {
       phase_ = Phase::kProbe;
       phase_start_ = cycle;
+      if (is_brief()) {
+        for (const u32 line : listed_.publish()) recorder_.see(kCache, 0, line);
+      }
     } else if (offset == kProbed) {
       phase_ = Phase::kQuiet;
+      done_ = ending_ == kUnflushed;  // the next run starts from a snapshot or from reset
+      if (is_brief()) evict_early();
     }
   }
 
@@ -603,6 +612,7 @@ class Testbench {
   Phase phase_ = Phase::kQuiet;
   u64 phase_start_ = 0, last_cycle_ = 0;
   Stillness stillness_;
+  LineList listed_;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;
   Recorder recorder_;
