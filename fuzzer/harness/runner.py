@@ -119,6 +119,7 @@ class CaseRunner:
         self._brief = Model(_SKEWED_STEPS)
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
+        self._training: Sequence[bytes] = ()  # of the task's last class
         self._notes = [
             one.coverage.note
             for one in defences()
@@ -129,7 +130,7 @@ class CaseRunner:
 
     def __call__(self, task: Task) -> TaskResult:
         self._task, recipe, result = task, self._recipe, TaskResult()
-        self._training: Sequence[bytes] = ()  # of the last class
+        self._training = ()
         index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
         self._executed = Executed(self._bench, case.profile.is_template)
