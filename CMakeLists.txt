@@ -9,9 +9,11 @@ execute_process(
 
 add_library(model MODULE
   defences/cassandra/native/kmers.cpp
+  models/isa/emulator/native/actors.cpp
   models/isa/emulator/native/api.cpp
   models/isa/emulator/native/inputs.cpp
   models/isa/emulator/native/model.cpp
+  models/isa/emulator/native/privileged.cpp
   models/isa/emulator/native/sempe.cpp
   models/isa/emulator/native/speculation.cpp
   oracles/software/native/interpreter.cpp

@@ -37,6 +37,7 @@ class Instead(IntEnum):
     NEXT = 4  # the instruction that follows in memory
     JUMP_TARGETS = 5  # the contract's `btb_targets`
     RETURN_TARGETS = 6  # the contract's `rsb_targets`
+    DENIED = 7  # the next instruction, with the data that a load which traps was not to get
 
 
 _POINTS = {
@@ -47,6 +48,7 @@ _POINTS = {
     Instead.NEXT: {*Point} - {Point.LOAD},
     Instead.JUMP_TARGETS: {Point.INDIRECT_JUMP},
     Instead.RETURN_TARGETS: {Point.RETURN},
+    Instead.DENIED: {Point.TRAP},
 }
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from revizor_rtl.contracts.clause import Clause, Instead
 
 ALL_BITS = 0xFFFF_FFFF
+PAGE_BITS = 0xFFFF_F000
 
 BtbTargets = Literal["any", "address-taken", "landing-pads"]
 RsbTargets = Literal["any", "call-sites", "caller"]
@@ -56,6 +57,7 @@ class Atom:
     of: tuple[str, ...] = ()
     property: Property = Property.VALUE
     mask: int = ALL_BITS
+    wrong_paths: bool = True  # it applies on those too
 
     def bits(self, xlen: int) -> int:
         """The mask, for registers of this width."""
@@ -102,6 +104,7 @@ class Contract:
     shadow_stack: bool = False
     forwarding: Forwarding = "window"
     both_paths: bool = False  # secure jumps run as on SeMPE, and do not expose their outcomes
+    observer_data: bool = False  # all that the actor named `observer` owns or works on is exposed
     object_bounds: bool = False  # an access outside its object exposes all memory
     classes: tuple[LeakageClass, ...] = ()  # if there are any, each instruction exposes its own
     blocklist: tuple[str, ...] = ()  # what may not be in a secret-dependent region

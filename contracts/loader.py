@@ -39,6 +39,7 @@ DEFAULT_WINDOW = DEFAULT_NESTING = 250
 """Of a contract that speculates: a large core's window, and any number of guesses within it."""
 
 _UNSAFE = ["rs1", "rs2", "address", "outcome", "target", "result"]
+_OF_DATA = ("address", "rs1", "rs2", "operands", "result")
 _BUILTIN = Path(__file__).parent / "builtin"
 _CLAUSES = ["seq", *all_clauses()]
 _SOURCES = [
@@ -63,6 +64,7 @@ class _Entry(Schema):
     of: Annotated[Names, Field(min_length=1)] = ()
     property: Annotated[Property, Folded] = Property.VALUE
     mask: Annotated[int, Field(ge=1, le=ALL_BITS)] = ALL_BITS
+    wrong_paths: bool = True
 
     @field_validator("clause")
     @classmethod
@@ -78,7 +80,8 @@ class _Entry(Schema):
         if self.clause:
             return _builtin(f"{self.clause}-seq").observation
         sources = [Source.RS1, Source.RS2] if self.expose == "operands" else [Source(self.expose)]
-        return tuple(Atom(source, self.of, self.property, self.mask) for source in sources)
+        view = self.of, self.property, self.mask, self.wrong_paths
+        return tuple(Atom(source, *view) for source in sources)
 
 
 class _Class(Schema):
@@ -114,6 +117,7 @@ class _File(Schema):
     shadow_stack: bool = False
     forwarding: Annotated[Forwarding, Folded] = "window"
     both_paths: bool = False
+    observer_data: bool = False
     object_bounds: bool = False
 
     @model_validator(mode="after")
@@ -146,6 +150,8 @@ class _File(Schema):
         for number, entry in enumerate(entries, 1):
             if not entry.expose if not entry.clause else len(entry.model_fields_set) > 1:
                 raise ValueError(f"entry {number} needs either 'expose', or 'clause' alone")
+            if not entry.wrong_paths and entry.expose not in _OF_DATA:
+                raise ValueError(f"entry {number}: wrong_paths is only for {', '.join(_OF_DATA)}")
         return entries
 
     @field_validator("execution")
@@ -172,6 +178,7 @@ def read_contract(path: Path) -> Contract:
         shadow_stack=file.shadow_stack,
         forwarding=file.forwarding,
         both_paths=file.both_paths,
+        observer_data=file.observer_data,
         object_bounds=file.object_bounds,
         classes=tuple(
             LeakageClass(name, one.of, one.dummy, tuple(map(Source, one.unsafe)))
@@ -228,6 +235,8 @@ def dump_contract(contract: Contract) -> str:
             fields["property"] = str(atom.property)
         if atom.mask != ALL_BITS:
             fields["mask"] = atom.mask
+        if not atom.wrong_paths:
+            fields["wrong_paths"] = False
         return fields
 
     document = {
@@ -244,7 +253,8 @@ def dump_contract(contract: Contract) -> str:
         "shadow_stack": contract.shadow_stack,
         "forwarding": contract.forwarding,
     }
-    document |= {key: True for key in ("both_paths", "object_bounds") if getattr(contract, key)}
+    flags = "both_paths", "observer_data", "object_bounds"
+    document |= {key: True for key in flags if getattr(contract, key)}
     if contract.classes or contract.blocklist:
         document |= {"classes": _class_table(contract.classes), "blocklist": [*contract.blocklist]}
     return yaml.safe_dump(document, sort_keys=False, default_flow_style=None, allow_unicode=True)

@@ -12,6 +12,7 @@ from revizor_rtl.hardening.regions.code import PRESERVED, Code, refusal
 from revizor_rtl.hardening.regions.secrets import with_secret_branches
 from revizor_rtl.hardening.regions.spares import OutOfRegisters
 from revizor_rtl.hardening.validation import validate
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
@@ -66,6 +67,7 @@ class Hardening:
             unit = load_unit(
                 file, source.entry, flags, source.policy.symbols, source.chosen_isa or RV32IM
             )
+            actors.refuse(unit.program, file, "harden")
             is_general = family != "regions" or self.chosen in FOR_ANY_CORE.values()
             if unit.program.isa.xlen != 32 and not is_general:
                 problem = f"{file}: this pass is for an extension that only RV32 has"

@@ -54,10 +54,11 @@ OLDER_KEYS = {
     "input_gen_entropy_bits": "data_generator_entropy_bits",
 }
 OBSERVATIONS: dict[str, tuple[str | Atom, ...]] = {
-    **{name: (name,) for name in ("pc", "mem", "loads+stores+pc", "ct", "arch")},
-    **dict.fromkeys(("memory", "loads+stores", "l1d"), ("mem",)),  # l1d only prints as lines
+    **{name: (f"{name}-seq",) for name in ("pc", "mem", "loads+stores+pc", "ct", "arch")},
+    **{name: (name,) for name in ("ct-ni", "ct-nonspecstore")},
+    **dict.fromkeys(("memory", "loads+stores", "l1d"), ("mem-seq",)),  # l1d only prints as lines
     "none": (),
-    "ctr": ("ct", Atom(Source.REGISTERS)),
+    "ctr": ("ct-seq", Atom(Source.REGISTERS)),
 }
 EXECUTIONS: dict[str, tuple[str, ...]] = {
     **{str(clause): (clause,) for clause in all_clauses()},
@@ -131,17 +132,14 @@ class Config(Schema):
             atom
             for name in observations
             for part in OBSERVATIONS[name]
-            for atom in (
-                load_contract(f"{part}-seq").observation if isinstance(part, str) else [part]
-            )
+            for atom in (load_contract(part).observation if isinstance(part, str) else [part])
         ]
         names = (x for name in self.contract_execution_clause for x in EXECUTIONS[name])
         clauses = frozenset(map(clause_named, names))
         execution = [str(clause) for clause in all_clauses() if clause in clauses] or ["seq"]
         name = "-".join(["+".join(observations), *execution])
-        return Contract(
-            name, tuple(dict.fromkeys(atoms)), clauses, _REVIZORS_WINDOW, _REVIZORS_NESTING
-        )
+        bounds, is_ni = (_REVIZORS_WINDOW, _REVIZORS_NESTING), "ct-ni" in observations
+        return Contract(name, tuple(dict.fromkeys(atoms)), clauses, *bounds, observer_data=is_ni)
 
     def bounded(self, contract: Contract) -> Contract:
         window = self.model_max_spec_window or contract.window

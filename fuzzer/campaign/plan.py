@@ -14,14 +14,16 @@ from revizor_rtl.fuzzer.campaign.choices import (
 )
 from revizor_rtl.fuzzer.campaign.config import Config, load_config
 from revizor_rtl.fuzzer.generator import shapes
+from revizor_rtl.fuzzer.generator.actors import ACTORS
 from revizor_rtl.fuzzer.generator.case import Case, generate
-from revizor_rtl.fuzzer.generator.features import NAMES, Features
+from revizor_rtl.fuzzer.generator.features import NAMES, PAGING, PRIVILEGE, Features
 from revizor_rtl.fuzzer.generator.profiles import Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import USUAL_STATEMENTS
 from revizor_rtl.fuzzer.harness.classes import Drawing
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.rtl.manifest.design import Design, load_design
 from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, known_names
 
 _PATHS = ("contract", "design", "config", "include_dir", "template", "file", "accept")
@@ -115,12 +117,15 @@ def make_plan(settings: Settings, warn: Progress = quiet) -> Plan:
         problem = f"{contract.name} needs to know a program's objects, so only `check` decides it"
         raise UsageError(problem, "Fuzz ct-cond-bpas.")
     design = load_design(settings.design or default_design(contract), settings.parameters)
-    features = _features(settings, config, design)
+    features = _features(settings, config, design, contract)
     statements = settings.program_size or config.program_size or 0
     if settings.template is not None:
         from revizor_rtl.fuzzer.generator.template import load_template  # it needs the toolchain
 
         template = load_template(Path(settings.template), features, design.unsupported)
+        if PRIVILEGE in features.allowed and not template.inputs:
+            problem = f"{settings.template}: it names no actors, and this campaign needs them"
+            raise UsageError(problem, "Start each one's code with a label: `actor.observer.user:`.")
         profile, statements = template.profile(), template.statements
     else:
         profile = _profile(settings, config, contract, design, features, statements)
@@ -146,12 +151,22 @@ def _unused_keys(settings: Settings) -> list[str]:
     return [key for key in Config.model_fields if any(word in key for word in words)]
 
 
-def _features(settings: Settings, config: Config, design: Design) -> Features:
+def _features(settings: Settings, config: Config, design: Design, contract: Contract) -> Features:
     """A flag wins over the config."""
     problem = "unknown instruction, class or feature"
     include = known_names(settings.include, NAMES, f"--include: {problem}")
     exclude = known_names(settings.exclude, NAMES, f"--exclude: {problem}")
     allowed, blocked = config.instructions()
+    if settings.file is None and (
+        contract.observer_data or fold(settings.profile or "") == ACTORS.name
+    ):
+        if PRIVILEGE in design.unsupported | exclude:
+            problem = f"{contract.name} needs actors" if contract.observer_data else "actors"
+            raise UsageError(
+                f"{problem} in user mode, which is excluded or which '{design.name}' lacks",
+                "If the core has it and a PMP, say so with isa.modes in its manifest.",
+            )
+        allowed = allowed | {PRIVILEGE, PAGING} - design.unsupported
     lists = include | (allowed - exclude), exclude | (blocked - include)
     return replace(Features.of(design, *lists), blocked=config.blocked_registers)
 
@@ -165,6 +180,10 @@ def _profile(
     statements: int,
 ) -> Profile:
     named = settings.profile or profile_for(contract, settings.scenarios)
+    if PRIVILEGE in features.allowed:
+        if fold(named or ACTORS.name) != ACTORS.name:
+            raise UsageError(f"the {named} profile has no actors", f"Leave out {PRIVILEGE}.")
+        named = ACTORS.name
     profile = None if settings.profile else config.blocks()
     if profile and named:
         problem = f"{settings.config}: its basic-block keys do not apply to the {named} profile"
@@ -173,7 +192,7 @@ def _profile(
         named or design.manifest.profile, features, settings.scenarios
     )
     profile = hardening_for(profile, contract, settings.without)
-    if features.blocked and profile.harden:
+    if features.blocked and profile.harden and profile is not ACTORS:
         problem = (
             f"{settings.config}: the {profile.name} profile's passes choose their own registers"
         )

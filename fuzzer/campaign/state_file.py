@@ -35,7 +35,12 @@ class InUse(UsageError):
 
 
 class _Document(BaseModel):
-    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64", defer_build=True)
+    model_config = ConfigDict(
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
+        defer_build=True,
+        arbitrary_types_allowed=True,  # `Executable.cast`, which a stored program never has
+    )
 
     state: State
     features: str  # in hexadecimal, since it is too long for a JSON number

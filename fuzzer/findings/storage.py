@@ -194,15 +194,19 @@ class _InputFile(Schema):
     memory: dict[str, Annotated[bytes, BeforeValidator(_hex_rows)]] = Field(default_factory=dict)
 
 
+_Cycles = Annotated[
+    tuple[Annotated[int, Field(ge=1, lt=1 << 32)], ...], Field(max_length=MAX_FLUSHES)
+]
+
+
 class _EnvironmentFile(Schema):
     version: Literal[1] = 1
     seed: Annotated[int, Field(ge=0, lt=1 << 64)] = 0
     min_latency: _Latency = 1
     max_latency: _Latency = 1
     stalls: Annotated[int, Field(ge=0, le=15)] = 0
-    flushes: Annotated[
-        tuple[Annotated[int, Field(ge=1, lt=1 << 32)], ...], Field(max_length=MAX_FLUSHES)
-    ] = ()
+    flushes: _Cycles = ()
+    interrupts: _Cycles = ()
     warm: Annotated[
         tuple[Annotated[Pointer, BeforeValidator(_pointer)], ...], Field(max_length=WARM_LINES)
     ] = ()
@@ -239,6 +243,7 @@ class Summary(Schema):
     stage: str = ""
     primitive: str = ""
     place: str = ""
+    crosses: dict[str, str] | None = None
     signature: str = ""
     instructions: int | None = None
     minimized: bool = False

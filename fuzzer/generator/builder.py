@@ -71,7 +71,8 @@ class Builder:
     ) -> None:
         """The first byte of each record indexes `statements`."""
         self.allowed, self.isa = features.allowed, features.isa
-        self.own_words = features.own_words
+        self.own_words, self.modes = features.own_words, features.modes
+        self.blocked, self.unsupported = features.blocked, features.unsupported
         self.word = features.isa.word_bytes
         self.ops = {g: [m for m in ms if m in self.allowed] for g, ms in GROUPS.items()}
 
@@ -103,6 +104,9 @@ class Builder:
         self.functions: list[Function] = []
         self.tables: list[DataObject] = []
         self.targets: dict[str, list[str]] = {}  # of the indirect calls at these labels
+        self.inputs: tuple[str, ...] = ()  # the data that inputs fill, if that is not the profile's
+        self.homes: dict[int, str] = {}  # and then, the data that each pointer starts at
+        self.state: object = None  # a profile's own
 
         self._latest, self._stored = self.pool[0], 0
         self._records, self._statements = records, statements

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_REACH, Builder, Choices, Statement
 from revizor_rtl.fuzzer.generator.encodings import compressed
-from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.features import INTERRUPTS, Features
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, offered, usable_kinds
 from revizor_rtl.fuzzer.generator.records import (
     CLASS_RECORDS,
@@ -49,6 +49,8 @@ class Case:
     profile: Profile = GENERAL
     secret_registers: tuple[int, ...] = ()  # if there are any, the inputs' memory is secret too
     callees: tuple[str, ...] = ()  # one of each indirect call's, for a profile with skews
+    warmed: tuple[str, ...] = (SANDBOX,)  # the data whose lines may start in the cache
+    is_interrupted: bool = False
 
     def plan(self, number: int) -> ClassPlan:
         """Classes past the last record reuse the records, with other seeds."""
@@ -72,11 +74,18 @@ class Case:
             ),
             warm=tuple(
                 [
-                    Pointer(SANDBOX, 32 * c.below(2 if line < 2 else SANDBOX_REACH // 32))
+                    Pointer(
+                        c.pick(self.warmed), 32 * c.below(2 if line < 2 else SANDBOX_REACH // 32)
+                    )
                     for line in range(c.below(WARM_LINES + 1))
                 ]
             ),
         )
+        if self.is_interrupted:
+            random = Random(training_seed)
+            count, within = random.choice((0, 1, 1, 2, 4)), 2 * profile.flush_cycles
+            cycles = sorted(random.sample(range(1, within), count))
+            environment = environment._replace(interrupts=tuple(cycles))
         return ClassPlan(seed, training, environment)
 
 
@@ -137,8 +146,12 @@ def generate(data: bytes, features: Features, profile: Profile = GENERAL) -> Cas
     if COMPRESSED in features.allowed and not profile.is_template:
         program = compressed(program, features.isa, Random(data[HEADER_AT:STATEMENTS_AT]))
     registers: dict[int, Value] = dict.fromkeys(builder.variables, 0)
-    registers |= dict.fromkeys([GP, *builder.pointers], Pointer(SANDBOX))
+    homes = builder.homes or dict.fromkeys([GP, *builder.pointers], SANDBOX)
+    registers |= {register: Pointer(name) for register, name in homes.items()}
     secrets = tuple(builder.pool) if builder.public else ()
-    inputs = tuple(symbol.name for symbol in profile.data.symbols)
+    inputs = builder.inputs or tuple(symbol.name for symbol in profile.data.symbols)
     callees = tuple(names[0] for names in builder.targets.values())
-    return Case(program, Input(registers), inputs, data[:HEADER_AT], profile, secrets, callees)
+    shared = builder.inputs or (SANDBOX,), INTERRUPTS in features.allowed
+    return Case(
+        program, Input(registers), inputs, data[:HEADER_AT], profile, secrets, callees, *shared
+    )

@@ -14,11 +14,12 @@ from revizor_rtl.models.isa.spec.table import (
     STANDARD,
     Isa,
 )
-from revizor_rtl.models.rtl.manifest.design import Design
+from revizor_rtl.models.rtl.manifest.design import OF_PRIVILEGE, Design
 from revizor_rtl.models.rtl.manifest.schema import IllegalWords, Trap
 from revizor_rtl.support.errors import UsageError, known_names
 
-FEATURES = ("indirect", "returns", "faults")
+PRIVILEGE, PAGING, INTERRUPTS, BUS_ERRORS = OF_PRIVILEGE
+FEATURES = ("indirect", "returns", "faults", *OF_PRIVILEGE)
 _STANDARD = frozenset(operation.mnemonic for operation in STANDARD)  # a profile brings the rest
 NAMES = {name: these for name, these in MNEMONICS_BY_NAME.items() if _STANDARD.issuperset(these)}
 NAMES |= {feature: (feature,) for feature in FEATURES}
@@ -26,7 +27,7 @@ NAMES["faults"] += GROUPS["system"]
 _FORMS = ("misaligned", COMPRESSED)
 NAMES |= {name: (name,) for name in _FORMS}
 _TRAPS = get_args(Trap)  # that `faults` may cause
-_OFF_BY_DEFAULT = frozenset(NAMES["faults"])
+_OFF_BY_DEFAULT = frozenset([*NAMES["faults"], *OF_PRIVILEGE])
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Features:
     blocked: frozenset[int] = frozenset()  # registers
     isa: Isa = RV32IM
     own_words: tuple[IllegalWords, ...] = ()  # the design is known to run them
+    modes: str = "msu"
 
     @classmethod
     def select(
@@ -59,6 +61,10 @@ class Features:
                 allowed.update(NAMES[name])
             else:
                 allowed.difference_update(NAMES[name])
+        if allowed & {PAGING, BUS_ERRORS}:  # only an actor goes on after a trap
+            if PRIVILEGE in excludes:
+                raise UsageError(f"{PAGING} and {BUS_ERRORS} need {PRIVILEGE}, which is excluded")
+            allowed.add(PRIVILEGE)
         return cls(frozenset(allowed - unsupported), unsupported, isa=isa)
 
     @classmethod
@@ -66,13 +72,14 @@ class Features:
         cls, design: Design, include: Iterable[str] = (), exclude: Iterable[str] = ()
     ) -> "Features":
         words = tuple(words for one in design.manifest.deviations for words in one.words)
-        return replace(
-            cls.select(include, exclude, design.unsupported, design.isa), own_words=words
-        )
+        chosen = cls.select(include, exclude, design.unsupported, design.isa)
+        return replace(chosen, own_words=words, modes=design.manifest.isa.modes)
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""
         names = [feature for feature in FEATURES if feature not in self.allowed]
+        there = {"faults"} if PRIVILEGE in self.allowed else set()  # actors have their own
+        names = [name for name in names if name not in self.unsupported | there]
         names += sorted({*_FORMS} - self.allowed - self.unsupported)
         for group in (group for group in GROUPS if group in NAMES):
             mnemonics = [x for x in GROUPS[group] if x not in OPTIONAL & self.unsupported]

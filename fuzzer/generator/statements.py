@@ -127,7 +127,7 @@ def _address(b: Builder, c: Choices, size: int, group: str) -> tuple[int, int]:
     return base, b.displacement(c, size, group)
 
 
-def _access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> None:
+def access(b: Builder, c: Choices, op: str, base: int, displacement: int) -> None:
     if OPERATIONS[op].format is Format.S:
         b.emit(op, 0, base, b.source(c), displacement)
     else:
@@ -143,7 +143,7 @@ def _memory(b: Builder, c: Choices, group: str, delay_one_in: int) -> None:
         base, displacement = _address(b, c, OPERATIONS[op].detail, group)
     if base != GP and c.below(delay_one_in) == delay_one_in - 1:
         b.maybe_delay(base, c)
-    _access(b, c, op, base, displacement)
+    access(b, c, op, base, displacement)
 
 
 def load(b: Builder, c: Choices) -> None:
@@ -356,7 +356,7 @@ def fault(b: Builder, c: Choices) -> None:
     own, op = b.take(), c.pick(accesses)
     b.point(pointer := own.pick(b.pointers), own, b.word)
     _trapping(b, c)
-    _access(b, own, op, pointer, b.displacement(own, b.word))
+    access(b, own, op, pointer, b.displacement(own, b.word))
 
 
 def _trapping(b: Builder, c: Choices) -> None:
@@ -368,7 +368,7 @@ def _trapping(b: Builder, c: Choices) -> None:
             b.emit("lui", b.spare, imm=0x08000)
             b.emit("add", b.scratch, b.scratch, b.spare)
         b.maybe_delay(b.scratch, c)
-        _access(b, c, c.pick(accesses), b.scratch, b.displacement(c, b.word))
+        access(b, c, c.pick(accesses), b.scratch, b.displacement(c, b.word))
     elif kind == 6 and _may_jump_indirectly(b) and "misaligned-jump" in b.allowed:
         after = b.label()
         b.emit("andi", b.spare, b.source(c), imm=2)
@@ -385,7 +385,7 @@ def _trapping(b: Builder, c: Choices) -> None:
 
 def _direct(group: str, b: Builder, c: Choices) -> None:
     op = c.pick(b.ops[group])
-    _access(b, c, op, c.pick([GP, *b.pointers]), b.displacement(c, OPERATIONS[op].detail, group))
+    access(b, c, op, c.pick([GP, *b.pointers]), b.displacement(c, OPERATIONS[op].detail, group))
 
 
 _SINGLE: dict[str, Statement] = {

@@ -12,10 +12,13 @@ from revizor_rtl.fuzzer.generator.profiles import HOLE, Profile, usable_kinds
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.generator.shapes import ACCESSES
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.ir import WORD, Instruction, Line, Program, SourceLine
 from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.spec import privileged
 from revizor_rtl.models.isa.spec.hints import UNIMP
-from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS
+from revizor_rtl.models.isa.spec.privileged import PAGE
+from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS, REGISTERS, TP
 from revizor_rtl.models.isa.toolchain.loader import load_source
 from revizor_rtl.models.isa.toolchain.spelling import NOT_CODE
 from revizor_rtl.support import files
@@ -37,6 +40,8 @@ _KINDS = tuple(
 _DATA = (
     f"\n.data\n.balign 256\n.size {SANDBOX}, {SANDBOX_BYTES}\n{SANDBOX}: .zero {SANDBOX_BYTES}\n"
 )
+_LABEL = re.compile(rf"{NOT_CODE}|(?P<label>\bactor\.[\w.]+)[ \t]*:")
+_ACTORS_DATA = f".data; .balign {PAGE}; .size {{0}}, {SANDBOX_BYTES}; {{0}}: .zero {PAGE}; .text; "
 
 
 class Hole(NamedTuple):
@@ -52,6 +57,7 @@ class Template(NamedTuple):
     private: tuple[int, ...]
     named: tuple[int, ...]  # by its own instructions
     kinds: tuple[tuple[Kind, ...], tuple[Kind, ...]]  # by weight: those that compute, and access
+    inputs: tuple[str, ...] = ()  # each actor's data, if it has actors
 
     @property
     def statements(self) -> int:
@@ -91,15 +97,21 @@ def load_template(path: Path, features: Features, lacking: Container[str]) -> Te
         return f"xori zero, gp, {len(holes) - 1};"
 
     source = _MACRO.sub(marked, text)
-    if re.search(rf"(?m)^\s*{SANDBOX}\s*:", source):
-        raise UsageError(f"{path}: it defines '{SANDBOX}', which is provided", "Remove yours.")
-    program = load_source(
-        source + _DATA, path, "assembler", named=[SANDBOX], isa=features.isa.uncompressed()
-    )
+    labels = (found["label"] for found in _LABEL.finditer(source) if found["label"])
+    inputs = tuple(f"{actor[0]}.data" for label in labels if (actor := actors.declared(label)))
+    for name in inputs or [SANDBOX]:
+        if re.search(rf"(?m)^\s*{re.escape(name)}\s*:", source):
+            raise UsageError(f"{path}: it defines '{name}', which is provided", "Remove yours.")
+    source = "".join(map(_ACTORS_DATA.format, inputs)) + source if inputs else source + _DATA
+    isa = features.isa.uncompressed()
+    program = load_source(source, path, "assembler", named=inputs or [SANDBOX], isa=isa)
     _check_instructions(program, path, lacking)
     named = {n for one in program.instructions() for n in (one.rd, one.rs1, one.rs2) if n > GP}
     values = tuple(n for n in _VALUES if n not in features.blocked)
-    private = [n for n in range(31, GP, -1) if n not in {*named, *_VALUES, *features.blocked}]
+    words = (one.imm for one in program.instructions() if inputs and one.op == WORD)
+    named.update(n for word in words for n in privileged.operands(word) if n > GP)
+    taken = {*named, *_VALUES, *features.blocked, *[TP] * bool(inputs)}
+    private = [n for n in range(31, GP, -1) if n not in taken]
     if len(private) < _PRIVATE or not values:
         problem = f"{path}: its holes need one of a0 to a7, and {_PRIVATE} registers of their own"
         raise UsageError(
@@ -115,7 +127,7 @@ def load_template(path: Path, features: Features, lacking: Container[str]) -> Te
                 f"{path}: a hole needs instructions that are excluded", "Exclude less."
             )
     registers = values, tuple(private[:_PRIVATE]), tuple(sorted(named))
-    template = Template(program, tuple(holes), *registers, kinds)
+    template = Template(program, tuple(holes), *registers, kinds, inputs)
     if not template.statements:
         raise UsageError(f"{path}: it has no hole to fill", f"{_FORM} Or use `fuzz -t`.")
     if template.statements > MAX_STATEMENTS:
@@ -125,9 +137,11 @@ def load_template(path: Path, features: Features, lacking: Container[str]) -> Te
 
 def _check_instructions(program: Program, path: Path, lacking: Container[str]) -> None:
     """The model traps on what it lacks, so a core that runs it would be blamed for a mismatch."""
+    has_actors = actors.has_actors(program)
     for one in program.instructions():
         where = f"{path}:{one.source.line}" if one.source else path
-        if one.op == WORD and one.imm & 0xFFFF_FFFF not in _ILLEGAL:
+        is_known = has_actors and privileged.spelling(one.imm)
+        if one.op == WORD and one.imm & 0xFFFF_FFFF not in _ILLEGAL and not is_known:
             lines = files.read_text(path).splitlines()
             text = "".join(lines[one.source.line - 1 :][:1]).strip() if one.source else ""
             raise UsageError(
@@ -143,6 +157,8 @@ def _assign(template: Template, b: Builder) -> None:
     b.scratch, b.spare, b.divisor, *b.pointers = template.private
     b.use((), template.values)
     b.variables = tuple(sorted({*template.values, *template.named}))
+    if template.inputs:
+        b.inputs, b.homes = template.inputs, dict.fromkeys(b.pointers, template.inputs[0])
 
 
 def _filled(template: Template, _: Program, b: Builder) -> Program:

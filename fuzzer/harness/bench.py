@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract, Source
 from revizor_rtl.fuzzer.harness.causes.laboratory import UNKNOWN, Attribution, Laboratory
+from revizor_rtl.fuzzer.harness.crossing import crossing
 from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.finding import Diagnosis
 from revizor_rtl.fuzzer.harness.measuring import ROOM
@@ -252,6 +253,7 @@ class Bench:
             stage,
             primitive,
             narrowing=narrowing,
+            crosses=crossing(image, pair, why.transmitter or why.shows_at),
             address=why.transmitter,
         )
 

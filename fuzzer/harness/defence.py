@@ -7,6 +7,7 @@ from pkgutil import iter_modules
 from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.generator.actors import ACTORS
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, LOOPS, Profile
 from revizor_rtl.fuzzer.harness.tally import Tally
 from revizor_rtl.hardening.passes import FOR_ANY_CORE, Pass
@@ -79,7 +80,7 @@ def passes() -> dict[str, Pass]:
 @cache
 def profiles() -> dict[str, Profile]:
     added = (profile for defence in defences() for profile in defence.profiles)
-    return {profile.name: profile for profile in (GENERAL, LOOPS, *added)}
+    return {profile.name: profile for profile in (GENERAL, LOOPS, ACTORS, *added)}
 
 
 @cache

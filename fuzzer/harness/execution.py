@@ -59,6 +59,12 @@ def check_ended(result: ModelResult, image: Image) -> None:
                 + foreign(word, image.isa),
                 "The manifest has isa.arch for extensions, and stubs.setup for other CSRs.",
             )
+    if result.status == Status.UNSPECIFIED:
+        raise UsageError(
+            f"the instruction at {image.locate(result.outcome.trap_pc)} has no one right result",
+            "An actor may use only memory that exists and the CSRs that the model has. "
+            "After it changes a page table, its next access must follow a plain `sfence.vma`.",
+        )
     if result.status == Status.TOUCHED_IO:
         raise UsageError(
             f"the instruction at {image.describe(result.outcome.trap_pc)} accesses the io region "

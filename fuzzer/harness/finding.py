@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from revizor_rtl.fuzzer.harness.crossing import Crossing
 from revizor_rtl.models.isa.program.domain import Domain
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.ir import Program
@@ -47,12 +48,14 @@ class Diagnosis:
     primitive: str = ""  # of software under sct: the taint primitive
     place: str = ""  # of a stop: its file and line in the RTL, `crash` or `stuck`
     narrowing: str = ""  # the words of its signature that follow the head
+    crosses: Crossing | None = None
     address: int | None = field(default=None, compare=False)  # the transmitter's; it is not stored
 
     @property
     def signature(self) -> str:
         """The same for findings of one root cause, whichever observer sees them first, and when."""
-        return ":".join(filter(None, [self._head, self.narrowing.lower()]))
+        by = f"by-{self.crosses.by}" if self.crosses else ""
+        return ":".join(filter(None, [self._head, self.narrowing.lower(), by]))
 
     @property
     def _head(self) -> str:

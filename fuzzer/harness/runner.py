@@ -280,7 +280,7 @@ class CaseRunner:
         self._executed.note(inputs, not self._secrets and bench.contract.exposes(Source.PC))
 
         for packed, model, rtl in zip(inputs, expected, results, strict=True):
-            tally.traps += model.outcome.trap != NO_TRAP
+            tally.traps += model.handled + (model.outcome.trap != NO_TRAP)
             tally.faults += model.outcome.trap not in _ORDERLY_ENDS
             if bench.is_wrong(model, rtl):
                 if self._recipe.accepted:
@@ -415,9 +415,10 @@ class CaseRunner:
         return pair
 
     def _take_counters(self, tally: Tally) -> None:
-        cycles, idle, active, squashes, events = self._bench.simulator.take_counters()
+        cycles, idle, interrupts, active, squashes, events = self._bench.simulator.take_counters()
         tally.active.update(active)
         tally.cycles += cycles
+        tally.interrupts += interrupts
         tally.idle_cycles += idle
         tally.squashes.update(squashes)
         tally.events.update(dict(zip(self._bench.manifest.events, events, strict=False)))

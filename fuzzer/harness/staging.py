@@ -15,7 +15,7 @@ from revizor_rtl.models.isa.program.inputs import Pointer
 from revizor_rtl.models.isa.program.linker import Executable, with_buffers
 from revizor_rtl.models.isa.program.stubs import WARM_LINES
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX
-from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
+from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
 from revizor_rtl.oracles.hardware.equivalence import Relation
 
 
@@ -95,7 +95,9 @@ def nearby(witness: Witness) -> Iterator[Witness]:
         (24, 8, 60, 3, 1), warms, enumerate(trainings)
     ):
         if number != 1 or witness.training:
-            environment = Environment(number, latency, latency, 0, own.flushes, warm)
+            environment = own._replace(
+                seed=number, min_latency=latency, max_latency=latency, stalls=0, warm=warm
+            )
             yield replace(witness, environment=environment, training=training)
     for seed in range(1, 17):
         flushes = tuple(max(1, cycle + seed - 8) for cycle in own.flushes)

@@ -12,6 +12,7 @@ class Tally:
     classes: int = 0
     from_reset: int = 0  # the classes that did without snapshots
     training_runs: int = 0
+    interrupts: int = 0
     cycles: int = 0  # simulated for the executions and their training
     idle_cycles: int = 0  # those of them in which the design only waited, and was not evaluated
     solved: int = 0  # inputs that were synthesised

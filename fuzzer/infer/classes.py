@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from revizor_rtl.contracts.contract import ALL_BITS, SEQUENTIAL, Atom, Property, Source
+from revizor_rtl.contracts.contract import ALL_BITS, PAGE_BITS, SEQUENTIAL, Atom, Property, Source
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.profiles import program_of
 from revizor_rtl.fuzzer.harness.bench import Bench
@@ -32,6 +32,7 @@ _MASKED = {
     3: "whether {} is a multiple of 4",
     31: "the low 5 bits of {}",
     ALL_BITS - 3: "the word of {}",
+    PAGE_BITS: "the page of {}",
 }
 
 

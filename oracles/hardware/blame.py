@@ -1,7 +1,8 @@
 """Whose fault it is that a design tells two inputs apart.
 
 It is the hardware's if the contract calls them equal, and otherwise the software's. The Unicorn
-model and the symbolic semantics both judge, and nobody is blamed unless they agree.
+model and the symbolic semantics both judge, and nobody is blamed unless they agree. The second has
+no privilege modes, so the first alone judges a program with actors.
 """
 
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
 from revizor_rtl.oracles.hardware.equivalence import Relation, compare
+from revizor_rtl.oracles.hardware.wrong_paths import suspects
 from revizor_rtl.oracles.software.leaks import cause_of
 from revizor_rtl.oracles.software.symbolic.limits import Exhausted, Limits, Undecided
 from revizor_rtl.oracles.software.symbolic.search import search, whole_paths
@@ -79,6 +81,8 @@ def judge(
     relation, settled = Relation.UNDECIDED, contract
     if not contract.needs_policy:
         relation, settled = compare(model, contract, core, a, b, whole=True)
+    if image.cast:
+        return _by_model(model, relation, settled, a, b)
     try:
         with workspace(image.isa.xlen):
             if relation is Relation.UNDECIDED:
@@ -96,6 +100,22 @@ def judge(
     if relation is (Relation.EQUAL if separation else Relation.SEPARATED):
         return Judgement("unknown", doubt="Unicorn and the Z3 semantics disagree about the pair")
     return Judgement("software" if separation else "hardware", separation)
+
+
+def _by_model(
+    model: Model, relation: Relation, contract: Contract, a: bytes, b: bytes
+) -> Judgement:
+    if relation is Relation.UNDECIDED:
+        return Judgement("unknown", doubt="the pair has too many wrong paths for the model")
+    if relation is Relation.EQUAL:
+        return Judgement("hardware")
+    for rules in (replace(contract, execution=frozenset()), contract):
+        traces = (model.inspect(rules, packed).trace for packed in (a, b))
+        if event := next((x for x, y in zip(*traces, strict=False) if x != y), None):
+            guesses = [x.script[0].clause for x in suspects(model, rules, a, b) * bool(event.depth)]
+            cause = cause_of(guesses[0]) if guesses else "unknown" if event.depth else "sequential"
+            return Judgement("software", Separation(event.pc, event.source, cause))
+    return Judgement("unknown", doubt="the inputs differ in the observer's own data")
 
 
 def by_traces(image: Image, contract: Contract, a: bytes, b: bytes) -> Separation | None:

@@ -7,7 +7,7 @@ from itertools import combinations, zip_longest
 from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import all_clauses
-from revizor_rtl.contracts.contract import ALL_BITS, Atom, Contract, Property, Source
+from revizor_rtl.contracts.contract import ALL_BITS, PAGE_BITS, Atom, Contract, Property, Source
 from revizor_rtl.models.isa.emulator.model import Model, Observation
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
@@ -37,7 +37,8 @@ _OF_VALUES = (
     _WHOLE,
 )
 _LINE, _WORD = (Property.LINE, ALL_BITS), (Property.VALUE, ALL_BITS - 3)
-_OF_ADDRESSES = (Property.ZERO, 3), (Property.ALIGNMENT, ALL_BITS), _LINE, _WORD, _WHOLE
+_PAGE = Property.VALUE, PAGE_BITS
+_OF_ADDRESSES = (Property.ZERO, 3), (Property.ALIGNMENT, ALL_BITS), _PAGE, _LINE, _WORD, _WHOLE
 VIEWS = dict.fromkeys((Source.RS1, Source.RS2, Source.RESULT), _OF_VALUES)
 VIEWS |= {Source.ADDRESS: _OF_ADDRESSES, Source.OUTCOME: (_WHOLE,), Source.PC: (_WHOLE,)}
 """The property and the mask of each atom that a source may have. The least telling come first."""
@@ -83,7 +84,9 @@ def _atoms(mnemonic: str, source: Source) -> list[Atom]:
     own = GROUPS[OPERATIONS[mnemonic].group]
     scopes = {_WHOLE: own} if source is Source.OUTCOME else {}
     if source is Source.ADDRESS:
-        scopes = {_LINE: own} | dict.fromkeys((_WORD, _WHOLE), GROUPS["load"] + GROUPS["store"])
+        scopes = {_LINE: own} | dict.fromkeys(
+            (_PAGE, _WORD, _WHOLE), GROUPS["load"] + GROUPS["store"]
+        )
     return [Atom(source, scopes.get(view, (mnemonic,)), *view) for view in VIEWS[source]]
 
 
@@ -91,6 +94,7 @@ def separating(image: Image, a: Sequence[Observation], b: Sequence[Observation])
     """For two traces under `FINEST`. Once they part, all values differ and none is the reason."""
     found: set[Atom] = set()
     line_bytes, turn = image.machine.line_bytes, list[Atom]()
+    has_paging = image.cast is not None and image.cast.has_paging
     for x, y in zip_longest(a, b):
         if x == y:
             turn = turn if x.source is not Source.PC else []
@@ -98,7 +102,7 @@ def separating(image: Image, a: Sequence[Observation], b: Sequence[Observation])
         if x is None or y is None or (x.pc, x.source, x.depth) != (y.pc, y.source, y.depth):
             return {PATH, *turn}
         if (mnemonic := image.instruction_at(x.pc).op) in OPERATIONS:
-            atoms = _atoms(mnemonic, x.source)
+            atoms = [o for o in _atoms(mnemonic, x.source) if has_paging or o.mask != PAGE_BITS]
             found.update(
                 o
                 for o in atoms

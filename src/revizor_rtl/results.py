@@ -39,7 +39,23 @@ class Divergence(TypedDict):
     observers: list[str]
 
 
+class Crossing(TypedDict):
+    owner: str
+    owner_mode: str
+    observer: str
+    observer_mode: str
+    by: str
+
+
+class Actor(TypedDict):
+    name: str
+    mode: str
+    window: list[str] | None
+
+
 class LeakExplanation(TypedDict):
+    crosses: NotRequired[Crossing | None]
+    actors: NotRequired[list[Actor]]
     divergence: Divergence
     transmitter: Transmitter | None
     window: Window | None
@@ -59,6 +75,7 @@ class ResultExplanation(TypedDict):
     culprit: Place | None
     needs: str | None
     registers: dict[str, str]
+    actors: NotRequired[list[Actor]]
     listing: list[Line]
 
 
@@ -72,6 +89,7 @@ class Finding(TypedDict):
     blame: str
     stage: str | None
     primitive: str | None
+    crosses: Crossing | None
     cause: str
     signature: str
     detail: str
@@ -100,6 +118,7 @@ class Exercised(TypedDict):
     classes: int
     training_runs: int
     traps: int
+    interrupts: int
     features: int
     solved: int
     squashes: dict[str, int] | None

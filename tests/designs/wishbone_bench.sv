@@ -5,7 +5,7 @@ module wishbone_bench;
   logic [31:0] rdata_o, mem_rdata_i = 0;
   logic [67:0] request_i = 0;
 
-  revizor_wishbone u_adapter (.checks_i(1'b0), .pipelined_i(1'b0), .*);
+  revizor_wishbone u_adapter (.checks_i(1'b0), .pipelined_i(1'b0), .mem_error_i(1'b0), .err_o(), .*);
 
   task automatic cycle(logic strobe, logic answer);
     {stb_i, mem_rvalid_i} = {strobe, answer};

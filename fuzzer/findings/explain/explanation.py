@@ -11,16 +11,19 @@ from revizor_rtl.fuzzer.findings.explain.advice import allowance, closing_fence
 from revizor_rtl.fuzzer.findings.explain.flow import flow_of
 from revizor_rtl.fuzzer.findings.minimiser.data import differences
 from revizor_rtl.fuzzer.harness.bench import Bench, Examination
-from revizor_rtl.fuzzer.harness.causes.results import FLUSH
+from revizor_rtl.fuzzer.harness.causes.results import FLUSH, INTERRUPT
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
+from revizor_rtl.fuzzer.harness.crossing import crossing
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.replay import bench_for
 from revizor_rtl.fuzzer.harness.staging import stage
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Pointer, format_value
+from revizor_rtl.models.isa.program.page_tables import WINDOW
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX
+from revizor_rtl.models.isa.spec.privileged import PAGE, Page
 from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, OBSERVER_PORTS, Observer
 from revizor_rtl.models.rtl.sim.simulator import Event
@@ -47,6 +50,9 @@ def _of_result(image: Image, witness: Witness, diagnosis: Diagnosis) -> Explanat
     needs = "nothing else: the instruction goes wrong by itself, on these operands"
     if words[-1] == FLUSH:
         needs = f"a flush: there is one at cycle {', '.join(map(str, witness.environment.flushes))}"
+    elif words[-1] == INTERRUPT:
+        cycles = ", ".join(map(str, witness.environment.interrupts))
+        needs = f"an interrupt: there is one at cycle {cycles}"
     elif words[-1] == IN_CONTEXT:
         needs = "what runs around it: by itself, the instruction is right"
     registers = witness.inputs[0].registers
@@ -55,6 +61,7 @@ def _of_result(image: Image, witness: Witness, diagnosis: Diagnosis) -> Explanat
         "culprit": _place(image, address) if address else None,
         "needs": needs if address else None,
         "registers": {REGISTERS[n]: format_value(value) for n, value in registers.items() if value},
+        "actors": _actors(image),
         "listing": _listing(image, {address: ["the run first goes wrong here"]} if address else {}),
     }
 
@@ -93,7 +100,10 @@ def _of_leak(
             "operand": _operand(image, why.transmitter, why.exposes),
             "property": why.property or None,
         }
+    crosses = crossing(image, pair, why.transmitter or why.shows_at)
     return {
+        "crosses": crosses.as_result() if crosses else None,
+        "actors": _actors(image),
         "divergence": _divergence(image, examination, bench.target.build.ports),
         "transmitter": transmitter,
         "window": {**_place(image, opener.pc), "cause": named[opener.clause]} if opener else None,
@@ -105,6 +115,24 @@ def _of_leak(
         "allowing_contract": dump_contract(allowed.contract) if allowed else None,
         "listing": _listing(image, notes),
     }
+
+
+def _actors(image: Image) -> list[results.Actor]:
+    def page(number: int, word: int) -> str:
+        flags = "".join(flag.name[0] for flag in Page if word & flag and flag.name)
+        there = image.describe(word & -PAGE)
+        return f"{WINDOW + PAGE * number:#x} is {there} with {flags.replace('E', 'X') or 'no flag'}"
+
+    return [
+        {
+            "name": actor.name,
+            "mode": actor.mode.name.lower(),
+            "window": None
+            if actor.window is None
+            else [page(number, word) for number, word in enumerate(actor.window) if word],
+        }
+        for actor in (image.cast.actors if image.cast else ())
+    ]
 
 
 def _place(image: Image, address: int) -> results.Place:

@@ -51,6 +51,8 @@ def flow_of(bench: Bench, examination: Examination, pair: tuple[bytes, bytes]) -
     )
     if known and known.clock:
         return _along(*subject, bench.contract, pair, known.scripts, known.clock)
+    if known and bench.image.cast:
+        return None  # the symbolic search has no actors
     if known:
         return _find(*subject, shallow(bench.contract, bench.manifest.speculation), pair, known.pc)
     if why.property == PAST_FENCE:

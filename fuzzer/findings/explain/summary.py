@@ -8,6 +8,12 @@ from revizor_rtl.support.text import table
 
 _LABEL_WIDTH = 14  # longer ones get a line of their own
 _MAX_ITEMS = 8
+_CARRIERS = {
+    "owner": "the owner's own code transmits it",
+    "observer": "the observer's own code reads it",
+    "other": "a third actor's code transmits it",
+    "unknown": "the experiments did not settle whose code transmits it",
+}
 
 
 def _place(entry: results.Place) -> str:
@@ -20,7 +26,7 @@ def _few(items: list[str], separator: str) -> str:
 
 def sentences(explanation: results.Explanation) -> dict[str, str]:
     if "result" not in explanation:
-        return _of_leak(explanation)
+        return _of_leak(explanation) | _of_actors(explanation.get("actors", []))
     wrong = cast(results.ResultExplanation, explanation)
     rows = {
         "result": "\n".join(wrong["result"]),
@@ -28,7 +34,18 @@ def sentences(explanation: results.Explanation) -> dict[str, str]:
         "needs": wrong["needs"],
         "input": _few([f"{name} = {value}" for name, value in wrong["registers"].items()], ", "),
     }
-    return {name: text for name, text in rows.items() if text}
+    return {name: text for name, text in rows.items() if text} | _of_actors(wrong.get("actors", []))
+
+
+def _of_actors(actors: list[results.Actor]) -> dict[str, str]:
+    if not actors:
+        return {}
+    apart = "the PMP" if actors[0]["window"] is None else "paging"
+    names = ", ".join(f"{actor['name']} ({actor['mode']})" for actor in actors)
+    pages = [f"for {x['name']}, {page}" for x in actors for page in x["window"] or ()]
+    return {"actors": f"{names}, kept apart by {apart}"} | (
+        {"pages": _few(pages, "\n")} if pages else {}
+    )
 
 
 def _of_leak(explanation: results.LeakExplanation) -> dict[str, str]:
@@ -39,6 +56,9 @@ def _of_leak(explanation: results.LeakExplanation) -> dict[str, str]:
         "secret": _few(explanation["secret"], "; "),
         "transmitter": "unknown: the experiments did not settle it",
     }
+    if crosses := explanation.get("crosses"):
+        sides = "from {owner} ({owner_mode}) to {observer} ({observer_mode})".format(**crosses)
+        rows["crosses"] = f"{sides}: {_CARRIERS[crosses['by']]}"
     if transmitter:
         operand = f" ({transmitter['operand']})" if transmitter["operand"] else ""
         rows["transmitter"] = f"{_place(transmitter)} exposes its {transmitter['exposes']}{operand}"

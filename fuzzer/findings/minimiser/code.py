@@ -14,6 +14,7 @@ from revizor_rtl.fuzzer.findings.minimiser.listing import (
 from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.fuzzer.harness.staging import stage
+from revizor_rtl.models.isa.program.actors import declared, has_actors
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Pointer, Value
 from revizor_rtl.models.isa.program.ir import NOP, RET, Instruction, Line, Program
@@ -84,7 +85,7 @@ def start_later(search: Search) -> bool:
     witness, lines = search.best, code_of(search)
     program = witness.program
     assert isinstance(program, Program)
-    names = [function.name for function in program.functions]
+    names = [function.name for function in program.functions] * (not has_actors(program))
     later = names[names.index(program.entry) + 1 :] if program.entry in names else []
     return search.first(with_lines(witness, lines, name) for name in later)
 
@@ -94,10 +95,13 @@ def end_sooner(search: Search) -> bool:
     witness, lines = search.best, code_of(search)
     if len(places(lines)) > 2 * _SHORT:
         return False
-    return search.first(
-        with_lines(witness, [*lines[:at], *(x for x in lines[at:] if isinstance(x, str)), RET])
-        for at in places(lines)[1:-1]
-    )
+
+    def cut(at: int) -> list[Line]:
+        end = next((n for n in range(at, len(lines)) if declared(lines[n])), len(lines))
+        return [*lines[:at], *(x for x in lines[at:end] if isinstance(x, str)), RET, *lines[end:]]
+
+    shorter = (x for x in map(cut, places(lines)[1:-1]) if len(x) < len(lines))
+    return search.first(with_lines(witness, x) for x in shorter)
 
 
 def bypass(search: Search) -> bool:

@@ -104,6 +104,7 @@ def calm_environment(search: Search, latencies: bool) -> None:
             for number, one in enumerate(runs)
         )
     search.shrink(search.best.environment.flushes, lambda kept: changed(flushes=tuple(kept)))
+    search.shrink(search.best.environment.interrupts, lambda kept: changed(interrupts=tuple(kept)))
     search.shrink(search.best.training, lambda kept: replace(search.best, training=tuple(kept)))
     search.attempt(changed(stalls=0))
     most = search.best.environment.max_latency

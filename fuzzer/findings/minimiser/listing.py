@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from revizor_rtl.fuzzer.harness.defence import marks
 from revizor_rtl.fuzzer.harness.finding import Witness
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value
 from revizor_rtl.models.isa.program.ir import WORD, Function, Instruction, Line, Program
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS
@@ -78,6 +79,11 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
     inputs, training = pruned(witness.inputs), pruned(witness.training)
     used = {entry, *(i.symbol for i in code), *(name for one in everything for name in one.memory)}
     used.update(line for line in lines if isinstance(line, str) and line.startswith(marks()))
+    declared = {str(line): actor[0] for line in lines if (actor := actors.declared(line))}
+    owned = tuple(f"{name}." for name in declared.values())
+    used.update(
+        declared, (s.name for d in program.data for s in d.symbols if s.name.startswith(owned))
+    )
     used.update(i.secret.twin for i in code if i.secret)
     values = [
         *(v for one in inputs + training for v in one.registers.values()),

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 
 from revizor_rtl.contracts.contract import Contract
-from revizor_rtl.fuzzer.findings.minimiser import code, data, rewrite, slices
+from revizor_rtl.fuzzer.findings.minimiser import cast, code, data, rewrite, slices
 from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.harness.replay import bench_for, replay
@@ -62,6 +62,7 @@ def _shrink(search: Search, may_cut: bool) -> None:
     data.narrow_difference(search)
     if isinstance(search.best.program, Program) and may_cut:
         _shorten(search)
+        cast.shrink_pages(search)
         data.narrow_difference(search)
         code.simplify_operands(search)
         _shorten(search)
@@ -74,7 +75,8 @@ def _shrink(search: Search, may_cut: bool) -> None:
 def _shorten(search: Search) -> None:
     """After any success the cheap passes go again, before the next dearer one."""
     while not search.is_spent and (
-        code.delete_runs(search)
+        cast.simplify(search)
+        or code.delete_runs(search)
         or slices.delete_slices(search)
         or code.start_later(search)
         or code.bypass(search)

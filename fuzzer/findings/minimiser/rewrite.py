@@ -42,8 +42,8 @@ def straighten(search: Search) -> bool:
     """Keep only the path to the transmitter, with no jump on it but the mispredicted one."""
     witness, bench = search.best, search.bench
     setting, inputs, _ = stage(bench, witness)
-    if any(name.startswith(marks()) for name in bench.image.symbols):
-        return False  # the path would lose its crypto ranges
+    if bench.image.cast or any(name.startswith(marks()) for name in bench.image.symbols):
+        return False  # the path would lose its actors, or its crypto ranges
     examination = bench.examine(setting, inputs[0], inputs[-1], quick=True)
     flow = examination and flow_of(bench, examination, (inputs[0], inputs[-1]))
     if flow is None or flow.path[0].clock > 1:

@@ -13,7 +13,8 @@ from revizor_rtl.fuzzer.harness.causes.transient import guessing
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS, Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.staging import Staged, glance, nearby, stage
 from revizor_rtl.models.isa.emulator.model import Model
-from revizor_rtl.models.isa.program.ir import Program, runs_off_its_end
+from revizor_rtl.models.isa.program import actors
+from revizor_rtl.models.isa.program.ir import Line, Program, runs_off_its_end
 from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
@@ -40,6 +41,12 @@ def _contracts(core: SpeculationSpec, clauses: frozenset[Clause]) -> Iterator[Co
     yield replace(
         guessing(core, clauses | offering(Instead.OTHER_WAY), 2), rsb_targets="call-sites"
     )
+
+
+def _runs_on(lines: list[Line]) -> bool:
+    """Loading it again would add a return, and an actor would trap until its page ends."""
+    parts = actors.parts(lines).values() if any(map(actors.declared, lines)) else [lines]
+    return any(map(runs_off_its_end, parts))
 
 
 class Search:
@@ -92,8 +99,8 @@ class Search:
         """Keep `witness` if it fails alike. With `adapt`, it may do so in another environment."""
         program = witness.program
         is_new = program is not self.best.program
-        if is_new and isinstance(program, Program) and runs_off_its_end(program.lines()):
-            return False  # loading it again would add a return
+        if is_new and isinstance(program, Program) and _runs_on(program.lines()):
+            return False
         others = list(islice(nearby(witness), max(_OTHER_ENVIRONMENTS) + 1)) if adapt else []
         for candidate in (witness, *(others[at] for at in _OTHER_ENVIRONMENTS if at < len(others))):
             if self.is_spent:

@@ -8,6 +8,7 @@ from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
 from revizor_rtl.models.isa.program.encoding import JUMP_REACH
 from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.program.secure_hints import HINTS, PREFIX, hint_of
+from revizor_rtl.models.isa.spec import privileged
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 
 ILLEGAL = "illegal"
@@ -40,6 +41,8 @@ def needed(trial: Trial, fails: Callable[[Trial], bool], steps: Sequence[Sequenc
 def kind_of(trial: Trial, stretch: list[Step]) -> str | None:
     """Their class, if they have one. A secure jump's branch goes with its prefix."""
     own = stretch[:1] if len(stretch) == 2 and _is_prefix(trial.at(stretch[0].pc)) else stretch
+    if cast := trial.image.cast:
+        own = [step for step in own if cast.running(step.pc)]
     kinds = {_kind(trial.at(step.pc)) for step in own}
     return kinds.pop() if len(kinds) == 1 else None
 
@@ -47,11 +50,15 @@ def kind_of(trial: Trial, stretch: list[Step]) -> str | None:
 def _kind(one: Instruction) -> str:
     if hint := hint_of(one):
         return HINTS[hint]
-    return OPERATIONS[one.op].group if one.op in OPERATIONS else ILLEGAL
+    if one.op not in OPERATIONS:
+        return "system" if privileged.spelling(one.imm) else ILLEGAL
+    return OPERATIONS[one.op].group
 
 
 def _may_cut(trial: Trial, run: list[Step], pc: int, number: int) -> bool:
-    """A secure jump and its prefix are one instruction."""
+    """A secure jump and its prefix are one instruction, and so is a trap with its handling."""
+    if cast := trial.image.cast:
+        return cast.running(pc) is not None
     is_near = abs(pc - trial.image.exit) < JUMP_REACH
     return (is_near or _traps(trial)) and not (number and _is_prefix(trial.at(run[number - 1].pc)))
 
@@ -66,4 +73,5 @@ def _traps(trial: Trial) -> bool:
 
 def _ending(trial: Trial, pc: int) -> Instruction:
     """A trap ends a run from anywhere, but only a handler reports the registers."""
-    return Instruction("ecall") if _traps(trial) else jump(pc, trial.image.exit)
+    may_trap = _traps(trial) and not trial.image.cast
+    return Instruction("ecall") if may_trap else jump(pc, trial.image.finish)

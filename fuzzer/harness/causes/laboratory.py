@@ -34,6 +34,7 @@ class Attribution(NamedTuple):
     exposes: Source | None = None
     property: str = ""  # the rest of the signature
     window: Window | None = None  # of a transient one
+    shows_at: int | None = None  # without a transmitter: an instruction that the leak needs
 
 
 class Laboratory:
@@ -156,7 +157,7 @@ def _may_be_hidden_state(trial: Trial, window: Window, is_doubtful: bool) -> boo
     """
     if not window.is_borne_out and (is_doubtful or not window.has_transmitter):
         return True
-    return bool(trial.setting.environment.flushes) and not any(x.leaks for x in trial.unflushed())
+    return trial.setting.environment.is_disturbed and not any(x.leaks for x in trial.unflushed())
 
 
 def _ends_otherwise(window: Window, squashed: Sequence[str]) -> bool:
@@ -174,8 +175,9 @@ def _has_rival(rivals: Sequence[Window], trial: Trial) -> bool:
 
 def _unexplained(trial: Trial) -> Attribution:
     """So that accepting it excuses no more than it must, it is named by where it first shows."""
-    kind = kind_of(trial, last_needed(trial, lambda cut: bool(cut.leaks)))
-    return Attribution(UNKNOWN, property=f"{AT}{kind or UNKNOWN}")
+    stretch = last_needed(trial, lambda cut: bool(cut.leaks))
+    name = f"{AT}{kind_of(trial, stretch) or UNKNOWN}"
+    return Attribution(UNKNOWN, property=name, shows_at=stretch[0].pc if stretch else None)
 
 
 def _sequential(found: Transmitter, contract: Contract, trial: Trial) -> Attribution:
@@ -191,5 +193,5 @@ def _transient(image: Image, window: Window, squashed: Container[str]) -> Attrib
     cause = BTU if is_replayed else clause.cause
     passes = any(image.instruction_at(pc).op == FENCE.op for pc in suspect.path) * PAST_FENCE
     if not window.has_transmitter:
-        return Attribution(cause, property=passes, window=window)
+        return Attribution(cause, property=passes, window=window, shows_at=window.guess.pc)
     return Attribution(cause, suspect.transmitter, suspect.exposes, passes, window)

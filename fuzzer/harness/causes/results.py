@@ -14,7 +14,7 @@ from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
-FLUSH = "flush"
+FLUSH, INTERRUPT = "flush", "interrupt"
 _MOST_POINTS = 256
 
 
@@ -31,8 +31,11 @@ def locate(alone: Alone, trial: Trial) -> Fault:
         return found
     kind = kind_of(trial, stretch)
     pc = stretch[0].pc if kind else None
-    if trial.setting.environment.flushes and not any(map(_fails, trial.unflushed())):
-        return Fault(pc, FLUSH)
+    if (environment := trial.setting.environment).is_disturbed and not any(
+        map(_fails, trial.unflushed())
+    ):
+        setting = trial.setting._replace(environment=environment._replace(flushes=()))
+        return Fault(pc, INTERRUPT if _fails(replace(trial, setting=setting)) else FLUSH)
     return Fault(pc, f"{kind}:{IN_CONTEXT}" if kind else "unknown")
 
 

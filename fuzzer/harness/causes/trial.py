@@ -12,6 +12,7 @@ from revizor_rtl.models.isa.program.encoding import BRANCH_REACH, JUMP_REACH, as
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, is_landing_pad
 from revizor_rtl.models.isa.program.machine import EXECUTE
+from revizor_rtl.models.isa.program.monitor import monitor_room
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, GROUPS
 from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
 from revizor_rtl.models.rtl.sim.simulator import Recording, RtlResult, Simulator
@@ -63,7 +64,7 @@ class Trial:
         return cls(rig, image, setting, inputs, max(run.instructions for run in runs))
 
     def at(self, address: int) -> Instruction:
-        is_detour = address in self._room
+        is_detour = address in self._room(address)
         return self.edits.get(address) or (self.patched if is_detour else self.image).decoded(
             address
         )
@@ -100,8 +101,10 @@ class Trial:
         return self._with_detour(start, code, {address: one._replace(imm=start - address)})
 
     def unflushed(self) -> Iterator["Trial"]:
-        """A flush may only have brought about the timing that a bug needs, so that varies too."""
-        own = self.setting.environment._replace(flushes=())
+        """Without flushes and interrupts.
+
+        Those may only have brought about the timing that a bug needs, so that varies too."""
+        own = self.setting.environment._replace(flushes=(), interrupts=())
         steady = (own._replace(min_latency=n, max_latency=n, stalls=0) for n in _LATENCIES)
         for environment in (own, *steady):
             limit = max(self.setting.max_cycles, cycle_limit(self.length, environment))
@@ -150,7 +153,7 @@ class Trial:
             return self.image
         image, (edits, size) = self.image, self._lowered or ({}, 0)
         words = [(at, assemble([one], at, {})) for at, one in edits.items()]
-        added = [(self._room.start, size)] * bool(size)
+        added = [(room.start, min(size, len(room))) for room in {*map(self._room, edits)} if size]
         return replace(image, segments=(*image.segments, *words), code=(*image.code, *added))
 
     @cached_property
@@ -159,20 +162,21 @@ class Trial:
 
         One with no compressed form goes to a detour. None if that lies out of reach.
         """
-        edits, end, isa = {}, self._room.start + self.detours, self.image.isa
+        edits, used, isa = {}, self.detours, self.image.isa
         for at, one in self.edits.items():
-            one = one._replace(short="")
-            if not isa.shorts or at in self._room or self.following(at) == at + 4:
+            one, room = one._replace(short=""), self._room(at)
+            end = room.start + used
+            if not isa.shorts or at in room or self.following(at) == at + 4:
                 edits[at] = one
             elif forms := compressions(one, isa):
                 edits[at] = forms[0]
-            elif (forms := compressions(jump(at, end), isa)) and end + 12 <= self._room.stop:
+            elif (forms := compressions(jump(at, end), isa)) and end + 12 <= room.stop:
                 edits[at] = forms[0]
                 for moved in self._moved(one, at, end):
-                    edits[end], end = moved, end + 4
+                    edits[room.start + used], used = moved, used + 4
             else:
                 return None
-        return edits, end - self._room.start
+        return edits, used
 
     def _moved(self, one: Instruction, address: int, to: int) -> list[Instruction]:
         """What does there what it does at `address`, and goes on as it would."""
@@ -191,16 +195,20 @@ class Trial:
         )
 
     def _detour_from(self, address: int) -> int | None:
-        start = self._room.start + self.detours
+        room = self._room(address)
+        start = room.start + self.detours
         is_near = abs(start - address) < JUMP_REACH - BRANCH_REACH
-        return (
-            start
-            if is_near and start + 4 * (len(self.rig.barrier) + 3) <= self._room.stop
-            else None
-        )
+        return start if is_near and start + 4 * (len(self.rig.barrier) + 3) <= room.stop else None
+
+    def _room(self, address: int) -> range:
+        """For the detours from there. An actor may run only in its own pages."""
+        if not (cast := self.image.cast):
+            return self._free
+        actor = cast.running(address)
+        return actor.room if actor else monitor_room(self.image.machine)
 
     @cached_property
-    def _room(self) -> range:
+    def _free(self) -> range:
         """Executable memory that holds nothing, as near to the entry as there is any."""
         image, spaces = self.image, [range(0)]
         for region in (region for region in image.regions if region.permissions & EXECUTE):

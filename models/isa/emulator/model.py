@@ -57,6 +57,7 @@ class Status(IntEnum):
     OUT_OF_STEPS = 1
     TOUCHED_IO = 2
     STRAYED = 3  # from the path that `Model.follow` was given
+    UNSPECIFIED = 4  # an actor did what the specification leaves open, or what the model lacks
 
 
 class ModelResult(ctypes.Structure):
@@ -68,6 +69,7 @@ class ModelResult(ctypes.Structure):
     released: int  # a digest of what the architectural path declassified
     offsets: Sequence[int]  # digests of the level offsets taken, as in OFFSET_KINDS
     outcomes: Sequence[int]  # digests of the secure jumps' outcomes, by depth
+    handled: int  # traps that the program went on from
     _fields_ = (
         ("trace", c_uint64),
         ("outcome", Outcome),
@@ -77,6 +79,7 @@ class ModelResult(ctypes.Structure):
         ("released", c_uint64),
         ("offsets", c_uint32 * len(OFFSET_KINDS)),
         ("outcomes", c_uint32 * MAX_DEPTH),
+        ("handled", c_uint32),
     )
 
 
@@ -130,7 +133,10 @@ def _pack_observation(contract: Contract) -> bytes:
     def pack(atoms: Sequence[Atom]) -> bytes:
         properties = list(Property)
         return pack_list(
-            [(_SOURCES.index(a.source), properties.index(a.property), a.mask) for a in atoms]
+            [
+                (_SOURCES.index(a.source), properties.index(a.property), a.mask, a.wrong_paths)
+                for a in atoms
+            ]
         )
 
     initial, rows, _, _ = exposure(contract)
@@ -184,7 +190,7 @@ def pack_contract(contract: Contract) -> bytes:
         contract.name, contract.observation, classes=contract.classes, origin=contract.origin
     )
     forwarding = get_args(Forwarding).index(contract.forwarding)
-    flags = contract.shadow_stack, forwarding, contract.both_paths
+    flags = contract.shadow_stack, forwarding, contract.both_paths, contract.observer_data
     bounds = pack_words(contract.window, contract.nesting, btb, rsb, *flags, len(rules))
     return bounds + b"".join(pack_words(*rule) for rule in rules) + _pack_observation(observation)
 

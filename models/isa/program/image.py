@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from revizor_rtl.models.isa.program.actors import MONITOR, OBSERVER, Cast
 from revizor_rtl.models.isa.program.encoding import addresses, decode, starts_in
 from revizor_rtl.models.isa.program.inputs import Input, Pointer, Value, format_value
 from revizor_rtl.models.isa.program.ir import Instruction, SourceLine, is_barrier
@@ -81,6 +82,8 @@ class Image:
     wipes: bool = False  # the prologue clears the register block
     lines: Mapping[int, SourceLine] = field(default_factory=dict)  # for code outside `listing`
     tables: tuple[tuple[int, bytes], ...] = ()  # segments in the machine's region for them
+    cast: Cast | None = None
+    page_tables: range = range(0)
 
     @property
     def isa(self) -> Isa:
@@ -95,7 +98,17 @@ class Image:
     def placed(self) -> dict[int, Instruction]:
         """The listing, by address."""
         start, instructions = self.listing
-        return dict(zip(addresses(instructions, start), instructions, strict=False))
+        runs = [(x.code.start, x.instructions) for x in self.cast.actors] if self.cast else []
+        placed, rest = dict[int, Instruction](), list(instructions)
+        for first, count in runs or [(start, len(rest))]:
+            own, rest = rest[:count], rest[count:]
+            placed.update(zip(addresses(own, first), own, strict=False))
+        return placed
+
+    @property
+    def finish(self) -> int:
+        """A jump there ends the run."""
+        return self.symbols[MONITOR] if self.cast else self.exit
 
     @cached_property
     def starts(self) -> list[int]:
@@ -164,7 +177,19 @@ class Image:
                 *_pack_segments(self.segments),
                 *_pack_segments(self.tables),
                 _pack_segments([(machine.boot or 0, from_boot_rom(machine))])[1],
+                self._packed_cast(),
             ]
+        )
+
+    def _packed_cast(self) -> bytes:
+        if not self.cast:
+            return pack_words(0)
+        has, tables = self.machine.privileges, self.page_tables
+        own = [actor for actor in self.cast.actors if actor.name == OBSERVER]
+        lists = [x.code for x in own], [x.data for x in own], self.cast.bus_errors
+        flags = "s" in has.modes, has.paging, has.updates_pages
+        return pack_words(1, *flags, tables.start, len(tables)) + b"".join(
+            pack_list([(span.start, len(span)) for span in spans]) for spans in lists
         )
 
     def resolve(self, value: Value) -> int:

@@ -3,11 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from revizor_rtl.models.isa.program import stubs
+from revizor_rtl.models.isa.program import actors, stubs
+from revizor_rtl.models.isa.program.actors import Cast
 from revizor_rtl.models.isa.program.encoding import addresses, assemble, decode, lay_out
 from revizor_rtl.models.isa.program.image import Image, data_size, unnamed_span
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
+    WORD,
     DataObject,
     Instruction,
     Program,
@@ -15,7 +17,10 @@ from revizor_rtl.models.isa.program.ir import (
     Symbol,
 )
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, Machine, Region
+from revizor_rtl.models.isa.program.monitor import monitor, monitor_entry
 from revizor_rtl.models.isa.program.return_sites import is_folded, return_sites
+from revizor_rtl.models.isa.spec import privileged
+from revizor_rtl.models.isa.spec.privileged import PAGE
 from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, RV32, Isa
 from revizor_rtl.support.errors import UsageError
@@ -43,6 +48,7 @@ class Executable:
     file: bytes = b""  # the ELF file that it was read from
     entry_name: str = ""  # empty for that file's own entry
     isa: Isa = RV32  # that the model alone runs it with
+    cast: Cast | None = None
 
 
 def first_object(machine: Machine) -> int:
@@ -67,21 +73,33 @@ def link(
     registers = _ALL_REGISTERS
     if not all_registers and isinstance(program, Program):
         named = {r for i in placed.listing[1] for r in (i.rd, i.rs1, i.rs2)}
+        words = (i.imm for i in placed.listing[1] if placed.cast and i.op == WORD)
+        named.update(register for word in words for register in privileged.operands(word))
         registers = (SP, *sorted(register for register in named if register > SP))
     symbols = [name for name in inputs if unnamed_span(name, machine) is None]
     sizes = {name: data_size(placed.sizes, name) for name in symbols}
 
     regions = _regions(placed.regions, machine)
-    boot, next_run = stubs.boot_stub(machine, regions)
+    boot, next_run = stubs.boot_stub(machine, regions, bool(placed.cast))
     spans = [(placed.symbols[name], size) for name, size in sizes.items()]
-    around, exit_address = stubs.run_stubs(machine, placed.entry, next_run, registers, spans, wipes)
+    entry = monitor_entry(machine) if placed.cast else placed.entry
+    around, exit_address = stubs.run_stubs(machine, entry, next_run, registers, spans, wipes)
     around.append((machine.reset_vector, boot))
+    own = placed.cast and monitor(placed.cast, machine, exit_address)
+    if own:
+        _check_fits("data", own.page_tables.stop, machine.data)
+        around.append((own.finish, own.code))
+        placed = replace(
+            placed,
+            segments=(*own.data, *placed.segments),
+            symbols={**placed.symbols, **own.symbols},
+        )
     image = Image(
         machine=machine,
         regions=regions,
         segments=(*around, *placed.segments),
         code=(*((at, len(code)) for at, code in around), *placed.code),
-        entry=placed.entry,
+        entry=entry,
         exit=exit_address,
         symbols=placed.symbols,
         sizes=placed.sizes,
@@ -92,6 +110,8 @@ def link(
         listing=placed.listing,
         wipes=wipes,
         lines=placed.lines,
+        cast=placed.cast,
+        page_tables=own.page_tables if own else range(0),
     )
     return image if len(symbols) == len(inputs) else replace(image.filling(inputs), inputs=inputs)
 
@@ -182,33 +202,44 @@ def _place(program: Program, machine: Machine) -> Executable:
     start = stubs.program_address(machine)
     if machine.isa.xlen == 64 and max(machine.code.end, machine.data.end) >> 31:
         program = program.rewrite(_zero_extended)
-    instructions, labels = lay_out(program.lines(), start, machine.isa)
-    _check_fits("code", addresses(instructions, start)[-1], machine.code)
+    lines, labels, runs, slots = program.lines(), dict[str, int](), {}, {}
+    parts = actors.parts(lines) if any(map(actors.declared, lines)) else {}
+    start += PAGE * bool(parts)  # for their monitor
+    for actor, own in parts.items() or [(None, lines)]:
+        runs[start], placed = lay_out(own, start, machine.isa)
+        labels |= placed
+        end = addresses(runs[start], start)[-1]
+        if actor:
+            pages = actors.whole_pages(start, end + actors.ROOM_BYTES)
+            slots[actor] = pages, end - start, len(runs[start])
+            start = end = pages.stop
+        _check_fits("code", end, machine.code)
 
     symbols, sizes = dict(labels), {}
     objects = placed_data(program, machine)
     for address, data in objects:
         for name, offset, size in data.symbols:
             symbols[name], sizes[name] = address + offset, size
+    contents = [(at, _relocate(data, symbols)) for at, data in objects]
 
+    instructions = [one for run in runs.values() for one in run]
     taken = {i.symbol for i in instructions if i.symbol and i.op not in DIRECT_TRANSFERS}
     taken.update(word.symbol for data in program.data for word in data.relocations)
-    code, resolved = assemble(instructions, start, symbols), instructions
-    if is_folded(instructions):
-        resolved = list(map(decode, memoryview(code).cast("I")))
+    code, sites = {at: assemble(run, at, symbols) for at, run in runs.items()}, list[int]()
+    for at, run in runs.items():
+        resolved = list(map(decode, memoryview(code[at]).cast("I"))) if is_folded(run) else run
+        sites += return_sites(resolved, at)
     return Executable(
         regions=(),
-        segments=(
-            (start, code),
-            *((at, _relocate(data, symbols)) for at, data in objects),
-        ),
-        code=((start, len(code)),),
+        segments=(*code.items(), *contents),
+        code=tuple((at, len(own)) for at, own in code.items()),
         entry=symbols[program.entry],
         symbols=symbols,
         sizes=sizes,
         jump_targets=tuple(sorted({labels[name] for name in taken if name in labels})),
-        return_sites=return_sites(resolved, start),
-        listing=(start, instructions),
+        return_sites=tuple(sites),
+        listing=(min(runs), instructions),
+        cast=actors.cast(slots, symbols, sizes, contents, machine) if slots else None,
     )
 
 

@@ -24,6 +24,17 @@ class Region(NamedTuple):
         return self.address < other.end and other.address < self.end
 
 
+class Privileges(NamedTuple):
+    """What a core has of the privileged architecture. The default is the model's own."""
+
+    modes: str = "msu"
+    paging: bool = True  # Sv32 or Sv39
+    asid_bits: int = 0
+    updates_pages: bool = False  # it sets a page's A and D bits, where other cores trap
+    interrupts: bool = False  # the testbench can interrupt it
+    bus_errors: bool = True  # or answer an access with an error, which then traps
+
+
 class Machine(NamedTuple):
     """The defaults are those of `--design isa`, and the built-in designs have the same map."""
 
@@ -46,3 +57,4 @@ class Machine(NamedTuple):
     barrier: bytes = b""  # the instruction that the core runs in place of each fence
     tables: Region | None = None  # for a defence in the core, and out of a program's reach
     boot: int | None = None  # where the core first fetches, if that is outside the code
+    privileges: Privileges = Privileges()

@@ -15,6 +15,7 @@ from revizor_rtl.models.isa.program.ir import (
     Symbol,
 )
 from revizor_rtl.models.isa.program.secure_hints import HINTS
+from revizor_rtl.models.isa.spec import privileged
 from revizor_rtl.models.isa.spec.contexts import CSR, Level
 from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.spec.registers import REGISTERS
@@ -49,6 +50,8 @@ def format_instruction(instruction: Instruction) -> str:
         return _compressed(instruction)
     if alias := _ALIASES.get(instruction._replace(source=None, short="")):
         return alias
+    if op == WORD and not symbol and (spelled := privileged.spelling(imm)):
+        return spelled
     if op in (WORD, "fence"):
         return f".word {_sum(symbol, imm) if symbol else f'{encode(op, 0, 0, 0, imm):#010x}'}"
 

@@ -15,6 +15,14 @@ from functools import lru_cache
 from revizor_rtl.models.isa.program.encoding import JUMP_REACH, assemble, high_part, lay_out, signed
 from revizor_rtl.models.isa.program.ir import FENCE, WORD, Instruction, Line
 from revizor_rtl.models.isa.program.machine import Machine, Region
+from revizor_rtl.models.isa.spec.privileged import (
+    MRET,
+    TIMER_AND_EXTERNAL,
+    Access,
+    Csr,
+    Status,
+    csr_word,
+)
 from revizor_rtl.models.isa.spec.registers import GP, RA, SP
 from revizor_rtl.models.isa.spec.table import Isa
 from revizor_rtl.support.errors import UsageError
@@ -29,7 +37,7 @@ _MAX_PROBED_LINES = 256
 _LIST_BYTES = 0x1000
 LISTED_REACH = 1 << 16
 _PMP_ENTRIES = 16
-_MTVEC, _MEPC, _MCAUSE, _PMPCFG0, _PMPADDR0 = 0x305, 0x341, 0x342, 0x3A0, 0x3B0
+_VECTORS = 12  # some cores send an interrupt to the word of the handler that its cause selects
 
 
 class Marker(IntEnum):
@@ -42,6 +50,7 @@ class Marker(IntEnum):
     PROBED = 0x10
     TRAP_CAUSE = 0x14
     TRAP_PC = 0x18
+    INTERRUPTED = 0x1C
     EVICTING = 0x40  # it is read, until the testbench has emptied the caches and it is zero
     PROBING = 0x48  # it is read: 0 for no probe, 1 for the whole, or the size of a list of lines
     REGISTERS = 0x80
@@ -60,6 +69,10 @@ def prologue_address(machine: Machine) -> int:
     return _origin(machine) + _BOOT_BYTES + _HANDLER_BYTES
 
 
+def handler_address(machine: Machine) -> int:
+    return _origin(machine) + _BOOT_BYTES
+
+
 def constant(rd: int, value: int, isa: Isa) -> list[Instruction]:
     """`lui` extends its sign, so a large value of RV64's is shifted in."""
     if isa.xlen == 64 and value + 0x800 >> 31:
@@ -69,12 +82,41 @@ def constant(rd: int, value: int, isa: Isa) -> list[Instruction]:
     return [upper, Instruction("addi", rd, rd, imm=signed(value, 12))] if value & 0xFFF else [upper]
 
 
-def _write_csr(csr: int, value: int, isa: Isa) -> list[Instruction]:
-    return [*constant(RA, value, isa), Instruction(WORD, imm=csr << 20 | RA << 15 | 0x1073)]
+def csr(access: int, number: int, rs1: int = 0, rd: int = 0) -> Instruction:
+    return Instruction(WORD, imm=csr_word(access, number, rs1, rd))
 
 
-def _read_csr(rd: int, csr: int) -> Instruction:
-    return Instruction(WORD, imm=csr << 20 | rd << 7 | 0x2073)
+MASK_INTERRUPTS = csr(Access.CLEAR + 4, Csr.MSTATUS, Status.MIE)
+
+
+def _write_csr(number: int, value: int, isa: Isa) -> list[Instruction]:
+    return [*constant(RA, value, isa), csr(Access.WRITE, number, RA)]
+
+
+def _read_csr(rd: int, number: int) -> Instruction:
+    return csr(Access.SET, number, rd=rd)
+
+
+def interrupt_entry(machine: Machine, scratch: int, swap: Sequence[Instruction] = ()) -> list[Line]:
+    """The start of a trap handler. It acknowledges an interrupt and returns, and lets others pass.
+
+    `swap` puts the scratch register away, and brings it back.
+    """
+    if not machine.privileges.interrupts:
+        return []
+    return [
+        *[Instruction("jal", symbol=".Ltrap")] * _VECTORS,
+        ".Ltrap",
+        *swap,
+        _read_csr(scratch, Csr.MCAUSE),
+        Instruction("bge", 0, scratch, symbol=".Lexception"),
+        *constant(scratch, machine.io.address, machine.isa),
+        Instruction("sw", 0, scratch, scratch, Marker.INTERRUPTED),
+        FENCE,
+        *swap,
+        Instruction(WORD, imm=MRET),
+        ".Lexception",
+    ]
 
 
 def _store(offset: int, register: int = RA) -> Instruction:
@@ -99,24 +141,32 @@ def _protect(regions: Iterable[Region], isa: Isa) -> Iterator[Instruction]:
             "Link it into fewer segments, or give its object file or source instead.",
         )
     for entry, top in enumerate(tops):
-        yield from _write_csr(_PMPADDR0 + entry, top >> 2, isa)
+        yield from _write_csr(Csr.PMPADDR0 + entry, top >> 2, isa)
     settings = bytes(0x88 | permissions for permissions in tops.values())
     for first in range(0, len(settings), isa.word_bytes):
         word = int.from_bytes(settings[first : first + isa.word_bytes], "little")
-        yield from _write_csr(_PMPCFG0 + first // 4, word, isa)
+        yield from _write_csr(Csr.PMPCFG0 + first // 4, word, isa)
 
 
 @lru_cache(maxsize=8)
-def boot_stub(machine: Machine, regions: tuple[Region, ...]) -> tuple[bytes, int]:
+def boot_stub(
+    machine: Machine, regions: tuple[Region, ...], has_actors: bool = False
+) -> tuple[bytes, int]:
     """Return the code at the reset vector, and the address in it where the next run begins."""
     first = [Instruction("addi", register) for register in range(1, 32)]
     if machine.trap_handler:
-        first += _write_csr(_MTVEC, _origin(machine) + _BOOT_BYTES, machine.isa)
-    if machine.pmp:
+        first += _write_csr(Csr.MTVEC, handler_address(machine), machine.isa)
+    has = machine.privileges
+    if has_actors and "s" in has.modes:  # reset leaves these undefined
+        first += [csr(Access.WRITE, x) for x in (Csr.MEDELEG, Csr.MIDELEG, Csr.MIE, Csr.SATP)]
+    if has.interrupts:
+        first += _write_csr(Csr.MIE, TIMER_AND_EXTERNAL, machine.isa)
+    if machine.pmp and not has_actors:  # their monitor has its own entries
         first += _protect([*regions, machine.io], machine.isa)
     word = int.from_bytes(machine.barrier, "little")
     barrier = Instruction(WORD, imm=word) if word else FENCE
     last = [barrier, *_mark(machine, Marker.READY), barrier, Instruction("jal", symbol="prologue")]
+    last[:0] = [csr(Access.SET + 4, Csr.MSTATUS, Status.MIE)] * has.interrupts
 
     code = b""
     starts = []
@@ -205,12 +255,13 @@ def run_stubs(
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
     if machine.trap_handler:
-        handler = [FENCE] * machine.data_cache  # its lines may be evicted from the marker on
-        handler += [*save_sp, _read_csr(SP, _MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
-        handler += [_read_csr(SP, _MEPC), _store(Marker.TRAP_PC, SP)]
+        handler = interrupt_entry(machine, RA, [csr(Access.WRITE, Csr.MSCRATCH, RA, RA)])
+        handler += [FENCE] * machine.data_cache  # its lines may be evicted from the marker on
+        handler += [*save_sp, _read_csr(SP, Csr.MCAUSE), _store(Marker.TRAP_CAUSE, SP)]
+        handler += [_read_csr(SP, Csr.MEPC), _store(Marker.TRAP_PC, SP)]
         handler.append(Instruction("jal", symbol="save"))
-        address = first - _HANDLER_BYTES
-        segments.append((address, assemble(handler, address, symbols)))
+        instructions, labels = lay_out(handler, address := handler_address(machine))
+        segments.append((address, assemble(instructions, address, symbols | labels)))
     return segments, exit_address
 
 

@@ -12,6 +12,6 @@ REGISTER_NUMBERS = (
     | {f"x{number}": number for number in range(32)}
     | {"fp": 8}
 )
-ZERO, RA, SP, GP, T0 = 0, 1, 2, 3, 5
+ZERO, RA, SP, GP, TP, T0 = range(6)
 LINKS = (RA, T0)
 LABEL_REGISTER = 7  # its upper 20 bits must be the label of a landing pad that has one

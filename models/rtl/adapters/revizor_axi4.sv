@@ -20,6 +20,7 @@ module revizor_axi4 #(
     output logic [  Bits-1:0] rdata_o,
     output logic [      31:0] rid_o, bid_o,
     output logic              rlast_o,
+    output logic [       1:0] rresp_o, bresp_o,
 
     output logic              mem_valid_o,
     output logic [      31:0] mem_addr_o,
@@ -30,6 +31,7 @@ module revizor_axi4 #(
     input  logic [       3:0] mem_stalls_i,
     input  logic              mem_ready_i,
     input  logic              mem_rvalid_i,
+    input  logic              mem_error_i,
     input  logic [  Bits-1:0] mem_rdata_i
 );
 
@@ -44,7 +46,7 @@ module revizor_axi4 #(
   logic read_busy, write_busy, fetch, can_read, can_write, writes, sent;
   logic unused_fetch, unused_known, unused_prot;
 
-  logic has_data_q, data_is_last_q;
+  logic has_data_q, data_is_last_q, failed_q;  // some beat of this write has failed
   logic [Bits/8-1:0] strobes_q;
   logic [3:0] reads_q, writes_q;  // the responses that are owed
 
@@ -72,7 +74,8 @@ module revizor_axi4 #(
     end
     reads_q  <= reads_q + 4'(sent && !writes) - 4'(rvalid_o && rready_i);
     writes_q <= writes_q + 4'(sent && writes && writing.last) - 4'(bvalid_o && bready_i);
-    if (!rst_ni) {has_data_q, reads_q, writes_q} <= '0;
+    if (mem_rvalid_i && answered.write) failed_q <= !answered.last && (failed_q || mem_error_i);
+    if (!rst_ni) {failed_q, has_data_q, reads_q, writes_q} <= '0;
   end
 
   revizor_axi4_burst #(Bits) ar (
@@ -95,13 +98,16 @@ module revizor_axi4 #(
       .push_i(sent), .data_i(writes ? writing : reading),
       .pop_i(mem_rvalid_i), .valid_o(unused_known), .data_o(answered), .*
   );
-  revizor_fifo #(Bits + 33) u_r (
-      .push_i(mem_rvalid_i && !answered.write), .data_i({mem_rdata_i, answered.last, answered.id}),
-      .pop_i(rready_i), .valid_o(rvalid_o), .data_o({rdata_o, rlast_o, rid_o}), .*
+  // An error is SLVERR.
+  revizor_fifo #(Bits + 35) u_r (
+      .push_i(mem_rvalid_i && !answered.write),
+      .data_i({mem_error_i, 1'b0, mem_rdata_i, answered.last, answered.id}),
+      .pop_i(rready_i), .valid_o(rvalid_o), .data_o({rresp_o, rdata_o, rlast_o, rid_o}), .*
   );
-  revizor_fifo #(32) u_b (
-      .push_i(mem_rvalid_i && answered.write && answered.last), .data_i(answered.id),
-      .pop_i(bready_i), .valid_o(bvalid_o), .data_o(bid_o), .*
+  revizor_fifo #(34) u_b (
+      .push_i(mem_rvalid_i && answered.write && answered.last),
+      .data_i({failed_q || mem_error_i, 1'b0, answered.id}),
+      .pop_i(bready_i), .valid_o(bvalid_o), .data_o({bresp_o, bid_o}), .*
   );
 
 endmodule

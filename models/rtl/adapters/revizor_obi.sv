@@ -14,10 +14,12 @@ module revizor_obi #(
     input  logic                    rready_i,
     output logic [        Bits-1:0] rdata_o,
     output logic [            31:0] rid_o,
+    output logic                    err_o,
 
     output logic            mem_valid_o,
     input  logic            mem_ready_i,
     input  logic            mem_rvalid_i,
+    input  logic            mem_error_i,
     input  logic [Bits-1:0] mem_rdata_i
 );
 
@@ -30,12 +32,12 @@ module revizor_obi #(
     outstanding_q <= rst_ni ? outstanding_q + 4'(req_i && gnt_o) - 4'(rvalid_o && rready_i) : '0;
   end
 
-  revizor_fifo #(Bits) u_responses (
+  revizor_fifo #(Bits + 1) u_responses (
       .push_i (mem_rvalid_i),
-      .data_i (mem_rdata_i),
+      .data_i ({mem_error_i, mem_rdata_i}),
       .pop_i  (rready_i),
       .valid_o(rvalid_o),
-      .data_o (rdata_o),
+      .data_o ({err_o, rdata_o}),
       .*
   );
 

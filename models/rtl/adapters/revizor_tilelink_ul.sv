@@ -21,6 +21,7 @@ module revizor_tilelink_ul #(
     output logic [       3:0] dsize_o,
     output logic [      15:0] dsource_o,
     output logic [  Bits-1:0] rdata_o,
+    output logic              err_o,
 
     output logic              mem_valid_o,
     output logic [      31:0] mem_addr_o,
@@ -31,6 +32,7 @@ module revizor_tilelink_ul #(
     output logic [  Bits-1:0] mem_wdata_o,
     input  logic              mem_ready_i,
     input  logic              mem_rvalid_i,
+    input  logic              mem_error_i,
     input  logic [  Bits-1:0] mem_rdata_i
 );
   localparam logic [2:0] PutPartialData = 3'd1, Get = 3'd4;
@@ -63,12 +65,12 @@ module revizor_tilelink_ul #(
       $fatal(1, "the core sent a message that TileLink-UL does not have");
   end
 
-  revizor_fifo #(Bits) u_responses (
+  revizor_fifo #(Bits + 1) u_responses (
       .push_i (mem_rvalid_i),
-      .data_i (mem_rdata_i),
+      .data_i ({mem_error_i, mem_rdata_i}),
       .pop_i  (dready_i),
       .valid_o(dvalid_o),
-      .data_o (rdata_o),
+      .data_o ({err_o, rdata_o}),
       .*
   );
 endmodule

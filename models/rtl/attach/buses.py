@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.manifest.protocols import PROTOCOLS, match_roles
+from revizor_rtl.models.rtl.manifest.protocols import ERRORS, PROTOCOLS, match_roles
 from revizor_rtl.models.rtl.manifest.schema import Buses, BusSpec
 from revizor_rtl.models.rtl.netlist.ports import Signal
 from revizor_rtl.support.errors import UsageError, suggest
@@ -17,7 +17,6 @@ _WRITING = {
 """The protocols whose adapters make a request out of their own signals, and what a write needs."""
 OPTIONS = {"checks", "word_addresses", "pipelined", "latency"}
 _PORTS = {"instructions": "ibus", "devices": "iobus"}
-_ERRORS = ("err", "rty", "rresp", "bresp")
 _ADDRESSES = ("address", "araddr", "awaddr")
 _HANDSHAKES = ("valid", "ready", "last", "req", "gnt", "cyc", "stb", "ack", "stall")
 
@@ -170,6 +169,7 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     given = {"valid_o": 1, "addr_o": 32, "size_o": 3, "attributes_o": 12, "rdata_i": bits}
     given |= {"wstrb_o": lanes, "wdata_o": 8 * lanes, "fetch_o": 1} if writes else {}
     given |= {} if protocol == "sram" else {"ready_i": 1, "rvalid_i": 1}
+    given |= {"error_i": 1} if found.keys() & ERRORS else {}
     values = {"size_o": of("size", str(size))}
     options = _options(bus, widths.get("address") == 32 - size, "stall" in found)
     settings, pins = {"Bits": bits}, {"checks": options["checks"], "rdata": of("rdata")}
@@ -206,9 +206,9 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
             if role.endswith(_HANDSHAKES):  # one that the core does not drive is always given
                 pins[role] = of(role, "1" * (direction == "output"))
     if protocol == "wishbone":
-        pins["pipelined"] = options["pipelined"]
+        pins |= {"pipelined": options["pipelined"], "err": of("err")}
     if protocol == "obi":
-        pins |= {"aid": of("aid", "0"), "rid": of("rid")}
+        pins |= {"aid": of("aid", "0"), "rid": of("rid"), "err": of("err")}
     instant = {"wishbone": f"!{options['pipelined']}", "sram": f"{options['latency']} == 0"}
     if name != "devices" and protocol in ("valid-ready", *instant):
         given["instant_o"], values["instant_o"] = 1, instant.get(protocol, "1")
@@ -219,8 +219,8 @@ def attach_bus(name: str, spec: BusSpec, ports: Mapping[str, Signal]) -> Wiring:
     lines = [f"assign {bus}_{port} = {value};" for port, value in values.items()]
     for role in inputs:
         if protocol == "native":
-            lines.append(f"assign {of(role)} = {bus}_{role}_i;")
-        elif role in _ERRORS:
+            lines.append(f"assign {of(role)} = {bus}_{'error' if role == 'err' else role}_i;")
+        elif role == "rty":
             lines.append(f"assign {of(role)} = '0;")
     if protocol != "native":
         memory = [port for port in given if port not in values]
@@ -246,9 +246,9 @@ def _instance(
     joined += [
         f".{role}_{'o' if role in roles and roles[role].direction == 'input' else 'i'}({value})"
         for role, value in pins.items()
-        if role not in _ERRORS
     ]
     joined += [f".mem_{port}({bus}_{port})" for port in memory]
+    joined += [".mem_error_i(1'b0)"] * bool(roles.keys() & ERRORS and "error_i" not in memory)
     parameters = ", ".join(f".{key}({value})" for key, value in settings.items())
     module = f"revizor_{protocol.replace('-', '_')}"
     return f"{module} #({parameters}) {name}_bus (\n  " + ",\n  ".join(joined) + "\n);"

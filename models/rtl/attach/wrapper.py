@@ -75,6 +75,7 @@ def write_wrapper(design: Design, core: Core) -> str:
     }
     ports = {name: leaf for leaves in parts.values() for name, leaf in leaves.items()}
     declared = ["input logic clk_i", "input logic rst_ni"]
+    declared += [f"input logic {kind}_i" for kind, names in manifest.interrupts if names]
     wired = [name for name, port in ports.items() if port.bits and not port.dimensions]
     lines = [f"logic [{ports[name].bits - 1}:0] {wire(name)};" for name in wired]
 
@@ -101,6 +102,7 @@ def write_wrapper(design: Design, core: Core) -> str:
     for key, names, signal in (
         ("clock", manifest.clock, "clk_i"),
         ("reset.port", manifest.reset.port, reset),
+        *((f"interrupts.{kind}", names, f"{kind}_i") for kind, names in manifest.interrupts),
     ):
         for name in names:
             drive(name, key)
@@ -191,7 +193,7 @@ def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[s
     if found["timing"] and found["pc"]:
         view = f"{{|retire_o ? 4'd4 : 4'd2, 32'({joined('pc')})}}"
         yield "pipeline_view", 36, [f"assign pipeline_view = {view};"]
-    for key in (key for key in ("cache", "predictor", "ports") if found[key]):
+    for key in (key for key in ("cache", "predictor", "ports", "tlb") if found[key]):
         lines, at = [], 0
         for name, bits in found[key]:
             lines.append(f"assign {key}_o[{at}+:{bits}] = {name};")

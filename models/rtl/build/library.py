@@ -64,7 +64,7 @@ _TRACE_FLAGS = (
 )
 _TRACE_MAKE_FLAGS = ("OPT_FAST=-O0", "OPT_GLOBAL=-O0")  # it runs twice
 _PROGRESS_SECONDS = 30
-_WIRING = {"top", "options", "verilator_flags", "clock", "reset", "buses", "observe"}
+_WIRING = {"top", "options", "verilator_flags", "clock", "reset", "buses", "interrupts", "observe"}
 _INCLUDE = re.compile(r'`include\s+"([^"\0]+)"')
 # A member of any of Verilator's or the library's types but those that a snapshot can handle.
 _HEAP_STATE = re.compile(
@@ -168,6 +168,15 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         raise UsageError(
             f"{design.origin}: isa.trap is 'halt', but the wrapper has no halted_o",
             "Name the signal as observe.halted." * bool(manifest.buses.present()),
+        )
+    if manifest.isa.interrupts and not ports & {"timer_i", "external_i"}:
+        raise UsageError(
+            f"{design.origin}: isa.interrupts needs timer_i or external_i in the wrapper"
+        )
+    if manifest.isa.bus_errors and "dbus_error_i" not in ports:
+        raise UsageError(
+            f"{design.origin}: isa.bus_errors is true, but the data bus has no error signal",
+            "Name it in that bus's table." if manifest.buses.present() else "Add dbus_error_i.",
         )
     top = WRAPPER if manifest.buses.present() else manifest.top
     versions = content_key(rtl), verilator.version

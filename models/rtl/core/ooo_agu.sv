@@ -5,6 +5,7 @@ module ooo_agu
     input exec_t    exec_i,
     input pmp_cfg_t pmp_cfg_i[PmpEntries],
     input word_t    pmp_top_i[PmpEntries],
+    input logic     user_i,
 
     output word_t   addr_o,
     // A store is done here, and so is a load that faults, which gives its readers zero.
@@ -20,6 +21,7 @@ module ooo_agu
   ooo_pmp u_pmp (
       .cfg_i   (pmp_cfg_i),
       .top_i   (pmp_top_i),
+      .user_i,
       .valid_i (exec_i.valid),
       .addr_i  (addr_o[31:2]),
       .need_i  ({1'b0, store, !store}),

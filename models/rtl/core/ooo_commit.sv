@@ -15,6 +15,8 @@ module ooo_commit
     // Squashes all in flight at the next instruction boundary and resumes there, as an interrupt
     // with an empty handler would.
     input logic flush_request_i,
+    input logic timer_i,
+    input logic external_i,
 
     // The head of the reorder buffer.
     input logic        valid_i,
@@ -47,24 +49,29 @@ module ooo_commit
 
     output pmp_cfg_t pmp_cfg_o[PmpEntries],
     output word_t    pmp_top_o[PmpEntries],
+    output logic     user_o,
     output logic     crypto_enabled_o,
     output logic     crypto_switch_o
 );
 
-  logic flush_pending_q;
-  fetch_ctx_t retired_ctx_q;
+  logic flush_pending_q, interrupt, interrupting, trap;
+  // A defence's fetch state waits here while an interrupt's handler runs, and `mret` takes it back.
+  fetch_ctx_t retired_ctx_q, interrupted_ctx_q;
+  logic interrupted_q;
 
   logic csr_exists, bad_csr, bad_label, is_libra_csr, refused;
   exc_e cause;
   word_t mtvec, mepc, csr_operand, csr_rdata;
 
   assign is_libra_csr = Libra && uop_i.op == OpCsr && csr_addr_i == libra_pkg::LibraCsr;
-  assign bad_csr = uop_i.op == OpCsr && !csr_exists && !is_libra_csr;
+  assign bad_csr = (uop_i.op == OpCsr && !csr_exists && !is_libra_csr) ||
+      (user_o && uop_i.op inside {OpCsr, OpMret, OpFlushD});
   assign bad_label = uop_i.op == OpLabelledPad && label_i != rs1_i[31:12];
   assign cause = bad_csr           ? ExcIllegal :
                  block_i.overflows ? ExcJbOverflow :
                  block_i.unmatched ? ExcJbEmpty :
-                 doom_i == SquashNone ? ExcSoftwareCheck : cause_i;
+                 doom_i == SquashNone ? ExcSoftwareCheck :
+                 cause_i == ExcEcall && user_o ? ExcUserEcall : cause_i;
   assign refused = bad_csr || bad_label || block_i.overflows || block_i.unmatched || shadow_fault_i;
   assign csr_operand = uop_i.funct3[2] ? 32'(uop_i.rs1) : rs1_i;
 
@@ -78,6 +85,7 @@ module ooo_commit
     end
     next_ctx = ctx_i;
     csr_value_o = csr_rdata;
+    if (uop_i.op == OpMret && interrupted_q) next_ctx = interrupted_ctx_q;
     if (clear_stacks_o) {next_ctx.rsb, next_ctx.cfi} = '0;
     if (is_libra_csr) begin
       next_ctx.libra.caller = given.offset <= given.last ? given : '0;
@@ -89,7 +97,7 @@ module ooo_commit
     retire_o = 1'b0;
     squash_o = SquashNone;
     block_step_o = 1'b0;
-    if (valid_i && flush_pending_q && !uncached_load_i && !block_i.busy) begin
+    if (valid_i && (flush_pending_q || interrupt) && !uncached_load_i && !block_i.busy) begin
       squash_o = SquashFlush;
     end else if (valid_i && done_i) begin
       if (doom_i != SquashNone) squash_o = doom_i;
@@ -104,10 +112,12 @@ module ooo_commit
   fetch_ctx_t trap_ctx;
   assign trap_ctx = '{rsb: retired_ctx_q.rsb, cfi: {1'b0, retired_ctx_q.cfi.calls}, default: '0};
   assign flush_o = squash_o != SquashNone;
+  assign interrupting = squash_o == SquashFlush && interrupt;
+  assign trap = squash_o == SquashException || interrupting;
 
   always_comb begin
     redirect_o = '{valid: flush_o, pc: pc_i, ctx: retired_ctx_q};
-    if (squash_o == SquashException) begin
+    if (trap) begin
       redirect_o.pc  = mtvec;
       redirect_o.ctx = trap_ctx;
     end
@@ -129,7 +139,13 @@ module ooo_commit
       .operand_i   (csr_operand),
       .exists_o    (csr_exists),
       .rdata_o     (csr_rdata),
-      .trap_i      (squash_o == SquashException),
+      .trap_i      (trap),
+      .interrupt_i (interrupting),
+      .return_i    (retire_o && uop_i.op == OpMret),
+      .timer_i,
+      .external_i,
+      .interrupt_o (interrupt),
+      .user_o,
       .trap_pc_i   (pc_i),
       .trap_cause_i(cause),
       .mtvec_o     (mtvec),
@@ -145,10 +161,13 @@ module ooo_commit
     if (!rst_ni) begin
       flush_pending_q <= 1'b0;
       retired_ctx_q   <= '0;
+      interrupted_q   <= 1'b0;
     end else begin
       flush_pending_q <= flush_request_i || (flush_pending_q && squash_o != SquashFlush);
       if (retire_o) retired_ctx_q <= next_ctx;
-      if (squash_o == SquashException) retired_ctx_q <= trap_ctx;
+      if (retire_o && uop_i.op == OpMret) interrupted_q <= 1'b0;
+      if (trap) {retired_ctx_q, interrupted_q} <= {trap_ctx, interrupting};
+      if (interrupting) interrupted_ctx_q <= retired_ctx_q;
     end
   end
 

@@ -27,6 +27,8 @@ module ooo_core
     input logic rst_ni,  // synchronous
     input logic flush_i,
     input logic switch_i,  // to another context and back
+    input logic timer_i,
+    input logic external_i,
 
     output logic       ibus_valid_o,
     output bus_req_t   ibus_req_o,
@@ -60,6 +62,7 @@ module ooo_core
 
   pmp_cfg_t pmp_cfg[PmpEntries];
   word_t pmp_top[PmpEntries];
+  logic user;
 
   pick_t issued[Ports];
   exec_t exec[Ports];
@@ -96,6 +99,7 @@ module ooo_core
       .training_i      (training),
       .pmp_cfg_i       (pmp_cfg),
       .pmp_top_i       (pmp_top),
+      .user_i          (user),
       .fetch_pc_o      (reading_pc),
       .crypto_i        (crypto),
       .blocked_i       (blocked),
@@ -356,6 +360,7 @@ module ooo_core
       .exec_i   (exec[PortMem]),
       .pmp_cfg_i(pmp_cfg),
       .pmp_top_i(pmp_top),
+      .user_i   (user),
       .addr_o   (address),
       .result_o (result[PortMem])
   );
@@ -448,6 +453,8 @@ module ooo_core
       .clk_i,
       .rst_ni,
       .flush_request_i (flush_i),
+      .timer_i,
+      .external_i,
       .valid_i         (in_flight[head]),
       .done_i          (done[head]),
       .uop_i           (head_uop),
@@ -474,6 +481,7 @@ module ooo_core
       .redirect_o      (commit_redirect),
       .pmp_cfg_o       (pmp_cfg),
       .pmp_top_o       (pmp_top),
+      .user_o          (user),
       .crypto_enabled_o(crypto_enabled),
       .crypto_switch_o (crypto_switch)
   );

@@ -15,6 +15,7 @@ module ooo_frontend
 
     input pmp_cfg_t pmp_cfg_i[PmpEntries],
     input word_t    pmp_top_i[PmpEntries],
+    input logic     user_i,
 
     // Cassandra: see ooo_cassandra.
     output word_t   fetch_pc_o,
@@ -71,6 +72,7 @@ module ooo_frontend
   ooo_pmp u_pmp (
       .cfg_i   (pmp_cfg_i),
       .top_i   (pmp_top_i),
+      .user_i,
       .valid_i (active),
       .addr_i  (pc_q[31:2]),
       .need_i  (3'b100),

@@ -86,6 +86,7 @@ package ooo_pkg;
     ExcLoadAccess      = 5'd5,
     ExcStoreMisaligned = 5'd6,
     ExcStoreAccess     = 5'd7,
+    ExcUserEcall       = 5'd8,
     ExcEcall           = 5'd11,
     ExcSoftwareCheck   = 5'd18,
     ExcJbOverflow      = 5'd24,  // these two are from the range for custom use

@@ -31,7 +31,7 @@ module ooo_axi_top
       .Stl(Stl != 0), .Psf(Psf != 0), .IssuePolicy(issue_policy_e'(IssuePolicy)), .WriteBack(1'b1),
       .ResetVector(ResetVector), .IoBase(IoBase)
   ) u_core (
-      .clk_i, .rst_ni, .flush_i(1'b0), .switch_i(1'b0),
+      .clk_i, .rst_ni, .flush_i(1'b0), .switch_i(1'b0), .timer_i(1'b0), .external_i(1'b0),
       .ibus_valid_o, .ibus_req_o, .ibus_ready_i, .ibus_rvalid_i, .ibus_rdata_i,
       .dbus_valid_o, .dbus_req_o, .dbus_ready_i, .dbus_rvalid_i, .dbus_rdata_i,
       .ibus_rid_i(mshr_t'(ibus_rid)), .dbus_rid_i

@@ -20,6 +20,8 @@ module ooo_buses_wrapper
   ooo_wrapper #(Stl, Psf, IssuePolicy, ResetVector, IoBase) u_wrapper (
       .flush_i           (1'b0),
       .switch_i          (1'b0),
+      .timer_i           (1'b0),
+      .external_i        (1'b0),
       .retire_o          (),
       .squash_cause_o    (),
       .squash_transient_o(),

@@ -45,6 +45,8 @@ module ooo_wrapper
 
     input  logic                                 flush_i,
     input  logic                                 switch_i,
+    input  logic                                 timer_i,
+    input  logic                                 external_i,
     output logic                                 retire_o,
     output logic [3:0]                           squash_cause_o,
     output logic                                 squash_transient_o,

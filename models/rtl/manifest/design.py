@@ -14,7 +14,7 @@ import tomli_w
 from revizor_rtl.models.isa.program import stubs
 from revizor_rtl.models.isa.program.encoding import assemble, lay_out
 from revizor_rtl.models.isa.program.ir import Line
-from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Region
+from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine, Privileges, Region
 from revizor_rtl.models.isa.spec.table import COMPRESSED, MNEMONICS_BY_NAME, TABLE, Isa
 from revizor_rtl.models.rtl.manifest.file_list import Sources
 from revizor_rtl.models.rtl.manifest.schema import (
@@ -52,6 +52,10 @@ class NotInstalled(UsageError):
         return cls(problem, f"Run `revizor setup --design {name}`.")
 
 
+OF_PRIVILEGE = ("privilege", "paging", "interrupts", "bus-errors")
+"""The generator's features that need some part of the privileged architecture."""
+
+
 @dataclass(frozen=True)
 class Design:
     name: str
@@ -84,9 +88,20 @@ class Design:
         named = (mnemonic for name in isa.unsupported for mnemonic in MNEMONICS_BY_NAME[name])
         features = set(get_args(Trap)) - set(isa.traps)
         features.add("misaligned-jump" if own.shorts else COMPRESSED)
+        has = self.privileges
+        present = "u" in has.modes, has.paging, has.interrupts, has.bus_errors and "u" in has.modes
+        features.update(
+            x for x, is_there in zip(OF_PRIVILEGE, present, strict=True) if not is_there
+        )
         return frozenset(
             [*lacking, *named, *features, *["misaligned"] * (isa.misaligned == "trap")]
         )
+
+    @property
+    def privileges(self) -> Privileges:
+        isa = self.manifest.isa
+        pages = isa.paging, isa.asid_bits, isa.accessed_and_dirty == "update"
+        return Privileges(isa.modes, *pages, isa.interrupts, isa.bus_errors)
 
     @property
     def overrides(self) -> dict[str, int | str]:
@@ -141,6 +156,7 @@ class Design:
             flush=self._stub("stubs.flush", self.manifest.stubs.flush),
             barrier=self._barrier(),
             boot=memory.boot,
+            privileges=self.privileges,
         )
         flush = stubs.evicting(machine, memory.evict_bytes) if memory.evict_bytes else []
         flush += stubs.waiting_for_eviction(machine) if self.manifest.buses.coherent else []

@@ -15,6 +15,7 @@ class Observer(StrEnum):
     CACHE = "cache"
     PREDICTOR = "predictor"
     PORTS = "ports"
+    TLB = "tlb"
 
 
 OBSERVER_PORTS = {
@@ -23,6 +24,7 @@ OBSERVER_PORTS = {
     Observer.CACHE: "cache_o",
     Observer.PREDICTOR: "predictor_o",
     Observer.PORTS: "ports_o",
+    Observer.TLB: "tlb_o",
 }
 
 BTU, ANY_CAUSE = "btu", "any"
@@ -38,6 +40,7 @@ _BUS = {"valid_o": (1, 1), "addr_o": (1, 32), "rdata_i": (32, 512)}
 _BUS_OPTIONAL = {"ready_i": (1, 1), "rvalid_i": (1, 1), "size_o": (1, 3), "id_o": (1, 32)}
 _BUS_OPTIONAL |= {
     "rid_i": (1, 32),
+    "error_i": (1, 1),
     "instant_o": (1, 1),
     "attributes_o": (1, 12),
     "stalls_i": (1, 4),
@@ -67,12 +70,14 @@ OPTIONAL_PORTS = {
     "registers_o": (1024, 2048),
     "flush_i": (1, 1),
     "switch_i": (1, 1),
+    "timer_i": (1, 1),
+    "external_i": (1, 1),
     "events_o": (1, MAX_EVENTS),
     "halted_o": (1, 1),
     "retire_o": (1, 64),
     "squash_cause_o": (1, 4),
     "squash_transient_o": (1, 1),
-    **dict.fromkeys(("cache_o", "predictor_o", "ports_o"), (1, MAX_OBSERVED_BITS)),
+    **dict.fromkeys(("cache_o", "predictor_o", "ports_o", "tlb_o"), (1, MAX_OBSERVED_BITS)),
 }
 
 

@@ -46,11 +46,14 @@ PROTOCOLS = {
     ),
     "wishbone": _roles(f"cyc stb {_REQUEST}", f"ack {_RDATA} stall? err? rty?"),
     "obi": _roles(f"req {_REQUEST} rready? aid?", f"gnt rvalid {_RDATA} err? rid?"),
-    "native": _roles(f"valid {_REQUEST} size? id?", f"ready rvalid {_RDATA} rid?"),
+    "native": _roles(f"valid {_REQUEST} size? id?", f"ready rvalid {_RDATA} err? rid?"),
     "valid-ready": _roles(f"valid|req|stb|cyc {_REQUEST}", f"ready|ack {_RDATA}"),
     "sram": _roles(f"enable|en|ce|cs|req|valid? read|re|ren|rd? {_REQUEST}", _RDATA),
 }
 """A bus that fits several is taken for the first."""
+
+ERRORS = frozenset({"err", "rresp", "bresp"})
+"""The roles that tell a core of a bus error."""
 
 
 def _bare(name: str) -> str:

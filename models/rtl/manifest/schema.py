@@ -115,6 +115,12 @@ class IsaSpec(Schema):
     trap: Annotated[Literal["handler", "halt"], Folded] = "handler"
     traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
     barrier: str = ""
+    modes: Annotated[Literal["m", "mu", "msu"], Folded] = "m"
+    paging: bool = False
+    asid_bits: Annotated[int, Field(ge=0, le=16)] = 0
+    accessed_and_dirty: Annotated[Literal["trap", "update"], Folded] = "trap"
+    interrupts: bool = False
+    bus_errors: bool = False
 
     @property
     def isa(self) -> Isa:
@@ -124,6 +130,10 @@ class IsaSpec(Schema):
     def _parses(self) -> "IsaSpec":
         if self.isa.alignment == 2 and "cfi" in self.extensions:
             raise ValueError("'cfi' is only for a core without compressed instructions")
+        if self.paging and "s" not in self.modes:
+            raise BadValue("paging needs a supervisor mode", 'Add modes = "msu".')
+        if (self.modes != "m" or self.interrupts) and self.trap == "halt":
+            raise ValueError('modes and interrupts need trap = "handler"')
         return self
 
     @field_validator("extensions")
@@ -245,6 +255,7 @@ class ObserveSpec(Schema):
     cache: Paths = ()
     predictor: Paths = ()
     ports: Paths = ()
+    tlb: Paths = ()
     halted: Paths = ()
     pc: Paths = ()
     registers: Paths = ()
@@ -255,6 +266,11 @@ class ObserveSpec(Schema):
     def _by_cause(cls, value: Any) -> Any:
         table = value if isinstance(value, dict) else {ANY_CAUSE: value}
         return {one_of(fold(key), [*SQUASH_CAUSES[1:]], "cause"): x for key, x in table.items()}
+
+
+class InterruptPorts(Schema):
+    timer: Paths = ()
+    external: Paths = ()
 
 
 class Manifest(Schema):
@@ -275,6 +291,7 @@ class Manifest(Schema):
     reset: ResetSpec = Field(default_factory=ResetSpec)
     buses: Buses = Field(default_factory=Buses)
     tie_offs: dict[str, Value] = Field(default_factory=dict)
+    interrupts: InterruptPorts = Field(default_factory=InterruptPorts)
     observe: ObserveSpec = Field(default_factory=ObserveSpec)
     assertions: bool = False
     prepare: Names = ()
@@ -292,11 +309,15 @@ class Manifest(Schema):
         is_bare = bool(self.buses.present())
         needed = {"clock": self.clock, "reset.port": self.reset.port}
         others = {"tie_offs": self.tie_offs, "observe": self.observe.model_fields_set}
+        others["interrupts"] = self.interrupts.model_fields_set
         for key, given in (needed | others | {"options": self.options}).items():
             if is_bare and key in needed and not given:
                 raise ValueError(f"{key}: this key is missing")
             if given and not is_bare:
                 raise BadValue(f"{key} needs buses", "Without them, the top module is a wrapper.")
+        if is_bare and self.isa.interrupts != any(ports for _, ports in self.interrupts):
+            hint = "Give interrupts.timer or interrupts.external, with isa.interrupts = true."
+            raise BadValue("isa.interrupts and the interrupts' ports go together", hint)
         for name in (name for name in self.options if name not in self.parameters):
             raise BadValue(f"options: '{name}' is no parameter", suggest(name, self.parameters))
         for name, value in self.parameters.items():

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from revizor_rtl.models.isa.program.inputs import Pointer
 
-MAX_FLUSHES = 8
+MAX_FLUSHES = 8  # and as many interrupts
 MAX_LATENCY = 255
 _POWER_UPS = 8  # as in testbench/testbench.h
-_LAYOUT = struct.Struct(f"<Q4I{MAX_FLUSHES}I")
+_LAYOUT = struct.Struct(f"<Q3I{2 * (1 + MAX_FLUSHES)}I4x")
 
 
 class Environment(NamedTuple):
@@ -19,6 +19,11 @@ class Environment(NamedTuple):
     stalls: int = 0  # the share of cycles in which memory accepts nothing, in sixteenths
     flushes: tuple[int, ...] = ()  # cycles after the start marker, on a design with a flush input
     warm: tuple[Pointer, ...] = ()  # lines that start in the data cache
+    interrupts: tuple[int, ...] = ()  # cycles too: even ones are the timer's, and odd ones external
+
+    @property
+    def is_disturbed(self) -> bool:
+        return bool(self.flushes or self.interrupts)
 
     def trained_as(self, other: "Environment") -> "Environment":
         """With all that training depends on from `other`: the state at power-up, and warm lines."""
@@ -27,8 +32,12 @@ class Environment(NamedTuple):
 
     def packed(self) -> bytes:
         """The form of Environment in testbench/testbench.h."""
-        flushes = [*sorted(self.flushes), *[0] * MAX_FLUSHES][:MAX_FLUSHES]
-        return _LAYOUT.pack(*self[:4], len(self.flushes), *flushes)
+        lists = (
+            word
+            for cycles in (self.flushes, self.interrupts)
+            for word in (len(cycles), *[*sorted(cycles), *[0] * MAX_FLUSHES][:MAX_FLUSHES])
+        )
+        return _LAYOUT.pack(*self[:4], *lists)
 
 
 class Setting(NamedTuple):

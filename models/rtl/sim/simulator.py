@@ -99,6 +99,7 @@ class Stop(NamedTuple):
 class Counters(NamedTuple):
     cycles: int
     idle: int  # those of them that were passed over, since nothing could change
+    interrupts: int  # that were taken
     active: list[Observer]  # those that saw something happen
     squashes: dict[str, int]  # by cause
     events: list[int]  # by bit of `events_o`
@@ -228,12 +229,13 @@ class Simulator:
 
     def take_counters(self) -> Counters:
         """Return what has happened since the last call."""
-        counters = (c_uint64 * (19 + MAX_EVENTS))()
+        counters = (c_uint64 * (20 + MAX_EVENTS))()
         self._lib.rvz_sim_take_counters(self._handle, counters)
-        cycles, idle, active, *squashes = counters[:-MAX_EVENTS]
+        cycles, idle, interrupts, active, *squashes = counters[:-MAX_EVENTS]
         return Counters(
             cycles,
             idle,
+            interrupts,
             [observer for bit, observer in enumerate(_OBSERVERS) if active >> bit & 1],
             {_squash_cause(cause): count for cause, count in enumerate(squashes) if count},
             counters[-MAX_EVENTS:],

@@ -49,6 +49,9 @@ class Prover:
         if contract.object_bounds:
             problem = f"--prove does not know the objects that {contract.name} bounds accesses by"
             raise UsageError(problem, "Use --fast, or prove ct-cond-bpas.")
+        if contract.execution and not all(atom.wrong_paths for atom in contract.observation):
+            problem = f"--prove does not cover {contract.name}, which exposes less on wrong paths"
+            raise UsageError(problem, "Check it without --prove, or prove ct-cond-bpas.")
         if contract.classes and contract.execution:
             raise UsageError(
                 f"--prove does not cover {contract.name}, which has both classes and speculation",

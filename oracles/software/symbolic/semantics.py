@@ -103,6 +103,7 @@ class Step:
     data: Word = 0  # that it stores. For an atomic access, not yet.
     contexts: int = 0  # at the target. Like that, they are settled by `move`.
     is_secure: bool = False  # it is a secure jump or one of its hints, and for `secure`
+    is_wrong: bool = False  # it is on a wrong path
 
 
 class Semantics:
@@ -168,6 +169,7 @@ class Semantics:
         if contexts:
             following = folding.advance(op.pc, contexts)[0]
         step = Step(op, a, registers[op.rs2] if op.second is None else op.second, following)
+        step.is_wrong = is_wrong
         if hart.prefixed or (op.hint and not contexts):
             step.is_secure, step.taken = True, op.function(a, step.b) if hart.prefixed else 0
         elif op.effect is Effect.COMPUTE:
@@ -286,6 +288,7 @@ class Semantics:
             if atom.source is Source.MEMORY
             else (atom.source, self.seen(atom, _source(step, atom.source)))
             for atom in atoms
+            if atom.wrong_paths or not step.is_wrong
         ]
 
     def _is_outside(self, step: Step) -> Word:
@@ -336,7 +339,8 @@ class Semantics:
                 decisions.append(step.address)  # it decides how many stale values there are
         else:
             return []
-        whole = (a.source for a in op.before if a.mask == ALL_BITS and a.property is Property.VALUE)
+        atoms = (a for a in op.before if a.wrong_paths or not step.is_wrong)
+        whole = (a.source for a in atoms if a.mask == ALL_BITS and a.property is Property.VALUE)
         return [] if any(source in revealing for source in whole) else decisions
 
     def is_unsupported(self, op: Op) -> bool:

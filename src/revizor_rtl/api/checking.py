@@ -8,6 +8,7 @@ from pathlib import Path
 from revizor_rtl import results
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
 from revizor_rtl.fuzzer.harness.loading import load_file, machine_for
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link, without_stubs
@@ -93,6 +94,7 @@ def check(
         )
 
     program = load_file(options, rules, target.machine if target else None)
+    actors.refuse(program, options.file, "check")
     machine = target.machine if target else machine_for(options, program, rules)
 
     def place(options: ProgramOptions, swap: bool) -> tuple[Subject, Image]:

@@ -213,7 +213,9 @@ def campaign(report: results.Campaign) -> list[str]:
         "compared": f"{report['compared']:,} executions ({share:.1%}) in "
         f"{count(exercised, 'classes')}",
         "exercised": f"{len(exercised['instructions'])} kinds of instruction, "
-        f"{count(exercised, 'training_runs')}, {count(exercised, 'traps')}",
+        f"{count(exercised, 'training_runs')}, {count(exercised, 'traps')}"
+        + f", {count(exercised, 'interrupts')}"
+        * bool(exercised["interrupts"]),
         "squashes": squashes or "none",
         "events": _counts(exercised["events"]),
         "offsets": _counts(offsets)

@@ -35,7 +35,8 @@ enum class Instead : u32 {
   kValues,
   kNext,
   kJumpTargets,
-  kReturnTargets
+  kReturnTargets,
+  kDenied
 };
 
 // An execution clause. One that guesses values has a rule for each.
@@ -50,7 +51,7 @@ struct Rule {
 struct Atom {
   Source source;
   Property property;
-  u32 mask;
+  u32 mask, wrong_paths = true;
 
   // As AFTERWARDS in exposure.py.
   bool is_afterwards() const { return source == Source::kResult || source >= Source::kSlice; }
@@ -82,8 +83,9 @@ struct Contract {
   BtbTargets btb_targets = BtbTargets::kAny;
   RsbTargets rsb_targets = RsbTargets::kAny;
   Forwarding forwarding = Forwarding::kWindow;
-  bool shadow_stack = false, both_paths = false;
-  bool reads_stores = false;  // a load may get what an earlier store wrote or overwrote
+  bool shadow_stack = false, both_paths = false, observer_data = false;
+  bool forwards_denied = false;  // a load that traps may get its data all the same
+  bool reads_stores = false;     // a load may get what an earlier store wrote or overwrote
   std::vector<Rule> rules;
   std::vector<Atom> initial;             // of each register, before the first instruction
   std::vector<std::vector<Atom>> atoms;  // by role, and then by Instruction::index
@@ -97,9 +99,11 @@ struct Contract {
     shadow_stack = in.word();
     forwarding = Forwarding{in.word()};
     both_paths = in.word();
+    observer_data = in.word();
     rules = in.list<Rule>();
     for (const Rule& rule : rules) {
       reads_stores |= rule.instead == Instead::kStale || rule.instead == Instead::kForwarded;
+      forwards_denied |= rule.instead == Instead::kDenied;
     }
     initial = in.list<Atom>();
     for (u32 n = in.word(); n > 0; --n) atoms.push_back(in.list<Atom>());

@@ -8,6 +8,7 @@
 
 #include "expression.h"
 #include "libra.h"
+#include "privileged.h"
 
 namespace rvz {
 
@@ -107,6 +108,7 @@ struct Instruction {
   bool expects_pad() const {
     return effect == Effect::kJalr && !links(rs1) && rs1 != kLabelRegister;
   }
+  bool is_privileged() const { return !operation && (word & 0x7f) == 0x73; }
   bool is_hint() const { return effect == Effect::kCompute && !rd && !declassifies(); }
 
   Role role() const { return is_call() ? kCall : is_return() ? kReturn : kPlain; }
@@ -137,8 +139,6 @@ struct Instruction {
  private:
   static bool links(u32 reg) { return reg == 1 || reg == 5; }
 };
-
-constexpr u32 kIllegalInstruction = 2;
 
 class Decoder {
  public:

@@ -95,6 +95,11 @@ struct Run {
   u32 target, count;
 };
 
+// What a core has of the privileged architecture. See Privileges in machine.py.
+struct Privileges {
+  u32 supervisor, paging, updates_pages;
+};
+
 // Packed by Image.packed in image.py.
 struct Image {
   u32 entry = 0, exit = 0, live_registers = 0;
@@ -108,6 +113,12 @@ struct Image {
   std::vector<Segment> segments, table_segments;
   Segment boot;  // where a boot ROM jumps to, outside every region
   u32 input_size = 0;
+
+  // The rest is for a program with actors.
+  bool has_actors = false;
+  Privileges privileges{};
+  Span page_tables{};
+  std::vector<Span> observer_code, observer_data, bus_errors;
 
   Image() = default;
   explicit Image(Reader in) {
@@ -132,6 +143,13 @@ struct Image {
     for (u32 n = in.word(); n > 0; --n) segments.push_back({in.word(), in.list<u8>()});
     for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
     boot = {in.word(), in.list<u8>()};
+    if ((has_actors = in.word())) {
+      privileges = {in.word(), in.word(), in.word()};
+      page_tables = {in.word(), in.word()};
+      observer_code = in.list<Span>();
+      observer_data = in.list<Span>();
+      bus_errors = in.list<Span>();
+    }
     for (const Span& span : inputs) input_size += span.size;
     input_size += -input_size % word_bytes();
   }

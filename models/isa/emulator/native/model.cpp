@@ -45,6 +45,9 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
 
   state_ = {};
   state_.pc = image_.entry;
+  step_.is_moved = has_remapped_ = false;
+  if (image_.has_actors) hart_ = {image_.privileges, image_.xlen};
+  if (contract_.observer_data) expose_observers_data();
   for (u32 reg = 2; reg < 32; ++reg) {
     if (!(image_.live_registers >> reg & 1)) continue;
     const u32 size = image_.word_bytes(), address = image_.inputs[0].address + size * reg;
@@ -128,7 +131,9 @@ void Model::on_instruction(u32 pc) {
 bool Model::begin() {
   const u64 pc = state_.pc;
   const bool wrong_path = !frames_.empty();
-  const Instruction* code = fetch(pc);
+  if (state_.trapping != kNoTrap)
+    return deliver(std::exchange(state_.trapping, kNoTrap), pc), false;
+  const Instruction* code = image_.has_actors ? fetch_privileged(pc) : fetch(pc);
   if (last_ && state_.clock >= last_) return end(Status::kEnded), false;
   if (wrong_path && (state_.remaining == 0 || !code)) return next_path(), false;
   if (!wrong_path && image_.cfi && state_.needs_pad && code && !lands(*code)) {
@@ -136,8 +141,10 @@ bool Model::begin() {
     result_.outcome.trap_pc = pc;
     return end(Status::kEnded), false;
   }
-  if (!wrong_path && pc == image_.exit) return end(Status::kEnded), false;
+  if (!wrong_path && pc == image_.exit && code) return end(Status::kEnded), false;
   if (++steps_ > max_steps_) return end(Status::kOutOfSteps), false;
+  if (!code && image_.has_actors)
+    return step_.fault == kNoTrap ? leave_open() : deliver(step_.fault, pc), false;
   if (!code) {
     result_.outcome.trap = image_.access_faults ? kFetchAccess : kIllegalInstruction;
     result_.outcome.trap_pc = pc;
@@ -170,7 +177,7 @@ bool Model::begin() {
     case Effect::kLoad:
     case Effect::kStore:
     case Effect::kAtomic:
-      step_.address = {instruction.plus_imm(step_.a.bits), step_.a.label};
+      step_.address = {step_.physical = instruction.plus_imm(step_.a.bits), step_.a.label};
       break;
     case Effect::kFence:
     case Effect::kTrap:
@@ -196,6 +203,7 @@ bool Model::begin() {
     if (instruction.is_eosjmp()) return end_path(), false;
     state_.prefixed = true;
   }
+  if (image_.has_actors && instruction.is_privileged()) return execute_privileged(), false;
   if (instruction.effect == Effect::kTrap) return trap(instruction.detail), false;
   if (decoder_.is_misaligned(step_.target.bits)) return trap(kFetchMisaligned), false;
   if (image_.cfi && !wrong_path && breaks_shadow_stack()) return trap(kSoftwareCheck), false;
@@ -208,7 +216,7 @@ bool Model::begin() {
   // Unicorn takes some compressed hints for illegal.
   const bool may_be_hint = instruction.length == 2 && !(instruction.rd && step_.b.bits);
   if (instruction.effect == Effect::kCompute &&
-      (!instruction.operation->on_unicorn || may_be_hint)) {
+      (!instruction.operation->on_unicorn || may_be_hint || step_.is_moved)) {
     step_.is_open |= instruction.operation->is_open;  // a counter, which here counts instructions
     const u64 result = instruction.operation->is_open
                            ? state_.clock & low_bits(image_.xlen)
@@ -218,7 +226,8 @@ bool Model::begin() {
   }
   // Unicorn has no shadow stack and no Libra, and would fail to fetch a bad target before it called
   // the hook.
-  const bool is_ordinary = instruction.operation->on_unicorn && !shadowed && !state_.contexts;
+  const bool is_ordinary =
+      instruction.operation->on_unicorn && !shadowed && !state_.contexts && !step_.is_moved;
   if (instruction.effect != Effect::kCompute &&
       (!is_ordinary || !memory_.find(step_.target.bits, 4, kExecute))) {
     const Place& next = step_.following;
@@ -283,11 +292,12 @@ void Model::note_offset() {
 bool Model::begin_access() {
   const Instruction& instruction = step_.instruction;
   const bool is_store = instruction.writes();
-  const u64 address = step_.address.bits;
   const u32 size = instruction.detail;
-  if ((image_.misaligned_traps || instruction.is_atomic()) && address & (size - 1)) {
+  if ((image_.misaligned_traps || instruction.is_atomic()) && step_.address.bits & (size - 1)) {
     return trap(is_store ? kStoreMisaligned : kLoadMisaligned), false;
   }
+  if (image_.has_actors && !access_privileged()) return false;
+  const u64 address = step_.physical;
   if (!memory_.find(address, size, is_store ? kWrite : kRead)) {
     if (frames_.empty() && address - image_.io.address < image_.io.size) {
       result_.outcome.trap_pc = step_.pc;
@@ -297,15 +307,22 @@ bool Model::begin_access() {
     set(step_.instruction.rd, {0, step_.result = step_.address.label});
     return finish(0, step_.following.pc), false;
   }
-  if (instruction.effect == Effect::kStore) return record_store(step_.b), true;
+  const bool on_unicorn = address == step_.address.bits && !step_.is_moved;
+  if (instruction.effect == Effect::kStore) {
+    record_store(step_.b);
+    if (on_unicorn) return true;
+    std::memcpy(memory_.at(address), &step_.b.bits, size);
+    return finish(0, step_.following.pc), false;
+  }
   step_.result = taint_.join(step_.address.label, taint_.of_bytes(address, size));
-  return !instruction.is_atomic() || (atomically(), false);
+  return (on_unicorn && !instruction.is_atomic()) || (atomically(), false);
 }
 
+// Also for a plain load that Unicorn cannot do.
 // Here an `sc` always succeeds. If that changes memory, a core may well end with other results.
 void Model::atomically() {
   const Instruction& instruction = step_.instruction;
-  u8* bytes = memory_.at(step_.address.bits);
+  u8* bytes = memory_.at(step_.physical);
   u64 result = 0;
   std::memcpy(&result, bytes, instruction.detail);
   result = instruction.extend(result);
@@ -322,7 +339,7 @@ void Model::atomically() {
 }
 
 void Model::record_store(Value data) {
-  const u32 address = step_.address.bits, size = step_.instruction.detail;
+  const u32 address = step_.physical, size = step_.instruction.detail;
   memory_.will_write(address, size);
   if (!frames_.empty() || contract_.reads_stores) {
     if (frames_.empty() && contract_.stores_age() &&
@@ -350,7 +367,7 @@ void Model::finish(u64 result, u64 next_pc) {
 
   const u8* loaded = nullptr;
   if (instruction.effect == Effect::kLoad) {
-    loaded = memory_.find(step_.address.bits, instruction.detail, kRead);
+    loaded = memory_.find(step_.physical, instruction.detail, kRead);
   }
   if (loaded) {  // from memory, since a load into x0 leaves no result to read
     result = 0;
@@ -380,16 +397,33 @@ void Model::finish(u64 result, u64 next_pc) {
 void Model::trap(u32 cause) {
   const u32 rd = step_.instruction.rd;
   if (!frames_.empty()) {
-    set(rd, {});
+    set(rd, contract_.forwards_denied ? denied_data().value_or(Value{}) : Value{});
     state_.pc = step_.following.pc;
     state_.contexts = step_.following.contexts;
     return;
   }
-  result_.outcome.trap = cause;
-  result_.outcome.trap_pc = step_.pc;
+  if (image_.has_actors) {
+    state_.trapping = cause, state_.accessed = step_.address.bits;
+  } else {
+    result_.outcome.trap = cause;
+    result_.outcome.trap_pc = step_.pc;
+  }
   if (!last_ || due()) guess(Point::kTrap);
-  if (guesses_.empty()) return end(Status::kEnded);
-  speculate(0, true);
+  if (!guesses_.empty()) return speculate(0, !image_.has_actors);
+  if (!image_.has_actors) end(Status::kEnded);
+}
+
+// What a load that traps would have got.
+std::optional<Model::Value> Model::denied_data() {
+  const Instruction& instruction = step_.instruction;
+  const bool reads = instruction.is_access() && instruction.effect != Effect::kStore;
+  const u8* bytes = reads ? memory_.find(step_.physical, instruction.detail, kRead) : nullptr;
+  if (!bytes || !image_.has_actors) return {};
+  Value value{
+      0, taint_.join(step_.address.label, taint_.of_bytes(step_.physical, instruction.detail))};
+  std::memcpy(&value.bits, bytes, instruction.detail);
+  value.bits = instruction.extend(value.bits);
+  return value;
 }
 
 void Model::end(Status status) {
@@ -405,8 +439,9 @@ void Model::set(u32 reg, Value value) {
 
 void Model::observe(bool after, Value result) {
   const Instruction& instruction = step_.instruction;
+  if (contract_.observer_data) expose_to_observer(after, result);
   for (const Atom& atom : contract_.atoms_of(step_.role, instruction.index)) {
-    if (atom.is_afterwards() != after) continue;
+    if (atom.is_afterwards() != after || !(atom.wrong_paths || frames_.empty())) continue;
     Value value;
     switch (atom.source) {
       case Source::kPc:

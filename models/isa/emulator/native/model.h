@@ -12,17 +12,7 @@
 
 namespace rvz {
 
-enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo, kStrayed };
-
-enum Cause : u32 {
-  kFetchMisaligned = 0,
-  kFetchAccess = 1,
-  kLoadMisaligned = 4,
-  kLoadAccess = 5,
-  kStoreMisaligned = 6,
-  kStoreAccess = 7,
-  kSoftwareCheck = 18,
-};
+enum class Status : u32 { kEnded, kOutOfSteps, kTouchedIo, kStrayed, kUnspecified };
 
 constexpr size_t kMaxBlocks = 30;  // as MAX_DEPTH in secure_jumps.py
 constexpr u32 kMaxCalls = 255;     // as MAX_CALLS in machine.py
@@ -36,6 +26,7 @@ struct ModelResult {
   u64 released = 0;      // a digest of what the architectural path declassified
   u32 offsets[17] = {};  // see OFFSET_KINDS in model.py
   u32 outcomes[kMaxBlocks] = {};
+  u32 handled = 0;  // traps that the program went on from
 };
 
 // One wrong guess of an attacker's. See Directive in directives.py.
@@ -102,6 +93,8 @@ class Model {
     std::array<Value, 32> registers;
     u32 call = 0;            // the innermost open call: its place in calls_, counting from 1
     bool needs_pad = false;  // an indirect jump has just resolved
+    u32 trapping = kNoTrap;  // the trap at `pc` is delivered once its wrong paths are done
+    u64 accessed = 0;        // by the instruction that traps
     bool prefixed = false;   // the next instruction is a secure jump
   };
 
@@ -154,8 +147,11 @@ class Model {
     Place here, following;  // the second is where it falls through to
     u32 contexts = 0;       // at its target
     Value a, b, address, target;
+    u64 physical = 0;
+    u32 fault = kNoTrap;  // of its fetch
     Label result = 0, condition = 0;
     bool taken = false, secure = false, is_open = false;
+    bool is_moved = false;  // it does not lie at `pc`, where Unicorn would look
   };
 
   void wipe(u32 address);
@@ -173,6 +169,15 @@ class Model {
   void emit(u32 pc, const Atom& atom, Value value);
   void record_store(Value data);
   const Instruction* fetch(u64 pc) { return decoder_.at(memory_, pc); }
+
+  void expose_observers_data();
+  void expose_to_observer(bool after, Value result);
+  const Instruction* fetch_privileged(u64 pc);
+  void execute_privileged();
+  bool access_privileged();
+  void deliver(u32 cause, u64 pc);
+  void leave_open();
+  std::optional<Value> denied_data();
 
   bool at_secure_hint();
   void secure_jump();
@@ -208,6 +213,8 @@ class Model {
   Taint taint_;
 
   State state_;
+  PrivilegedHart hart_;
+  bool has_remapped_ = false;
   Step step_;
   std::vector<Frame> frames_;
   std::vector<Guess> guesses_;

@@ -36,7 +36,7 @@ void Model::guess(Point point) {
       }
       case Instead::kStale: {
         Stale stale;
-        for (u32 i = 0, at = step_.address.bits; i < instruction.detail; ++i) {
+        for (u32 i = 0, at = step_.physical; i < instruction.detail; ++i) {
           stale.bytes[i] = {*memory_.at(at + i), taint_.of_byte(at + i)};
         }
         if (contract_.forwarding == Forwarding::kSinceFence) {
@@ -54,6 +54,9 @@ void Model::guess(Point point) {
         guesses_.push_back({rule_, step_.following.pc, {loaded}, {rule.value}});
         break;
       }
+      case Instead::kDenied:
+        if (const auto data = denied_data()) guesses_.push_back({rule_, step_.following.pc, *data});
+        break;
       case Instead::kJumpTargets:
       case Instead::kReturnTargets:
         guess_targets(link);
@@ -127,7 +130,7 @@ void Model::track_calls() {
 // Each of the first `stores`, youngest first, either supplies the load's open bytes or is bypassed.
 // `stale` is what memory held once the stores passed over so far are undone.
 void Model::guess_stale(size_t stores, u32 open_bytes, Stale stale) {
-  const u32 address = step_.address.bits, size = step_.instruction.detail;
+  const u32 address = step_.physical, size = step_.instruction.detail;
   for (; open_bytes && stores > 0 && in_window(stores_[stores - 1]); --stores) {
     const Store& store = stores_[stores - 1];
     u32 covered = 0;
@@ -148,7 +151,7 @@ void Model::guess_stale(size_t stores, u32 open_bytes, Stale stale) {
 // Each byte from `byte` on chooses for itself how many of the stores to it to bypass.
 void Model::guess_stale_bytes(u32 byte, Stale stale) {
   if (byte == step_.instruction.detail) return push_stale(stale);
-  const u32 address = step_.address.bits + byte;
+  const u32 address = step_.physical + byte;
   for (size_t stores = stores_.size(); !ended_;) {
     if (!last_ || due()->sources[byte] == stale.bypassed[byte]) guess_stale_bytes(byte + 1, stale);
     while (stores > 0 && address - stores_[stores - 1].address >= stores_[stores - 1].size)
@@ -244,6 +247,7 @@ void Model::next_path() {
       followed_.push_back({u32(events_.size()), frame.pc, directive});
     }
     state_.pc = guess.pc;
+    state_.trapping = kNoTrap;
     state_.contexts = guess.contexts.value_or(state_.contexts);
     state_.needs_pad &= guess.rule->instead == Instead::kJumpTargets &&
                         contract_.btb_targets == BtbTargets::kLandingPads;

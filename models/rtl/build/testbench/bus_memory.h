@@ -19,6 +19,7 @@ class BusMemory : public Memory {
     tables.segments = image.table_segments;
     tables_.load(tables);
     boot_ = image.boot;
+    errors_ = image.bus_errors;
   }
 
   void reset(const u8* input) {
@@ -50,6 +51,14 @@ class BusMemory : public Memory {
     for (u32 i = 0; i < 4; ++i) {
       if (lanes >> i & 1) bytes[i] = data >> 8 * i;
     }
+  }
+
+  // Whether the bus answers with an error, and so neither reads nor writes.
+  bool fails(u32 bus_address) const {
+    const auto is_in = [&](const Span& span) {
+      return span.contains(translate(*this, bus_address));
+    };
+    return std::ranges::any_of(errors_, is_in);
   }
 
   bool is_writable(u32 bus_address) const { return find(translate(*this, bus_address), 1, kWrite); }
@@ -98,6 +107,7 @@ class BusMemory : public Memory {
 
   Memory tables_;
   Segment boot_;
+  std::vector<Span> errors_;
   std::set<Read> log_;
   bool logging_ = false;
 };

@@ -14,6 +14,7 @@ struct Response {
   u64 due;
   u32 id;
   u8 data[kMaxTransfer];
+  bool fails = false;
   bool operator==(const Response&) const = default;
 };
 
@@ -50,10 +51,10 @@ class MemoryPort {
     return due;
   }
 
-  Response& accept(u64 cycle, u32 id) {
+  Response& accept(u64 cycle, u32 id, bool fails) {
     Response& response = queue_[(head_ + count_++) % kDepth];
     response.due = cycle + min_latency_ + (latencies_ > 1 ? random_.below(latencies_) : 0);
-    response.id = id;
+    response.id = id, response.fails = fails;
     return response;
   }
 

@@ -32,6 +32,7 @@ namespace rvz {
   RVZ_PIN(stalls, bus##_stalls_i)         \
   RVZ_PIN(rvalid, bus##_rvalid_i)         \
   RVZ_PIN(rid, bus##_rid_i)               \
+  RVZ_PIN(error, bus##_error_i)           \
   RVZ_PIN(rdata, bus##_rdata_i)
 
 struct InstructionBus {
@@ -57,11 +58,14 @@ struct Pins {
   RVZ_PIN(registers, registers_o)
   RVZ_PIN(flush, flush_i)
   RVZ_PIN(context_switch, switch_i)
+  RVZ_PIN(timer, timer_i)
+  RVZ_PIN(external, external_i)
   RVZ_PIN(halted, halted_o)
   RVZ_PIN(retire, retire_o)
   RVZ_PIN(cache, cache_o)
   RVZ_PIN(predictor, predictor_o)
   RVZ_PIN(ports, ports_o)
+  RVZ_PIN(tlb, tlb_o)
   RVZ_PIN(events, events_o)
   RVZ_PIN(squash_cause, squash_cause_o)
   RVZ_PIN(squash_transient, squash_transient_o)

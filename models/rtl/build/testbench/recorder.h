@@ -6,7 +6,16 @@
 namespace rvz {
 
 // These follow Observer in interface.py. Squashes are for the explanation, and are never compared.
-enum Channel : u32 { kBus, kTiming, kCache, kPredictor, kPorts, kChannels, kSquash = kChannels };
+enum Channel : u32 {
+  kBus,
+  kTiming,
+  kCache,
+  kPredictor,
+  kPorts,
+  kTlb,
+  kChannels,
+  kSquash = kChannels
+};
 
 struct RtlEvent {
   u64 cycle, value;

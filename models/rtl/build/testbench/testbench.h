@@ -12,6 +12,7 @@
 #include "dumper.h"
 #include "evictor.h"
 #include "instance.h"
+#include "interrupts.h"
 #include "line_list.h"
 #include "memory_port.h"
 #include "recorder.h"
@@ -28,18 +29,19 @@ enum Marker : u32 {
   kProbed = 0x10,
   kTrapCause = 0x14,
   kTrapPc = 0x18,
+  kInterrupted = 0x1c,
   kEvicting = 0x40,
   kProbing = 0x48,
   kRegisters = 0x80,
 };
 
-constexpr u32 kMaxFlushes = 8, kSquashCauses = 16, kEvents = 32;
+constexpr u32 kSquashCauses = 16, kEvents = 32;
 
 // Packed by Environment.packed in environment.py.
 struct Environment {
   u64 seed;
   u32 min_latency, max_latency, stalls;
-  u32 flush_count, flushes[kMaxFlushes];  // ascending, in cycles after the start marker
+  Cycles flushes, interrupts;
 };
 
 struct RtlResult {
@@ -55,7 +57,7 @@ struct Transfer {
 };
 
 struct Counters {
-  u64 cycles, idle, active_channels;
+  u64 cycles, idle, interrupts, active_channels;
   u64 squashes[kSquashCauses], events[kEvents];
 };
 
@@ -232,8 +234,8 @@ class Testbench {
   bool is_deadlocked() {
     const auto is_waiting = [&] {
       const bool flushes = phase_ == Phase::kProgram && Pins::flush(*top_) &&
-                           next_flush_ < environment_->flush_count;
-      return !done_ && !flushes && !get(InstructionBus::valid(*top_)) &&
+                           next_flush_ < environment_->flushes.count;
+      return !done_ && !flushes && !interrupts_.is_due() && !get(InstructionBus::valid(*top_)) &&
              !get(DataBus::valid(*top_)) && !get(DeviceBus::valid(*top_)) &&
              !get(Pins::retire(*top_)) && next_due() == ~u64{0};
     };
@@ -257,6 +259,7 @@ class Testbench {
     pace<DataBus>(buses_.data, kEnd);
     pace<DeviceBus>(buses_.device, kEnd);  // and it stays so
     phase_ = Phase::kQuiet;
+    interrupts_.stop();
   }
 
   // The start marker slows memory down, and the end marker ends that.
@@ -285,10 +288,11 @@ class Testbench {
     offer<DataBus>(buses_.data, cycle, elapsed);
     offer<DeviceBus>(buses_.device, cycle, elapsed);
     if (Pins::evict(top)) buses_.evictor.offer(top);
+    interrupts_.offer(top, elapsed);
     if (auto* flush = Pins::flush(top)) {
-      *flush = in_program && next_flush_ < environment_->flush_count &&
-               environment_->flushes[next_flush_] <= elapsed;
-      set(Pins::context_switch(top), *flush && environment_->flushes[next_flush_] % 2);
+      *flush = in_program && next_flush_ < environment_->flushes.count &&
+               environment_->flushes.at[next_flush_] <= elapsed;
+      set(Pins::context_switch(top), *flush && environment_->flushes.at[next_flush_] % 2);
       next_flush_ += *flush;
     }
 
@@ -329,9 +333,10 @@ class Testbench {
     }
     u64 end = next_due();
     if (end > last_cycle_ || end <= cycle + 1) return;
-    if (Pins::flush(top) && next_flush_ < environment_->flush_count) {
-      end = std::min(end, phase_start_ + environment_->flushes[next_flush_]);
+    if (Pins::flush(top) && next_flush_ < environment_->flushes.count) {
+      end = std::min(end, phase_start_ + environment_->flushes.at[next_flush_]);
     }
+    end = std::min(end, phase_start_ + interrupts_.next());
     stillness_.look(*power_ups_[power_up_].instance, top, cycle, readiness(elapsed));
     if (!stillness_.holds_for(readiness(elapsed))) return;
 
@@ -375,6 +380,7 @@ class Testbench {
     recorder_.sample(kCache, elapsed, Pins::cache(top));
     recorder_.sample(kPredictor, elapsed, Pins::predictor(top));
     recorder_.sample(kPorts, elapsed, Pins::ports(top));
+    recorder_.sample(kTlb, elapsed, Pins::tlb(top));
     count_events(1);
     if (const u32 cause = get(Pins::squash_cause(top)) % kSquashCauses) {
       ++counters.squashes[cause];
@@ -404,6 +410,7 @@ class Testbench {
       std::memset(static_cast<void*>(rdata), 0xa5, sizeof *rdata);  // it held for that cycle only
     }
     set(Bus::rvalid(top), response != nullptr);
+    set(Bus::error(top), response && response->fails);
     if (auto* rdata = Bus::rdata(top); rdata && response) {
       static_assert(sizeof *rdata <= kMaxTransfer);
       std::memcpy(static_cast<void*>(rdata), response->data, sizeof *rdata);
@@ -443,9 +450,9 @@ class Testbench {
           if (is_marking<Bus>(marker)) pace<Bus>(trial, marker);
         }
       }
-      trial.accept(cycle, get(Bus::id(top)));
+      trial.accept(cycle, get(Bus::id(top)), false);
       if (trial.deliver(cycle, Bus::rid(top) != nullptr)) {
-        due = Response{cycle, u32(get(Bus::id(top))), {}};
+        due = Response{cycle, u32(get(Bus::id(top))), {}, memory_.fails(address)};
         const u32 access = Bus::kFetches || get(Bus::fetch(top)) ? kExecute : kRead;
         if (!lanes) read(address, get(Bus::size(top), 2), access, due->data);
       }
@@ -478,7 +485,8 @@ class Testbench {
     const bool fetches = Bus::kFetches || get(Bus::fetch(top));
     const u32 detail = get(Bus::attributes(top)) << 12 | fetches << 8 | size;
     const bool accepted = get(Bus::ready(top), 1);
-    auto response = [&] { return port.accept(cycle, get(Bus::id(top))).data; };
+    const bool fails = memory_.fails(address);
+    auto response = [&] { return port.accept(cycle, get(Bus::id(top)), fails).data; };
 
     if (!lanes) {
       show(address, detail, fetches, elapsed);
@@ -499,7 +507,7 @@ class Testbench {
         log({u32(cycle), where & ~3u, 0, own, word});
         const u32 io_offset = where - image_.io.bus_address;
         if (io_offset < image_.io.size) mark(io_offset, word, cycle);
-        memory_.write(where, own, word);
+        if (!fails) memory_.write(where, own, word);
       }
       if (accepted)
         std::memset(response(), 0, kMaxTransfer);  // with the latency that it has marked
@@ -578,11 +586,15 @@ class Testbench {
       pace<InstructionBus>(buses_.instruction, kStart);
       pace<DataBus>(buses_.data, kStart);
       next_flush_ = 0;
+      interrupts_.start(environment_->interrupts);
       phase_ = Phase::kProgram;
       phase_start_ = cycle;
     } else if (offset == kEnd) {
       result_.cycles = cycle - phase_start_;
       relax();
+    } else if (offset == kInterrupted) {
+      interrupts_.acknowledge();
+      counters.interrupts += phase_ == Phase::kProgram;
     } else if (offset == kProbe) {
       phase_ = Phase::kProbe;
       phase_start_ = cycle;
@@ -613,6 +625,7 @@ class Testbench {
   u64 phase_start_ = 0, last_cycle_ = 0;
   Stillness stillness_;
   LineList listed_;
+  Interrupts interrupts_;
   u32 next_flush_ = 0;
   bool done_ = false, halted_ = false;
   Recorder recorder_;

@@ -1,0 +1,98 @@
+"""The minimiser's passes over a program's actors and their page tables."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from revizor_rtl.fuzzer.findings.minimiser.listing import places, with_lines
+from revizor_rtl.fuzzer.findings.minimiser.search import Search
+from revizor_rtl.fuzzer.harness.finding import Witness
+from revizor_rtl.models.isa.program import actors
+from revizor_rtl.models.isa.program.inputs import Input, Pointer
+from revizor_rtl.models.isa.program.ir import RET, DataObject, Line, Program, Relocation
+
+_Entry = tuple[int, Relocation]
+"""With the number of its data object."""
+
+
+def simplify(search: Search) -> bool:
+    """Leave out an actor or all its code, or let the second one start."""
+    return actors.has_actors(search.best.program) and search.first(_simpler(search.best))
+
+
+def shrink_pages(search: Search) -> None:
+    """Do without paging, or else without the entries that nothing needs."""
+    witness, program = search.best, search.best.program
+    if not (isinstance(program, Program) and actors.has_actors(program)):
+        return
+    windows = {number: data for number, data in enumerate(program.data) if _is_window(data)}
+    others = tuple(data for data in program.data if not _is_window(data))
+    if not windows or search.attempt(replace(witness, program=replace(program, data=others))):
+        return
+
+    def keeping(kept: list[_Entry]) -> Witness:
+        data = list(program.data)
+        for number, window in windows.items():
+            own = tuple(entry for home, entry in kept if home == number)
+            data[number] = replace(window, relocations=own)
+        return replace(witness, program=replace(program, data=tuple(data)))
+
+    search.shrink(
+        [(n, entry) for n, data in windows.items() for entry in data.relocations], keeping
+    )
+
+
+def _is_window(data: DataObject) -> bool:
+    return bool(data.symbols) and all(x.name.endswith(actors.PAGES) for x in data.symbols)
+
+
+def _simpler(witness: Witness) -> Iterator[Witness]:
+    assert isinstance(witness.program, Program)
+    parts = actors.parts(witness.program.lines())
+
+    def joined(start: Witness, code: list[list[Line]]) -> Witness:
+        entry = next(line for line in code[0] if actors.declared(line))
+        return with_lines(start, [line for own in code for line in own], str(entry))
+
+    for actor, own in parts.items():
+        if actor[0] != actors.OBSERVER and (rest := _without(witness, actor[0], own)):
+            yield joined(rest, [lines for other, lines in parts.items() if other != actor])
+        if len(places(own)) > 1:
+            idle: list[Line] = [*(line for line in own if isinstance(line, str)), RET]
+            yield joined(witness, [*(parts | {actor: idle}).values()])
+    first, *later = parts.values()
+    at = places(first)[0]
+    if later and getattr(first[at], "op", "") == "ecall":
+        yield joined(witness, [*later, [*first[:at], *first[at + 1 :]]])
+
+
+def _without(witness: Witness, name: str, own: list[Line]) -> Witness | None:
+    """Without an actor's data. None if another's code needs any of its symbols."""
+    program = witness.program
+    assert isinstance(program, Program)
+    gone = [d for d in program.data if any(x.name.startswith(f"{name}.") for x in d.symbols)]
+    symbols = {x.name for data in gone for x in data.symbols}
+    symbols.update(line for line in own if isinstance(line, str))
+    uses = sum(one.symbol in symbols for one in program.instructions())
+    if uses > sum(not isinstance(one, str) and one.symbol in symbols for one in own):
+        return None
+
+    def cleared(one: Input) -> Input:
+        registers = one.registers.items()
+        return Input(
+            {n: 0 if isinstance(v, Pointer) and v.symbol in symbols else v for n, v in registers},
+            {symbol: content for symbol, content in one.memory.items() if symbol not in symbols},
+        )
+
+    data = tuple(
+        replace(d, relocations=tuple(x for x in d.relocations if x.symbol not in symbols))
+        for d in program.data
+        if d not in gone
+    )
+    warm = tuple(line for line in witness.environment.warm if line.symbol not in symbols)
+    return replace(
+        witness,
+        program=replace(program, data=data),
+        inputs=tuple(map(cleared, witness.inputs)),
+        training=tuple(map(cleared, witness.training)),
+        environment=witness.environment._replace(warm=warm),
+    )

@@ -1,0 +1,182 @@
+"""The machine-mode code that runs a program's actors. It has the program's first page.
+
+An `ecall` passes on to the next actor, which goes on from its own last one. After a fetch that
+faults an actor goes on at `ra`, and after any other trap, four bytes further. The run ends when an
+actor returns. Each actor has its own `pc`, `ra`, `sp` and `gp`, and `tp` is the monitor's.
+"""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from revizor_rtl.models.isa.program import page_tables, stubs
+from revizor_rtl.models.isa.program.actors import MONITOR, Cast
+from revizor_rtl.models.isa.program.encoding import assemble, lay_out
+from revizor_rtl.models.isa.program.ir import WORD, Instruction, Line
+from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Machine
+from revizor_rtl.models.isa.program.stubs import constant, csr
+from revizor_rtl.models.isa.spec.privileged import MRET, PAGE, SFENCE_VMA, Access, Csr, Status
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP, TP
+
+_FINISH, _START, _VECTORS, _ROOM = 0x000, 0x080, 0x200, 0x400  # offsets in its page
+_RECORD_BYTES = 128
+_TOP_OF_RANGE = 8
+_FENCE_PAGES = Instruction(WORD, imm=SFENCE_VMA)
+
+
+class _Slot(IntEnum):
+    """The words of an actor's record."""
+
+    PC = 0
+    RA = 1
+    SP = 2
+    GP = 3
+    TRAPS = 4  # the sum of their causes and addresses, so that the design's can be compared
+    NEXT = 5
+    STATUS = 6
+    SPACE = 7  # `satp`, or from here the four PMP addresses around its code and its data
+
+
+class Monitor(NamedTuple):
+    finish: int  # a jump there ends the run, from any mode
+    code: bytes  # from `finish`
+    data: list[tuple[int, bytes]]
+    symbols: dict[str, int]
+    page_tables: range
+
+
+def monitor_entry(machine: Machine) -> int:
+    return stubs.program_address(machine) + _START
+
+
+def monitor_room(machine: Machine) -> range:
+    """The rest of its page."""
+    return range(stubs.program_address(machine) + _ROOM, stubs.program_address(machine) + PAGE)
+
+
+@lru_cache(maxsize=64)
+def monitor(cast: Cast, machine: Machine, exit_address: int) -> Monitor:
+    base, records, size = stubs.program_address(machine), cast.shared.stop, machine.isa.word_bytes
+    tables = page_tables.Tables([], [], range(records + PAGE, records + PAGE))
+    if cast.has_paging:
+        tables = page_tables.build(cast, machine, records + PAGE)
+
+    data, symbols = list(tables.entries), {}
+    for number, actor in enumerate(cast.actors):
+        at = records + _RECORD_BYTES * number
+        following = records + _RECORD_BYTES * ((number + 1) % len(cast.actors))
+        bounds = [x >> 2 for span in (actor.code, actor.data) for x in (span.start, span.stop)]
+        words = [actor.code.start, base + _FINISH, actor.data.stop - 16, actor.home, 0, following]
+        words.append(actor.mode << 11 | Status.MPIE * machine.privileges.interrupts)
+        words += tables.spaces[number : number + 1] or bounds
+        data.append((at, b"".join(int(word).to_bytes(size, "little") for word in words)))
+        symbols[f"traps.{actor.name}"] = at + size * _Slot.TRAPS
+
+    writer, code = _Writer(cast, machine, base), b""
+    parts = {_FINISH: writer.finish(), _START: writer.start(records), _VECTORS: writer.handler()}
+    laid = {at: lay_out(lines, base + at) for at, lines in parts.items()}
+    labels = {name: at for _, own in laid.values() for name, at in own.items()}
+    for at, (instructions, _) in laid.items():
+        code = code.ljust(at, b"\0")
+        code += assemble(instructions, base + at, labels | {"exit": exit_address})
+    symbols[MONITOR] = base + _FINISH
+    return Monitor(base + _FINISH, code, data, symbols, tables.span)
+
+
+class _Writer:
+    def __init__(self, cast: Cast, machine: Machine, base: int) -> None:
+        self._cast, self._machine, self._base, self._isa = cast, machine, base, machine.isa
+        self._fence = [_FENCE_PAGES] * machine.privileges.paging
+
+    def start(self, records: int) -> list[Line]:
+        cast, machine = self._cast, self._machine
+        settings, spans = [READ | EXECUTE, READ | WRITE, READ | WRITE], {2: cast.shared}
+        if cast.has_paging:  # the page tables then decide
+            regions = enumerate((machine.code, machine.data))
+            settings, spans = settings[:2], {n: range(x.address, x.end) for n, x in regions}
+        lines: list[Line] = [stubs.MASK_INTERRUPTS, *self._write(Csr.MTVEC, self._base + _VECTORS)]
+        for number, span in spans.items():
+            lines += self._write(Csr.PMPADDR0 + 2 * number, span.start >> 2)
+            lines += self._write(Csr.PMPADDR0 + 2 * number + 1, span.stop >> 2)
+        packed = b"".join(bytes([0, _TOP_OF_RANGE | permissions]) for permissions in settings)
+        for first in range(0, len(packed), size := self._isa.word_bytes):
+            word = int.from_bytes(packed[first : first + size], "little")
+            lines += self._write(Csr.PMPCFG0 + first // 4, word)
+        if "s" in machine.privileges.modes:
+            lines += self._write(Csr.MSTATUS, Status.SUM | Status.MXR, Access.CLEAR)
+        lines += constant(GP, records, self._isa)
+        return [*lines, *self._fence * cast.has_paging, Instruction("jal", symbol="enter")]
+
+    def finish(self) -> list[Line]:
+        """A machine-mode actor returns to here."""
+        restore = self._write(Csr.MTVEC, stubs.handler_address(self._machine))
+        last = Instruction("addi", TP), Instruction("jal", symbol="exit")
+        return ["finish", stubs.MASK_INTERRUPTS, *restore, *self._fence, *last]
+
+    def handler(self) -> list[Line]:
+        return [
+            *stubs.interrupt_entry(self._machine, TP),
+            csr(Access.SET, Csr.MCAUSE, rd=TP),
+            csr(Access.SET, Csr.MSCRATCH, rd=GP),
+            self._store(RA, _Slot.RA),
+            Instruction("addi", RA, TP, imm=-8),
+            Instruction("sltiu", RA, RA, imm=4),
+            Instruction("beq", 0, RA, symbol="fault"),
+            *self._switch(),
+            "resume",
+            csr(Access.WRITE, Csr.MEPC, RA),
+            self._load(RA, _Slot.RA),
+            self._load(GP, _Slot.GP),
+            Instruction(WORD, imm=MRET),
+            "fault",
+            *self._fault(),
+        ]
+
+    def _switch(self) -> list[Line]:
+        lines: list[Line] = [
+            csr(Access.SET, Csr.MEPC, rd=RA),
+            Instruction("addi", RA, RA, imm=4),
+            self._store(RA, _Slot.PC),
+            self._store(SP, _Slot.SP),
+            self._load(GP, _Slot.NEXT),
+            "enter",
+            csr(Access.WRITE, Csr.MSCRATCH, GP),
+            *self._write(Csr.MSTATUS, Status.MPP | Status.MPIE, Access.CLEAR),
+            self._load(TP, _Slot.STATUS),
+            csr(Access.SET, Csr.MSTATUS, TP),
+        ]
+        numbers = [Csr.SATP] if self._cast.has_paging else [Csr.PMPADDR0 + n for n in range(4)]
+        for slot, number in enumerate(numbers, _Slot.SPACE):
+            lines += [self._load(TP, slot), csr(Access.WRITE, number, TP)]
+        is_tagged = self._cast.has_paging and page_tables.is_tagged(self._cast, self._machine)
+        lines += self._fence * (not is_tagged)
+        return [*lines, self._load(SP, _Slot.SP), self._load(RA, _Slot.PC)]
+
+    def _fault(self) -> list[Line]:
+        return [
+            self._load(RA, _Slot.TRAPS),
+            Instruction("add", TP, TP, RA),
+            csr(Access.SET, Csr.MEPC, rd=RA),
+            Instruction("add", TP, TP, RA),
+            self._store(TP, _Slot.TRAPS),
+            *constant(TP, self._base + _FINISH, self._isa),
+            Instruction("beq", 0, RA, TP, symbol="finish"),
+            Instruction("addi", RA, RA, imm=4),
+            csr(Access.SET, Csr.MCAUSE, rd=TP),
+            Instruction("addi", TP, TP, imm=-1),
+            Instruction("beq", 0, TP, symbol="fetch"),
+            Instruction("addi", TP, TP, imm=-11),
+            Instruction("bne", 0, TP, symbol="resume"),
+            "fetch",
+            self._load(RA, _Slot.RA),
+            Instruction("jal", symbol="resume"),
+        ]
+
+    def _write(self, number: int, value: int, access: Access = Access.WRITE) -> list[Instruction]:
+        return [*constant(TP, int(value), self._isa), csr(access, number, TP)]
+
+    def _load(self, register: int, slot: int) -> Instruction:
+        return Instruction(self._isa.load, register, GP, imm=self._isa.word_bytes * slot)
+
+    def _store(self, register: int, slot: int) -> Instruction:
+        return Instruction(self._isa.store, 0, GP, register, self._isa.word_bytes * slot)
