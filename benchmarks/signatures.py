@@ -56,9 +56,8 @@ def signatures(mutant, accepted=(), programs=PROGRAMS, nonstop=True):
             timeout=MOST_SECONDS,
             nonstop=nonstop,
             minimize=False,
-            accept=folder / "known.txt",
             working_dir=folder,
-            **mutant.campaign,
+            **{**mutant.campaign, "accept": folder / "known.txt"},
         )
     if report["interrupted"] or report["error"]:
         sys.exit(report["error"] or 130)

@@ -38,6 +38,7 @@ class Instead(IntEnum):
     JUMP_TARGETS = 5  # the contract's `btb_targets`
     RETURN_TARGETS = 6  # the contract's `rsb_targets`
     DENIED = 7  # the next instruction, with the data that a load which traps was not to get
+    LEFTOVER = 8  # the same, with that at its offset in each other line of the inputs
 
 
 _POINTS = {
@@ -49,6 +50,7 @@ _POINTS = {
     Instead.JUMP_TARGETS: {Point.INDIRECT_JUMP},
     Instead.RETURN_TARGETS: {Point.RETURN},
     Instead.DENIED: {Point.TRAP},
+    Instead.LEFTOVER: {Point.TRAP},
 }
 
 

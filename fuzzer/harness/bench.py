@@ -10,7 +10,6 @@ from revizor_rtl.fuzzer.harness.causes.laboratory import UNKNOWN, Attribution, L
 from revizor_rtl.fuzzer.harness.crossing import crossing
 from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.finding import Diagnosis
-from revizor_rtl.fuzzer.harness.measuring import ROOM
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult
 from revizor_rtl.models.isa.program.domain import ANY, Domain
@@ -121,7 +120,8 @@ class Bench:
         image, data = self.image, target.machine.data
         reach = range(data.address, data.address + min(LISTED_REACH, data.size // 4))
         is_near = all(at in reach and at + size in reach for at, size in image.input_spans)
-        if not (measured.is_roomy and is_near) or image.input_size > ROOM:
+        size = image.cast.shared.start - data.address if image.cast else image.input_size
+        if not is_near or size > measured.room:
             return Ending.WHOLE
         return Ending.UNFLUSHED if measured.writes_through else Ending.LISTED
 

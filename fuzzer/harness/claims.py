@@ -38,12 +38,10 @@ def measured(design: Design, build: Build, link: Link) -> Measured | None:
         entry = cached("measures", key, make)
     except RevizorError:
         return None
-    window, nesting, line_bytes, passes, roomy, through, clauses = json.loads(
-        (entry / "measured.json").read_text()
-    )
-    line_bytes = line_bytes if design.manifest.memory.data_cache else None
-    return Measured(
-        window, nesting, line_bytes, passes, roomy, through, frozenset(map(clause_named, clauses))
+    found = Measured(*json.loads((entry / "measured.json").read_text()))
+    line_bytes = found.line_bytes if design.manifest.memory.data_cache else None
+    return found._replace(
+        line_bytes=line_bytes, clauses=frozenset(map(clause_named, found.clauses))
     )
 
 

@@ -6,6 +6,7 @@ is measured is a lower bound, so it can refute a claim and cannot prove one.
 
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from revizor_rtl.contracts.clause import Clause, Instead, Point, all_clauses
@@ -32,10 +33,10 @@ from revizor_rtl.support.errors import ToolError
 
 Link = Callable[[Program, tuple[str, ...], bool], Image]
 
-ROOM = 0x1000
+_ROOMS = 0x1000, 0x4000  # enough for one actor's data, and for three
 
 _LONGEST, _DEEPEST, _WIDEST_LINE = 512, 64, 128
-_BUFFER, _BUFFER_BYTES = "buffer", 0x2000
+_BUFFER, _BUFFER_BYTES, _HALF_PAGE = "buffer", 0x2000, 0x800
 _SLOW, _STALE, _BEACON, _STRIDE = 0x000, 0x200, 0x400, 0x80  # offsets in it
 _LATE, _BASE, _ADDRESS, _VALUE, _SAVED = range(10, 15)
 _END, _WRONG = ".Lend", ".Lwrong"
@@ -48,7 +49,7 @@ class Measured(NamedTuple):
     nesting: int = 0
     line_bytes: int | None = None  # None without a data cache
     passes_fences: bool = False  # a wrong path has gone on behind one
-    is_roomy: bool = False  # the data cache holds `ROOM` bytes, and evicts none of them
+    room: int = 0  # the data cache holds so many bytes in a row, and evicts none of them
     writes_through: bool = False  # a store that hits is in memory after a fence
     clauses: frozenset[Clause] = frozenset()  # the kinds of wrong guess that it was seen to make
 
@@ -135,11 +136,9 @@ def measure(build: Build, link: Link, design: Design) -> Measured:
     loads = _most(lambda n: meter.reaches(_branches_and_loads(branches, n)), _DEEPEST - branches)
     nesting = max(branches + loads, bool(clauses))
     passes = any(meter.reaches(_SOURCES[clause], [FENCE]) for clause in clauses)
-    cache = (
-        (meter.is_roomy(), meter.writes_through())
-        if design.manifest.memory.data_cache
-        else (False, False)
-    )
+    cache = 0, False
+    if design.manifest.memory.data_cache:
+        cache = max(takewhile(meter.holds, _ROOMS), default=0), meter.writes_through()
     return Measured(
         max(windows.values()), int(nesting), meter.line_bytes(), passes, *cache, clauses
     )
@@ -179,16 +178,12 @@ class _Meter:
             sizes.append(max((len(x) for x in blocks if read.issuperset(x)), default=0))
         return min(sizes) or None
 
-    def is_roomy(self) -> bool:
+    def holds(self, size: int) -> bool:
         step = self.line_bytes() or 4
-        loads = [
-            Instruction("lw", _VALUE, _ADDRESS, imm=at) for at in range(-ROOM // 2, ROOM // 2, step)
-        ]
-        middle = [
-            Instruction("addi", _ADDRESS, GP, imm=ROOM // 4),
-            Instruction("addi", _ADDRESS, _ADDRESS, imm=ROOM // 4),
-        ]
-        runs = (self._run([*middle, *[*loads, FENCE] * n]) for n in (1, 2))
+        page = [Instruction("lw", _VALUE, _ADDRESS, imm=at) for at in range(0, _HALF_PAGE, step)]
+        page += [Instruction("addi", _ADDRESS, _ADDRESS, imm=_HALF_PAGE // 2)] * 2
+        loads = [Instruction("addi", _ADDRESS, GP), *page * (size // _HALF_PAGE), FENCE]
+        runs = (self._run(loads * n, max(size, _BUFFER_BYTES)) for n in (1, 2))
         once, twice = (len(_blocks(*run, "read")) for run in runs)
         return 0 < once == twice
 
@@ -221,14 +216,14 @@ class _Meter:
         read = {at for block in _blocks(image, run, "read") for at in block}
         return read - {at - image.symbols[_BUFFER] for at in run.changes}
 
-    def _run(self, lines: Sequence[Line]) -> tuple[Image, Recording]:
+    def _run(self, lines: Sequence[Line], size: int = _BUFFER_BYTES) -> tuple[Image, Recording]:
         body = [Instruction("addi", _SAVED, RA), *lines, _END, Instruction("addi", RA, _SAVED), RET]
-        data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),), align=256)
+        data = DataObject(bytes(size), (Symbol(_BUFFER, 0, size),), align=256)
         program = Program((Function.of("main", [*body, FENCE]),), (data,), "main", isa=self._isa)
         image = self._link(program, (_BUFFER,), False)
 
         def packed(late: int) -> bytes:
-            memory = bytearray(_BUFFER_BYTES)
+            memory = bytearray(size)
             memory[_SLOW], memory[_STALE] = late, _STRIDE
             values = Input({GP: Pointer(_BUFFER)}, {_BUFFER: bytes(memory)})
             return image.pack_input(values, _SLOWEST.warm)
@@ -247,4 +242,4 @@ def _blocks(image: Image, run: Recording, access: str) -> list[range]:
     start = image.symbols[_BUFFER] - region.address + region.bus_address
     sized = ((e.value, max(e.size, 4)) for e in run.events if e.access == access)
     blocks = (range((at & -size) - start, (at & -size) - start + size) for at, size in sized)
-    return [block for block in blocks if 0 <= block.start < _BUFFER_BYTES]
+    return [block for block in blocks if 0 <= block.start < image.sizes[_BUFFER]]

@@ -55,7 +55,7 @@ def flow_of(bench: Bench, examination: Examination, pair: tuple[bytes, bytes]) -
         return None  # the symbolic search has no actors
     if known:
         return _find(*subject, shallow(bench.contract, bench.manifest.speculation), pair, known.pc)
-    if why.property == PAST_FENCE:
+    if why.property.endswith(PAST_FENCE):
         return None  # the model's paths end there
     if why.window:
         suspect = why.window.suspect

@@ -70,7 +70,7 @@ def _failures(bench: Bench, witness: Witness) -> Iterator[Failure]:
         image = bench.image
         for found, diagnosis in _of_program(bench, edited, staged):
             original = replace(found, program=witness.program)
-            if edited is not witness and diagnosis.blame == "software":
+            if edited is not witness and diagnosis.blame == "software" and not image.cast:
                 is_genuine = diagnosis.address in _transmitters(bench, original)
                 stage(bench, edited)
                 if not is_genuine:  # the edit made this one

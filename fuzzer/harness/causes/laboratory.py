@@ -24,6 +24,7 @@ from revizor_rtl.oracles.hardware.divergence import Divergence
 SEQUENTIAL_CAUSE, UNKNOWN, PAST_FENCE = "sequential", "unknown", "past-fence"
 AT = "at-"
 _REPLAYED = offering(Instead.OTHER_WAY, Instead.RETURN_TARGETS, Instead.JUMP_TARGETS)
+_FORWARDING = offering(Instead.DENIED, Instead.LEFTOVER)  # they share their cause with `fault`
 _MOST_PARTINGS = 64  # transfers that are made to go one way
 _MOST_LEAKS = 3  # that are closed in a pair, in search of its first
 
@@ -192,6 +193,7 @@ def _transient(image: Image, window: Window, squashed: Container[str]) -> Attrib
     is_replayed = clause in _REPLAYED and BTU in squashed and clause.cause not in squashed
     cause = BTU if is_replayed else clause.cause
     passes = any(image.instruction_at(pc).op == FENCE.op for pc in suspect.path) * PAST_FENCE
+    words = ":".join(filter(None, [str(clause) * (clause in _FORWARDING), passes]))
     if not window.has_transmitter:
-        return Attribution(cause, property=passes, window=window, shows_at=window.guess.pc)
-    return Attribution(cause, suspect.transmitter, suspect.exposes, passes, window)
+        return Attribution(cause, property=words, window=window, shows_at=window.guess.pc)
+    return Attribution(cause, suspect.transmitter, suspect.exposes, words, window)

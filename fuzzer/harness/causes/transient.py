@@ -23,6 +23,7 @@ _MOST_TRIALS, _MOST_TRANSMITTERS = 48, 12
 _MOST_STEPS = 200_000  # for one of the model's runs, beyond those that its length calls for
 _USUAL = frozenset(clause for clause in all_clauses() if clause.is_common)
 _BRANCHES = offering(Instead.OTHER_WAY)
+_LEFTOVER = offering(Instead.LEFTOVER)  # too many paths to nest with any other
 # A jump in place of a return would unbalance the RSB.
 _STEERED = offering(Instead.OTHER_WAY, Instead.JUMP_TARGETS)
 
@@ -89,6 +90,12 @@ def _is_of(cause: str, window: Window) -> bool:
     return window.guess.clause.cause == cause
 
 
+def _is_narrower(a: Window, b: Window) -> bool:
+    """Of two guesses at one trap, which differ only in what its instruction gives."""
+    x, y = a.guess, b.guess
+    return (x.pc, x.clause.cause) == (y.pc, y.clause.cause) and x.clause.breadth < y.clause.breadth
+
+
 class WrongPaths:
     def __init__(self, trial: Trial, contract: Contract, run: list[Step]) -> None:
         """`run` is that of the trial's first input."""
@@ -139,6 +146,7 @@ class WrongPaths:
             lambda window: all(gate.closes(window.suspect) for gate in clean),
             lambda window: len(window.suspect.script) == 1 or self._is_clean(window.gate),
             *(partial(_is_of, cause) for cause in squashes),
+            lambda window: not any(_is_narrower(other, window) for other in windows),
         ]
         fewest = min((len(window.suspect.script) for window in windows), default=0)
         for test in tests:
@@ -189,8 +197,9 @@ class WrongPaths:
         suspects only on a core that has been seen to do so.
         """
         core = self._core
-        likely = self._likely = self._likely.union(c for c in causes() if c.cause in squashed)
-        yield [guessing(core, likely)]
+        seen = {clause for clause in causes() if clause.cause in squashed} - _LEFTOVER
+        likely = self._likely = self._likely | seen
+        yield [guessing(core, likely), *[guessing(core, _LEFTOVER)] * bool(self._start.image.cast)]
         yield [replace(guessing(core, likely, n), rsb_targets="call-sites") for n in (1, 2)]
         yield [guessing(core, likely, 3), guessing(core, _BRANCHES, core.nesting)]
         yield [replace(guessing(core, likely), btb_targets="any", rsb_targets="any")]

@@ -17,10 +17,9 @@ from revizor_rtl.models.isa.program.ir import (
     Symbol,
 )
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, Machine, Region
-from revizor_rtl.models.isa.program.monitor import monitor, monitor_entry
+from revizor_rtl.models.isa.program.monitor import monitor, monitor_entry, monitor_room
 from revizor_rtl.models.isa.program.return_sites import is_folded, return_sites
 from revizor_rtl.models.isa.spec import privileged
-from revizor_rtl.models.isa.spec.privileged import PAGE
 from revizor_rtl.models.isa.spec.registers import SP
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, RV32, Isa
 from revizor_rtl.support.errors import UsageError
@@ -83,7 +82,8 @@ def link(
     boot, next_run = stubs.boot_stub(machine, regions, bool(placed.cast))
     spans = [(placed.symbols[name], size) for name, size in sizes.items()]
     entry = monitor_entry(machine) if placed.cast else placed.entry
-    around, exit_address = stubs.run_stubs(machine, entry, next_run, registers, spans, wipes)
+    facts = registers, spans, wipes, bool(placed.cast)
+    around, exit_address = stubs.run_stubs(machine, entry, next_run, *facts)
     around.append((machine.reset_vector, boot))
     own = placed.cast and monitor(placed.cast, machine, exit_address)
     if own:
@@ -204,7 +204,7 @@ def _place(program: Program, machine: Machine) -> Executable:
         program = program.rewrite(_zero_extended)
     lines, labels, runs, slots = program.lines(), dict[str, int](), {}, {}
     parts = actors.parts(lines) if any(map(actors.declared, lines)) else {}
-    start += PAGE * bool(parts)  # for their monitor
+    start = monitor_room(machine).stop if parts else start
     for actor, own in parts.items() or [(None, lines)]:
         runs[start], placed = lay_out(own, start, machine.isa)
         labels |= placed

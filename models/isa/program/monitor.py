@@ -45,18 +45,23 @@ class Monitor(NamedTuple):
     page_tables: range
 
 
+def _page(machine: Machine) -> range:
+    first = stubs.program_address(machine) + PAGE - 1 & -PAGE
+    return range(first, first + PAGE)
+
+
 def monitor_entry(machine: Machine) -> int:
-    return stubs.program_address(machine) + _START
+    return _page(machine).start + _START
 
 
 def monitor_room(machine: Machine) -> range:
     """The rest of its page."""
-    return range(stubs.program_address(machine) + _ROOM, stubs.program_address(machine) + PAGE)
+    return _page(machine)[_ROOM:]
 
 
 @lru_cache(maxsize=64)
 def monitor(cast: Cast, machine: Machine, exit_address: int) -> Monitor:
-    base, records, size = stubs.program_address(machine), cast.shared.stop, machine.isa.word_bytes
+    base, records, size = _page(machine).start, cast.shared.stop, machine.isa.word_bytes
     tables = page_tables.Tables([], [], range(records + PAGE, records + PAGE))
     if cast.has_paging:
         tables = page_tables.build(cast, machine, records + PAGE)

@@ -212,6 +212,7 @@ def run_stubs(
     registers: Sequence[int],
     inputs: Sequence[tuple[int, int]],
     wipes: bool,
+    has_actors: bool = False,
 ) -> tuple[list[tuple[int, bytes]], int]:
     """Return the code before and after the program, by address, and where the program returns to.
 
@@ -250,7 +251,7 @@ def run_stubs(
         done = [FENCE, *_mark(machine, Marker.PROBED)]
         listed = [*_probe_listed(machine), *done, Instruction("jal", symbol="next_run")]
         code += [Instruction("beq", 0, GP, imm=4 * len(listed) + 4), *listed]
-        code += [FENCE, *_probe(machine, inputs), *done]
+        code += [FENCE, *(_probe_in_loops if has_actors else _probe)(machine, inputs), *done]
     code.append(Instruction("jal", symbol="next_run"))
 
     segments = [(first, assemble(instructions, first, labels) + assemble(code, start, symbols))]
@@ -287,6 +288,15 @@ def _probe_listed(machine: Machine) -> list[Instruction]:
         *loop,
         Instruction("bltu", 0, GP, SP, imm=-4 * len(loop)),
     ]
+
+
+def _probe_in_loops(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Instruction]:
+    """Several actors' data has more lines than the stub has room for loads."""
+    for at, size in inputs:
+        yield from constant(RA, at & -machine.line_bytes, machine.isa)
+        yield from constant(GP, at + size, machine.isa)
+        yield from (Instruction("lw", SP, RA), Instruction("addi", RA, RA, imm=machine.line_bytes))
+        yield Instruction("bltu", 0, RA, GP, imm=-8)
 
 
 def _probe(machine: Machine, inputs: Sequence[tuple[int, int]]) -> Iterator[Instruction]:

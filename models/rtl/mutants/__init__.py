@@ -9,6 +9,7 @@ from typing import Any
 
 import tomli_w
 
+from revizor_rtl.models.rtl.build.elaboration import search_path
 from revizor_rtl.models.rtl.manifest.design import load_design
 
 
@@ -42,16 +43,20 @@ class Mutant:
     def write(self, folder: Path) -> Path:
         """Return the manifest of the edited design."""
         folder.mkdir(parents=True, exist_ok=True)
-        sources = {source.name: source for source in load_design(self.design).sources}
+        design = load_design(self.design)
+        sources = {source.name: source for source in design.sources}
+        folders = [*search_path(design)]
         for name, old, new in self.edits:
-            text = sources[name].read_text()
+            found = sources.get(name) or next(x / name for x in folders if (x / name).exists())
+            text = found.read_text()
             if text.count(old) != 1:
                 raise ValueError(f"{self.name}: {name} has '{old}' {text.count(old)} times")
             sources[name] = (folder / name).absolute()
             sources[name].write_text(text.replace(old, new))
         manifest = folder / f"{self.name}.toml"
         paths = [glob.escape(str(source)) for source in sources.values()]
-        manifest.write_text(tomli_w.dumps({"extends": self.design, "sources": paths}))
+        own = {"sources": paths, "include_dirs": [*map(str, folders)]}
+        manifest.write_text(tomli_w.dumps({"extends": self.design, **own}))
         return manifest
 
 
@@ -61,5 +66,8 @@ def builtin_mutants() -> dict[str, Mutant]:
     for path in sorted(Path(__file__).parent.glob("*.toml")):
         document = tomllib.loads(path.read_text())
         for name, own in document.pop("mutants").items():
-            mutants[name] = Mutant(name, **document | own)
+            fields = document | own
+            if accept := fields["campaign"].get("accept"):
+                fields["campaign"] = fields["campaign"] | {"accept": path.parent / accept}
+            mutants[name] = Mutant(name, **fields)
     return mutants

@@ -53,7 +53,7 @@ class Guesses:
                     Guess(clause, following, onward, extend(op, x), condition, x)
                     for x in clause.values
                 )
-            elif clause.instead is Instead.DENIED:
+            elif clause.instead in (Instead.DENIED, Instead.LEFTOVER):
                 continue  # without actors, no data lies behind a load that traps
             elif clause.is_of_loads:
                 yield Guess(clause, following, onward, None, condition)

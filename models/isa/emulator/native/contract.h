@@ -36,7 +36,8 @@ enum class Instead : u32 {
   kNext,
   kJumpTargets,
   kReturnTargets,
-  kDenied
+  kDenied,
+  kLeftover
 };
 
 // An execution clause. One that guesses values has a rule for each.

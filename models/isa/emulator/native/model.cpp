@@ -397,7 +397,7 @@ void Model::finish(u64 result, u64 next_pc) {
 void Model::trap(u32 cause) {
   const u32 rd = step_.instruction.rd;
   if (!frames_.empty()) {
-    set(rd, contract_.forwards_denied ? denied_data().value_or(Value{}) : Value{});
+    set(rd, contract_.forwards_denied ? denied_data(step_.physical).value_or(Value{}) : Value{});
     state_.pc = step_.following.pc;
     state_.contexts = step_.following.contexts;
     return;
@@ -413,14 +413,13 @@ void Model::trap(u32 cause) {
   if (!image_.has_actors) end(Status::kEnded);
 }
 
-// What a load that traps would have got.
-std::optional<Model::Value> Model::denied_data() {
+// What a load that traps would have got from there.
+std::optional<Model::Value> Model::denied_data(u64 address) {
   const Instruction& instruction = step_.instruction;
   const bool reads = instruction.is_access() && instruction.effect != Effect::kStore;
-  const u8* bytes = reads ? memory_.find(step_.physical, instruction.detail, kRead) : nullptr;
+  const u8* bytes = reads ? memory_.find(address, instruction.detail, kRead) : nullptr;
   if (!bytes || !image_.has_actors) return {};
-  Value value{
-      0, taint_.join(step_.address.label, taint_.of_bytes(step_.physical, instruction.detail))};
+  Value value{0, taint_.join(step_.address.label, taint_.of_bytes(address, instruction.detail))};
   std::memcpy(&value.bits, bytes, instruction.detail);
   value.bits = instruction.extend(value.bits);
   return value;

@@ -177,7 +177,8 @@ class Model {
   bool access_privileged();
   void deliver(u32 cause, u64 pc);
   void leave_open();
-  std::optional<Value> denied_data();
+  std::optional<Value> denied_data(u64 address);
+  void guess_leftovers();
 
   bool at_secure_hint();
   void secure_jump();

@@ -1,6 +1,8 @@
 // The execution clauses: the wrong paths after an instruction, explored depth first.
 //
 // No guess is dropped for being right, or the shape of the trace would expose that it was.
+#include <ranges>
+
 #include "model.h"
 
 namespace rvz {
@@ -55,11 +57,26 @@ void Model::guess(Point point) {
         break;
       }
       case Instead::kDenied:
-        if (const auto data = denied_data()) guesses_.push_back({rule_, step_.following.pc, *data});
+        if (const auto data = denied_data(step_.physical))
+          guesses_.push_back({rule_, step_.following.pc, *data});
+        break;
+      case Instead::kLeftover:
+        guess_leftovers();
         break;
       case Instead::kJumpTargets:
       case Instead::kReturnTargets:
         guess_targets(link);
+    }
+  }
+}
+
+void Model::guess_leftovers() {
+  const u32 line = image_.line_bytes;
+  for (const Span& span : image_.inputs | std::views::drop(1)) {  // not the registers' block
+    for (u32 at = span.address + (step_.physical - span.address) % line; span.contains(at);
+         at += line) {
+      if (const auto data = at == step_.physical ? std::nullopt : denied_data(at))
+        guesses_.push_back({rule_, step_.following.pc, *data, {at}});
     }
   }
 }
