@@ -17,6 +17,7 @@ from revizor_rtl.fuzzer.generator.encodings import WHOLE
 from revizor_rtl.fuzzer.generator.features import BUS_ERRORS, PAGING, PRIVILEGE
 from revizor_rtl.fuzzer.generator.profiles import Profile
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind, access, framed
+from revizor_rtl.fuzzer.generator.twin import twin
 from revizor_rtl.models.isa.program import actors, page_tables
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
@@ -63,7 +64,7 @@ class _Actor:
     callable: list[Routine] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
     window: list[Relocation] = field(default_factory=list)
-    touched: int = 0  # the offset in its data that it has accessed last
+    touched: tuple[int, ...] = (0,)  # the offsets in its data of its last load and store
 
     @property
     def data(self) -> str:
@@ -75,6 +76,7 @@ class _Stage:
     actors: list[_Actor]  # in the order in which they run
     running: _Actor
     has_paging: bool
+    has_twin: bool  # the observer runs a copy of the owner's code
 
 
 def _stage(b: Builder) -> _Stage:
@@ -85,7 +87,10 @@ def _stage(b: Builder) -> _Stage:
 def compose(b: Builder) -> None:
     cast = _cast(b, b.take())
     has_paging = PAGING in b.allowed and bool(b.take().below(4) < 3)
-    b.state = stage = _Stage(cast, cast[0], has_paging)
+    observer, owner, *third = sorted(cast, key=lambda actor: _NAMES.index(actor.name))
+    has_twin = not b.take().below(3) and not third and observer.mode <= owner.mode
+    cast = [observer, owner] if has_twin else cast
+    b.state = stage = _Stage(cast, cast[0], has_paging, has_twin)
     for actor in cast * has_paging:
         actor.window = _window(b.take(), actor, cast)
     b.variables = tuple(register for actor in cast for register in actor.variables)
@@ -93,12 +98,12 @@ def compose(b: Builder) -> None:
     b.inputs = tuple(f"{name}.data" for name in _NAMES[: len(cast)])
     longest = max(b.remaining // 3, 4)
     for turn in range(b.remaining + 1):
-        stage.running = actor = cast[turn % len(cast)]
+        stage.running = actor = owner if has_twin else cast[turn % len(cast)]
         b.routine, b.callable, b.functions = actor.routine, actor.callable, actor.functions
         b.pointers = actor.pointers
         b.use((), actor.variables)
         b.body(1 + b.take().below(longest))
-        actor.touched = _last_offset(actor)
+        actor.touched = _last_offsets(actor) or actor.touched
         if not b.remaining:
             return
         b.emit("ecall")
@@ -135,17 +140,38 @@ def _window(c: Choices, actor: _Actor, cast: list[_Actor]) -> list[Relocation]:
     return [Relocation(4 * n, symbol, flags) for n, (symbol, flags) in enumerate(entries)]
 
 
-def _last_offset(actor: _Actor) -> int:
-    code = (one for one in actor.routine.lines[::-1] if not isinstance(one, str))
-    accesses = (x for x in code if x.rs1 == GP and OPERATIONS[x.op].group in ("load", "store"))
-    return next((one.imm for one in accesses), actor.touched)
+def _last_offsets(actor: _Actor) -> tuple[int, ...]:
+    code = (one for one in actor.routine.lines if not isinstance(one, str) and one.rs1 == GP)
+    last = {OPERATIONS[one.op].group: one.imm for one in code}
+    return tuple(last[group] for group in ("load", "store") if group in last)
+
+
+def _code(b: Builder, actor: _Actor, *ending: Instruction) -> list[Function]:
+    return [Function.of(actor.routine.name, [*framed(b, actor.routine), *ending]), *actor.functions]
+
+
+def _with_twin(b: Builder, observer: _Actor, owner: _Actor) -> list[Function]:
+    """The copy takes each turn first. Compressing either would move its branches."""
+    pairs = (observer.data, owner.data), (observer.routine.name, owner.routine.name)
+    symbols = {x: y for pair in pairs for x, y in (pair, pair[::-1])}
+    symbols[actors.BUS_ERROR + owner.name] = actors.BUS_ERROR + observer.name
+    own = zip(owner.pointers + owner.variables, observer.pointers + observer.variables, strict=True)
+    copy, tables = twin(_code(b, owner, Instruction("ecall"), RET), b.tables, dict(own), symbols)
+    b.tables += tables
+    whole = Program((*copy, *_code(b, owner, RET, FENCE)), (), copy[0].name)
+    return [*whole.rewrite(lambda one: [_uncompressed(b, one)]).functions]
+
+
+def _uncompressed(b: Builder, one: Instruction) -> Instruction:
+    return one._replace(short=one.short or WHOLE * (COMPRESSED in b.allowed))
 
 
 def assembled(program: Program, b: Builder) -> Program:
-    cast, functions, data = _stage(b).actors, list[Function](), []
-    for actor in cast:
-        lines = [*framed(b, actor.routine), RET, FENCE]
-        functions += [Function.of(actor.routine.name, lines), *actor.functions]
+    cast, data = _stage(b).actors, []
+    if _stage(b).has_twin:
+        functions = _with_twin(b, *cast)
+    else:
+        functions = [function for actor in cast for function in _code(b, actor, RET, FENCE)]
     for actor in sorted(cast, key=lambda actor: _NAMES.index(actor.name)):
         symbols = [Symbol(actor.data, 0, SANDBOX_BYTES)]
         if BUS_ERRORS in b.allowed:
@@ -164,11 +190,14 @@ def _other(b: Builder, c: Choices) -> _Actor:
     return c.pick([actor for actor in stage.actors if actor is not stage.running])
 
 
-def _reach(b: Builder, c: Choices, near: int = 0) -> None:
-    """An access to the page in `scratch`, often near that offset. It may wait, or trap late."""
+def _reach(b: Builder, c: Choices, near: tuple[int, ...]) -> None:
+    """An access to the page in `scratch`, often at one of those offsets. It may wait, or trap late.
+
+    Half the time, the next instructions depend on what it was denied.
+    """
     op, how = c.pick(b.ops["load"] * 2 + b.ops["store"]), c.below(8)
     size = OPERATIONS[op].detail
-    offset = near if how < 3 else c.below(64) if how < 6 else c.below(SANDBOX_REACH)
+    offset = c.pick(near) if how < 3 else c.below(64) if how < 6 else c.below(SANDBOX_REACH)
     if how == 7:
         b.emit("andi", b.spare, b.source(c), imm=SANDBOX_REACH - 1 & -size)
         b.emit("add", b.scratch, b.scratch, b.spare)
@@ -176,6 +205,12 @@ def _reach(b: Builder, c: Choices, near: int = 0) -> None:
     own = b.take()
     b.maybe_delay(own.pick((b.scratch, b.counters[0], b.counters[0])), own)
     access(b, own, op, b.scratch, offset & -size)
+    if op in b.ops["load"] and (then := b.take()).below(2):
+        loaded = b.routine.lines[-1]
+        assert isinstance(loaded, Instruction)
+        b.emit("andi", b.spare, loaded.rd, imm=then.pick((0xF0, 0x7F0, 0x38)))
+        b.emit("add", b.spare, b.spare, GP)
+        b.emit(op, ZERO, b.spare)
 
 
 def forbidden_access(b: Builder, c: Choices) -> None:
@@ -230,7 +265,7 @@ def forbidden_instruction(b: Builder, c: Choices) -> None:
     if mode is not Mode.MACHINE and c.below(4):
         b.emit(WORD, imm=c.pick(words))
     elif "ebreak" not in b.unsupported:  # the monitor skips four bytes
-        b.routine.lines.append(Instruction("ebreak", short=WHOLE * (COMPRESSED in b.allowed)))
+        b.routine.lines.append(_uncompressed(b, Instruction("ebreak")))
 
 
 def manage_pages(b: Builder, c: Choices) -> None:

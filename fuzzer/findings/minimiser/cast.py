@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 
+from revizor_rtl.fuzzer.findings.minimiser.code import code_of
 from revizor_rtl.fuzzer.findings.minimiser.listing import places, with_lines
 from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
-from revizor_rtl.models.isa.program.ir import RET, DataObject, Line, Program, Relocation
+from revizor_rtl.models.isa.program.ir import NOP, RET, DataObject, Line, Program, Relocation
 
 _Entry = tuple[int, Relocation]
 """With the number of its data object."""
@@ -17,6 +19,25 @@ _Entry = tuple[int, Relocation]
 def simplify(search: Search) -> bool:
     """Leave out an actor or all its code, or let the second one start."""
     return actors.has_actors(search.best.program) and search.first(_simpler(search.best))
+
+
+def delete_in_step(search: Search) -> bool:
+    """The same place, or a no-op, from each actor at once: their branches may have to alias."""
+    witness, lines = search.best, code_of(search)
+    if not actors.has_actors(witness.program):
+        return False
+    starts = [at for at, line in enumerate(lines) if actors.declared(line)]
+    code = [[at for at in places(lines) if a < at < b] for a, b in pairwise([*starts, len(lines)])]
+
+    def shrinks(rows: list[tuple[int, ...]]) -> bool:
+        def keeping(kept: list[tuple[int, ...]]) -> Witness:
+            gone = {at for row in {*rows}.difference(kept) for at in row}
+            return with_lines(witness, (x for at, x in enumerate(lines) if at not in gone))
+
+        return len(search.shrink(rows, keeping)) < len(rows)
+
+    idle = [[at for at in own if lines[at] == NOP] for own in code]
+    return shrinks([*zip(*code, strict=False)]) or shrinks([*zip(*idle, strict=False)])
 
 
 def shrink_pages(search: Search) -> None:

@@ -1,6 +1,6 @@
 """The minimiser's passes over the program. Each returns whether it found something smaller."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from revizor_rtl.contracts.clause import Instead, offering
@@ -104,23 +104,28 @@ def end_sooner(search: Search) -> bool:
     return search.first(with_lines(witness, x) for x in shorter)
 
 
-def bypass(search: Search) -> bool:
-    """Delete each instruction whose users can take its operand, or its result from the input."""
+def bypass(search: Search, filler: Sequence[Line] = ()) -> bool:
+    """Delete each instruction whose users can take its operand, or its result from the input.
+
+    With a `filler` in its place, no address moves.
+    """
     found = False
     for number in reversed(range(len(places(code_of(search))))):
         if number < len(places(code_of(search))) and not search.is_spent:
-            found |= search.first(_without(search, number))
+            found |= search.first(_without(search, number, filler))
     return found
 
 
-def _without(search: Search, number: int) -> Iterator[Witness]:
+def _without(search: Search, number: int, filler: Sequence[Line]) -> Iterator[Witness]:
     witness, lines = search.best, code_of(search)
     at = places(lines)[number]
     instruction = lines[at]
     if isinstance(instruction, str) or instruction.rd <= SP or instruction.op in TRANSFERS:
         return
     for source in {instruction.rs1, instruction.rs2} - {0, instruction.rd}:
-        yield with_lines(witness, [*lines[:at], *_renamed(lines[at + 1 :], instruction.rd, source)])
+        yield with_lines(
+            witness, [*lines[:at], *filler, *_renamed(lines[at + 1 :], instruction.rd, source)]
+        )
 
     results = values_at(search, instruction, Source.RESULT)
     if instruction.op == "lui" and instruction.symbol:  # its `%lo` will go with it
@@ -133,7 +138,9 @@ def _without(search: Search, number: int) -> Iterator[Witness]:
         return  # the inputs are to differ in bits
     for register in (instruction.rd, *spare_registers(lines)[:1]):
         given = with_register(witness, register, results)
-        yield with_lines(given, [*lines[:at], *_renamed(lines[at + 1 :], instruction.rd, register)])
+        yield with_lines(
+            given, [*lines[:at], *filler, *_renamed(lines[at + 1 :], instruction.rd, register)]
+        )
 
 
 def _renamed(lines: list[Line], old: int, new: int) -> Iterator[Line]:

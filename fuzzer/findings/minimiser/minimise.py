@@ -9,7 +9,8 @@ from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Finding, Witness
 from revizor_rtl.fuzzer.harness.replay import bench_for, replay
 from revizor_rtl.fuzzer.harness.target import Target
-from revizor_rtl.models.isa.program.ir import Program
+from revizor_rtl.models.isa.program.actors import has_actors
+from revizor_rtl.models.isa.program.ir import NOP, Program
 
 MOST_SECONDS = 240
 
@@ -77,6 +78,7 @@ def _shorten(search: Search) -> None:
     while not search.is_spent and (
         cast.simplify(search)
         or code.delete_runs(search)
+        or cast.delete_in_step(search)
         or slices.delete_slices(search)
         or code.start_later(search)
         or code.bypass(search)
@@ -86,5 +88,6 @@ def _shorten(search: Search) -> None:
         or code.delete_pairs(search)
         or rewrite.shorten_delays(search)
         or code.delete_spacing(search)
+        or (has_actors(search.best.program) and code.bypass(search, [NOP]))
     ):
         pass

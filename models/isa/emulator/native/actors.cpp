@@ -24,10 +24,17 @@ void Model::expose_observers_data() {
   }
 }
 
-// And all that its instructions really work on.
+// And all that its instructions really work on, and what others have left in its registers.
 void Model::expose_to_observer(bool after, Value result) {
-  if (!frames_.empty() || !any_contains(image_.observer_code, step_.pc)) return;
+  if (!frames_.empty()) return;
+  const bool was_observing =
+      std::exchange(is_observing_, any_contains(image_.observer_code, step_.pc));
+  if (!is_observing_) return;
   const auto whole = [](Source source) { return Atom{source, Property::kValue, ~u32{0}}; };
+  for (u32 reg = 1; reg < 32 && !was_observing; ++reg) {
+    if (image_.observer_registers >> reg & 1)
+      emit(step_.pc, whole(Source::kRegisters), state_.registers[reg]);
+  }
   if (after) return emit(step_.pc, whole(Source::kResult), result);
   emit(step_.pc, whole(Source::kRs1), step_.a);
   emit(step_.pc, whole(Source::kRs2), step_.b);

@@ -118,6 +118,7 @@ struct Image {
   bool has_actors = false;
   Privileges privileges{};
   Span page_tables{};
+  u32 observer_registers = 0;  // a bit for each that its code names
   std::vector<Span> observer_code, observer_data, bus_errors;
 
   Image() = default;
@@ -146,6 +147,7 @@ struct Image {
     if ((has_actors = in.word())) {
       privileges = {in.word(), in.word(), in.word()};
       page_tables = {in.word(), in.word()};
+      observer_registers = in.word();
       observer_code = in.list<Span>();
       observer_data = in.list<Span>();
       bus_errors = in.list<Span>();

@@ -45,7 +45,7 @@ ModelResult Model::run(const u8* input, bool taint, bool record) {
 
   state_ = {};
   state_.pc = image_.entry;
-  step_.is_moved = has_remapped_ = false;
+  step_.is_moved = has_remapped_ = is_observing_ = false;
   if (image_.has_actors) hart_ = {image_.privileges, image_.xlen};
   if (contract_.observer_data) expose_observers_data();
   for (u32 reg = 2; reg < 32; ++reg) {

@@ -215,7 +215,7 @@ class Model {
 
   State state_;
   PrivilegedHart hart_;
-  bool has_remapped_ = false;
+  bool has_remapped_ = false, is_observing_ = false;
   Step step_;
   std::vector<Frame> frames_;
   std::vector<Guess> guesses_;
