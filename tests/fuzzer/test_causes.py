@@ -235,8 +235,9 @@ def test_each_way_to_show_a_hidden_branch_has_a_signature_of_its_own(name):
     assert found & {*HIDDEN.values()} == {HIDDEN[name]}
 
 
-def test_accepting_what_members_read_leaves_what_they_write():
-    accepted, other = "dependencies-in-region", "dependencies-after-region"
+@pytest.mark.parametrize("accepted", ["dependencies-in-region", "faster-taken"])
+def test_accepting_another_fault_of_the_same_branch_leaves_what_members_write(accepted):
+    other = "dependencies-after-region"
     both = MUTANTS[accepted].beside(MUTANTS[other])
     known = write("k", HIDDEN[accepted])
     found, _ = signatures(both.write(Path("mutant")), 60, accept=known, **both.campaign)

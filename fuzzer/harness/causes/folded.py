@@ -1,10 +1,11 @@
 """Which of the three things that a level-offset branch decides a design gives away.
 
 They are its outcome, the places of the members that then run, and those members themselves. Each
-experiment runs one input on two programs that differ in just one of them.
+experiment runs one input on two programs that differ in just one of them. A design that
+gives away the outcome does so at every such branch, so the rarer two are named first.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from revizor_rtl.contracts.contract import Contract
@@ -20,6 +21,7 @@ from revizor_rtl.oracles.hardware.divergence import find_divergence
 
 _MOST_SLICES = 24  # whose members are exchanged one by one
 _SOURCES = ("rs1", "rs2")
+OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instruction._fields}
 _QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
 
 
@@ -31,25 +33,27 @@ def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]])
     base = single.edited(_steered(trial, [*met, *own]))
     if base.results is None:
         return None
-    if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}):
-        return OUTCOME
-
     places = [(x.pc, y.pc) for x, y in region if x.pc != y.pc]
     inside = {at for pair in places for at in pair}
     members = {x: y for x, y in places if trial.at(x).op not in GROUPS["level-branch"]}
+    if name := _of_members(trial, contract, base, members, inside):
+        return name
+
     moved = _steered(trial, other) | {y: _like(trial, y, x) for x, y in members.items()}
     if _differ(base, moved):
         line = trial.image.machine.line_bytes
         what = "line" if any(x // line != y // line for x, y in places) else "offset"
         return f"{what}:{_origin(trial, contract, base, moved, inside)}"
+    return OUTCOME if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}) else None
 
-    # What a member writes must matter by itself, and not by whose result it overtakes.
+
+def _of_members(
+    trial: Trial, contract: Contract, base: Trial, members: Mapping[int, int], inside: set[int]
+) -> str | None:
+    """What a member writes must matter by itself, and not by whose result it overtakes."""
     alone = base.edited(_quickened(trial, {step.pc for step in base.steps()[0]} - inside))
-    for name, fields, around in (
-        ("sources", _SOURCES, base),
-        ("destinations", ("rd",), alone),
-        ("members", Instruction._fields, base),
-    ):
+    arounds = base, alone, base
+    for (name, fields), around in zip(OF_MEMBERS.items(), arounds, strict=True):
         edits = {x: _like(trial, x, y, fields) for x, y in members.items()}
         singly = [{x: one} for x, one in edits.items() if one != trial.at(x)]
         leaking = (x for x in (edits, *singly[:_MOST_SLICES]) if _differ(around, x))

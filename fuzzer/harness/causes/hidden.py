@@ -36,7 +36,7 @@ def narrowed(trial: Trial, contract: Contract, found: Transmitter) -> Transmitte
             folded.shown(trial, contract, pairs[x.start : x.stop]) for x in regions[:_MOST_ROUNDS]
         )
         shown = next(filter(None, tried), None)
-    if _is_in_predictors(trial):
+    if shown not in folded.OF_MEMBERS and _is_in_predictors(trial):
         words = ["predictor", OUTCOME if shown == OUTCOME else _trainer(trial, pairs)]
     elif is_folded:
         words = ["timing", shown or _UNKNOWN]
