@@ -230,9 +230,12 @@ def window_access(b: Builder, c: Choices) -> None:
 
 
 def straddling_load(b: Builder, c: Choices) -> None:
-    """Its first bytes are the last of one actor's page, and the others the first of the next's."""
+    """Its first bytes are the last of one actor's page, and the others the first of the next's.
+
+    Across two entries of the PMP, the specification leaves it open whether machine mode's traps.
+    """
     ops = [op for op in b.ops["load"] if OPERATIONS[op].detail > 1]
-    if ops:
+    if ops and (_stage(b).has_paging or _stage(b).running.mode is not Mode.MACHINE):
         op, names = c.pick(ops), _NAMES[1 : len(_stage(b).actors)]
         b.address_of(b.scratch, f"{c.pick(names)}.data")
         access(b, c, op, b.scratch, -1 - c.below(OPERATIONS[op].detail - 1))

@@ -24,7 +24,6 @@ ROOM_BYTES = 0x400
 """Behind an actor's code, for an experiment's."""
 
 _LABEL = re.compile(r"actor\.(\w+)\.(user|supervisor|machine)", re.A)
-_STACK_BYTES = 0x200
 
 
 class Actor(NamedTuple):
@@ -118,7 +117,7 @@ def cast(
             raise UsageError(f"the actor '{name}' has no data", hint)
         home, end = min(x.start for x in own), max(x.stop for x in own)
         window = _words(windows.get(name, range(0)), contents) if windows else None
-        found.append(Actor(name, mode, *slot, whole_pages(home, end + _STACK_BYTES), home, window))
+        found.append(Actor(name, mode, *slot, whole_pages(home, end), home, window))
     first = max(actor.data.stop for actor in found)
     shared = whole_pages(first, max(first, *(at + len(content) for at, content in contents)))
     whole = Cast(tuple(found), shared, errors)
@@ -142,7 +141,7 @@ def _check(cast: Cast, machine: Machine, unowned: Mapping[str, range]) -> None:
                 f"actors need a {mode.name.lower()} mode, which the design lacks", hint
             )
         for other in (x for x in cast.actors if x is not actor and x.data.start in actor.data):
-            problem = f"the data or the stack of '{actor.name}' shares a page with '{other.name}'"
+            problem = f"the data of '{actor.name}' shares a page with '{other.name}'"
             raise UsageError(problem, "Start each actor's data with `.balign 4096`.")
     if cast.has_paging and not has.paging:
         raise UsageError("the program has page tables, and the design has no paging", hint)

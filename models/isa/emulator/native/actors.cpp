@@ -94,10 +94,12 @@ bool Model::access_privileged() {
 
   const bool is_table = image_.page_tables.contains(step_.physical);
   const bool is_denied = found.cause != kNoTrap;
-  const bool is_open =
-      (has_remapped_ && !is_table && hart_.mode() != kMachine) ||
-      (is_denied ? is_split && need == kWrite
-                 : found.physical != step_.physical || !memory_.find(step_.physical, size, need));
+  // A core that takes a misaligned access as a whole finds it in no one entry of the PMP.
+  const bool is_apart = is_split && (found.physical != step_.physical ||
+                                     !hart_.is_allowed(step_.physical, size, need, hart_.mode()));
+  const bool is_open = (has_remapped_ && !is_table && hart_.mode() != kMachine) ||
+                       (is_denied ? is_split && need == kWrite
+                                  : is_apart || !memory_.find(step_.physical, size, need));
   if (is_open && frames_.empty()) return leave_open(), false;
   if (is_denied) return trap(found.cause), false;
   if (is_open || any_contains(image_.bus_errors, step_.physical) ||

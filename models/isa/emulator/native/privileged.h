@@ -52,6 +52,7 @@ class PrivilegedHart {
 
   // With `commits`, it sets the page's A and D bits, if this machine does.
   Translation translate(Memory& memory, u64 address, u32 size, Permission need, bool commits) const;
+  bool is_allowed(u64 address, u32 size, Permission need, Mode mode) const;  // by the PMP
 
  private:
   struct Level {
@@ -67,7 +68,6 @@ class PrivilegedHart {
   Result access_csr(u32 word, u64 operand, u64& result);
   u64 leave(Mode from);
   Translation walk(Memory& memory, u64 address, Permission need, Mode mode, bool commits) const;
-  bool is_allowed(u64 address, u32 size, Permission need, Mode mode) const;
   u32 pmp_setting(u32 entry) const { return pmp_settings_[entry / 8] >> entry % 8 * 8 & 0xff; }
 
   Privileges has_{};
