@@ -14,6 +14,7 @@ from revizor_rtl.fuzzer.harness.execution import check_ended
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.preparation import preparation
 from revizor_rtl.models.isa.emulator.model import RUN, Model
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.caller import assumptions, unknown_to
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.linker import link
@@ -50,7 +51,9 @@ def traces(
     chosen = load_design(design, with_btu_traces(parameters, btu_traces))
     compiler, machine = trace_compiler(chosen), chosen.machine()
     path = None if output is None else check_output(Path(output), (".bin",))
-    subject = options.called(load_file(options, None, machine), machine)
+    program = load_file(options, None, machine)
+    actors.refuse(program, options.file, "traces")
+    subject = options.called(program, machine)
 
     started, model = time.monotonic(), Model(max_instructions or _DEFAULT_MAX_INSTRUCTIONS)
     try:

@@ -6,6 +6,7 @@ from pathlib import Path
 from revizor_rtl import results
 from revizor_rtl.defences.serberus.procedures import BrokenRule
 from revizor_rtl.defences.serberus.security_types import broken_rules
+from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.caller import assumptions
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
@@ -34,6 +35,7 @@ def typecheck(
     program = load_unit(
         Path(file), entry, STATIC_FLAGS, options.policy.symbols, options.chosen_isa or RV32IM
     ).program
+    actors.refuse(program, file, "typecheck")
     subject = options.called(program, Machine(isa=program.isa))
     try:
         broken, reason = broken_rules(program, subject), ""

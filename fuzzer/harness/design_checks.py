@@ -5,8 +5,15 @@ from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import SEQUENTIAL
+from revizor_rtl.fuzzer.generator.actors import ACTORS
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
-from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.features import (
+    BUS_ERRORS,
+    INTERRUPTS,
+    PAGING,
+    PRIVILEGE,
+    Features,
+)
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, one_at_a_time, program_of
 from revizor_rtl.fuzzer.harness.bench import Bench
 from revizor_rtl.fuzzer.harness.claims import refutations
@@ -20,6 +27,7 @@ from revizor_rtl.models.isa.program.inputs import Input, Pointer
 from revizor_rtl.models.isa.program.ir import FENCE, NOP, Instruction, Line
 from revizor_rtl.models.isa.spec.registers import GP, REGISTER_NUMBERS
 from revizor_rtl.models.isa.spec.table import GROUPS, by_class
+from revizor_rtl.models.rtl.manifest.design import OF_PRIVILEGE
 from revizor_rtl.models.rtl.manifest.interface import Observer
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting, cycle_limit
 from revizor_rtl.support.errors import ToolError
@@ -38,6 +46,13 @@ _TRAPS = (
     "Say how the core traps: isa.trap, isa.traps, isa.misaligned, isa.access_faults, and ecall or "
     "ebreak in isa.unsupported."
 )
+_PROGRAMS_OF_ACTORS = 40
+_CLAIMED_BY = {
+    PRIVILEGE: "isa.modes, and that the PMP has six entries that match by top of range",
+    PAGING: "isa.asid_bits and isa.accessed_and_dirty",
+    INTERRUPTS: "the ports under [interrupts]",
+    BUS_ERRORS: "the data bus's error port, and that its errors trap precisely",
+}
 
 
 class Check(NamedTuple):
@@ -75,6 +90,7 @@ class _Examiner:
                 yield Check("the rest", "skipped", otherwise)
                 return
         yield from self.agreement()
+        yield from self.privileges()
         yield from (check() for check in (self.protocol, self.cache, self.claims))
         yield from self.controls()
 
@@ -191,6 +207,24 @@ class _Examiner:
                 yield Check(name, "ok", f"{count} random programs {which}agree with the model")
             else:
                 yield Check(name, "skipped", "no program traps" if agreed.executions else _BREACH)
+
+    def privileges(self) -> Iterator[Check]:
+        """Each part of the privileged architecture that the manifest claims."""
+        design = self._target.design
+        for name in (name for name in OF_PRIVILEGE if name not in design.unsupported):
+            features = Features.of(design, [name])
+            profile = ACTORS if PRIVILEGE in features.allowed else GENERAL
+            finding, agreed = self._run(features, profile, _PROGRAMS_OF_ACTORS)
+            if finding:
+                keep = f"`revizor fuzz --include {name}` saves such a program, and minimises it."
+                hint = self._hint(finding) or f"Check {_CLAIMED_BY[name]}."
+                yield Check(name, "failed", finding.diagnosis.detail, f"{hint}\n{keep}")
+            elif not agreed.executions:
+                yield Check(name, "skipped", _BREACH)
+            elif name == INTERRUPTS and not agreed.interrupts:
+                yield Check(name, "failed", "the core took none", f"Check {_CLAIMED_BY[name]}.")
+            else:
+                yield Check(name, "ok", f"{agreed.executions} random programs agree with the model")
 
     def protocol(self) -> Check:
         buses = self._target.design.manifest.buses.present().values()

@@ -117,7 +117,7 @@ def execute(
     unreported = outcome.trap == HALTED or (cycles is not None and found.result.hung)
     trapped = expected.result.outcome if outcome.trap == HALTED and not wrong else outcome
     return Execution(
-        entry=image.describe(image.entry),
+        entry=image.describe(image.cast.actors[0].code.start if image.cast else image.entry),
         registers={} if unreported else registers,
         instructions=expected.result.instructions,
         cycles=cycles,
