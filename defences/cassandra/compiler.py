@@ -70,7 +70,9 @@ class TraceCompiler:
         periods = {pc: period(runs) for pc, runs in sorted(longest.items())}
 
         fixed, caveat = frozenset[int](), ""
-        if self.method == "analysis" and periods:
+        if self.method == "analysis" and image.cast:
+            caveat = "the analysis knows no privilege modes"
+        elif self.method == "analysis" and periods:
             fixed, gave_up = replayable(model, image, domain, periods, unknown)
             caveat = gave_up and f"the analysis gave up: {gave_up}"
         elif len(samples) == 2:

@@ -193,7 +193,7 @@ def _other(b: Builder, c: Choices) -> _Actor:
 def _reach(b: Builder, c: Choices, near: tuple[int, ...]) -> None:
     """An access to the page in `scratch`, often at one of those offsets. It may wait, or trap late.
 
-    Half the time, the next instructions depend on what it was denied.
+    A branch may skip it. Half the time, the next instructions depend on what it was denied.
     """
     op, how = c.pick(b.ops["load"] * 2 + b.ops["store"]), c.below(8)
     size = OPERATIONS[op].detail
@@ -204,13 +204,17 @@ def _reach(b: Builder, c: Choices, near: tuple[int, ...]) -> None:
         offset = 0
     own = b.take()
     b.maybe_delay(own.pick((b.scratch, b.counters[0], b.counters[0])), own)
+    guard, then, end = b.take(), b.take(), b.label()
+    if b.ops["branch"] and not guard.below(4):
+        b.emit(guard.pick(b.ops["branch"]), 0, b.source(guard), b.source(guard), to=end)
     access(b, own, op, b.scratch, offset & -size)
-    if op in b.ops["load"] and (then := b.take()).below(2):
+    if op in b.ops["load"] and then.below(2):
         loaded = b.routine.lines[-1]
         assert isinstance(loaded, Instruction)
         b.emit("andi", b.spare, loaded.rd, imm=then.pick((0xF0, 0x7F0, 0x38)))
         b.emit("add", b.spare, b.spare, GP)
         b.emit(op, ZERO, b.spare)
+    b.place(end)
 
 
 def forbidden_access(b: Builder, c: Choices) -> None:
@@ -226,6 +230,10 @@ def window_access(b: Builder, c: Choices) -> None:
         return forbidden_access(b, c)
     page = c.below(_ALIASES if c.below(2) else _WINDOW_PAGES + 1)
     b.emit("lui", b.scratch, imm=page_tables.WINDOW // PAGE + page)
+    if "slli" in b.allowed and not (own := b.take()).below(3):  # a value chooses the page
+        b.emit("andi", b.spare, b.source(own), imm=own.pick((1, _WINDOW_PAGES - 1)))
+        b.emit("slli", b.spare, b.spare, imm=PAGE.bit_length() - 1)
+        b.emit("add", b.scratch, b.scratch, b.spare)
     return _reach(b, c, _other(b, c).touched)
 
 

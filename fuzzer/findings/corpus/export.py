@@ -46,6 +46,7 @@ def export(witness: Witness, target: Target) -> Files:
         "tables": machine.tables and machine.tables.address,
         "markers": {marker.name.lower(): machine.io.address + marker for marker in Marker},
         "environment": {k: v for k, v in setting.environment._asdict().items() if k != "warm"},
+        "bus_errors": [[x.start, len(x)] for x in (image.cast.bus_errors if image.cast else ())],
         "registers": {
             name: {f"x{number}": result.outcome.registers[number] for number in image.registers}
             for name, result in zip(names, expected, strict=True)

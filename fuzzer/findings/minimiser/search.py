@@ -49,6 +49,14 @@ def _runs_on(lines: list[Line]) -> bool:
     return any(map(runs_off_its_end, parts))
 
 
+def _interrupted_sooner(witness: Witness) -> Iterator[Witness]:
+    """A shorter program gets sooner to the instruction that an interrupt must meet."""
+    own = witness.environment
+    for share in (0.95, 0.85, 0.7, 0.5) if own.interrupts else ():
+        cycles = tuple(sorted({max(round(share * cycle), 1) for cycle in own.interrupts}))
+        yield replace(witness, environment=own._replace(interrupts=cycles))
+
+
 class Search:
     def __init__(
         self, bench: Bench, witness: Witness, diagnosis: Diagnosis, hasty: bool, deadline: float
@@ -102,7 +110,8 @@ class Search:
         if is_new and isinstance(program, Program) and _runs_on(program.lines()):
             return False
         others = list(islice(nearby(witness), max(_OTHER_ENVIRONMENTS) + 1)) if adapt else []
-        for candidate in (witness, *(others[at] for at in _OTHER_ENVIRONMENTS if at < len(others))):
+        others = [others[at] for at in _OTHER_ENVIRONMENTS if at < len(others)]
+        for candidate in (witness, *(_interrupted_sooner(witness) if is_new else ()), *others):
             if self.is_spent:
                 return False
             self.trials += 1

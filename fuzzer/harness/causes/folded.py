@@ -25,8 +25,13 @@ OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instructi
 _QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
 
 
-def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]]) -> str | None:
-    """`region` has the two runs' steps, from the branch until they are together again."""
+def shown(
+    trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]], in_predictors: bool
+) -> str | None:
+    """`region` has the two runs' steps, from the branch until they are together again.
+
+    Predictors are indexed by place, so there a place that shows says nothing of its own.
+    """
     own, other = zip(*region, strict=True)
     single, _ = _apart(trial)
     met = (step for run in _with_training(single).steps()[::-1] for step in run)
@@ -40,7 +45,7 @@ def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]])
         return name
 
     moved = _steered(trial, other) | {y: _like(trial, y, x) for x, y in members.items()}
-    if _differ(base, moved):
+    if not in_predictors and _differ(base, moved):
         line = trial.image.machine.line_bytes
         what = "line" if any(x // line != y // line for x, y in places) else "offset"
         return f"{what}:{_origin(trial, contract, base, moved, inside)}"

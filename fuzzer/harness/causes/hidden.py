@@ -31,12 +31,12 @@ def narrowed(trial: Trial, contract: Contract, found: Transmitter) -> Transmitte
     regions = _regions(trial, pairs, pc)
     shown: str | None = OUTCOME
     is_folded = trial.at(pc).op in GROUPS["level-branch"]
+    in_predictors = _is_in_predictors(trial)
     if is_folded:
-        tried = (
-            folded.shown(trial, contract, pairs[x.start : x.stop]) for x in regions[:_MOST_ROUNDS]
-        )
+        rounds = (pairs[x.start : x.stop] for x in regions[:_MOST_ROUNDS])
+        tried = (folded.shown(trial, contract, steps, in_predictors) for steps in rounds)
         shown = next(filter(None, tried), None)
-    if shown not in folded.OF_MEMBERS and _is_in_predictors(trial):
+    if in_predictors and shown not in folded.OF_MEMBERS:
         words = ["predictor", OUTCOME if shown == OUTCOME else _trainer(trial, pairs)]
     elif is_folded:
         words = ["timing", shown or _UNKNOWN]

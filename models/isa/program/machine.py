@@ -33,6 +33,7 @@ class Privileges(NamedTuple):
     updates_pages: bool = False  # it sets a page's A and D bits, where other cores trap
     interrupts: bool = False  # the testbench can interrupt it
     bus_errors: bool = True  # or answer an access with an error, which then traps
+    denies_first: bool = False  # an access that is denied and misaligned traps as denied
 
 
 class Machine(NamedTuple):

@@ -101,7 +101,9 @@ class Design:
     def privileges(self) -> Privileges:
         isa = self.manifest.isa
         pages = isa.paging, isa.asid_bits, isa.accessed_and_dirty == "update"
-        return Privileges(isa.modes, *pages, isa.interrupts, isa.bus_errors)
+        return Privileges(
+            isa.modes, *pages, isa.interrupts, isa.bus_errors, isa.misaligned_priority == "low"
+        )
 
     @property
     def overrides(self) -> dict[str, int | str]:

@@ -116,6 +116,7 @@ class IsaSpec(Schema):
     traps: Annotated[tuple[Annotated[Trap, Folded], ...], Listed] = get_args(Trap)
     barrier: str = ""
     modes: Annotated[Literal["m", "mu", "msu"], Folded] = "m"
+    misaligned_priority: Annotated[Literal["high", "low"], Folded] = "high"
     paging: bool = False
     asid_bits: Annotated[int, Field(ge=0, le=16)] = 0
     accessed_and_dirty: Annotated[Literal["trap", "update"], Folded] = "trap"

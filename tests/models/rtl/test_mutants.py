@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import ROOT
+from helpers import ROOT, revizor
 
 import revizor_rtl
 from revizor_rtl.models.rtl.mutants import builtin_mutants
@@ -14,15 +14,17 @@ WITNESSES = ROOT / "corpora" / "mutants"
 
 
 def test_every_mutant_still_applies():
+    assert revizor("setup", "--design", "cva6", "--design", "rocket").returncode == 0
     manifests = [mutant.write(Path(name)) for name, mutant in MUTANTS.items()]
     assert (len(manifests) >= 40, len(HARD) >= 10) == (True, True)
-    assert all(list(manifest.parent.glob("*.sv")) for manifest in manifests)
+    assert all(list(manifest.parent.glob("*.*v")) for manifest in manifests)
 
 
 @pytest.mark.parametrize("name", ["no-undo", "check-on-target-only"])
 def test_an_unguided_campaign_catches(name):
     design, campaign = MUTANTS[name].write(Path(name)), MUTANTS[name].campaign
-    report = revizor_rtl.fuzz(design=design, programs=100, seed=1, minimize=False, **campaign)
+    options = {"programs": 100, "seed": 1, "engine": "random", "minimize": False}
+    report = revizor_rtl.fuzz(design=design, **options, **campaign)
     assert [finding["blame"] for finding in report["findings"]] == ["hardware"]
 
 

@@ -294,7 +294,11 @@ bool Model::begin_access() {
   const bool is_store = instruction.writes();
   const u32 size = instruction.detail;
   if ((image_.misaligned_traps || instruction.is_atomic()) && step_.address.bits & (size - 1)) {
-    return trap(is_store ? kStoreMisaligned : kLoadMisaligned), false;
+    u32 cause = kNoTrap;
+    if (image_.privileges.denies_first)
+      cause =
+          hart_.translate(memory_, step_.address.bits, 1, is_store ? kWrite : kRead, false).cause;
+    return trap(cause != kNoTrap ? cause : is_store ? kStoreMisaligned : kLoadMisaligned), false;
   }
   if (image_.has_actors && !access_privileged()) return false;
   const u64 address = step_.physical;
