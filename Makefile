@@ -28,6 +28,7 @@ setup: $(INSTALLED)
 	$(BIN)/revizor setup
 
 benchmark: setup
+	$(BIN)/revizor setup --design cva6 --design rocket
 	$(BIN)/python benchmarks/throughput.py
 	$(BIN)/python benchmarks/first_finding.py
 	$(BIN)/python benchmarks/causes.py
@@ -44,8 +45,8 @@ benchmark: setup
 	$(BIN)/python benchmarks/mechanical.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/infer.py
-	$(BIN)/revizor setup --design cva6 --design rocket
 	$(BIN)/python benchmarks/large_cores.py
+	$(BIN)/python benchmarks/privilege.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */*/native/* */*/*/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

@@ -95,7 +95,7 @@ def test_what_is_for_silicon_gets_one_warning():
         ("program_sise: 3", "unknown key 'program_sise'\n  Did you mean 'program_size'?"),
         ("executor_mod: P+P", "Did you mean 'executor_mode'?"),
         ("contract_execution_clause: [cnd]", "Did you mean 'cond'?"),
-        ("contract_observation_clause: ct-ni", "unknown observation clause"),
+        ("contract_observation_clause: ct-np", "unknown observation clause"),
         ("instruction_blocklist: [cmpxchg]", "unknown instruction"),
         ("register_blocklist: [rax]", "unknown RISC-V register 'rax'"),
         ("register_blocklist: [sp]", "every program needs"),

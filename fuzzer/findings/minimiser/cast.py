@@ -1,6 +1,6 @@
 """The minimiser's passes over a program's actors and their page tables."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
-from revizor_rtl.models.isa.program.ir import NOP, RET, DataObject, Line, Program, Relocation
+from revizor_rtl.models.isa.program.ir import NOP, RET, Line, Program, Relocation
 
 _Entry = tuple[int, Relocation]
 """With the number of its data object."""
@@ -45,25 +45,26 @@ def shrink_pages(search: Search) -> None:
     witness, program = search.best, search.best.program
     if not (isinstance(program, Program) and actors.has_actors(program)):
         return
-    windows = {number: data for number, data in enumerate(program.data) if _is_window(data)}
-    others = tuple(data for data in program.data if not _is_window(data))
-    if not windows or search.attempt(replace(witness, program=replace(program, data=others))):
-        return
+    symbols = [(n, x) for n, data in enumerate(program.data) for x in data.symbols]
+    windows = [(number, x) for number, x in symbols if x.name.endswith(actors.PAGES)]
+    entries = [
+        (number, entry)
+        for number, window in windows
+        for entry in program.data[number].relocations
+        if 0 <= entry.offset - window.offset < window.size
+    ]
 
     def keeping(kept: list[_Entry]) -> Witness:
-        data = list(program.data)
-        for number, window in windows.items():
-            own = tuple(entry for home, entry in kept if home == number)
-            data[number] = replace(window, relocations=own)
+        gone = {*entries}.difference(kept)
+        data = (
+            replace(one, relocations=tuple(x for x in one.relocations if (number, x) not in gone))
+            for number, one in enumerate(program.data)
+        )
         return replace(witness, program=replace(program, data=tuple(data)))
 
-    search.shrink(
-        [(n, entry) for n, data in windows.items() for entry in data.relocations], keeping
-    )
-
-
-def _is_window(data: DataObject) -> bool:
-    return bool(data.symbols) and all(x.name.endswith(actors.PAGES) for x in data.symbols)
+    unpaged = _undefined(keeping([]), {window.name for _, window in windows})
+    if windows and not search.attempt(unpaged):
+        search.shrink(entries, keeping)
 
 
 def _simpler(witness: Witness) -> Iterator[Witness]:
@@ -90,12 +91,18 @@ def _without(witness: Witness, name: str, own: list[Line]) -> Witness | None:
     """Without an actor's data. None if another's code needs any of its symbols."""
     program = witness.program
     assert isinstance(program, Program)
-    gone = [d for d in program.data if any(x.name.startswith(f"{name}.") for x in d.symbols)]
-    symbols = {x.name for data in gone for x in data.symbols}
+    prefixes = f"{name}.", actors.BUS_ERROR + name
+    symbols = {x.name for data in program.data for x in data.symbols if x.name.startswith(prefixes)}
     symbols.update(line for line in own if isinstance(line, str))
     uses = sum(one.symbol in symbols for one in program.instructions())
     if uses > sum(not isinstance(one, str) and one.symbol in symbols for one in own):
         return None
+    return _undefined(witness, symbols)
+
+
+def _undefined(witness: Witness, symbols: Container[str]) -> Witness:
+    program = witness.program
+    assert isinstance(program, Program)
 
     def cleared(one: Input) -> Input:
         registers = one.registers.items()
@@ -105,9 +112,13 @@ def _without(witness: Witness, name: str, own: list[Line]) -> Witness | None:
         )
 
     data = tuple(
-        replace(d, relocations=tuple(x for x in d.relocations if x.symbol not in symbols))
-        for d in program.data
-        if d not in gone
+        replace(
+            one,
+            symbols=kept,
+            relocations=tuple(x for x in one.relocations if x.symbol not in symbols),
+        )
+        for one in program.data
+        if (kept := tuple(x for x in one.symbols if x.name not in symbols))
     )
     warm = tuple(line for line in witness.environment.warm if line.symbol not in symbols)
     return replace(

@@ -21,7 +21,7 @@ from revizor_rtl.oracles.hardware.divergence import find_divergence
 
 _MOST_SLICES = 24  # whose members are exchanged one by one
 _SOURCES = ("rs1", "rs2")
-OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instruction._fields}
+_OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instruction._fields}
 _QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
 
 
@@ -30,7 +30,7 @@ def shown(
 ) -> str | None:
     """`region` has the two runs' steps, from the branch until they are together again.
 
-    Predictors are indexed by place, so there a place that shows says nothing of its own.
+    A wrong prediction makes places and members show too, so with `in_predictors` they say nothing.
     """
     own, other = zip(*region, strict=True)
     single, _ = _apart(trial)
@@ -38,6 +38,10 @@ def shown(
     base = single.edited(_steered(trial, [*met, *own]))
     if base.results is None:
         return None
+    outcome = OUTCOME if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}) else None
+    if in_predictors:
+        return outcome
+
     places = [(x.pc, y.pc) for x, y in region if x.pc != y.pc]
     inside = {at for pair in places for at in pair}
     members = {x: y for x, y in places if trial.at(x).op not in GROUPS["level-branch"]}
@@ -45,11 +49,11 @@ def shown(
         return name
 
     moved = _steered(trial, other) | {y: _like(trial, y, x) for x, y in members.items()}
-    if not in_predictors and _differ(base, moved):
+    if _differ(base, moved):
         line = trial.image.machine.line_bytes
         what = "line" if any(x // line != y // line for x, y in places) else "offset"
         return f"{what}:{_origin(trial, contract, base, moved, inside)}"
-    return OUTCOME if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}) else None
+    return outcome
 
 
 def _of_members(
@@ -58,7 +62,7 @@ def _of_members(
     """What a member writes must matter by itself, and not by whose result it overtakes."""
     alone = base.edited(_quickened(trial, {step.pc for step in base.steps()[0]} - inside))
     arounds = base, alone, base
-    for (name, fields), around in zip(OF_MEMBERS.items(), arounds, strict=True):
+    for (name, fields), around in zip(_OF_MEMBERS.items(), arounds, strict=True):
         edits = {x: _like(trial, x, y, fields) for x, y in members.items()}
         singly = [{x: one} for x, one in edits.items() if one != trial.at(x)]
         leaking = (x for x in (edits, *singly[:_MOST_SLICES]) if _differ(around, x))

@@ -36,7 +36,7 @@ def narrowed(trial: Trial, contract: Contract, found: Transmitter) -> Transmitte
         rounds = (pairs[x.start : x.stop] for x in regions[:_MOST_ROUNDS])
         tried = (folded.shown(trial, contract, steps, in_predictors) for steps in rounds)
         shown = next(filter(None, tried), None)
-    if in_predictors and shown not in folded.OF_MEMBERS:
+    if in_predictors:
         words = ["predictor", OUTCOME if shown == OUTCOME else _trainer(trial, pairs)]
     elif is_folded:
         words = ["timing", shown or _UNKNOWN]
