@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.printer import format_program
 from revizor_rtl.models.isa.spec.table import COMPRESSED, OPTIONAL
-from revizor_rtl.models.rtl.manifest.schema import IsaSpec, Manifest
+from revizor_rtl.models.rtl.manifest.schema import InterruptPorts, IsaSpec, Manifest
 from revizor_rtl.support import files
 from revizor_rtl.support.cache import content_key
 
@@ -68,17 +68,26 @@ def from_version_1(record: Mapping[str, Any], plan: Plan, now: Mapping[str, str]
     is_configured = plan.config.names_contract and record.get("contract") == contract.name
     deepest = max(plan.config.model_max_nesting or 0, manifest.speculation.nesting)
     speculation = manifest.speculation.model_copy(update={"nesting": deepest})
-    # The built-in manifests have since named their cores' extensions, registers and words.
+    # The built-in manifests have since named their cores' extensions, privileges, registers and
+    # words, and given Ibex its PMP.
     lacking = tuple(name for name in manifest.isa.unsupported if name not in OPTIONAL)
-    isa = manifest.isa.model_copy(update={"arch": IsaSpec().arch, "unsupported": lacking})
+    later = IsaSpec().model_dump(include={"arch", "modes", "interrupts", "bus_errors"})
+    isa = manifest.isa.model_copy(update=later | {"unsupported": lacking})
     observe = manifest.observe.model_copy(update={"registers": ()})
     known = tuple(one for one in manifest.deviations if not one.words)
     plain = manifest.model_copy(update={"isa": isa, "observe": observe, "deviations": known})
+    plain = plain.model_copy(update={"interrupts": InterruptPorts()})
+    parameters = {k: v for k, v in manifest.parameters.items() if not k.startswith("PMP")}
     nested = plain.model_copy(update={"speculation": speculation})
+    manifests = [
+        plain,
+        nested,
+        *(x.model_copy(update={"parameters": parameters}) for x in (plain, nested)),
+    ]
     base = content_key([repr(sorted(plan.features.allowed - OPTIONAL - {COMPRESSED}))])
     unchanged = {
         "contract": is_configured or then.get("contract") in earlier,
-        "manifest": then.get("manifest") in (_of_manifest(plain), _of_manifest(nested)),
+        "manifest": then.get("manifest") in [*map(_of_manifest, manifests)],
         "set of instructions": then.get("set of instructions") == base,
         "RTL": plan.design.is_builtin,
     }

@@ -66,6 +66,11 @@ def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
     s = settings
     accepted = frozenset[str]() if s.accept is None else read_accepted(Path(s.accept))
     target, subject = Target.of(plan.design, s.observers, progress), None
+    for name in sorted(plan.features.allowed & target.design.unsupported):
+        problem = f"{plan.design.origin}: the design has no port for {name}"
+        raise UsageError(
+            problem, "See isa.interrupts and isa.bus_errors in docs/reference/designs.md."
+        )
     if s.file is not None:
         options = picked(ProgramOptions, vars(s))
         program = load_file(options, plan.contract, target.machine)

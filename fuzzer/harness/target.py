@@ -40,7 +40,7 @@ class Target:
         target = cls.unchecked(design, observers, progress)
         if target.measured is None:
             return target
-        design = claims.completed(design, target.measured)
+        design = claims.completed(target.design, target.measured)
         machine = target.machine._replace(line_bytes=design.manifest.memory.line_bytes)
         return replace(target, design=design, machine=machine)
 
@@ -51,6 +51,7 @@ class Target:
         names = known_names(observers, [STRONG, *Observer], "unknown observer") or {STRONG}
         steps = preparation(design)
         built = build(design, progress)
+        design = design.with_ports(built.ports)
 
         # A cache that the wrapper does not show is timed by a probe.
         probe = design.manifest.memory.data_cache and "cache_o" not in built.ports

@@ -120,7 +120,7 @@ def wrong_traces(index, profile, method):
 
 @pytest.mark.parametrize(
     "profile",  # a skew, as an input, lets a call go anywhere
-    [one for one in profiles().values() if not one.extension and not one.skew],
+    [one for one in profiles().values() if not (one.extension or one.skew or one.name == "actors")],
     ids=lambda one: one.name,
 )
 def test_no_input_departs_from_a_trace_that_the_analysis_gave(profile):

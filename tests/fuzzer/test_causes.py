@@ -199,9 +199,9 @@ def test_a_result_that_a_wrong_path_uses_is_no_sequential_leak_where_it_is_compu
 def test_accepting_one_unexplained_leak_leaves_another():
     mutant = MUTANTS["silent-writes"]
     design = mutant.write(Path("mutant"))
-    theirs = {x for x in signatures("baseline", 300, seed=3)[0] if x.startswith("unknown")}
-    known = write("k", "\n".join([*theirs, "sequential:branch:timing"]))
-    assert theirs
+    known = write(
+        "k", "unknown:unknown:at-load\nunknown:unknown:at-store\nsequential:branch:timing"
+    )
     found, _ = signatures(design, 5, accept=known, **mutant.campaign)
     assert "unknown:unknown:at-eosjmp" in found
 

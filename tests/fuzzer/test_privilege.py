@@ -169,12 +169,17 @@ def test_a_template_names_its_actors():
 
 
 @pytest.mark.parametrize(
-    "name",
-    ["mode-arrives-late", "interrupt-leaves-region", "first-half-checked", "failed-load-writes"],
+    ("name", "word"),
+    [
+        ("mode-arrives-late", ":no-trap"),
+        ("interrupt-leaves-region", ":interrupt"),
+        ("first-half-checked", "load:no-trap"),
+        ("failed-load-writes", "load:in-context"),
+    ],
 )
-def test_a_wrong_result_across_privilege_is_caught(name):
+def test_a_wrong_result_across_privilege_is_caught(name, word):
     found = caught(name, programs=100)
-    assert (found["kind"], found["instructions"] <= 20) == ("architectural", True)
+    assert (found["signature"].endswith(word), found["instructions"] <= 20) == (True, True)
 
 
 def test_ibex_agrees_with_the_model_under_interrupts_and_bus_errors():
@@ -247,3 +252,10 @@ def test_the_commands_for_software_refuse_actors(command, options):
 def test_a_badly_declared_actor_is_explained(text, problem):
     with pytest.raises(UsageError, match=problem):
         revizor_rtl.run(write("p.s", text), "isa")
+
+
+def test_a_wrapper_without_an_interrupt_port_runs_all_but_interrupts():
+    design = write("own.toml", 'extends = "no-spec"\ntop = "ooo_buses_wrapper"')
+    assert revizor_rtl.fuzz("ct-seq", design, programs=4, seed=1)["verdict"] == "none"
+    with pytest.raises(UsageError, match="no port for interrupts"):
+        revizor_rtl.fuzz("ct-seq", design, programs=4, include=["interrupts"])

@@ -38,6 +38,13 @@ def needed(trial: Trial, fails: Callable[[Trial], bool], steps: Sequence[Sequenc
     return range(cuts[count - 1] if count else 0, cuts[count] if cuts[count:] else len(run))
 
 
+def cut_after(trial: Trial, stretch: list[Step]) -> Trial:
+    """The shortest cut that fails, given what `last_needed` has found. It is only for actors."""
+    run = trial.steps()[0] if trial.image.cast and stretch else []
+    rest = run[run.index(stretch[0]) + len(stretch) :] if run else []
+    return trial.edited({step.pc: _ending(trial, step.pc) for step in rest[:1]})
+
+
 def kind_of(trial: Trial, stretch: list[Step]) -> str | None:
     """Their class, if they have one. A secure jump's branch goes with its prefix."""
     own = stretch[:1] if len(stretch) == 2 and _is_prefix(trial.at(stretch[0].pc)) else stretch

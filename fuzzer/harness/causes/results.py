@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
+from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.harness.causes.alone import Alone, runs_alone
-from revizor_rtl.fuzzer.harness.causes.cutting import kind_of, last_needed
+from revizor_rtl.fuzzer.harness.causes.cutting import cut_after, kind_of, last_needed
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial
 from revizor_rtl.models.isa.program.secure_hints import hint_of
-from revizor_rtl.models.isa.spec.table import OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
-FLUSH, INTERRUPT = "flush", "interrupt"
+FLUSH, INTERRUPT, NO_TRAP, TRAP = "flush", "interrupt", "no-trap", "trap"
+_CAUSES, _OF_ACCESSES = range(16), (4, 5, 6, 7, 13, 15)
 _MOST_POINTS = 256
 
 
@@ -27,7 +30,7 @@ def locate(alone: Alone, trial: Trial) -> Fault:
     """The trial has one input, on which it fails."""
     trial = next(filter(_hangs, _trainings(trial)), trial)
     stretch = last_needed(trial, _fails)
-    if found := _wrong_by_itself(alone, trial, stretch):
+    if found := _wrong_trap(cut_after(trial, stretch)) or _wrong_by_itself(alone, trial, stretch):
         return found
     kind = kind_of(trial, stretch)
     pc = stretch[0].pc if kind else None
@@ -49,6 +52,23 @@ def _trainings(trial: Trial) -> Iterator[Trial]:
 
 def _hangs(trial: Trial) -> bool:
     return trial.results is not None and bool(trial.results[1][0].hung)
+
+
+def _wrong_trap(trial: Trial) -> Fault | None:
+    """The monitor adds up each actor's traps, so one more or less shows by its address."""
+    if not (cast := trial.image.cast) or trial.results is None:
+        return None
+    expected = trial.on_model().inspect(SEQUENTIAL, trial.inputs[0], trace=False).changes
+    found = trial.recordings()[0].changes
+    for step, then in pairwise(trial.steps()[0]):
+        if actor := cast.running(step.pc):
+            at, traps = trial.image.symbols[f"traps.{actor.name}"], not cast.running(then.pc)
+            lacking = (expected.get(at, 0) - found.get(at, 0)) * (1 if traps else -1)
+            is_suspect = traps or trial.at(step.pc).op in (*GROUPS["load"], *GROUPS["store"])
+            cause = (lacking - step.pc) % (1 << 32)
+            if is_suspect and cause in (_CAUSES if traps else _OF_ACCESSES):
+                return Fault(step.pc, f"{kind_of(trial, [step])}:{NO_TRAP if traps else TRAP}")
+    return None
 
 
 def _wrong_by_itself(alone: Alone, trial: Trial, stretch: list[Step]) -> Fault | None:

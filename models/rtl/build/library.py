@@ -169,15 +169,6 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
             f"{design.origin}: isa.trap is 'halt', but the wrapper has no halted_o",
             "Name the signal as observe.halted." * bool(manifest.buses.present()),
         )
-    if manifest.isa.interrupts and not ports & {"timer_i", "external_i"}:
-        raise UsageError(
-            f"{design.origin}: isa.interrupts needs timer_i or external_i in the wrapper"
-        )
-    if manifest.isa.bus_errors and "dbus_error_i" not in ports:
-        raise UsageError(
-            f"{design.origin}: isa.bus_errors is true, but the data bus has no error signal",
-            "Name it in that bus's table." if manifest.buses.present() else "Add dbus_error_i.",
-        )
     top = WRAPPER if manifest.buses.present() else manifest.top
     versions = content_key(rtl), verilator.version
     library, literals = entry / "libdesign.so", tuple(facts["constants"])

@@ -4,8 +4,8 @@ import glob
 import os
 import re
 import shlex
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
@@ -100,10 +100,24 @@ class Design:
     @property
     def privileges(self) -> Privileges:
         isa = self.manifest.isa
+        if isa.trap == "halt":  # nothing goes on after a trap
+            return Privileges("m", paging=False, bus_errors=False)
         pages = isa.paging, isa.asid_bits, isa.accessed_and_dirty == "update"
         return Privileges(
             isa.modes, *pages, isa.interrupts, isa.bus_errors, isa.misaligned_priority == "low"
         )
+
+    def with_ports(self, ports: Container[str]) -> "Design":
+        """Without the interrupts or bus errors that its wrapper has no port for.
+
+        A manifest may extend one that claims them, and bring a wrapper of its own."""
+        isa = self.manifest.isa
+        has = {
+            "interrupts": isa.interrupts and ("timer_i" in ports or "external_i" in ports),
+            "bus_errors": isa.bus_errors and "dbus_error_i" in ports,
+        }
+        manifest = self.manifest.model_copy(update={"isa": isa.model_copy(update=has)})
+        return replace(self, manifest=manifest)
 
     @property
     def overrides(self) -> dict[str, int | str]:

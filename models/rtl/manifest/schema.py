@@ -133,8 +133,6 @@ class IsaSpec(Schema):
             raise ValueError("'cfi' is only for a core without compressed instructions")
         if self.paging and "s" not in self.modes:
             raise BadValue("paging needs a supervisor mode", 'Add modes = "msu".')
-        if (self.modes != "m" or self.interrupts) and self.trap == "halt":
-            raise ValueError('modes and interrupts need trap = "handler"')
         return self
 
     @field_validator("extensions")
@@ -316,9 +314,8 @@ class Manifest(Schema):
                 raise ValueError(f"{key}: this key is missing")
             if given and not is_bare:
                 raise BadValue(f"{key} needs buses", "Without them, the top module is a wrapper.")
-        if is_bare and self.isa.interrupts != any(ports for _, ports in self.interrupts):
-            hint = "Give interrupts.timer or interrupts.external, with isa.interrupts = true."
-            raise BadValue("isa.interrupts and the interrupts' ports go together", hint)
+        if any(ports for _, ports in self.interrupts) and not self.isa.interrupts:
+            raise BadValue("interrupts: it has ports, and isa.interrupts is false", "Set that.")
         for name in (name for name in self.options if name not in self.parameters):
             raise BadValue(f"options: '{name}' is no parameter", suggest(name, self.parameters))
         for name, value in self.parameters.items():

@@ -32,9 +32,9 @@ class Guesses:
         self._clauses = {point: [x for x in clauses if point in x.at] for point in Point}
 
     def after_trap(self, step: Step, hart: Hart) -> list[Guess]:
-        return [
-            Guess(x, *self._semantics.onward(step.op, hart), 0) for x in self._clauses[Point.TRAP]
-        ]
+        """Without actors, no data lies behind a load that traps, and so none is forwarded."""
+        clauses = (x for x in self._clauses[Point.TRAP] if x.instead is Instead.NEXT)
+        return [Guess(x, *self._semantics.onward(step.op, hart), 0) for x in clauses]
 
     def after(self, step: Step, hart: Hart) -> Iterator[Guess]:
         """If the step is open, its operands are settled as for `Semantics.move`."""
@@ -53,8 +53,6 @@ class Guesses:
                     Guess(clause, following, onward, extend(op, x), condition, x)
                     for x in clause.values
                 )
-            elif clause.instead in (Instead.DENIED, Instead.LEFTOVER):
-                continue  # without actors, no data lies behind a load that traps
             elif clause.is_of_loads:
                 yield Guess(clause, following, onward, None, condition)
             elif clause.instead is Instead.NEXT:

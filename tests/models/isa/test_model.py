@@ -100,7 +100,10 @@ def test_atoms_that_do_not_expose_the_path(other, exposed_by):
     assert exposed == exposed_by
 
 
-@pytest.mark.parametrize("clause", all_clauses())
+WITHOUT_ACTORS = [x for x in all_clauses() if x not in ("meltdown", "leftover")]
+
+
+@pytest.mark.parametrize("clause", WITHOUT_ACTORS)
 def test_each_execution_clause_opens_its_own_gadget_only(clause):
     assert not leaks_a0("ct-seq", GADGETS[clause])
     opening = [
@@ -109,7 +112,7 @@ def test_each_execution_clause_opens_its_own_gadget_only(clause):
     assert opening == [clause]
 
 
-@pytest.mark.parametrize("clause", all_clauses())
+@pytest.mark.parametrize("clause", WITHOUT_ACTORS)
 def test_wrong_paths_leave_no_result_behind(clause):
     model, image = loaded_model(GADGETS[clause].replace(TRANSMIT, "li a5, 7\nsw a5, 8(gp)\n"))
     packed = [image.pack_input(values(a0=4))]
