@@ -71,6 +71,8 @@ TIMER_AND_EXTERNAL = 1 << 7 | 1 << 11
 """Their bits in `mie`."""
 
 _NAMES = {csr.value: csr.name.lower() for csr in Csr}
+_NAMES |= {Csr.PMPCFG0 + n: f"pmpcfg{n}" for n in (0, 2)}  # RV64 has no odd ones
+_NAMES |= {Csr.PMPADDR0 + n: f"pmpaddr{n}" for n in range(16)}
 
 
 def csr_word(access: int, csr: int, rs1: int = 0, rd: int = 0) -> int:
@@ -93,7 +95,7 @@ def spelling(word: int) -> str | None:
     if word & 0xFE00_7FFF == SFENCE_VMA:
         return "sfence.vma" if word == SFENCE_VMA else f"sfence.vma {rs1}, {rs2}"
     number, access = word >> 20, word >> 12 & 7
-    is_of_pmp = 0 <= number - Csr.PMPCFG0 < 4 or 0 <= number - Csr.PMPADDR0 < 16
+    is_of_pmp = 0 <= number - Csr.PMPCFG0 < 4
     if word & 0x7F != 0x73 or not access & 3 or not (number in _NAMES or is_of_pmp):
         return None
     name, operand = _NAMES.get(number, hex(number)), word >> 15 & 31 if access & 4 else rs1
