@@ -63,7 +63,7 @@ class Atom:
         """The mask, for registers of this width."""
         return self.mask - (self.mask >> 31 << 32) & (1 << xlen) - 1
 
-    def of_value(self, value: int, line_bytes: int, xlen: int = 32) -> int:
+    def of_value(self, value: int, line_bytes: int, xlen: int) -> int:
         value &= self.bits(xlen)
         match self.property:
             case Property.VALUE:

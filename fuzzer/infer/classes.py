@@ -31,6 +31,7 @@ _PHRASES = {
 _MASKED = {
     3: "whether {} is a multiple of 4",
     31: "the low 5 bits of {}",
+    63: "the low 6 bits of {}",
     ALL_BITS - 3: "the word of {}",
     PAGE_BITS: "the page of {}",
 }

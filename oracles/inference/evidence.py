@@ -29,10 +29,11 @@ FINEST = Contract(
 )
 """Every atom that can be inferred shows some part of what this does."""
 
-_WHOLE = Property.VALUE, ALL_BITS
+_WHOLE, _WIDE_SHIFT = (Property.VALUE, ALL_BITS), 63
 _OF_VALUES = (
     *((one, ALL_BITS) for one in (Property.ZERO, Property.SIGN, Property.ALIGNMENT)),
     (Property.VALUE, 31),
+    (Property.VALUE, _WIDE_SHIFT),
     *((one, ALL_BITS) for one in (Property.BIT_LENGTH, Property.WEIGHT)),
     _WHOLE,
 )
@@ -93,8 +94,9 @@ def _atoms(mnemonic: str, source: Source) -> list[Atom]:
 def separating(image: Image, a: Sequence[Observation], b: Sequence[Observation]) -> set[Atom]:
     """For two traces under `FINEST`. Once they part, all values differ and none is the reason."""
     found: set[Atom] = set()
-    line_bytes, turn = image.machine.line_bytes, list[Atom]()
+    sizes, turn = (image.machine.line_bytes, image.isa.xlen), list[Atom]()
     has_paging = image.cast is not None and image.cast.has_paging
+    lacking = [PAGE_BITS] * (not has_paging) + [_WIDE_SHIFT] * (image.isa.xlen == 32)
     for x, y in zip_longest(a, b):
         if x == y:
             turn = turn if x.source is not Source.PC else []
@@ -102,11 +104,9 @@ def separating(image: Image, a: Sequence[Observation], b: Sequence[Observation])
         if x is None or y is None or (x.pc, x.source, x.depth) != (y.pc, y.source, y.depth):
             return {PATH, *turn}
         if (mnemonic := image.instruction_at(x.pc).op) in OPERATIONS:
-            atoms = [o for o in _atoms(mnemonic, x.source) if has_paging or o.mask != PAGE_BITS]
+            atoms = [o for o in _atoms(mnemonic, x.source) if o.mask not in lacking]
             found.update(
-                o
-                for o in atoms
-                if o.of_value(x.value, line_bytes) != o.of_value(y.value, line_bytes)
+                o for o in atoms if o.of_value(x.value, *sizes) != o.of_value(y.value, *sizes)
             )
             turn = atoms if x.source is Source.OUTCOME else turn
     return found

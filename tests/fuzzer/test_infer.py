@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 import revizor_rtl
 from revizor_rtl.contracts.contract import Atom, Contract, Property, Source
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.oracles.inference.evidence import VIEWS, Reason
+from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.linker import link
+from revizor_rtl.models.isa.program.machine import Machine
+from revizor_rtl.models.isa.spec.table import Isa
+from revizor_rtl.models.isa.toolchain.loader import load_program
+from revizor_rtl.oracles.inference.evidence import FINEST, VIEWS, Reason, separating
 from revizor_rtl.oracles.inference.fitting import fit
 
 SLOW = {"RV32M": 1}
@@ -90,7 +96,7 @@ def test_an_atom_shows_in_python_what_it_does_on_the_model():
     @given(st.integers(0, (1 << 32) - 1), st.sampled_from(atoms))
     def run(value, atom):
         (seen,) = model.inspect(Contract("", (atom,)), image.pack_input(values(a1=value))).trace
-        assert seen.value == atom.of_value(value, 32)
+        assert seen.value == atom.of_value(value, 32, 32)
 
     run()
 
@@ -114,3 +120,14 @@ def test_the_fit_is_the_cheapest_that_explains_every_pair():
     transient = Reason(address, frozenset(["cond"]))
     assert fit([frozenset([Reason(whole), transient])], alike) == ({whole}, frozenset())
     assert fit([frozenset([transient])], alike) == ({address}, {"cond"})
+
+
+def test_on_rv64_a_difference_in_the_upper_half_has_its_reasons():
+    isa, model = Isa.parse("rv64im"), Model()
+    program = load_program(write("p.s", "divu a0, a0, a1"), isa=isa)
+    model.load(image := link(program, Machine(isa=isa)))
+    traces = (
+        model.inspect(FINEST, image.pack_input(Input({10: x}))).trace for x in (1, 1 | 1 << 40)
+    )
+    views = {(atom.property, atom.mask) for atom in separating(image, *traces)}
+    assert views == {(name, 0xFFFF_FFFF) for name in ("bit-length", "weight", "value")}
