@@ -51,7 +51,7 @@ def paging_ratio(design, seconds, folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="mutants, their designs, or `paging`")
-    parser.add_argument("--seconds", type=float, default=30, help="for each timed campaign")
+    parser.add_argument("--seconds", type=float, default=25, help="for each timed campaign")
     options = parser.parse_args()
     wanted, caught, ratios = set(options.names), [], []
     for mutant in filter(is_across_privilege, builtin_mutants().values()):

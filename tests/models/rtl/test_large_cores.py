@@ -1,7 +1,7 @@
 """The third-party cores that `revizor setup --design` installs."""
 
 import pytest
-from helpers import ROOT, revizor
+from helpers import ROOT, revizor, write
 
 import revizor_rtl
 
@@ -23,6 +23,13 @@ def test_an_rv64_core_computes_as_the_model_does_and_leaks_behind_a_trap():
     assert {"addw", "ld", "sd"} <= {*report["exercised"]["instructions"]}
     (found,) = revizor_rtl.fuzz("ct-seq", design, seed=1, include=["faults"])["findings"]
     assert (found["signature"], found["instructions"] <= 5) == ("exception:access", True)
+
+
+@pytest.mark.parametrize(("target", "is_wrong"), [(0, True), (4, False)])
+def test_cva6_runs_past_a_return_to_zero_with_an_empty_stack(target, is_wrong):
+    emptying = "la t0, 1f; jr t0; 1: la t0, 2f; jr t0; 2:"
+    program = write("p.s", f"main: {emptying} li t0, {target}; jr t0; ret")
+    assert bool(revizor_rtl.run(program, installed("cva6-64"))["mismatches"]) == is_wrong
 
 
 @pytest.mark.parametrize("design", DESIGNS)
