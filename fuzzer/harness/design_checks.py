@@ -78,6 +78,7 @@ class _Examiner:
         self._target, self._bench = target, Bench(target, SEQUENTIAL)
         self._breaches: list[Finding] = []  # of the bus protocols
         self._programs = 0
+        self._active: set[str] = set()  # the observers that saw something of the privileged parts
         self.latest: Run | None = None
 
     def checks(self) -> Iterator[Check]:
@@ -215,6 +216,7 @@ class _Examiner:
             features = Features.of(design, [name])
             profile = ACTORS if PRIVILEGE in features.allowed else GENERAL
             finding, agreed = self._run(features, profile, _PROGRAMS_OF_ACTORS)
+            self._active.update(agreed.active)
             if finding:
                 keep = f"`revizor fuzz --include {name}` saves such a program, and minimises it."
                 hint = self._hint(finding) or f"Check {_CLAIMED_BY[name]}."
@@ -283,6 +285,11 @@ class _Examiner:
             if observer in noisy:
                 problem = "it tells inputs apart that only pass through an `xori`"
                 hint = "It watches a signal that carries data, so every campaign would find a leak."
+            elif observer is Observer.TLB:  # the controls run without paging
+                sees = "page walks"
+                if observer not in self._active:
+                    problem = "it saw nothing in the programs with paging"
+                    hint = "Check isa.paging, and the signals of observe.tlb or the wrapper's port."
             elif not sees:
                 problem = "it sees neither a secret branch nor a secret address"
                 hint = f"Check the signals of observe.{observer}, or the wrapper's port."
