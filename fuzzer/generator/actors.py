@@ -14,8 +14,8 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
 )
 from revizor_rtl.fuzzer.generator.encodings import WHOLE
-from revizor_rtl.fuzzer.generator.features import BUS_ERRORS, PAGING, PRIVILEGE
-from revizor_rtl.fuzzer.generator.profiles import Profile
+from revizor_rtl.fuzzer.generator.features import BUS_ERRORS, PAGING, PRIVILEGE, Features
+from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind, access, framed
 from revizor_rtl.fuzzer.generator.twin import twin
 from revizor_rtl.models.isa.program import actors, page_tables
@@ -317,3 +317,8 @@ ACTORS = Profile(
     flush_cycles=1024,
     harden=assembled,
 )
+
+
+def plain_profile(features: Features) -> Profile:
+    """For a command that is given features, and no profile."""
+    return ACTORS if PRIVILEGE in features.allowed else GENERAL

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.generator.actors import ACTORS
+from revizor_rtl.fuzzer.generator.actors import plain_profile
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import (
     BUS_ERRORS,
@@ -214,7 +214,7 @@ class _Examiner:
         design = self._target.design
         for name in (name for name in OF_PRIVILEGE if name not in design.unsupported):
             features = Features.of(design, [name])
-            profile = ACTORS if PRIVILEGE in features.allowed else GENERAL
+            profile = plain_profile(features)
             finding, agreed = self._run(features, profile, _PROGRAMS_OF_ACTORS)
             self._active.update(agreed.active)
             if finding:

@@ -45,8 +45,7 @@ def _contracts(core: SpeculationSpec, clauses: frozenset[Clause]) -> Iterator[Co
 
 def _runs_on(lines: list[Line]) -> bool:
     """Loading it again would add a return, and an actor would trap until its page ends."""
-    parts = actors.parts(lines).values() if any(map(actors.declared, lines)) else [lines]
-    return any(map(runs_off_its_end, parts))
+    return any(map(runs_off_its_end, actors.parts(lines).values() or [lines]))
 
 
 def _interrupted_sooner(witness: Witness) -> Iterator[Witness]:

@@ -79,7 +79,7 @@ def refuse(program: object, file: object, command: str) -> None:
 
 
 def parts(lines: Iterable[Line]) -> dict[tuple[str, Mode], list[Line]]:
-    """The lines of each actor. Labels before the first go with that."""
+    """The lines of each actor, if there are any. Labels before the first go with that."""
     found: dict[tuple[str, Mode], list[Line]] = {}
     own: list[Line] = []
     for line in lines:

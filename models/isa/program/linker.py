@@ -203,7 +203,7 @@ def _place(program: Program, machine: Machine) -> Executable:
     if machine.isa.xlen == 64 and max(machine.code.end, machine.data.end) >> 31:
         program = program.rewrite(_zero_extended)
     lines, labels, runs, slots = program.lines(), dict[str, int](), {}, {}
-    parts = actors.parts(lines) if any(map(actors.declared, lines)) else {}
+    parts = actors.parts(lines)
     start = monitor_room(machine).stop if parts else start
     for actor, own in parts.items() or [(None, lines)]:
         runs[start], placed = lay_out(own, start, machine.isa)

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from revizor_rtl import results
 from revizor_rtl.fuzzer.findings import storage
-from revizor_rtl.fuzzer.generator.actors import ACTORS
-from revizor_rtl.fuzzer.generator.features import PRIVILEGE, Features
-from revizor_rtl.fuzzer.generator.profiles import GENERAL
+from revizor_rtl.fuzzer.generator.actors import plain_profile
+from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.harness.target import STRONG, Target
 from revizor_rtl.fuzzer.infer.running import infer_contract
@@ -49,7 +48,7 @@ def infer(
     with building_with(jobs):
         target = Target.of(chosen, observers, progress)
     seed = secrets.randbits(32) if seed is None else seed
-    profile = ACTORS if PRIVILEGE in features.allowed else GENERAL
+    profile = plain_profile(features)
     recipe = Recipe(target, FINEST, features, seed, profile=profile)
     limits = executions or _EXECUTIONS, timeout or _SECONDS, jobs or usable_cores()
     return infer_contract(recipe, *limits, path, folder, progress)
