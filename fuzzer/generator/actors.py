@@ -14,11 +14,19 @@ from revizor_rtl.fuzzer.generator.builder import (
     Routine,
 )
 from revizor_rtl.fuzzer.generator.encodings import WHOLE
-from revizor_rtl.fuzzer.generator.features import BUS_ERRORS, PAGING, PRIVILEGE, Features
+from revizor_rtl.fuzzer.generator.features import (
+    BUS_ERRORS,
+    INTERRUPTS,
+    PAGING,
+    PRIVILEGE,
+    Features,
+)
+from revizor_rtl.fuzzer.generator.handlers import KEPT_BYTES, handler
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind, access, framed
 from revizor_rtl.fuzzer.generator.twin import twin
 from revizor_rtl.models.isa.program import actors, page_tables
+from revizor_rtl.models.isa.program.actors import Event
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
     RET,
@@ -63,6 +71,7 @@ class _Actor:
     routine: Routine
     callable: list[Routine] = field(default_factory=list)
     functions: list[Function] = field(default_factory=list)
+    handlers: list[Function] = field(default_factory=list)
     window: list[Relocation] = field(default_factory=list)
     touched: tuple[int, ...] = (0,)  # the offsets in its data of its last load and store
 
@@ -96,6 +105,7 @@ def compose(b: Builder) -> None:
     b.variables = tuple(register for actor in cast for register in actor.variables)
     b.homes = {register: actor.data for actor in cast for register in actor.pointers}
     b.inputs = tuple(f"{name}.data" for name in _NAMES[: len(cast)])
+    _write_handlers(b, b.take(), [owner] if has_twin else cast)
     longest = max(b.remaining // 3, 4)
     for turn in range(b.remaining + 1):
         stage.running = actor = owner if has_twin else cast[turn % len(cast)]
@@ -107,6 +117,18 @@ def compose(b: Builder) -> None:
         if not b.remaining:
             return
         b.emit("ecall")
+
+
+def _write_handlers(b: Builder, c: Choices, cast: list[_Actor]) -> None:
+    """One program in three has a trap handler. With interrupts, every other has one for those."""
+    wanted = {Event.TRAP: c.below(3) == 2, Event.INTERRUPT: INTERRUPTS in b.allowed and c.below(2)}
+    for event in (event for event, is_wanted in wanted.items() if is_wanted):
+        actor = c.pick([*cast, *(x for x in cast if x.name != actors.OBSERVER)])
+        may_delegate = _stage(b).has_paging and actor.mode is Mode.SUPERVISOR
+        b.pointers = actor.pointers
+        b.use((), actor.variables)
+        kind = Event.DELEGATED if event is Event.TRAP and may_delegate and c.below(4) else event
+        actor.handlers.append(handler(b, c, actor.name, kind))
 
 
 def _cast(b: Builder, c: Choices) -> list[_Actor]:
@@ -158,7 +180,7 @@ def _with_twin(b: Builder, observer: _Actor, owner: _Actor) -> list[Function]:
     own = zip(owner.pointers + owner.variables, observer.pointers + observer.variables, strict=True)
     copy, tables = twin(_code(b, owner, Instruction("ecall"), RET), b.tables, dict(own), symbols)
     b.tables += tables
-    whole = Program((*copy, *_code(b, owner, RET, FENCE)), (), copy[0].name)
+    whole = Program((*copy, *_code(b, owner, RET, FENCE), *owner.handlers), (), copy[0].name)
     return [*whole.rewrite(lambda one: [_uncompressed(b, one)]).functions]
 
 
@@ -171,9 +193,9 @@ def assembled(program: Program, b: Builder) -> Program:
     if _stage(b).has_twin:
         functions = _with_twin(b, *cast)
     else:
-        functions = [function for actor in cast for function in _code(b, actor, RET, FENCE)]
+        functions = [x for actor in cast for x in (*_code(b, actor, RET, FENCE), *actor.handlers)]
     for actor in sorted(cast, key=lambda actor: _NAMES.index(actor.name)):
-        symbols = [Symbol(actor.data, 0, SANDBOX_BYTES)]
+        symbols = [Symbol(actor.data, 0, SANDBOX_BYTES + KEPT_BYTES)]
         if BUS_ERRORS in b.allowed:
             symbols.append(Symbol(actors.BUS_ERROR + actor.name, _ERRORS_AT, _ERROR_BYTES))
         data.append(DataObject(bytes(PAGE), tuple(symbols), align=PAGE))

@@ -24,6 +24,7 @@ from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 from revizor_rtl.models.rtl.sim.environment import Environment
+from revizor_rtl.models.rtl.sim.simulator import Simulator
 
 MUTANTS = builtin_mutants()
 DATA = """
@@ -198,6 +199,36 @@ def test_each_defence_survives_interrupts(design, contract):
     assert (report["verdict"], report["exercised"]["interrupts"] > 100) == ("none", True)
 
 
+def test_a_trap_passes_to_its_handler_and_back():
+    owner = "li a0, 0; ecall; ebreak; ret; actor.owner.trap: addi a0, a0, 1"
+    text = actors(owner + "; ecall", "ebreak; mv a1, a0; ebreak; mv a2, a0; ecall")
+    for design in ("isa", "no-spec"):
+        text = text.replace("supervisor", "machine")
+        registers = revizor_rtl.run(write("p.s", text), design)["registers"]
+        assert [registers[name] for name in ("a0", "a1", "a2")] == [2, 1, 2]
+
+
+def test_an_interrupt_runs_its_handler_and_leaves_the_model_s_result():
+    bench, features = target("no-spec"), ["privilege", "interrupts"]
+    cases = (generate(stream(1, n), Features.of(bench.design, features), ACTORS) for n in range(9))
+    events = {x.event for one in cases for x in link(one.program, bench.machine).cast.handlers}
+    assert events == {"trap", "interrupt"}
+
+    owner = "ecall; ret; actor.owner.interrupt: lw ra, 64(gp)"
+    text = actors(owner, "li t0, 300; 1: addi t0, t0, -1; bnez t0, 1b").replace(
+        "supervisor", "user"
+    )
+    image, simulator = bench.link(assemble(text)), Simulator(bench.build, bench.observers)
+    simulator.load(image)
+    seen = []
+    for interrupts in ((), (500,), (500, 501, 900)):
+        inputs = [image.pack_input(Input())]
+        (result,) = simulator.run(Environment(interrupts=interrupts), (), inputs, 100_000)
+        seen.append((result.cycles, result.outcome.memory))
+    cycles, memories = zip(*seen, strict=True)
+    assert (sorted({*cycles}), len({*memories})) == ([*cycles], 1)
+
+
 def test_a_twin_has_each_transfer_where_the_original_has_it():
     features, twins = Features.of(target("ibex").design, ["privilege"]), 0
     for number in range(40):
@@ -245,6 +276,11 @@ def test_the_commands_for_software_refuse_actors(command, options):
     [
         (actors(data="\n.data\nowner.data: .zero 8\nobserver.data: .zero 8"), "shares a page"),
         (actors(data="\n.data\nowner.data: .zero 8"), "'observer' has no data"),
+        (actors(data="\nactor.owner.trap: ecall; ret" + DATA), "not in the code of 'owner'"),
+        (actors(data="\nactor.observer.delegated: ret" + DATA), "needs a supervisor, and paging"),
+        (actors("ret; actor.owner.trap: ecall", "ret; actor.observer.trap: ecall"), "the second"),
+        (actors("ret; actor.owner.interrupt: lw a0, 0(gp)"), "`lw` that could change the result"),
+        (actors("ret; actor.owner.interrupt: lw ra, 0(gp); sw ra, 4(gp)"), "`sw` that could"),
         ("main: nop\n" + actors(), "is no actor's"),
         (actors(data="\nactor.owner.user: ret" + DATA), "two actors named 'owner'"),
     ],

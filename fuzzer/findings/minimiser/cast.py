@@ -17,7 +17,7 @@ _Entry = tuple[int, Relocation]
 
 
 def simplify(search: Search) -> bool:
-    """Leave out an actor or all its code, or let the second one start."""
+    """Leave out a handler, an actor or all its code, or let the second one start."""
     return actors.has_actors(search.best.program) and search.first(_simpler(search.best))
 
 
@@ -75,11 +75,16 @@ def _simpler(witness: Witness) -> Iterator[Witness]:
         entry = next(line for line in code[0] if actors.declared(line))
         return with_lines(start, [line for own in code for line in own], str(entry))
 
+    functions = witness.program.functions
+    for handler in (one for one in functions if actors.handled(one.name)):
+        kept = replace(witness.program, functions=tuple(x for x in functions if x is not handler))
+        yield with_lines(witness, kept.lines())
     for actor, own in parts.items():
         if actor[0] != actors.OBSERVER and (rest := _without(witness, actor[0], own)):
             yield joined(rest, [lines for other, lines in parts.items() if other != actor])
         if len(places(own)) > 1:
-            idle: list[Line] = [*(line for line in own if isinstance(line, str)), RET]
+            idle: list[Line] = [x for x in own if isinstance(x, str) and not actors.handled(x)]
+            idle.append(RET)
             yield joined(witness, [*(parts | {actor: idle}).values()])
     first, *later = parts.values()
     at = places(first)[0]

@@ -84,6 +84,7 @@ def with_lines(witness: Witness, lines: Iterable[Line], entry: str | None = None
     used.update(
         declared, (s.name for d in program.data for s in d.symbols if s.name.startswith(owned))
     )
+    used.update(line for line in lines if isinstance(line, str) and actors.handled(line))
     used.update(i.secret.twin for i in code if i.secret)
     values = [
         *(v for one in inputs + training for v in one.registers.values()),

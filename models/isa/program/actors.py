@@ -3,6 +3,7 @@
 A program declares them by its symbols alone, so that its assembly says all there is to know:
 
     actor.NAME.MODE   the code from this label to the next such is that of NAME, which starts here
+    actor.NAME.EVENT  a handler in NAME's code, for one of the events of `Event`
     NAME.anything     data that NAME owns. All other data is shared, and lies behind it.
     NAME.pages        NAME's window: each word is a page's address plus its entry's eight flags
     bus_error.any     data whose accesses the bus answers with an error
@@ -10,11 +11,14 @@ A program declares them by its symbols alone, so that its assembly says all ther
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 from typing import NamedTuple
 
-from revizor_rtl.models.isa.program.ir import Line, Program
+from revizor_rtl.models.isa.program.ir import Instruction, Line, Program
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.spec.privileged import PAGE, Mode
+from revizor_rtl.models.isa.spec.registers import GP, RA, SP
+from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.support.errors import UsageError
 
 OBSERVER, MONITOR = "observer", "actor.monitor"
@@ -24,6 +28,21 @@ ROOM_BYTES = 0x400
 """Behind an actor's code, for an experiment's."""
 
 _LABEL = re.compile(r"actor\.(\w+)\.(user|supervisor|machine)", re.A)
+_HANDLER = re.compile(r"actor\.(\w+)\.(trap|interrupt|delegated)", re.A)
+HANDLER_STACK = 0x400
+"""A handler's stack starts this far below the end of its actor's data."""
+
+
+class Event(StrEnum):
+    TRAP = "trap"  # of another actor, which the monitor passes on
+    INTERRUPT = "interrupt"
+    DELEGATED = "delegated"  # a user's page fault, which the core passes on by itself
+
+
+class Handler(NamedTuple):
+    event: Event
+    actor: str
+    entry: int
 
 
 class Actor(NamedTuple):
@@ -47,6 +66,7 @@ class Cast(NamedTuple):
     actors: tuple[Actor, ...]
     shared: range
     bus_errors: tuple[range, ...]
+    handlers: tuple[Handler, ...] = ()
 
     @property
     def has_paging(self) -> bool:
@@ -66,6 +86,37 @@ def label(name: str, mode: Mode) -> str:
 def declared(line: Line) -> tuple[str, Mode] | None:
     found = _LABEL.fullmatch(line) if isinstance(line, str) else None
     return (found[1], Mode[found[2].upper()]) if found else None
+
+
+def handler_label(name: str, event: Event) -> str:
+    return f"{PREFIX}{name}.{event}"
+
+
+def handled(line: Line) -> tuple[str, Event] | None:
+    found = _HANDLER.fullmatch(line) if isinstance(line, str) else None
+    return (found[1], Event(found[2])) if found else None
+
+
+def check_interrupt_handler(lines: Sequence[Line]) -> None:
+    """How often it runs is the core's choice, so it may change nothing and decide nothing."""
+    starts = (at for at, x in enumerate(lines) if (by := handled(x)) and by[1] is Event.INTERRUPT)
+    for start in starts:
+        loaded = None
+        for one in (x for x in lines[start:] if isinstance(x, Instruction)):
+            operation = OPERATIONS.get(one.op)
+            group, size = (operation.group, operation.detail) if operation else ("", 0)
+            if one.op == "ecall":
+                break
+            if group == "load" and one.rd == RA and one.rs1 in (GP, SP):
+                loaded = size, one.rs1, one.imm, one.symbol
+            elif (
+                group != "store" or one.rs2 != RA or loaded != (size, one.rs1, one.imm, one.symbol)
+            ):
+                raise UsageError(
+                    f"the handler {lines[start]} has a `{one.op}` that could change the result",
+                    "Before its `ecall`, it may only load `ra` through `gp` or `sp`, "
+                    "and store back what it has just loaded.",
+                )
 
 
 def has_actors(program: object) -> bool:
@@ -120,7 +171,9 @@ def cast(
         found.append(Actor(name, mode, *slot, whole_pages(home, end), home, window))
     first = max(actor.data.stop for actor in found)
     shared = whole_pages(first, max(first, *(at + len(content) for at, content in contents)))
-    whole = Cast(tuple(found), shared, errors)
+    handlers = (Handler(one[1], one[0], at) for x, at in symbols.items() if (one := handled(x)))
+    whole = Cast(tuple(found), shared, errors, tuple(sorted(handlers)))
+    _check_handlers(whole)
     _check(whole, machine, {x: span for x, span in spans.items() if span not in errors})
     return whole
 
@@ -130,6 +183,18 @@ def _words(span: range, contents: Sequence[tuple[int, bytes]]) -> tuple[int, ...
         x[span.start - at : span.stop - at] for at, x in contents if 0 <= span.start - at < len(x)
     )
     return tuple(memoryview(next(own, b"")[: len(span) & -4]).cast("I"))
+
+
+def _check_handlers(cast: Cast) -> None:
+    for number, (event, name, entry) in enumerate(cast.handlers):
+        own, actor = handler_label(name, event), cast.running(entry)
+        if not actor or actor.name != name:
+            raise UsageError(f"{own} is not in the code of '{name}'", "Move it there.")
+        if any(other.event is event for other in cast.handlers[:number]):
+            raise UsageError(f"{own} is the second handler of its kind", "Keep only one.")
+        if event is Event.DELEGATED and not (cast.has_paging and actor.mode is Mode.SUPERVISOR):
+            hint = f"Name it {handler_label(name, Event.TRAP)}, and end it with `ecall`."
+            raise UsageError(f"{own} needs a supervisor, and paging", hint)
 
 
 def _check(cast: Cast, machine: Machine, unowned: Mapping[str, range]) -> None:

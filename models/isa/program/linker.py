@@ -9,6 +9,7 @@ from revizor_rtl.models.isa.program.encoding import addresses, assemble, decode,
 from revizor_rtl.models.isa.program.image import Image, data_size, unnamed_span
 from revizor_rtl.models.isa.program.ir import (
     FENCE,
+    NOP,
     WORD,
     DataObject,
     Instruction,
@@ -204,9 +205,15 @@ def _place(program: Program, machine: Machine) -> Executable:
         program = program.rewrite(_zero_extended)
     lines, labels, runs, slots = program.lines(), dict[str, int](), {}, {}
     parts = actors.parts(lines)
-    start = monitor_room(machine).stop if parts else start
+    if parts:
+        actors.check_interrupt_handler(lines)
+        start = monitor_room(machine).stop
     for actor, own in parts.items() or [(None, lines)]:
         runs[start], placed = lay_out(own, start, machine.isa)
+        vector = actor and actors.handler_label(actor[0], actors.Event.DELEGATED)
+        while vector and placed.get(vector, 0) % 4:  # `stvec` holds only multiples of four
+            own.insert(own.index(vector), NOP._replace(short="c.nop"))
+            runs[start], placed = lay_out(own, start, machine.isa)
         labels |= placed
         end = addresses(runs[start], start)[-1]
         if actor:

@@ -97,10 +97,12 @@ def _read_csr(rd: int, number: int) -> Instruction:
     return csr(Access.SET, number, rd=rd)
 
 
-def interrupt_entry(machine: Machine, scratch: int, swap: Sequence[Instruction] = ()) -> list[Line]:
+def interrupt_entry(
+    machine: Machine, scratch: int, swap: Sequence[Instruction] = (), then: str = ""
+) -> list[Line]:
     """The start of a trap handler. It acknowledges an interrupt and returns, and lets others pass.
 
-    `swap` puts the scratch register away, and brings it back.
+    `swap` puts the scratch register away, and brings it back. `then` replaces the return.
     """
     if not machine.privileges.interrupts:
         return []
@@ -114,7 +116,7 @@ def interrupt_entry(machine: Machine, scratch: int, swap: Sequence[Instruction] 
         Instruction("sw", 0, scratch, scratch, Marker.INTERRUPTED),
         FENCE,
         *swap,
-        Instruction(WORD, imm=MRET),
+        Instruction("jal", symbol=then) if then else Instruction(WORD, imm=MRET),
         ".Lexception",
     ]
 

@@ -72,7 +72,7 @@ def compared(image, packed):
 @pytest.mark.parametrize("xlen", [32, 64])
 @pytest.mark.parametrize("programs", [25, 1000], ids=["few", "thousand"])
 def test_qemu_runs_generated_actors_as_the_model_does(xlen, programs):
-    own, traps, kinds = machine(xlen), 0, set()
+    own, traps, kinds, events = machine(xlen), 0, set(), set()
     lacking = frozenset({x.mnemonic for x in TABLE if not own.isa.has(x)} | {"misaligned-jump"})
     features = Features.select(["privilege", "paging"], [], lacking, own.isa)
     for number in range(programs):
@@ -82,7 +82,8 @@ def test_qemu_runs_generated_actors_as_the_model_does(xlen, programs):
         packed = randomise(image.pack_input(case.template), free, number, xlen)
         traps += compared(image, packed).handled
         kinds.update((actor.mode, image.cast.has_paging) for actor in image.cast.actors)
-    assert (traps > 5 * programs, len(kinds) >= 5) == (True, True)
+        events.update(handler.event for handler in image.cast.handlers)
+    assert (traps > 5 * programs, len(kinds) >= 5, events) == (True, True, {"trap", "delegated"})
 
 
 DELEGATING = """
