@@ -12,6 +12,7 @@ from pathlib import Path
 
 import revizor_rtl
 from revizor_rtl.contracts.clause import causes
+from revizor_rtl.fuzzer.harness.signatures import matches
 from revizor_rtl.models.rtl.mutants import builtin_mutants
 
 MUTANTS = builtin_mutants()
@@ -84,15 +85,20 @@ def alone(names, pool):
     return found, few >= LEAST_SHARE * len(found) and not misblamed
 
 
+def shows(found, own):
+    """A signature that names two predictors shows the bug of each."""
+    return any(x == y or ("+" in y and matches(x, y)) for x in own for y in found)
+
+
 def in_pair(pair, known):
     """What shows once either's signatures are accepted. A rare bug is given longer to show."""
     own = {x: known.get(x) or signatures(MUTANTS[x], (), LONGER, False)[0] for x in pair}
     both, rows = MUTANTS[pair[0]].beside(MUTANTS[pair[1]]), []
     for accepted, other in (pair, pair[::-1]):
         found, _ = signatures(both, own[accepted], LONGER, nonstop=False)
-        if not found.keys() & own[other]:
+        if not shows(found, own[other]):
             found, _ = signatures(both, own[accepted])
-        rows.append((accepted, other, found, bool(found.keys() & own[other])))
+        rows.append((accepted, other, found, shows(found, own[other])))
     return rows
 
 

@@ -2,10 +2,11 @@
 
 A signature has a head, such as `sequential:shift`, from a fixed list. Further words may narrow it,
 as in `sequential:shift:amount`. A pattern names a head, and as many of those words as it likes.
+A leak into several predictors joins their words with `+`, and is as many behaviours.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
@@ -34,8 +35,18 @@ _HEADS = frozenset(
 )
 
 
-@lru_cache(maxsize=4096)
+def _behaviours(text: str) -> list[str]:
+    head, word, joined = text.partition(":predictor:")
+    return [head + word + one for one in joined.split("+")]
+
+
 def matches(pattern: str, signature: str) -> bool:
+    """Whether it names any of the signature's behaviours."""
+    return any(_names(x, y) for x in _behaviours(pattern) for y in _behaviours(signature))
+
+
+@lru_cache(maxsize=4096)
+def _names(pattern: str, signature: str) -> bool:
     """A `*` stands for any part of one word. In the first word it stands for leaks alone."""
     if _STOP.fullmatch(signature):
         return pattern == signature
@@ -46,8 +57,8 @@ def matches(pattern: str, signature: str) -> bool:
     return head <= len(wanted) <= len(words) and all(map(fnmatchcase, words, wanted))
 
 
-def is_among(signature: str, patterns: Iterable[str]) -> bool:
-    return any(matches(pattern, signature) for pattern in patterns)
+def is_among(signature: str, patterns: Collection[str]) -> bool:
+    return all(any(matches(x, one) for x in patterns) for one in _behaviours(signature))
 
 
 def check_pattern(pattern: str) -> str:

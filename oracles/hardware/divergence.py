@@ -1,6 +1,7 @@
 """Where two runs of the RTL first look different."""
 
-from itertools import zip_longest
+from collections.abc import Iterable
+from itertools import groupby, zip_longest
 from typing import NamedTuple
 
 from revizor_rtl.models.rtl.manifest.interface import Observer
@@ -31,3 +32,22 @@ def find_divergence(a: Recording, b: Recording, probed: bool) -> Divergence | No
         return None
     first = min(cycles, key=cycles.__getitem__)
     return Divergence(cycles[first], first, cycles)
+
+
+def predictor_onsets(
+    a: Recording, b: Recording, members: Iterable[tuple[str, int]]
+) -> dict[str, int]:
+    """The cycle in which each member of `predictor_o` first takes two values, whatever its pace."""
+
+    def changes(run: Recording, mask: int) -> list[tuple[int, int]]:
+        states = groupby(run.predictors.items(), lambda state: state[1] & mask)
+        return [(next(same)[0], value) for value, same in states]
+
+    onsets, at = {}, 0
+    for name, bits in members:
+        mask, at = (1 << bits) - 1 << at, at + bits
+        for left, right in zip_longest(changes(a, mask), changes(b, mask)):
+            if not (left and right and left[1] == right[1]):
+                onsets[name] = min(change[0] for change in (left, right) if change)
+                break
+    return onsets

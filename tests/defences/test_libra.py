@@ -234,7 +234,10 @@ def test_it_still_predicts_outside_regions():
 
 def test_balanced_code_that_is_not_folded_leaks():
     (finding,) = revizor_rtl.fuzz("libra-weak", programs=50, seed=1)["findings"]
-    assert (finding["signature"], finding["stage"]) == ("sequential:path:predictor:outcome", None)
+    assert (finding["signature"], finding["stage"]) == (
+        "sequential:path:predictor:pht-outcome",
+        None,
+    )
     assert revizor_rtl.reproduce(finding["path"])["verdict"] == "violation"
     assert Path(revizor_rtl.report(finding["path"])["path"]).exists()
 

@@ -205,7 +205,9 @@ def test_the_same_programs_leak_without_it(profile):
     report = revizor_rtl.fuzz("sempe", "no-spec", programs=20, seed=1, profile=profile)
     (finding,) = report["findings"]
     assert (finding["cause"], finding["blame"]) == ("sequential", "hardware")
-    assert profile == "multipath" or finding["signature"] == "sequential:branch:predictor:outcome"
+    assert (
+        profile == "multipath" or finding["signature"] == "sequential:branch:predictor:pht-outcome"
+    )
     assert revizor_rtl.reproduce(finding["path"])["verdict"] == "violation"
     assert revizor_rtl.reproduce(finding["path"], design="sempe")["verdict"] == "none"
     assert Path(revizor_rtl.report(finding["path"])["path"]).exists()

@@ -15,6 +15,7 @@ from revizor_rtl.fuzzer.harness.causes.properties import Dependence
 from revizor_rtl.fuzzer.harness.causes.steps import Point
 from revizor_rtl.fuzzer.harness.replay import replay
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.signatures import is_among, matches
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import builtin_mutants
@@ -186,7 +187,7 @@ def test_a_guess_that_the_design_never_made_is_no_cause():
     mutant = MUTANTS["sjmp-trains"]
     found, _ = signatures(mutant.write(Path("mutant")), 100, **mutant.campaign)
     assert {x.partition(":at-")[0] for x in found} == {
-        "sequential:branch:predictor:outcome",
+        "sequential:branch:predictor:pht-outcome",
         "unknown:unknown",
     }
 
@@ -220,9 +221,9 @@ HIDDEN = {
     "dependencies-in-region": "sequential:path:timing:sources",
     "dependencies-after-region": "sequential:path:timing:destinations",
     "faster-taken": "sequential:path:timing:outcome",
-    "trains-in-region": "sequential:path:predictor:outcome",
-    "return-trains-btb": "sequential:path:predictor:return",
-    "offset-in-rsb": "sequential:path:predictor:call",
+    "trains-in-region": "sequential:path:predictor:pht-outcome",
+    "return-trains-btb": "sequential:path:predictor:btb-return",
+    "offset-in-rsb": "sequential:path:predictor:rsb-call",
     "restores-true-path-only": "sequential:branch:timing:inside",
     "vector-by-outcome": "sequential:branch:timing:after",
 }
@@ -242,6 +243,24 @@ def test_accepting_another_fault_of_the_same_branch_leaves_what_members_write(ac
     known = write("k", HIDDEN[accepted])
     found, _ = signatures(both.write(Path("mutant")), 60, accept=known, **both.campaign)
     assert found & {*HIDDEN.values()} == {HIDDEN[other]}
+
+
+@pytest.mark.parametrize(
+    ("accepted", "other"),
+    [("offset-in-rsb", "return-trains-btb"), ("trains-in-region", "offset-in-rsb")],
+)
+def test_accepting_a_leak_into_one_predictor_leaves_that_into_another(accepted, other):
+    both = MUTANTS[accepted].beside(MUTANTS[other])
+    known = write("k", HIDDEN[accepted])
+    found, _ = signatures(both.write(Path("mutant")), 15, accept=known, **both.campaign)
+    assert any(matches(HIDDEN[other], signature) for signature in found)
+
+
+def test_a_leak_into_two_predictors_is_accepted_only_with_both():
+    head = "sequential:path:predictor:"
+    joined, call = head + "btb-return+rsb-call", head + "rsb-call"
+    assert not is_among(joined, [call]) and not is_among(joined, [head + "*call"])
+    assert is_among(joined, [call, head + "btb-*"]) and is_among(call, [joined])
 
 
 def test_an_accepted_speculative_leak_is_mostly_avoided_and_hides_no_other():

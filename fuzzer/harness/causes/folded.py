@@ -25,22 +25,25 @@ _OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instruct
 _QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
 
 
-def shown(
-    trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]], in_predictors: bool
-) -> str | None:
-    """`region` has the two runs' steps, from the branch until they are together again.
+def by_outcome(trial: Trial, region: Sequence[tuple[Step, Step]]) -> tuple[Trial, Trial] | None:
+    """One input on two programs that differ only in whether the region's branch is taken.
 
-    A wrong prediction makes places and members show too, so with `in_predictors` they say nothing.
+    `region` has the two runs' steps, from the branch until they are together again.
     """
-    own, other = zip(*region, strict=True)
-    single, _ = _apart(trial)
+    single, own = _apart(trial)[0], [step for step, _ in region]
     met = (step for run in _with_training(single).steps()[::-1] for step in run)
     base = single.edited(_steered(trial, [*met, *own]))
     if base.results is None:
         return None
-    outcome = OUTCOME if _differ(base, {own[0].pc: settled(base.at(own[0].pc), False)}) else None
-    if in_predictors:
-        return outcome
+    return base, base.edited({own[0].pc: settled(base.at(own[0].pc), False)})
+
+
+def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]]) -> str | None:
+    """For a leak outside the predictors: a wrong prediction makes places and members show too."""
+    if not (pair := by_outcome(trial, region)):
+        return None
+    base, other = pair[0], [step for _, step in region]
+    outcome = OUTCOME if _differ(base, pair[1].edits) else None
 
     places = [(x.pc, y.pc) for x, y in region if x.pc != y.pc]
     inside = {at for pair in places for at in pair}

@@ -3,6 +3,10 @@
 The contract calls the two runs equal, so their steps stand side by side even on different paths.
 """
 
+import math
+import re
+from collections.abc import Iterator
+
 from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.causes import folded
@@ -13,8 +17,8 @@ from revizor_rtl.fuzzer.harness.causes.trial import Trial
 from revizor_rtl.models.isa.program.secure_hints import EOSJMP, PREFIX, hint_of
 from revizor_rtl.models.isa.spec.registers import LINKS
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, TRANSFERS
-from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, Observer
-from revizor_rtl.oracles.hardware.divergence import find_divergence
+from revizor_rtl.models.rtl.manifest.interface import ANY_CAUSE, MAX_OBSERVED_BITS, Observer
+from revizor_rtl.oracles.hardware.divergence import find_divergence, predictor_onsets
 
 _GUESSES = {ANY_CAUSE, *(cause for clause, cause in causes().items() if not clause.is_of_loads)}
 _UNKNOWN = "unknown"
@@ -29,17 +33,13 @@ def narrowed(trial: Trial, contract: Contract, found: Transmitter) -> Transmitte
     trial, pc = _isolated(trial, found.pc)
     pairs = _pairs(trial)
     regions = _regions(trial, pairs, pc)
-    shown: str | None = OUTCOME
     is_folded = trial.at(pc).op in GROUPS["level-branch"]
-    in_predictors = _is_in_predictors(trial)
-    if is_folded:
-        rounds = (pairs[x.start : x.stop] for x in regions[:_MOST_ROUNDS])
-        tried = (folded.shown(trial, contract, steps, in_predictors) for steps in rounds)
-        shown = next(filter(None, tried), None)
-    if in_predictors:
-        words = ["predictor", OUTCOME if shown == OUTCOME else _trainer(trial, pairs)]
+    rounds = [pairs[x.start : x.stop] for x in regions[:_MOST_ROUNDS]]
+    if _is_in_predictors(trial):
+        words = ["predictor", "+".join(_predictors(trial, pairs, rounds if is_folded else None))]
     elif is_folded:
-        words = ["timing", shown or _UNKNOWN]
+        tried = (folded.shown(trial, contract, steps) for steps in rounds)
+        words = ["timing", next(filter(None, tried), _UNKNOWN)]
     else:
         words = ["timing", _place(trial, pairs, regions)]
     return found._replace(pc=pc, property=":".join(words))
@@ -89,22 +89,47 @@ def _is_in_predictors(trial: Trial) -> bool:
     return is_mispredicted or not trial.rig.target.build.reports_squashes or len(seen.onsets) == 1
 
 
-def _last_needed(trial: Trial, pairs: _Pairs) -> range:
-    return needed(trial, lambda cut: bool(cut.leaks), pairs)
-
-
 def _place(trial: Trial, pairs: _Pairs, regions: list[range]) -> str:
-    """Whether the leak is complete when the branch's region ends."""
-    last = _last_needed(trial, pairs)
+    """Whether the leak is complete when the branch's region ends. A predictor's is another leak."""
+
+    def shows(cut: Trial) -> bool:
+        seen = cut.divergence() if cut.leaks else None
+        return bool(seen and seen.onsets.keys() - {Observer.PREDICTOR})
+
+    last = needed(trial, shows, pairs)
     if any(last[-1] in region and last.start >= region.start - 1 for region in regions):
         return "inside"
     return _UNKNOWN if any(n in region for region in regions for n in last) else "after"
 
 
-def _trainer(trial: Trial, pairs: _Pairs) -> str:
-    """The kind of transfer that leaves its place in a predictor."""
-    kinds = {_transfer(trial, pairs[n][0]) for n in _last_needed(trial, pairs)}
-    return next(iter(kinds - {""})) if len(kinds - {""}) == 1 else _UNKNOWN
+def _predictors(trial: Trial, pairs: _Pairs, rounds: list[_Pairs] | None) -> Iterator[str]:
+    """Each that differs before anything else does, with what it has learnt. Each is a behaviour of
+    its own. Only a folded branch has `rounds`: any other's outcome and path are one.
+    """
+    onsets, seen = _onsets(trial), trial.divergence()
+    others = [at for x, at in seen.onsets.items() if x is not Observer.PREDICTOR] if seen else []
+    end = max(min(others, default=math.inf), min(onsets.values(), default=0))
+    tried = filter(None, (folded.by_outcome(trial, steps) for steps in rounds or ()))
+    by_outcome = {name for pair in tried for name in _onsets(*pair)}
+    for name in sorted(name for name, at in onsets.items() if at <= end) or [""]:
+        learnt = OUTCOME if rounds is None or name in by_outcome else _trainer(trial, pairs, name)
+        yield "-".join(filter(None, (re.sub(r"\W", "", name.lower()), learnt)))
+
+
+def _onsets(*trials: Trial) -> dict[str, int]:
+    """For two inputs of one trial, or one of each of two. A plain vector is one member, unnamed."""
+    if not all(trial.results for trial in trials):
+        return {}
+    a, b = (run for trial in trials for run in trial.recordings())
+    members = trials[0].rig.target.build.predictors or [("", MAX_OBSERVED_BITS)]
+    return predictor_onsets(a, b, members)
+
+
+def _trainer(trial: Trial, pairs: _Pairs, predictor: str) -> str:
+    """The kind of transfer that leaves its place in that predictor."""
+    last = needed(trial, lambda cut: predictor in _onsets(cut), pairs)
+    kinds = {_transfer(trial, pairs[n][0]) for n in last} - {""}
+    return kinds.pop() if len(kinds) == 1 else _UNKNOWN
 
 
 def _transfer(trial: Trial, step: Step) -> str:

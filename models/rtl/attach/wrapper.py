@@ -1,6 +1,7 @@
 """Writes the wrapper of a core whose manifest names its buses."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -121,8 +122,9 @@ def write_wrapper(design: Design, core: Core) -> str:
             pins[name] = f"'{{default: {value}}}"
 
     for port, bits, assignments in _observations(design, core):
-        declared += [f"output logic [{bits - 1}:0] {port}"] * port.endswith("_o")
-        lines += [f"logic [{bits - 1}:0] {port};"] * (not port.endswith("_o")) + assignments
+        kind = _type(bits)
+        declared += [f"output {kind} {port}"] * port.endswith("_o")
+        lines += [f"{kind} {port};"] * (not port.endswith("_o")) + assignments
     connections = [f".{name}({signal})" for name, signal in pins.items()]
     own = _instance(manifest.top, design.parameters(), manifest.options, connections)
     *options, instance = own
@@ -160,7 +162,21 @@ def _tie_offs(
     return tied
 
 
-def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[str]]]:
+def _type(bits: int | Mapping[str, int]) -> str:
+    """A vector, or a structure of these members, the lowest first."""
+    if isinstance(bits, int):
+        return f"logic [{bits - 1}:0]"
+    members = (f"{_type(width)} {name};" for name, width in reversed([*bits.items()]))
+    return f"struct packed {{ {' '.join(members)} }}"
+
+
+def _leaf(name: str) -> str:
+    return re.sub(r"\[[\d:]+\]", "", name).rpartition(".")[2]
+
+
+def _observations(
+    design: Design, core: Core
+) -> Iterator[tuple[str, int | Counter[str], list[str]]]:
     """Each signal of the wrapper that watches the core: its name, its bits and what drives it."""
     given = design.manifest.observe.model_dump()
     given |= {f"squash.{cause}": names for cause, names in given.pop("squash").items()}
@@ -194,11 +210,11 @@ def _observations(design: Design, core: Core) -> Iterator[tuple[str, int, list[s
         view = f"{{|retire_o ? 4'd4 : 4'd2, 32'({joined('pc')})}}"
         yield "pipeline_view", 36, [f"assign pipeline_view = {view};"]
     for key in (key for key in ("cache", "predictor", "ports", "tlb") if found[key]):
-        lines, at = [], 0
-        for name, bits in found[key]:
-            lines.append(f"assign {key}_o[{at}+:{bits}] = {name};")
-            at += bits
-        yield f"{key}_o", at, lines
+        lines, members, is_named = [], Counter[str](), key == "predictor"
+        for name, bits in sorted(found[key], key=lambda one: _leaf(one[0]) * is_named):
+            lines.append(f"assign {key}_o[{members.total()}+:{bits}] = {name};")
+            members[_leaf(name)] += bits
+        yield f"{key}_o", members if is_named else members.total(), lines
 
 
 def _signals(key: str, patterns: Iterable[str], core: Core) -> Iterator[tuple[str, int]]:

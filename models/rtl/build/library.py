@@ -85,6 +85,7 @@ class Build:
     constants: tuple[int, ...]  # in the order of the sources
     is_gentle: bool  # its memory never stalls, and answers in order
     bus_options: tuple[int, ...]
+    predictors: tuple[tuple[str, int], ...]  # the members of `predictor_o` and their bits, from 0
 
     @property
     def reports_squashes(self) -> bool:
@@ -158,7 +159,13 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
             shutil.copy(folder / "libdesign.so", entry)
             if traced:
                 (entry / "netlist.json").write_text(json.dumps(read_netlist(tree)))
-        facts = {"ports": [*ports], "snapshots": snapshots, "constants": constants(text)}
+        members = ports["predictor_o"].members[::-1] if "predictor_o" in ports else ()
+        facts = {
+            "ports": [*ports],
+            "snapshots": snapshots,
+            "constants": constants(text),
+            "predictors": [(name, one.bits) for name, one in members],
+        }
         (entry / "build.json").write_text(json.dumps(facts))
 
     entry = cached("designs", key, make, progress)
@@ -182,6 +189,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         literals,
         manifest.memory.gentle,
         packed_options(manifest.buses),
+        tuple(map(tuple, facts["predictors"])),
     )
 
 

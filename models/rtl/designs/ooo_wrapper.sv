@@ -17,8 +17,14 @@ module ooo_wrapper
     parameter int unsigned Cfi         = 0,
     parameter word_t       TableBase   = 32'h6000_0000,
 
-    localparam int unsigned PredictorBits =
-        $bits(predictor_view_t) + PsfEntries + (Cassandra != 0 ? $bits(cassandra_view_t) : 0)
+    // A signature names the members in which two runs differ.
+    localparam type predictors_t = struct packed {
+      logic [(Cassandra != 0 ? $bits(cassandra_view_t) : 1)-1:0] btu;
+      logic [PsfEntries-1:0]                                     psf;
+      logic [2*PhtEntries-1:0]                                   pht;
+      logic [2*$bits(word_t)-1:0]                                btb;
+      logic [$bits(word_t)+$bits(rsb_ctx_t)-1:0]                 rsb;
+    }
 ) (
     input logic clk_i,
     input logic rst_ni,
@@ -51,7 +57,7 @@ module ooo_wrapper
     output logic [3:0]                           squash_cause_o,
     output logic                                 squash_transient_o,
     output logic [2*$bits(cache_view_t)-1:0]     cache_o,
-    output logic [PredictorBits-1:0]             predictor_o,
+    output predictors_t                          predictor_o,
     output logic [Results-1:0]                   ports_o,
     output logic [$bits(cassandra_events_t)-1:0] events_o
 );
@@ -117,7 +123,7 @@ module ooo_wrapper
   assign events_o = cassandra_events | $bits(events_o)'(libra_events) |
       $bits(events_o)'(sempe_events) | $bits(events_o)'(cfi_events);
   assign cache_o = {icache_view, dcache_view};
-  assign predictor_o = PredictorBits'({cassandra_view, psf_view, predictor_view});
+  assign predictor_o = $bits(predictors_t)'({cassandra_view, psf_view, predictor_view});
 
   // For reports, which read it from the waveform: each reorder-buffer entry's stage and address.
   /* verilator lint_off UNUSEDSIGNAL */

@@ -6,7 +6,7 @@ import struct
 import weakref
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_char_p, c_uint32, c_uint64, c_void_p
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from revizor_rtl.models.rtl.sim.environment import Environment
 from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)
-_SQUASH_CHANNEL = len(_OBSERVERS)
+_SQUASH_CHANNEL, _PREDICTOR_WORD = len(_OBSERVERS), len(_OBSERVERS) + 1
 
 
 class Ending(IntEnum):
@@ -111,6 +111,9 @@ class Recording:
     changes: dict[int, int]  # the words that the run changed, by address
     events: list[Event]
     squashes: list[Squash]
+    predictors: dict[int, int] = field(
+        default_factory=dict
+    )  # `predictor_o` by cycle, as it changes
     stop: Stop | None = None
 
 
@@ -183,16 +186,18 @@ class Simulator:
         stop = self._lib.rvz_sim_stop(self._handle)
         return Recording(result, *self._details(), _stop(stop, self._library) if stop else None)
 
-    def _details(self) -> tuple[dict[int, int], list[Event], list[Squash]]:
+    def _details(self) -> tuple[dict[int, int], list[Event], list[Squash], dict[int, int]]:
         recorded, changes = NativeList(), NativeList()
         self._lib.rvz_sim_details(self._handle, byref(recorded), byref(changes))
-        seen, squashes = [], []
+        seen, squashes, predictors = [], [], dict[int, int]()
         for cycle, value, channel, detail in recorded.unpack("<QQII"):
             if channel == _SQUASH_CHANNEL:
                 squashes.append(Squash(cycle, _squash_cause(value), bool(detail)))
+            elif channel == _PREDICTOR_WORD:
+                predictors[cycle] = predictors.get(cycle, 0) | value << 64 * detail
             else:
                 seen.append(Event(cycle, _OBSERVERS[channel], value, detail))
-        return changes.words(), seen, squashes
+        return changes.words(), seen, squashes, predictors
 
     def _check(self, error: bytes | None) -> None:
         if error is None:

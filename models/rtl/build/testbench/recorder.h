@@ -5,7 +5,8 @@
 
 namespace rvz {
 
-// These follow Observer in interface.py. Squashes are for the explanation, and are never compared.
+// These follow Observer in interface.py. Squashes and the words of `predictor_o` are for the
+// explanation, and are never compared.
 enum Channel : u32 {
   kBus,
   kTiming,
@@ -14,7 +15,8 @@ enum Channel : u32 {
   kPorts,
   kTlb,
   kChannels,
-  kSquash = kChannels
+  kSquash = kChannels,
+  kPredictorWord
 };
 
 struct RtlEvent {
@@ -52,6 +54,8 @@ class Recorder {
     u64 value = 0;
     for (u64 word : last) value = sizeof *port > 8 ? mix(value, word) : word;
     see(channel, cycle, value);
+    for (u32 n = 0; keep_events_ && channel == kPredictor && n < last.size(); ++n)
+      note(kPredictorWord, cycle, last[n], n);
   }
 
   void note(Channel channel, u64 cycle, u64 value, u32 detail) {
