@@ -16,6 +16,9 @@ add_library(model MODULE
   models/isa/emulator/native/privileged.cpp
   models/isa/emulator/native/sempe.cpp
   models/isa/emulator/native/speculation.cpp
+  oracles/hardware/netlist/native/follower.cpp
+  oracles/hardware/netlist/native/simulation.cpp
+  oracles/hardware/netlist/native/terms.cpp
   oracles/software/native/interpreter.cpp
   oracles/software/native/values.cpp)
 set_target_properties(model PROPERTIES

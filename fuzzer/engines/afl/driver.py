@@ -18,7 +18,7 @@ from revizor_rtl.fuzzer.engines.engine import Engine, Knowledge
 from revizor_rtl.fuzzer.engines.queue import Queue, name_of
 from revizor_rtl.fuzzer.generator.records import MAX_BYTES, stream
 from revizor_rtl.fuzzer.harness.runner import Recipe, Task
-from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
+from revizor_rtl.models.rtl.sim.coverage import TESTBENCH_BYTES
 from revizor_rtl.support.errors import ToolError
 
 _SEEDS = 16
@@ -65,7 +65,7 @@ class Afl(Engine):
         """The cases that are under way have no features yet. The campaign runs them again."""
         self._packed = {
             (name := name_of(data)): self._packed.get(name)
-            or zlib.compress(features.to_bytes(MAP_BYTES))
+            or zlib.compress(features.to_bytes(TESTBENCH_BYTES))
             for data, features in self._queue.features.items()
         }
         under_way = dict.fromkeys(map(name_of, self._waiting), b"")
@@ -161,4 +161,6 @@ class Afl(Engine):
 
     def _answer(self, sender: socket.socket, features: int) -> None:
         with suppress(OSError):  # it has gone, which the next read will show
-            sender.sendall((features | 1).to_bytes(MAP_BYTES, "little"))  # it takes no empty map
+            sender.sendall(
+                (features | 1).to_bytes(TESTBENCH_BYTES, "little")
+            )  # it takes no empty map

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
+from revizor_rtl.models.rtl.sim.coverage import TESTBENCH_BYTES
 from revizor_rtl.support.cache import cached, content_key
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import capture, excerpt
@@ -43,7 +43,15 @@ def clean_environment() -> dict[str, str]:
 
 def compile_shim(tools: Tools, folder: Path, *flags: str) -> None:
     """The classic instrumentation has a map of 65,536 entries, one for each of our features."""
-    arguments = ["-O2", f"-DMAP_BYTES={MAP_BYTES}", *flags, str(_SHIM), "-rdynamic", "-o", "shim"]
+    arguments = [
+        "-O2",
+        f"-DMAP_BYTES={TESTBENCH_BYTES}",
+        *flags,
+        str(_SHIM),
+        "-rdynamic",
+        "-o",
+        "shim",
+    ]
     done = capture(
         [tools.compiler, *arguments],
         folder,
@@ -54,5 +62,7 @@ def compile_shim(tools: Tools, folder: Path, *flags: str) -> None:
 
 
 def shim(tools: Tools) -> Path:
-    key = content_key([str(tools.compiler), tools.version, str(MAP_BYTES), _SHIM.read_bytes()])
+    key = content_key(
+        [str(tools.compiler), tools.version, str(TESTBENCH_BYTES), _SHIM.read_bytes()]
+    )
     return cached("afl", key, lambda entry: compile_shim(tools, entry)) / "shim"

@@ -36,7 +36,10 @@ _WRAPPING = (
     _RTL / "netlist/ports.py",
     _RTL / "manifest/protocols.py",
 )
-TESTBENCH = (*sorted((_HERE / "testbench").iterdir()), _RTL.parent / "isa/emulator/native/image.h")
+TESTBENCH = (
+    *sorted((_HERE / "testbench").iterdir()),
+    *(_RTL.parent / "isa/emulator/native" / name for name in ("image.h", "tape.h")),
+)
 
 # The testbench evaluates only once an input has changed, so Verilator need not look for that.
 SPEED_FLAGS = ("-O3", "-fno-ico-change-detect", "--x-assign", "fast", "--no-timing")
@@ -77,6 +80,7 @@ _HEAP_STATE = re.compile(
 class Build:
     library: Path
     rtl_digest: str  # of the preprocessed sources
+    design_digest: str  # of those with their parameters and wrapper
     verilator: str
     ports: frozenset[str]
     snapshots: bool  # the design's state can be copied
@@ -132,7 +136,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         *[_RTL / "netlist/dependencies.py"] * traced,
         *design.dpi_sources,
     ]
-    own += [*ADAPTERS, *_WRAPPING] if manifest.buses.present() else []
+    wrapping = [x.read_bytes() for x in (*ADAPTERS, *_WRAPPING) if manifest.buses.present()]
     later: dict[str, Any] = {
         "reset": {"state", "cycles"},
         "buses": dict.fromkeys(manifest.buses.present(), OPTIONS),
@@ -142,7 +146,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
         repr(design.resolved(manifest.tie_offs)),
     )
     settings = repr(sorted(design.parameters().items())), repr(design.defines), *wiring
-    key = content_key([*tools, *options, *settings, *rtl, *(path.read_bytes() for path in own)])
+    key = content_key([*tools, *options, *settings, *rtl, *map(Path.read_bytes, own), *wrapping])
 
     def make(entry: Path) -> None:
         with elaboration.scratch_folder() as folder, _kept_on_failure(folder):
@@ -177,7 +181,7 @@ def build(design: Design, progress: Progress = quiet, traced: bool = False) -> B
             "Name the signal as observe.halted." * bool(manifest.buses.present()),
         )
     top = WRAPPER if manifest.buses.present() else manifest.top
-    versions = content_key(rtl), verilator.version
+    versions = content_key(rtl), content_key([*settings, *rtl, *wrapping]), verilator.version
     library, literals = entry / "libdesign.so", tuple(facts["constants"])
     return Build(
         library,

@@ -15,13 +15,15 @@ _MEMBER = re.compile(
 )
 _QUEUE = re.compile(r"(?m)^\s+VlNBACommitQueue<.*> (\w+);")
 _OUTPUT = re.compile(r"VL_OUT(?:8|16)?\((\w+),(\d+),(\d+)\)")
+_PORT = re.compile(r"VL_(?:IN|OUT)\w*\(&(\w+),")
 _LITERAL = re.compile(r"(?i)'s?(?:h\s*([\da-f_]+)|d\s*([\d_]+)|b\s*([01_]+))\b")
 
 
 def write_signals(folder: Path) -> None:
     """List, for coverage.h, the signals of up to 32 bits in the C++ that Verilator wrote there.
 
-    List for instance.h the queues of delayed assignments, which a snapshot must leave alone.
+    List for instance.h the queues of delayed assignments, which a snapshot must leave alone, and
+    for taper.h the ports.
     """
     signals: list[tuple[str, int, int]] = []
     queues: list[str] = []
@@ -40,6 +42,8 @@ def write_signals(folder: Path) -> None:
     step = 1 + sum(count for _, count, _ in signals) // _MOST_VALUES
     rows = (f"RVZ_SIGNAL({name}, {count}, {mask:#x})\n" for name, count, mask in signals[::step])
     (folder / "signals.inc").write_text("".join(rows))
+    ports = sorted(_PORT.findall((folder / "Vdut.h").read_text()))
+    (folder / "ports.inc").write_text("".join(f"RVZ_PORT({name})\n" for name in ports))
     (folder / "queues.inc").write_text("".join(queues))
 
 

@@ -30,6 +30,10 @@ class Environment(NamedTuple):
         seed = self.seed - self.seed % _POWER_UPS + other.seed % _POWER_UPS
         return self._replace(seed=seed, warm=other.warm)
 
+    def zeroed(self) -> "Environment":
+        """With zeros in what no reset reaches, as the netlist has."""
+        return self._replace(seed=self.seed - self.seed % _POWER_UPS + _POWER_UPS - 2)
+
     def packed(self) -> bytes:
         """The form of Environment in testbench/testbench.h."""
         lists = (

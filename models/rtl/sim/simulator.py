@@ -17,8 +17,8 @@ from revizor_rtl.models.rtl.build.library import Build
 from revizor_rtl.models.rtl.manifest.interface import MAX_EVENTS, SQUASH_CAUSES, Observer
 from revizor_rtl.models.rtl.sim.backtrace import describe_callers
 from revizor_rtl.models.rtl.sim.boot import boot_failure
-from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES
-from revizor_rtl.models.rtl.sim.environment import Environment
+from revizor_rtl.models.rtl.sim.coverage import TESTBENCH_BYTES
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.support.errors import ToolError
 
 _OBSERVERS = list(Observer)
@@ -44,6 +44,12 @@ class RtlResult(ctypes.Structure):
         ("cycles", c_uint64),
         ("hung", c_uint64),
     )
+
+
+class Tapes(ctypes.Structure):
+    """See tape.h. It is valid until its simulator runs again."""
+
+    _fields_ = (("lists", c_void_p * 3), ("counts", c_uint32 * 4))
 
 
 class Event(NamedTuple):
@@ -140,6 +146,8 @@ class Simulator:
         declare(lib, "rvz_sim_transfers", None, p, p)
         declare(lib, "rvz_sim_details", None, p, p, p)
         declare(lib, "rvz_sim_take_counters", None, p, p)
+        declare(lib, "rvz_sim_tape", None, p)
+        declare(lib, "rvz_sim_tapes", None, p, p)
         declare(lib, "rvz_sim_measure", None, p)
         declare(lib, "rvz_sim_take_coverage", None, p, p)
         channels = sum(1 << _OBSERVERS.index(observer) for observer in set(observers))
@@ -186,6 +194,13 @@ class Simulator:
         stop = self._lib.rvz_sim_stop(self._handle)
         return Recording(result, *self._details(), _stop(stop, self._library) if stop else None)
 
+    def tape(self, setting: Setting, packed: bytes, ending: Ending = Ending.WHOLE) -> Tapes | None:
+        """Run one input, in an environment that is `zeroed`. None if it does not end."""
+        self._lib.rvz_sim_tape(self._handle)
+        (result,) = self.run(*setting[:2], [packed], setting.max_cycles, ending=ending)
+        self._lib.rvz_sim_tapes(self._handle, byref(tapes := Tapes()))
+        return None if result.hung else tapes
+
     def _details(self) -> tuple[dict[int, int], list[Event], list[Squash], dict[int, int]]:
         recorded, changes = NativeList(), NativeList()
         self._lib.rvz_sim_details(self._handle, byref(recorded), byref(changes))
@@ -228,7 +243,7 @@ class Simulator:
 
     def take_coverage(self) -> int:
         """A bit for each feature that has been measured since the last call."""
-        features = ctypes.create_string_buffer(MAP_BYTES)
+        features = ctypes.create_string_buffer(TESTBENCH_BYTES)
         self._lib.rvz_sim_take_coverage(self._handle, features)
         return int.from_bytes(features.raw, "little")
 

@@ -15,6 +15,7 @@ struct Response {
   u32 id;
   u8 data[kMaxTransfer];
   bool fails = false;
+  u32 move = 0;  // its read's number on the tape
   bool operator==(const Response&) const = default;
 };
 
@@ -54,7 +55,7 @@ class MemoryPort {
   Response& accept(u64 cycle, u32 id, bool fails) {
     Response& response = queue_[(head_ + count_++) % kDepth];
     response.due = cycle + min_latency_ + (latencies_ > 1 ? random_.below(latencies_) : 0);
-    response.id = id, response.fails = fails;
+    response.id = id, response.fails = fails, response.move = 0;
     return response;
   }
 

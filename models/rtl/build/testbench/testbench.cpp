@@ -99,6 +99,10 @@ RVZ_EXPORT void rvz_sim_details(Testbench* bench, List* events, List* changes) {
   *changes = List::of(words);
 }
 
+RVZ_EXPORT void rvz_sim_tape(Testbench* bench) { bench->tapes = true; }
+
+RVZ_EXPORT void rvz_sim_tapes(Testbench* bench, Tapes* tapes) { *tapes = bench->taper.tapes(); }
+
 RVZ_EXPORT void rvz_sim_measure(Testbench* bench) { bench->measures = true; }
 
 RVZ_EXPORT void rvz_sim_take_coverage(Testbench* bench, u8* map) { bench->coverage.take(map); }

@@ -17,6 +17,7 @@
 #include "memory_port.h"
 #include "recorder.h"
 #include "stillness.h"
+#include "taper.h"
 
 namespace rvz {
 
@@ -94,7 +95,7 @@ class Testbench {
     power_up_ = options_.random_state ? environment.seed % kPowerUps : 0;
     Training wanted{power_up_, {training, training + size_t{training_count} * image_.input_size}};
     for (u32 i = 0; i < count; ++i) {
-      if (training_ == wanted) {
+      if (training_ == wanted && !tapes) {
         restore(trained_);
       } else if (alive) {
         training_.reset();
@@ -105,6 +106,7 @@ class Testbench {
       recorder_.start(options_.channels, record);
       result_ = {};
       if (measures) coverage.start(i);
+      if (taper) taper.note_input(image_, memory_);
       result_.hung = !alive || !execute(inputs + size_t{i} * image_.input_size, max_cycles);
       if (measures) coverage.finish();
       dumper.close();
@@ -112,7 +114,8 @@ class Testbench {
       std::copy_n(recorder_.digests, kChannels, result_.digests);
       results[i] = result_;
     }
-    measures = false;
+    measures = tapes = false;
+    taper.stop();
     counters.active_channels |= std::exchange(recorder_.active, 0);
   }
 
@@ -123,7 +126,9 @@ class Testbench {
   std::optional<std::vector<Transfer>> transfers;  // since reset, if they are wanted
   Coverage coverage;
   bool measures = false;  // the next call's coverage
-  std::string stop;       // why the last call's design was stopped, if it was
+  Taper taper;
+  bool tapes = false;  // the next call's one run, which must start from zeros
+  std::string stop;    // why the last call's design was stopped, if it was
 
  private:
   enum class Phase { kQuiet, kBoot, kProgram, kProbe };
@@ -167,8 +172,11 @@ class Testbench {
   // Brings the design to its first ready marker. If that fails, the events are its requests.
   void boot() {
     PowerUp& own = power_ups_[power_up_];
-    if (own.booted) return restore(*own.booted);
+    own.booted ? restore(*own.booted) : power_up(own);
+    tapes ? taper.start_runs() : taper.stop();
+  }
 
+  void power_up(PowerUp& own) {
     // Random bits would hardly ever leave a counter empty or full.
     const auto fill = !options_.random_state || power_up_ == kPowerUps - 2 ? Instance::kZeros
                       : power_up_ == kPowerUps - 1                         ? Instance::kOnes
@@ -184,6 +192,7 @@ class Testbench {
     memory_.log(true);
     Containment::run([&] {
       own.instance->reset(options_.reset_cycles, options_.bus_options);
+      fill == Instance::kZeros ? taper.start_boot(*top_, options_.reset_cycles) : taper.stop();
       run_until_ready(Phase::kBoot, kBootCycles);
     });
     memory_.log(false);
@@ -300,6 +309,8 @@ class Testbench {
     evaluate(top);
 
     const auto [fetched, accessed] = settle(cycle);
+    if (taper)
+      taper.take(top, in_program ? Tape::kMeasured : Tape::kQuiet, phase_ != Phase::kQuiet);
     serve<InstructionBus>(buses_.instruction, cycle, elapsed, fetched);
     serve<DataBus>(buses_.data, cycle, elapsed, accessed);
     serve<DeviceBus>(buses_.device, cycle, elapsed, false);
@@ -313,7 +324,7 @@ class Testbench {
       done_ = halted_ = true;
     }
 
-    if (in_program && options_.snapshots) pass_idle_cycles(elapsed);
+    if (in_program && options_.snapshots && !taper) pass_idle_cycles(elapsed);
 
     top.clk_i = 1;
     evaluate(top);
@@ -398,7 +409,9 @@ class Testbench {
   void offer(MemoryPort& port, u64 cycle, u64 elapsed) {
     Vdut& top = *top_;
     if (!Bus::valid(top)) return;
-    respond<Bus>(port.deliver(cycle, Bus::rid(top) != nullptr));
+    const Response* const response = port.deliver(cycle, Bus::rid(top) != nullptr);
+    respond<Bus>(response);
+    if (taper) taper.note_delivery<Bus>(top, response, false);
     set(Bus::ready(top), port.ready(elapsed));
     set(Bus::stalls(top), port.more_stalls(elapsed));
   }
@@ -486,12 +499,15 @@ class Testbench {
     const u32 detail = get(Bus::attributes(top)) << 12 | fetches << 8 | size;
     const bool accepted = get(Bus::ready(top), 1);
     const bool fails = memory_.fails(address);
-    auto response = [&] { return port.accept(cycle, get(Bus::id(top)), fails).data; };
+    auto response = [&] { return &port.accept(cycle, get(Bus::id(top)), fails); };
 
     if (!lanes) {
       show(address, detail, fetches, elapsed);
       if (accepted) {
-        u8* const data = response();
+        Response* const made = response();
+        u8* const data = made->data;
+        if (taper && !(fetches && memory_.is_writable(address)))
+          made->move = taper.note_read(address, BusMemory::transfer(size));
         read(address, size, fetches ? kExecute : kRead, data);
         for (u32 bytes = BusMemory::transfer(size), at = 0; transfers && at < bytes; at += 4)
           log({u32(cycle), (address & -bytes) + at, fetches, 0, Reader(data + at).word()});
@@ -508,11 +524,15 @@ class Testbench {
         const u32 io_offset = where - image_.io.bus_address;
         if (io_offset < image_.io.size) mark(io_offset, word, cycle);
         if (!fails) memory_.write(where, own, word);
+        if (taper && !fails && memory_.is_writable(where))
+          taper.note_write(top, wdata, at, where & ~3u, own);
       }
       if (accepted)
-        std::memset(response(), 0, kMaxTransfer);  // with the latency that it has marked
+        std::memset(response()->data, 0, kMaxTransfer);  // with the latency that it has marked
     }
-    if (is_answered) port.deliver(cycle, Bus::rid(top) != nullptr);
+    const Response* const answer =
+        is_answered ? port.deliver(cycle, Bus::rid(top) != nullptr) : nullptr;
+    if (taper) taper.note_delivery<Bus>(top, answer, true);
   }
 
   // Some cores store by reading a whole bus word and writing it back. That must change nothing

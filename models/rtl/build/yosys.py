@@ -1,0 +1,88 @@
+"""Has Yosys turn a design into a flat netlist of word-level cells.
+
+It is given the text that Verilator's preprocessor makes, so that both see the same design.
+"""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from revizor_rtl.models.rtl.build import elaboration
+from revizor_rtl.models.rtl.build.library import libraries
+from revizor_rtl.models.rtl.build.verilator import Verilator
+from revizor_rtl.models.rtl.manifest.design import Design
+from revizor_rtl.models.rtl.netlist.words import Unreadable
+from revizor_rtl.support.errors import ToolError
+from revizor_rtl.support.programs import Limits, capture, conda_prefix
+
+OLDEST = (0, 69)
+_LIMITS = Limits(memory=8 << 30, file_bytes=2 << 30, seconds=900)
+# What Verilator takes, and the standard does not.
+_LENIENT = (
+    *("--allow-use-before-declare", "--relax-enum-conversions", "--allow-hierarchical-const"),
+    *("--allow-multi-driven-locals", "--allow-dup-initial-drivers", "--relax-string-conversions"),
+    *("-Wnone", "-Wno-range-width-oob", "-Wno-range-oob", "-Wno-index-oob"),
+    *("--ignore-assertions", "--ignore-timing", "--no-default-translate-off-format"),
+    *("--timescale", "1ns/1ps", "--unroll-limit", "1000000", "-j", "1"),
+)
+_PASSES = (
+    *("delete t:$print t:$check", "opt_clean", "opt_expr", "opt_merge", "opt_clean"),
+    *("memory_collect", "setundef -undriven -zero -params", "opt_expr -mux_bool", "opt_clean"),
+)
+_TASK = re.compile(
+    r'"(?:\\.|[^"\\\n])*"|(?P<task>\$(?:fatal|error|warning|info|finish|stop|f?display[bh]?|'
+    r'f?write[bh]?|f?strobe|fflush|fclose|dump\w+)\b(?:"(?:\\.|[^"\\])*"|[^;"])*)'
+)
+
+
+@dataclass(frozen=True)
+class Yosys:
+    path: Path
+    version: str
+
+
+def find_yosys() -> Yosys:
+    """The user's own if it is new enough, and otherwise the one that `revizor setup` installed."""
+    problem = "Yosys is not installed"
+    for search in (None, conda_prefix("yosys") / "bin"):
+        if found := shutil.which("yosys", path=search):
+            version = re.match(r"Yosys (\d+)\.(\d+)", capture([found, "-V"]).stdout)
+            if version and (int(version[1]), int(version[2])) >= OLDEST:
+                return Yosys(Path(found), f"{version[1]}.{version[2]}")
+            problem = f"{found}: this Yosys is too old"
+    oldest = "{}.{}".format(*OLDEST)
+    raise ToolError(problem, f"Run `revizor setup`, or put Yosys {oldest} or later on the PATH.")
+
+
+def read_cells(
+    design: Design, verilator: Verilator, yosys: Yosys, folder: Path
+) -> tuple[dict[str, Any], str]:
+    """Return the top module as Yosys writes it in JSON, and the text that it was read from."""
+    arguments = elaboration.design_arguments(design, verilator, folder)
+    top, settings = arguments[1], [x for x in arguments if x.startswith("-G")]
+    found = libraries(design, elaboration.preprocessed(design, verilator))
+    modules = [str(x) for x, own in found.items() if re.search(rf"\bmodule\s+{x.stem}\b", own)]
+    text = elaboration.run(design, verilator, ["-E", *arguments[2:], *modules], folder)
+    (folder / "design.sv").write_text(text := _synthesisable(text))
+    (folder / "settings").write_text("\n".join(map(json.dumps, settings)))
+
+    # An initial value that reads a net is one that nothing uses. Should leaving out the others
+    # matter, the netlist disagrees with Verilator, which is noticed.
+    for more in ((), ("--ignore-initial",)):
+        reading = " ".join(["read_slang --top", top, *_LENIENT, *more, "-f settings design.sv"])
+        script = "; ".join([reading, *_PASSES, "write_json cells.json"])
+        done = capture([yosys.path, "-Q", "-T", "-p", script], folder, limits=_LIMITS)
+        if not done.returncode:
+            (module,) = json.loads((folder / "cells.json").read_bytes())["modules"].values()
+            return module, text
+    error = re.search(r"(?m)^(?:\S*/)?(.*(?:error|ERROR): .*)", done.stdout + done.stderr)
+    raise Unreadable(error[1][:200] if error else "Yosys ran out of time or memory")
+
+
+def _synthesisable(text: str) -> str:
+    """Without the system tasks that only print or stop, and with every line where it was."""
+    text = re.sub(r"(?s)`verilator_config.*?(?=`verilog|`line \d+ \S+ 2\n|\Z)|`verilog\b", "", text)
+    return _TASK.sub(lambda found: "\n" * found[0].count("\n") if found["task"] else found[0], text)

@@ -1,0 +1,1 @@
+"""Follows a run through the design's netlist, with what the contract hides as symbols."""
