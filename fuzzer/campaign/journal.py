@@ -35,6 +35,26 @@ class _Entry(_Part):
     instructions: int
 
 
+class _Line(_Part):
+    module: str
+    file: str
+    line: int
+    never: str = ""
+    name: str = ""
+
+
+class _Netlist(_Part):
+    problem: str | None
+    followed: int
+    clear: int
+    witnesses: int
+    undecided: dict[str, int]
+    conditions: int
+    unexercised: list[_Line]
+    states: int
+    reached: list[_Line]
+
+
 class Journal(_Part):
     version: Literal[1] = 1
     verdict: str
@@ -50,6 +70,7 @@ class Journal(_Part):
     seconds: float
     accepted: dict[str, int]
     findings: list[_Entry]
+    netlist: _Netlist | None = None
     timeline: list[tuple[float, int, int, int]]  # see Moment in state.py
 
 

@@ -19,6 +19,7 @@ from revizor_rtl.fuzzer.campaign.state import Kept, State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.engine import Engine
 from revizor_rtl.fuzzer.harness.defence import defences
+from revizor_rtl.fuzzer.harness.following import CLEAR
 from revizor_rtl.fuzzer.harness.runner import Task, TaskResult
 from revizor_rtl.fuzzer.harness.subject_runner import runner_for
 from revizor_rtl.fuzzer.workers.pool import Crew, Died, Workers
@@ -27,7 +28,7 @@ from revizor_rtl.results import Verdict
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, ToolError
 
-LEAST_COMPARED = 50
+LEAST_COMPARED, LEAST_CLEARED = 50, 10
 _LOOKAHEAD = 64  # tasks per worker that may be finished before an earlier one is
 _GRACE_SECONDS = 5.0  # for the tasks under way at an interruption
 _TICK_SECONDS = 0.2
@@ -73,7 +74,7 @@ class Campaign:
             return "the campaign did not run to its end"
         if self.state.lost:
             return f"the simulator died on {self.state.lost:,} of the programs"
-        if not tally.compared:
+        if not (tally.compared or tally.followed):
             return "no two executions were compared"
         if recipe.subject and tally.faults == tally.executions:
             return "the program always trapped: declare its pointers as buffers, such as a0[32]"
@@ -92,6 +93,10 @@ class Campaign:
             return f"{tally.tangled:,} classes had too many accepted failures to look past them all"
         if tally.undecided:
             return f"{tally.undecided:,} pairs had too many wrong paths for the model to trace"
+        if tally.followed and not self.engine.samples:
+            cleared = tally.followed[CLEAR]
+            needs = f"the netlist cleared only {cleared} programs, and a pass needs {LEAST_CLEARED}"
+            return needs * (cleared < LEAST_CLEARED)
         if tally.compared < LEAST_COMPARED:
             return (
                 f"only {tally.compared} executions were compared, and a pass needs {LEAST_COMPARED}"

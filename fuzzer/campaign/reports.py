@@ -5,6 +5,7 @@ from typing import cast
 
 from revizor_rtl import results
 from revizor_rtl.contracts.contract import Contract
+from revizor_rtl.fuzzer.campaign.followed import of_netlist
 from revizor_rtl.fuzzer.campaign.loop import Campaign
 from revizor_rtl.fuzzer.campaign.state import Kept
 from revizor_rtl.fuzzer.findings.storage import StoredFinding
@@ -81,6 +82,7 @@ def of_campaign(campaign: Campaign) -> results.Campaign:
         "interrupted": campaign.interrupted,
         "error": str(campaign.error) if campaign.error else None,
         "exercised": _exercised(campaign),
+        "netlist": of_netlist(recipe.circuit, tally),
     }
 
 

@@ -17,6 +17,7 @@ from revizor_rtl.fuzzer.campaign.resuming import find_state
 from revizor_rtl.fuzzer.campaign.state import State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
+from revizor_rtl.fuzzer.engines.seeded import follows
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.harness.loading import load_file
@@ -25,6 +26,7 @@ from revizor_rtl.fuzzer.harness.signatures import read_accepted
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.policy import parse_policy
+from revizor_rtl.models.rtl.build.circuits import circuit_of
 from revizor_rtl.support.arguments import check_range, check_seconds, picked
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
@@ -77,7 +79,9 @@ def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
         subject = options.placed(program, target.machine)
     work = seed_of(s, plan), s.inputs or DEFAULT_INPUTS, s.nonstop, subject, accepted
     shape = plan.profile, plan.statements, plan.drawing
-    return Recipe(target, plan.contract, plan.features, *work, *shape)
+    is_followed = follows(engine_name(s.engine, s.file is not None), s.programs)
+    circuit = circuit_of(target.design, target.build, progress) if is_followed else None
+    return Recipe(target, plan.contract, plan.features, *work, *shape, circuit)
 
 
 def started(settings: Settings, folder: Path, progress: Progress, stack: ExitStack) -> Campaign:

@@ -21,6 +21,7 @@ class Knowledge:
 
 class Engine(ABC):
     name: str
+    samples = True  # it draws inputs, besides any that the netlist finds
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self._latest = recipe, Task(0)

@@ -8,10 +8,12 @@ from typing import NamedTuple
 from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES, PARTS, Part
 
 _SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3, "squashes": 12}
+_SHARES |= {"selects": 2, "comparisons": 1, "counters": 2, "taints": 3}
 _RIVALS = 2
 _RARE = 16  # a feature stays rare while fewer than one case in so many has it
 _SELDOM = 3  # the same for a cause of squashes, since that is where speculation is
-_SQUASHES = PARTS[-1].first
+_UNFOLLOWED = 3  # cases, for each that the netlist follows
+_SQUASHES, _NETLIST = (x.first for x in PARTS if x.name in ("squashes", "selects"))
 _NONZERO = re.compile(rb"[^\0]")
 _BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 
@@ -69,14 +71,16 @@ class Pool:
         return [*_members(features & ~int.from_bytes(self._common, "little"))]
 
     def add(self, data: bytes, features: Iterable[int]) -> None:
+        """Only some cases have the netlist's features, so those are rare among those."""
         self._cases += 1
-        counts, common, limit = self._counts, self._common, 4 + self._cases // _RARE
+        counts, common = self._counts, self._common
+        limits = [4 + self._cases // x for x in (_RARE, _SELDOM, _RARE * _UNFOLLOWED)]
         for feature in features:
             if common[feature >> 3] >> (feature & 7) & 1:
                 continue
             counts[feature] = count = counts.get(feature, 0) + 1
             self._holders[feature] = data
-            if 1 < count <= (limit if feature < _SQUASHES else 4 + self._cases // _SELDOM):
+            if 1 < count <= limits[(feature >= _SQUASHES) + (feature >= _NETLIST)]:
                 continue
             part, signal = _family(feature)
             family = self._rare[part].setdefault(signal, [])
@@ -89,8 +93,8 @@ class Pool:
             if not family:
                 del self._rare[part][signal]
 
-    def choose(self, random: Random) -> bytes:
-        """A case with a rare feature, which that makes less rare.
+    def choose(self, random: Random) -> tuple[bytes, Part]:
+        """A case with a rare feature, which that makes less rare, and the kind of that feature.
 
         Signals take turns, so that one with many rare values does not crowd out the others.
         """
@@ -99,4 +103,4 @@ class Pool:
         families = random.choices([*self._rare[part].values()], k=_RIVALS)
         feature = min(map(random.choice, families), key=self._counts.__getitem__)
         self._counts[feature] += 1
-        return self._holders[feature]
+        return self._holders[feature], part

@@ -9,6 +9,7 @@ from revizor_rtl.fuzzer.engines.queue import Queue
 from revizor_rtl.fuzzer.generator.case import focused
 from revizor_rtl.fuzzer.generator.records import mutate, repetitive, stream
 from revizor_rtl.fuzzer.harness.runner import Recipe, Task
+from revizor_rtl.models.rtl.netlist.circuit import Circuit
 
 _LEAST_LAG, _MOST_LAG = 16, 4096
 _MOST_QUEUED = 256
@@ -24,13 +25,27 @@ class Mix(NamedTuple):
     mutated: float = 0.0  # of those that are not solved
     focused: float = 0.0  # of those that are not mutated
     repetitive: float = 0.0  # of those that are neither solved nor mutated
+    followed: float = 0.0  # beside those that are edits of a case for the netlist's features
+    samples: bool = True
 
 
 MIXES = {
-    "guided": Mix(plain=32, solved=0.125, asking=0.25, mutated=0.5, focused=0.6, repetitive=0.5),
+    "guided": Mix(32, 0.125, 0.25, mutated=0.5, focused=0.6, repetitive=0.5, followed=0.2),
     "random": Mix(),
-    "solver": Mix(solved=1.0, focused=0.6),
+    "solver": Mix(solved=1.0, focused=0.6, followed=1.0),
+    "netlist": Mix(mutated=0.5, focused=0.6, repetitive=0.5, followed=1.0, samples=False),
 }
+_WARMING_UP = 128  # cases, before the netlist is mixed in: a short campaign need not wait for it
+
+
+def _first_followed(mix: Mix) -> int:
+    return _WARMING_UP if mix.followed < 1 else 0
+
+
+def follows(engine: str, programs: int | None) -> bool:
+    """Whether a campaign gets as far as a case that needs the netlist."""
+    mix = MIXES.get(engine, Mix())
+    return bool(mix.followed) and (programs is None or programs > _first_followed(mix))
 
 
 def _horizon(case: int) -> int:
@@ -41,7 +56,10 @@ def _horizon(case: int) -> int:
 class Seeded(Engine):
     def __init__(self, recipe: Recipe, name: str, queue: Queue | None = None) -> None:
         super().__init__(recipe)
-        self.name, self._mix, self._pool = name, MIXES[name], Pool()
+        self._has_netlist = isinstance(recipe.circuit, Circuit)
+        self.name = name if self._has_netlist or MIXES[name].samples else "guided"
+        self._mix, self._pool = MIXES[self.name], Pool()
+        self.samples = self._mix.samples
         self._results: dict[int, tuple[bytes, list[int]]] = {}  # that the pool is not to know yet
         self._learnt = 0  # cases
         self._queue, self._inherited = queue, queue.resumed if queue else []
@@ -68,13 +86,20 @@ class Seeded(Engine):
             self._learnt += 1
 
         random, measures = Random(f"{seed}/{index}/engine"), bool(mix.mutated)
+        may_follow = self._has_netlist and index >= _first_followed(mix)
+        is_drawn = (
+            Random(f"{seed}/{index}/netlist").random() < mix.followed if may_follow else False
+        )
+        task = Task(0, None, measures, follows=is_drawn, samples=mix.samples)
         if index % 2 and index // 2 < len(self._inherited):  # a short run has new cases too
-            return Task(0, self._inherited[index // 2], measures)
+            return task._replace(data=self._inherited[index // 2])
         if index < mix.plain:
-            return Task(0, stream(seed, index, statements), measures)
+            return task._replace(data=stream(seed, index, statements))
         solves = random.random() < mix.solved
         if not solves and self._pool and random.random() < mix.mutated:
-            return Task(0, mutate(self._pool.choose(random), random, statements), measures)
+            data, part = self._pool.choose(random)
+            is_drawn |= may_follow and part.is_of_netlist
+            return task._replace(data=mutate(data, random, statements), follows=is_drawn)
         is_short = solves and random.random() < 0.75  # its operands are near the input
         data = stream(seed, index, statements or _SHORT * is_short)
         if random.random() < mix.focused:
@@ -82,7 +107,7 @@ class Seeded(Engine):
         if not solves and random.random() < mix.repetitive:
             data = repetitive(data, random)
         questions = _QUESTIONS * (solves and random.random() < mix.asking)
-        return Task(0, data, measures, solves, questions)
+        return task._replace(data=data, solves=solves, questions=questions)
 
     def learn(self, index: int, data: bytes, features: int) -> None:
         if index >= self._learnt:

@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.generator.builder import (
 )
 from revizor_rtl.fuzzer.generator.statements import access, alu
 from revizor_rtl.models.isa.program.actors import HANDLER_STACK, Event, handler_label
-from revizor_rtl.models.isa.program.ir import RET, WORD, Function
+from revizor_rtl.models.isa.program.ir import WORD, Function
 from revizor_rtl.models.isa.spec.privileged import PAGE, SRET, Access, Csr, csr_word
 from revizor_rtl.models.isa.spec.registers import RA, SP, ZERO
 from revizor_rtl.models.isa.spec.table import OPERATIONS
@@ -35,7 +35,8 @@ def handler(b: Builder, c: Choices, actor: str, event: Event) -> Function:
         b.emit(WORD, imm=SRET)
     else:
         b.emit("ecall")
-    return Function.of(b.routine.name, [*b.routine.lines, RET])
+    b.emit("jal", to=b.routine.name)  # it is never reached
+    return Function.of(b.routine.name, b.routine.lines)
 
 
 def _step(b: Builder, c: Choices) -> None:

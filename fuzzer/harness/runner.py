@@ -18,6 +18,7 @@ from revizor_rtl.fuzzer.harness.classes import Classes, Drawing
 from revizor_rtl.fuzzer.harness.defence import defences
 from revizor_rtl.fuzzer.harness.executed import Executed
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Finding, Witness
+from revizor_rtl.fuzzer.harness.following import NetlistOracle
 from revizor_rtl.fuzzer.harness.narrow import narrow
 from revizor_rtl.fuzzer.harness.signatures import is_among
 from revizor_rtl.fuzzer.harness.staging import stage
@@ -29,6 +30,7 @@ from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.rtl.netlist.circuit import Circuit
 from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
 from revizor_rtl.models.rtl.sim.simulator import Ending, RtlResult, Simulator
 from revizor_rtl.oracles.hardware.equivalence import Relation, shallow
@@ -42,6 +44,7 @@ _CLASSES_PER_TASK = 16
 _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from reset too
 _SHARING = 4  # classes in a row that start from one training, on a core with a large cache
 _SKEWED_STEPS = 5000
+_MOST_WITNESSES = 3
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -60,6 +63,7 @@ class Recipe:
     profile: Profile = GENERAL
     statements: int = 0  # in each program, or 0 for several sizes
     drawing: Drawing = field(default_factory=Drawing)
+    circuit: Circuit | str | None = None  # if the engine wants it; or why there is none
 
     def case(self, index: int, data: bytes | None = None) -> Case:
         data = stream(self.seed, index, self.statements) if data is None else data
@@ -79,6 +83,8 @@ class Task(NamedTuple):
     measures: bool = False  # its coverage is wanted
     solves: bool = False  # some of its inputs are synthesised
     questions: int = 0  # the most that Z3 gets for that
+    follows: bool = False  # the netlist follows its first input
+    samples: bool = True  # it has any other inputs than that, and the netlist's witnesses
 
 
 @dataclass
@@ -136,9 +142,12 @@ class CaseRunner:
         self._executed = Executed(self._bench, case.profile.is_template)
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
-        for number in range(len(self._sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
+        sizes = self._sizes if task.samples else [1]
+        for number in range(len(sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             plan = self._plan(case, number)
-            members = self._class(case, plan, self._sizes[number], result.tally)
+            members = self._class(case, plan, sizes[number], result.tally)
+            if members and task.follows and number == 0:
+                members = self._followed(members, result)
             if members and task.measures and number == 0:
                 self._bench.simulator.measure()
             if members and (failure := self._run_surely(case, members, result.tally)):
@@ -148,7 +157,7 @@ class CaseRunner:
                     break
         self._take_counters(result.tally)
         self._executed.add_to(result.tally)
-        result.features = self._bench.simulator.take_coverage() if task.measures else 0
+        result.features |= self._bench.simulator.take_coverage() if task.measures else 0
         return result
 
     def _plan(self, case: Case, number: int) -> ClassPlan:
@@ -158,6 +167,22 @@ class CaseRunner:
             return plan
         first = self._recipe.drawing.plan(case, number - number % _SHARING)
         return ClassPlan(plan.seed, first.training, plan.environment.trained_as(first.environment))
+
+    def _followed(self, members: Class, result: TaskResult) -> Class:
+        """With the netlist's witnesses first. One may be of a leak that is accepted."""
+        setting = members.setting._replace(environment=members.setting.environment.zeroed())
+        (base, *others), most = members.inputs, _MOST_WITNESSES if self._recipe.accepted else 1
+        subject = setting, base, self._classes.varying
+        found, result.features = self._netlist.witnesses(*subject, most, result.tally)
+        if not found:
+            return members._replace(setting=setting)
+        inputs = [base, *found, *others[len(found) :]]
+        return Class(setting, inputs, self._bench.model.run(SEQUENTIAL, inputs))
+
+    @cached_property
+    def _netlist(self) -> NetlistOracle:
+        assert isinstance(self._recipe.circuit, Circuit)
+        return NetlistOracle(self._bench, self._recipe.circuit, self._drawn)
 
     def _generate(self, index: int) -> Case:
         return self._recipe.case(index, self._task.data)

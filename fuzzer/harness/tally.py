@@ -1,7 +1,13 @@
 """`Tally`: how much a campaign has run and compared, and what it has exercised."""
 
 from collections import Counter
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
+from typing import Annotated
+
+from pydantic import BeforeValidator, PlainSerializer
+
+_Bits = Annotated[int, PlainSerializer(hex), BeforeValidator(lambda text: int(text, 16))]
+"""A set, which is too long for a JSON number."""
 
 
 @dataclass
@@ -21,6 +27,9 @@ class Tally:
     discarded: int = 0  # pairs that the contract separates beyond the bounds that were traced
     undecided: int = 0  # pairs, or classes, with too many wrong paths to trace
     tangled: int = 0  # classes with too many accepted failures to look past them all
+    ways: _Bits = 0  # that the netlist's selects have gone: see `Reached` in follower.py
+    states: _Bits = 0  # of the netlist, that have held something hidden
+    followed: Counter[str] = field(default_factory=Counter)  # runs, by what the netlist said
     active: set[str] = field(default_factory=set)  # the observers that saw something happen
     holes: set[int] = field(default_factory=set)  # the lines of a template's that have run
     accepted: Counter[str] = field(default_factory=Counter)  # by signature
@@ -31,11 +40,10 @@ class Tally:
     instructions: Counter[str] = field(default_factory=Counter)  # executed, by mnemonic
 
     def add(self, other: "Tally") -> None:
-        for name in _FIELDS:
-            if isinstance(total := getattr(self, name), Counter | set):
-                total.update(getattr(other, name))
+        for name, more in vars(other).items():
+            if not more:
+                continue
+            if isinstance(total := getattr(self, name), int):
+                setattr(self, name, total | more if name in ("ways", "states") else total + more)
             else:
-                setattr(self, name, total + getattr(other, name))
-
-
-_FIELDS = [entry.name for entry in fields(Tally)]
+                total.update(more)

@@ -128,6 +128,32 @@ class Exercised(TypedDict):
     depths: NotRequired[list[int]]
 
 
+class RtlLine(TypedDict):
+    module: str
+    file: str
+    line: int
+
+
+class Condition(RtlLine):
+    never: str
+
+
+class Storage(RtlLine):
+    name: str
+
+
+class Netlist(TypedDict):
+    problem: str | None
+    followed: int
+    clear: int
+    witnesses: int
+    undecided: dict[str, int]
+    conditions: int
+    unexercised: list[Condition]
+    states: int
+    reached: list[Storage]
+
+
 class Campaign(Judgement):
     silent: list[str]
     excluded: list[str]
@@ -149,6 +175,7 @@ class Campaign(Judgement):
     interrupted: bool
     error: str | None
     exercised: Exercised
+    netlist: Netlist | None
 
 
 class Replay(Judgement):

@@ -18,7 +18,7 @@ from revizor_rtl.models.rtl.netlist.words import Unreadable
 from revizor_rtl.support.errors import ToolError
 from revizor_rtl.support.programs import Limits, capture, conda_prefix
 
-OLDEST = (0, 69)
+OLDEST = "0.69"
 _LIMITS = Limits(memory=8 << 30, file_bytes=2 << 30, seconds=900)
 # What Verilator takes, and the standard does not.
 _LENIENT = (
@@ -36,6 +36,8 @@ _TASK = re.compile(
     r'"(?:\\.|[^"\\\n])*"|(?P<task>\$(?:fatal|error|warning|info|finish|stop|f?display[bh]?|'
     r'f?write[bh]?|f?strobe|fflush|fclose|dump\w+)\b(?:"(?:\\.|[^"\\])*"|[^;"])*)'
 )
+_MODULE = re.compile(r"(?m)^\s*(?:module|interface)\s+(?:automatic\s+)?(\w+)")
+_READS_A_NET = re.compile(r"error: reading net state during design initialization.*\n(.*)")
 
 
 @dataclass(frozen=True)
@@ -49,12 +51,15 @@ def find_yosys() -> Yosys:
     problem = "Yosys is not installed"
     for search in (None, conda_prefix("yosys") / "bin"):
         if found := shutil.which("yosys", path=search):
-            version = re.match(r"Yosys (\d+)\.(\d+)", capture([found, "-V"]).stdout)
-            if version and (int(version[1]), int(version[2])) >= OLDEST:
-                return Yosys(Path(found), f"{version[1]}.{version[2]}")
+            version = re.match(r"Yosys (\d+\.\d+)", capture([found, "-V"]).stdout)
+            if version and _numbers(version[1]) >= _numbers(OLDEST):
+                return Yosys(Path(found), version[1])
             problem = f"{found}: this Yosys is too old"
-    oldest = "{}.{}".format(*OLDEST)
-    raise ToolError(problem, f"Run `revizor setup`, or put Yosys {oldest} or later on the PATH.")
+    raise ToolError(problem, f"Run `revizor setup`, or put Yosys {OLDEST} or later on the PATH.")
+
+
+def _numbers(version: str) -> list[int]:
+    return [*map(int, version.split("."))]
 
 
 def read_cells(
@@ -63,21 +68,25 @@ def read_cells(
     """Return the top module as Yosys writes it in JSON, and the text that it was read from."""
     arguments = elaboration.design_arguments(design, verilator, folder)
     top, settings = arguments[1], [x for x in arguments if x.startswith("-G")]
-    found = libraries(design, elaboration.preprocessed(design, verilator))
-    modules = [str(x) for x, own in found.items() if re.search(rf"\bmodule\s+{x.stem}\b", own)]
+    given = elaboration.preprocessed(design, verilator)
+    defined, modules = {*_MODULE.findall(given)}, []
+    for path, content in libraries(design, given).items():
+        if path.stem in {*_MODULE.findall(content)} - defined:
+            defined.add(path.stem)
+            modules.append(str(path))
     text = elaboration.run(design, verilator, ["-E", *arguments[2:], *modules], folder)
-    (folder / "design.sv").write_text(text := _synthesisable(text))
     (folder / "settings").write_text("\n".join(map(json.dumps, settings)))
-
-    # An initial value that reads a net is one that nothing uses. Should leaving out the others
-    # matter, the netlist disagrees with Verilator, which is noticed.
-    for more in ((), ("--ignore-initial",)):
-        reading = " ".join(["read_slang --top", top, *_LENIENT, *more, "-f settings design.sv"])
-        script = "; ".join([reading, *_PASSES, "write_json cells.json"])
+    reading = " ".join(["read_slang --top", top, *_LENIENT, "-f settings design.sv"])
+    script = "; ".join([reading, *_PASSES, "write_json cells.json"])
+    text, tried = _synthesisable(text), ""
+    while text != tried:
+        (folder / "design.sv").write_text(tried := text)
         done = capture([yosys.path, "-Q", "-T", "-p", script], folder, limits=_LIMITS)
         if not done.returncode:
             (module,) = json.loads((folder / "cells.json").read_bytes())["modules"].values()
             return module, text
+        for line in _READS_A_NET.findall(done.stdout + done.stderr):
+            text = _uninitialised(text, line.strip())
     error = re.search(r"(?m)^(?:\S*/)?(.*(?:error|ERROR): .*)", done.stdout + done.stderr)
     raise Unreadable(error[1][:200] if error else "Yosys ran out of time or memory")
 
@@ -86,3 +95,11 @@ def _synthesisable(text: str) -> str:
     """Without the system tasks that only print or stop, and with every line where it was."""
     text = re.sub(r"(?s)`verilator_config.*?(?=`verilog|`line \d+ \S+ 2\n|\Z)|`verilog\b", "", text)
     return _TASK.sub(lambda found: "\n" * found[0].count("\n") if found["task"] else found[0], text)
+
+
+def _uninitialised(text: str, line: str) -> str:
+    """An initial value that reads a net, as in `logic unused = a & b;`, is never meant."""
+    if (at := text.find(line)) < 0:
+        return text
+    start, end = text.find("=", text.rfind(";", 0, at)), text.find(";", at)
+    return text[:start] + re.sub(".", "", text[start:end]) + text[end:] if 0 < start < end else text

@@ -15,7 +15,7 @@ from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.table import OPERATIONS
-from revizor_rtl.oracles.hardware.synthesis.dataflow import Dataflow, Step, Value
+from revizor_rtl.oracles.hardware.synthesis.dataflow import Dataflow, Value
 from revizor_rtl.oracles.hardware.synthesis.goals import Goal, draw_goal
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.limits import Undecided
@@ -89,16 +89,14 @@ class Synthesis:
         most goes to those whose operands can be anything.
         """
         steps, loose = flow.steps, ~_union(value.inputs for value in kept)
-        earlier, latest, sizes, weights = [], dict[str, Step](), Counter[str](), []
+        sizes, weights = Counter[str](), []
         groups = [OPERATIONS[step.op.mnemonic].group for step in steps]
         for step, group in zip(steps, groups, strict=True):
-            earlier.append(latest.get(group, step))
-            latest[group] = step
             weights.append(4 ** sum(bool(value.levers & loose) for value in step[1:]))
             sizes[group] += 1
         shares = [weight / sizes[group] for weight, group in zip(weights, groups, strict=True)]
         chosen = random.choices(range(len(steps)), shares, k=_GOALS * count) if steps else []
-        goals = [draw_goal(steps[at], earlier[at], self._constants, random) for at in chosen]
+        goals = [draw_goal(steps[at], self._constants, random) for at in chosen]
         return [goals[first::count] for first in range(count)]
 
     def _meeting(

@@ -56,7 +56,8 @@ Accept = Annotated[
 ]
 NoMinimize = Annotated[bool, Option("--no-minimize", help="Keep findings as they were found.")]
 Engine = Annotated[
-    str | None, Option(metavar="NAME", help="guided, random, solver or afl.  [default: guided]")
+    str | None,
+    Option(metavar="NAME", help="guided, random, solver, netlist or afl.  [default: guided]"),
 ]
 ProgramSize = Annotated[
     int | None, Option(metavar="N", help="Statements per program.  [default: 16 to 64]")

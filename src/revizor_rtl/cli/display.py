@@ -13,6 +13,7 @@ from rich.live import Live
 from rich.text import Text
 
 from revizor_rtl import results
+from revizor_rtl.cli.netlist import netlist_rows
 from revizor_rtl.fuzzer.findings.explain.summary import annotated
 from revizor_rtl.support.text import printable, table
 
@@ -227,6 +228,7 @@ def campaign(report: results.Campaign) -> list[str]:
             + [count(exercised, "features")] * bool(exercised["features"])
             + [f"{exercised['solved']:,} inputs solved for"] * bool(exercised["solved"])
         ),
+        **(netlist_rows(report["netlist"]) if report["netlist"] else {}),
         "profile": report["profile"] or "",
         "observers": ", ".join(report["observers"]),
         "left out": ", ".join(report["excluded"]) or "nothing",

@@ -16,6 +16,7 @@ from revizor_rtl.models.isa.program.linker import link
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.toolchain.loader import load_fragment
 from revizor_rtl.models.rtl.build.verilator import Verilator, find_verilator
+from revizor_rtl.models.rtl.build.yosys import find_yosys
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.oracles.software.proof.boogie import find_boogie
 from revizor_rtl.oracles.software.symbolic.terms import Origin, eq, mul, variable
@@ -80,6 +81,11 @@ def _z3() -> str:
     return f"z3-solver {version('z3-solver')}"
 
 
+def _yosys() -> str:
+    yosys = find_yosys()
+    return f"{yosys.version}, {yosys.path}"
+
+
 def _boogie() -> str:
     boogie = find_boogie()
     return f"{boogie.version}, {boogie.path}"
@@ -102,8 +108,8 @@ def _cache() -> str:
 PROGRAMS: dict[str, Callable[[], str]] = {"verilator": _verilator, "make": _make, "g++": _compiler}
 """What building a design needs."""
 
-OPTIONAL: dict[str, Callable[[], str]] = {"boogie": _boogie, "afl++": _afl}
-"""What only `check --prove` and `--engine afl` need."""
+OPTIONAL: dict[str, Callable[[], str]] = {"yosys": _yosys, "boogie": _boogie, "afl++": _afl}
+"""What only the netlist, `check --prove` and `--engine afl` need."""
 
 _BUNDLED = {
     "toolchain": _toolchain,

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from revizor_rtl.cli.health import OPTIONAL, PROGRAMS, examine
 from revizor_rtl.fuzzer.engines.afl.tools import PACKAGE as AFL
+from revizor_rtl.models.rtl.build import yosys
 from revizor_rtl.models.rtl.build.verilator import OLDEST
 from revizor_rtl.models.rtl.manifest.design import (
     NotInstalled,
@@ -30,6 +31,7 @@ _PIP = ("-m", "pip", "install", "-q", "--only-binary", ":all:")
 _FROM_CONDA_FORGE = {
     # conda-forge's Verilator brings its own C++ compiler.
     "verilator": ([f"verilator>={OLDEST}", "make"], f"put Verilator {OLDEST} or later on the PATH"),
+    "yosys": ([f"yosys>={yosys.OLDEST}"], f"put Yosys {yosys.OLDEST} or later on the PATH"),
     "boogie": (["boogie>=3.5"], "put Boogie 3 on the PATH, or give --without-boogie"),
 }
 
@@ -39,7 +41,7 @@ def _lacks(name: str) -> bool:
 
 
 def install_missing(say: Progress, with_boogie: bool, with_afl: bool) -> None:
-    wanted = ["verilator", *["boogie"] * with_boogie, *[AFL] * with_afl]
+    wanted = ["verilator", "yosys", *["boogie"] * with_boogie, *[AFL] * with_afl]
     if not (missing := [*filter(_lacks, wanted)]):
         say("There is nothing to install.")
     for name in missing:
