@@ -16,6 +16,7 @@ class Knowledge:
     learnt: int = 0  # cases
     results: dict[int, tuple[bytes, list[int]]] = field(default_factory=dict)  # of later ones
     pool: PoolContent = field(default_factory=PoolContent)
+    sizes: list[tuple[float, float]] = field(default_factory=list)  # see sizes.py
     queued: dict[str, bytes] = field(default_factory=dict)  # features, by a queued case's name
 
 

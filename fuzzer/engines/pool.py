@@ -9,7 +9,7 @@ from revizor_rtl.models.rtl.sim.coverage import MAP_BYTES, PARTS, Part
 
 _SHARES = {"values": 4, "changes": 1, "deviations": 2, "pairs": 3, "squashes": 12}
 _SHARES |= {"selects": 2, "comparisons": 1, "counters": 2, "taints": 3}
-_RIVALS = 2
+_RIVALS, _NOVEL = 2, 4
 _RARE = 16  # a feature stays rare while fewer than one case in so many has it
 _SELDOM = 3  # the same for a cause of squashes, since that is where speculation is
 _UNFOLLOWED = 3  # cases, for each that the netlist follows
@@ -70,16 +70,19 @@ class Pool:
         """All that `add` can need of a case's features, now or later."""
         return [*_members(features & ~int.from_bytes(self._common, "little"))]
 
-    def add(self, data: bytes, features: Iterable[int]) -> None:
-        """Only some cases have the netlist's features, so those are rare among those."""
-        self._cases += 1
+    def add(self, data: bytes, features: Iterable[int]) -> int:
+        """Return how many of them hardly any case has had.
+
+        Only some cases have the netlist's features, so those are rare among those.
+        """
+        self._cases, novel = self._cases + 1, 0
         counts, common = self._counts, self._common
         limits = [4 + self._cases // x for x in (_RARE, _SELDOM, _RARE * _UNFOLLOWED)]
         for feature in features:
             if common[feature >> 3] >> (feature & 7) & 1:
                 continue
             counts[feature] = count = counts.get(feature, 0) + 1
-            self._holders[feature] = data
+            self._holders[feature], novel = data, novel + (count <= _NOVEL)
             if 1 < count <= limits[(feature >= _SQUASHES) + (feature >= _NETLIST)]:
                 continue
             part, signal = _family(feature)
@@ -92,6 +95,7 @@ class Pool:
             family.remove(feature)
             if not family:
                 del self._rare[part][signal]
+        return novel
 
     def choose(self, random: Random) -> tuple[bytes, Part]:
         """A case with a rare feature, which that makes less rare, and the kind of that feature.

@@ -6,8 +6,9 @@ from typing import NamedTuple
 from revizor_rtl.fuzzer.engines.engine import Engine, Knowledge
 from revizor_rtl.fuzzer.engines.pool import Pool
 from revizor_rtl.fuzzer.engines.queue import Queue
-from revizor_rtl.fuzzer.generator.case import focused
-from revizor_rtl.fuzzer.generator.records import mutate, repetitive, stream
+from revizor_rtl.fuzzer.engines.sizes import Sizes
+from revizor_rtl.fuzzer.generator.case import focused, with_all_kinds, with_literals
+from revizor_rtl.fuzzer.generator.records import mutate, repetitive, statement_records, stream
 from revizor_rtl.fuzzer.harness.runner import Recipe, Task
 from revizor_rtl.models.rtl.netlist.circuit import Circuit
 
@@ -25,15 +26,16 @@ class Mix(NamedTuple):
     mutated: float = 0.0  # of those that are not solved
     focused: float = 0.0  # of those that are not mutated
     repetitive: float = 0.0  # of those that are neither solved nor mutated
+    idiomatic: float = 0.0  # of those that are not mutated, beside the stream's own share
     followed: float = 0.0  # beside those that are edits of a case for the netlist's features
     samples: bool = True
 
 
 MIXES = {
-    "guided": Mix(32, 0.125, 0.25, mutated=0.5, focused=0.6, repetitive=0.5, followed=0.2),
+    "guided": Mix(32, 0.125, 0.25, 0.5, focused=0.6, repetitive=0.5, idiomatic=0.4, followed=0.2),
     "random": Mix(),
-    "solver": Mix(solved=1.0, focused=0.6, followed=1.0),
-    "netlist": Mix(mutated=0.5, focused=0.6, repetitive=0.5, followed=1.0, samples=False),
+    "solver": Mix(solved=1.0, focused=0.6, idiomatic=0.4, followed=1.0),
+    "netlist": Mix(0, 0, 0, 0.5, 0.6, repetitive=0.5, idiomatic=0.6, followed=1.0, samples=False),
 }
 _WARMING_UP = 128  # cases, before the netlist is mixed in: a short campaign need not wait for it
 
@@ -59,18 +61,21 @@ class Seeded(Engine):
         self._has_netlist = isinstance(recipe.circuit, Circuit)
         self.name = name if self._has_netlist or MIXES[name].samples else "guided"
         self._mix, self._pool = MIXES[self.name], Pool()
-        self.samples = self._mix.samples
+        self.samples, self._sizes = self._mix.samples, Sizes()
+        compared = recipe.circuit.constants if isinstance(recipe.circuit, Circuit) else ()
+        self._constants = [x % (1 << 32) for x in (*recipe.target.build.constants, *compared)]
         self._results: dict[int, tuple[bytes, list[int]]] = {}  # that the pool is not to know yet
         self._learnt = 0  # cases
         self._queue, self._inherited = queue, queue.resumed if queue else []
 
     def knowledge(self) -> Knowledge:
-        return Knowledge(self._latest, self._learnt, dict(self._results), self._pool.content())
+        learnt = self._pool.content(), [*self._sizes.content]
+        return Knowledge(self._latest, self._learnt, dict(self._results), *learnt)
 
     def restore(self, knowledge: Knowledge) -> None:
         super().restore(knowledge)
         self._learnt, self._results = knowledge.learnt, dict(knowledge.results)
-        self._pool = Pool(knowledge.pool)
+        self._pool, self._sizes = Pool(knowledge.pool), Sizes(knowledge.sizes)
 
     def stop(self) -> None:
         if self._queue and self._pool:
@@ -82,7 +87,8 @@ class Seeded(Engine):
         while mix.mutated and self._learnt < _horizon(index):
             if self._learnt not in self._results:
                 return None
-            self._pool.add(*self._results.pop(self._learnt))
+            data, features = self._results.pop(self._learnt)
+            self._sizes.add(len(statement_records(data)), self._pool.add(data, features))
             self._learnt += 1
 
         random, measures = Random(f"{seed}/{index}/engine"), bool(mix.mutated)
@@ -101,9 +107,15 @@ class Seeded(Engine):
             is_drawn |= may_follow and part.is_of_netlist
             return task._replace(data=mutate(data, random, statements), follows=is_drawn)
         is_short = solves and random.random() < 0.75  # its operands are near the input
-        data = stream(seed, index, statements or _SHORT * is_short)
+        learnt = self._sizes.choose(random) if mix.mutated else 0
+        data = stream(seed, index, statements or _SHORT * is_short or learnt)
+        shape = self.recipe.features, self.recipe.profile
+        if random.random() < mix.idiomatic:
+            data = with_all_kinds(data)
         if random.random() < mix.focused:
-            data = focused(data, self.recipe.features, self.recipe.profile, random)
+            data = focused(data, *shape, random)
+        if mix.idiomatic and self._constants and index >= _WARMING_UP:
+            data = with_literals(data, *shape, self._constants, random)
         if not solves and random.random() < mix.repetitive:
             data = repetitive(data, random)
         questions = _QUESTIONS * (solves and random.random() < mix.asking)

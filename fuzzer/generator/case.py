@@ -1,5 +1,7 @@
 """From bytes, as records.py lays them out, to a test case."""
 
+import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from random import Random
@@ -8,6 +10,7 @@ from typing import NamedTuple
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_REACH, Builder, Choices, Statement
 from revizor_rtl.fuzzer.generator.encodings import compressed
 from revizor_rtl.fuzzer.generator.features import INTERRUPTS, Features
+from revizor_rtl.fuzzer.generator.idioms import literal
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile, offered, usable_kinds
 from revizor_rtl.fuzzer.generator.records import (
     CLASS_RECORDS,
@@ -30,6 +33,8 @@ from revizor_rtl.models.rtl.sim.environment import Environment
 from revizor_rtl.support.errors import UsageError
 
 _MASK64 = (1 << 64) - 1
+_WITH_ALL_KINDS = 0xC0  # the header's last byte, from which a program has the seldom kinds too
+_MORE_LITERALS = 0.05
 
 
 class ClassPlan(NamedTuple):
@@ -108,9 +113,26 @@ def _read_header(
     data: bytes, features: Features, profile: Profile
 ) -> tuple[Choices, list[Statement]]:
     header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    count = len(offered(features, profile.kinds))
+    has_all = data[STATEMENTS_AT - 1] >= _WITH_ALL_KINDS
+    kinds = profile.kinds + profile.seldom * has_all
+    count = len(offered(features, kinds))
     favoured = header.below(count), header.below(count)
-    return header, _statement_table(features, profile.kinds, favoured)
+    return header, _statement_table(features, kinds, favoured)
+
+
+def with_all_kinds(data: bytes) -> bytes:
+    return data[: STATEMENTS_AT - 1] + b"\xff" + data[STATEMENTS_AT:]
+
+
+def with_literals(
+    data: bytes, features: Features, profile: Profile, values: Sequence[int], random: Random
+) -> bytes:
+    """The case with these values in its literals. It gets a few more of those."""
+    table, edited = _read_header(data, features, profile)[1], bytearray(data)
+    for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES) if literal in table else ():
+        if table[data[at]] is literal or random.random() < _MORE_LITERALS:
+            edited[at : at + 5] = struct.pack("<BI", table.index(literal), random.choice(values))
+    return bytes(edited)
 
 
 def focused(data: bytes, features: Features, profile: Profile, random: Random) -> bytes:

@@ -26,6 +26,7 @@ NAMES |= {feature: (feature,) for feature in FEATURES}
 NAMES["faults"] += GROUPS["system"]
 _FORMS = ("misaligned", COMPRESSED)
 NAMES |= {name: (name,) for name in _FORMS}
+_RESERVED = 1 << 14  # bytes of code
 _TRAPS = get_args(Trap)  # that `faults` may cause
 _OFF_BY_DEFAULT = frozenset([*NAMES["faults"], *OF_PRIVILEGE])
 
@@ -38,6 +39,8 @@ class Features:
     isa: Isa = RV32IM
     own_words: tuple[IllegalWords, ...] = ()  # the design is known to run them
     modes: str = "msu"
+    code_room: int = 1 << 19  # bytes, for gaps in the code
+    data_room: int = 1 << 19  # a power of two: so many bytes are free, as far behind the sandbox
 
     @classmethod
     def select(
@@ -73,7 +76,10 @@ class Features:
     ) -> "Features":
         words = tuple(words for one in design.manifest.deviations for words in one.words)
         chosen = cls.select(include, exclude, design.unsupported, design.isa)
-        return replace(chosen, own_words=words, modes=design.manifest.isa.modes)
+        memory, modes = design.manifest.memory, design.manifest.isa.modes
+        code = min(chosen.code_room, max(memory.code.size // 2 - _RESERVED, 0))
+        data = min(chosen.data_room, 1 << memory.data.size.bit_length() - 4)
+        return replace(chosen, own_words=words, modes=modes, code_room=code, data_room=data)
 
     def left_out(self) -> list[str]:
         """The features and instructions that are off, a class by its name if all of it is."""

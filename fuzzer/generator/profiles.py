@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.generator.builder import SANDBOX, SANDBOX_BYTES, Builder
+from revizor_rtl.fuzzer.generator.distances import DISTANCES
 from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.generator.idioms import IDIOMS
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
 from revizor_rtl.models.isa.program.image import Image
@@ -48,13 +50,14 @@ class Profile(NamedTuple):
         None  # and --without
     )
     holes: frozenset[int] = frozenset()  # of a user's template, by their lines in it
+    seldom: tuple[Kind, ...] = ()  # further kinds, which one program in four has
 
     @property
     def is_template(self) -> bool:
         return bool(self.holes)
 
 
-GENERAL = Profile("general", GENERAL_KINDS)
+GENERAL = Profile("general", GENERAL_KINDS, seldom=(*IDIOMS, *DISTANCES))
 LOOPS = Profile("loops", LOOP_KINDS, flushes=(0, 0, 0, 1, 2, 2, 4, 4), flush_cycles=1024)
 
 

@@ -59,7 +59,7 @@ def mutate(data: bytes, random: Random, statements: int = 0) -> bytes:
             classes[own : own + ENVIRONMENT_BYTES] = data[source : source + ENVIRONMENT_BYTES]
         if source == own and random.random() < 0.7:
             classes[inputs : inputs + INPUT_BYTES] = data[inputs : inputs + INPUT_BYTES]
-    kept = records[: statements or max(_STATEMENT_COUNTS)]
+    kept = records[: statements or max(*_STATEMENT_COUNTS, len(statement_records(data)))]
     return bytes(classes) + data[HEADER_AT:STATEMENTS_AT] + b"".join(kept)
 
 

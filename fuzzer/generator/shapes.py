@@ -43,7 +43,7 @@ def _compose(counts: range, successors: range, b: Builder) -> None:
 def with_accesses(profile: Profile, features: Features, share: float) -> Profile:
     """The profile, with loads and stores as this share of its statements."""
     totals = {False: 0, True: 0}
-    profile = profile._replace(kinds=offered(features, profile.kinds))
+    profile = profile._replace(kinds=offered(features, profile.kinds), seldom=())
     for kind in profile.kinds:
         totals[kind.group in ACCESSES] += kind.weight
     if not totals[True]:

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from revizor_rtl import UsageError
 from revizor_rtl.contracts.contract import SEQUENTIAL
 from revizor_rtl.fuzzer.generator import records as layout
-from revizor_rtl.fuzzer.generator.case import generate
+from revizor_rtl.fuzzer.generator.case import generate, with_all_kinds
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.records import stream
 from revizor_rtl.models.isa.emulator.model import Model, Status, randomise
@@ -38,12 +38,14 @@ def check_runs_cleanly(data, features=DEFAULT):
     image = link(case.program, Machine(), case.inputs, all_registers=False)
     MODEL.load(image)
     template, free = image.pack_input(case.template), image.free_bytes(case.template)
-    sandbox, stack = image.symbols["sandbox"], image.machine.data.end - 256
+    sandbox, stack = image.symbols["sandbox"], image.machine.data.end - 1024
     for seed in range(3):
         run = MODEL.inspect(SEQUENTIAL, randomise(template, free, seed), trace=False)
         assert run.result.status == Status.ENDED
         assert run.result.outcome.trap == NO_TRAP or "faults" in features.allowed
-        assert all(0 <= at - sandbox < image.sizes["sandbox"] or at >= stack for at in run.changes)
+        far = range(sandbox + features.data_room, sandbox + 2 * features.data_room)
+        near = range(sandbox, sandbox + image.sizes["sandbox"])
+        assert all(at in near or at in far or at >= stack for at in run.changes)
 
 
 @given(BYTES, st.sampled_from([DEFAULT, FAULTS]))
@@ -55,7 +57,9 @@ def test_any_bytes_give_a_program_that_ends_and_stays_in_its_sandbox(data, featu
 
 def test_the_longest_run_of_each_statement_ends():
     for first in range(0, 256, 3):
-        check_runs_cleanly(bytes(layout.STATEMENTS_AT) + (bytes([first]) + b"\xfb" * 11) * 1100)
+        data = bytes(layout.STATEMENTS_AT) + (bytes([first]) + b"\xfb" * 11) * 1100
+        check_runs_cleanly(data)
+        check_runs_cleanly(with_all_kinds(data))
 
 
 def instructions(features, cases=200):

@@ -156,7 +156,7 @@ def fits(one: Instruction) -> bool:
 def compressions(one: Instruction, isa: Isa) -> list[Instruction]:
     """Its compressed forms."""
     forms = (one._replace(short=form.mnemonic) for form in isa.shorts if form.op == one.op)
-    return [*filter(fits, forms)]
+    return [*filter(fits, forms)] if one.copies == 1 else []
 
 
 def instructions_in(code: bytes, address: int, isa: Isa) -> Iterator[tuple[int, Instruction]]:
@@ -175,7 +175,7 @@ def starts_in(code: bytes, address: int, isa: Isa) -> Iterator[int]:
 
 def addresses(instructions: Iterable[Instruction], start: int) -> list[int]:
     """Of each one that is laid out, and then of their end."""
-    return [*accumulate((2 if one.short else 4 for one in instructions), initial=start)]
+    return [*accumulate((one.length for one in instructions), initial=start)]
 
 
 def inverse_branch(branch: str) -> str:
@@ -202,7 +202,7 @@ def lay_out(
             if line.short and not (has_shorts and fits(line)):
                 line = line._replace(short="")
             instructions.append(line)
-            pc += 2 if line.short else 4
+            pc += 2 if line.short else 4 * line.copies
         if pc - address < BRANCH_REACH and not has_shorts:
             return instructions, labels
 
@@ -231,7 +231,7 @@ def _reaching(pc: int, one: Instruction, labels: Mapping[str, int]) -> list[Inst
 def assemble(instructions: list[Instruction], address: int, symbols: Mapping[str, int]) -> bytes:
     """Encode instructions that are laid out from `address`."""
     code = bytearray()
-    for op, rd, rs1, rs2, imm, symbol, _, _, short in instructions:
+    for op, rd, rs1, rs2, imm, symbol, _, _, short, copies in instructions:
         if symbol is not None:
             if symbol not in symbols:
                 raise UsageError(f"the program uses '{symbol}' but does not define it")
@@ -248,5 +248,5 @@ def assemble(instructions: list[Instruction], address: int, symbols: Mapping[str
             assert half is not None
             code += half.to_bytes(2, "little")
         else:
-            code += encode(op, rd, rs1, rs2, imm).to_bytes(4, "little")
+            code += encode(op, rd, rs1, rs2, imm).to_bytes(4, "little") * copies
     return bytes(code)

@@ -40,10 +40,11 @@ class Instruction(NamedTuple):
     source: SourceLine | None = None
     secret: Secret | None = None
     short: str = ""  # its compressed form. Linking drops one that no longer fits the operands.
+    copies: int = 1  # more make a no-op into a gap, which sets code apart
 
     @property
     def length(self) -> int:
-        return 2 if self.short else 4
+        return 2 if self.short else 4 * self.copies
 
 
 NOP = Instruction("addi")

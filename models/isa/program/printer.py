@@ -45,7 +45,9 @@ def _compressed(one: Instruction) -> str:
 
 
 def format_instruction(instruction: Instruction) -> str:
-    op, _, _, _, imm, symbol, _, secret, _ = instruction
+    op, _, _, _, imm, symbol, _, secret, _, copies = instruction
+    if copies > 1:
+        return f".fill {copies}, 4, 0x13"
     if fits(instruction) and not secret:
         return _compressed(instruction)
     if alias := _ALIASES.get(instruction._replace(source=None, short="")):

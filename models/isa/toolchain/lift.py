@@ -42,6 +42,7 @@ _TRANSFERS = (_BRANCH, _JAL, 44, 45)  # the last two are compressed
 _HINTS = frozenset({0, 43, 51, *_TRANSFERS})  # none, align, relax, and what decoding recovers
 _DATA = ({_WORD32}, {_WORD64}, {_PCREL32}, {_ADD32, _SUB32}, {_ADD64, _SUB64})
 _PAIR_REACH = 16
+_GAP = re.compile(rb"(?:\x13\0\0\0){8,}")
 _TAIL_REGISTER = REGISTER_NUMBERS["t1"]
 
 
@@ -52,16 +53,26 @@ def is_named(symbol: ElfSymbol) -> bool:
 
 
 def _decoded(
-    section: Section, isa: Isa, words: Container[int]
+    section: Section, isa: Isa, words: Container[int], labels: Collection[int]
 ) -> Iterator[tuple[int, Instruction]]:
-    """Among compressed code, data is taken by halves, unless it is one of `words`."""
+    """Among compressed code, data is taken by halves, unless it is one of `words`.
+
+    Data that is a run of no-ops is a gap, as the printer writes one.
+    """
     pc = section.address
     while pc < section.end:
         word = int.from_bytes(
             section.content[pc - section.address : pc - section.address + 4], "little"
         )
         one = decode(word, isa)
-        if pc in section.data_halves and isa.shorts and pc not in words:
+        if pc in section.data_halves and (gap := _GAP.match(section.content, pc - section.address)):
+            ends = (
+                at
+                for at in range(pc + 4, pc + len(gap[0]), 4)
+                if at in labels or at not in section.data_halves
+            )
+            one = NOP._replace(copies=(next(ends, pc + len(gap[0])) - pc) // 4)
+        elif pc in section.data_halves and isa.shorts and pc not in words:
             one = Instruction(WORD, imm=word & 0xFFFF, short=HALF)
         elif pc in section.data_halves or not (one.short or encode(*one[:5]) == word):
             one = Instruction(WORD, imm=word)
@@ -74,8 +85,9 @@ class _Lifter:
         self.elf, self.origin, self.returns_at_end = elf, origin, returns_at_end
         self.numbers = count()
         addressed = {r.address for r in elf.relocations if r.type == _WORD32}
+        labels = {symbol.address for symbol in elf.symbols}
         self.code = {
-            section.address: dict(_decoded(section, elf.isa, addressed))
+            section.address: dict(_decoded(section, elf.isa, addressed, labels))
             for section in elf.sections
             if section.executable
         }
@@ -104,9 +116,7 @@ class _Lifter:
         """Of the instruction that holds an address, in a section of code."""
         if not section.executable or address == section.end:
             return address
-        return next(
-            at for at in range(address, address - 4, -1) if at in self.code[section.address]
-        )
+        return next(at for at in range(address, -1, -1) if at in self.code[section.address])
 
     def label(self, section: int, address: int) -> tuple[str, int]:
         """Return a label and an addend for an address, in or near a section."""
