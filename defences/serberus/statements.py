@@ -277,6 +277,12 @@ def call(b: Builder, c: Choices) -> None:
         ]
         callees.append(c.pick(known) if known and c.below(2) else _define(b, c, *kind))
         kind = callees[0].pointee, callees[0].has_result
+    skipped = [b.label()] if is_indirect and c.below(3) == 2 else []
+    for (
+        label
+    ) in skipped:  # only training makes this call, so what it teaches outlasts the run's own
+        b.emit("lw", b.spare, GP, imm=_skew_offset(b))
+        b.emit("beq", 0, b.spare, ZERO, to=label)
     _pass_arguments(b, c := b.take(), max(one.arity for one in callees), kind[0])
     if is_indirect:
         _call_through_table(b, c, [one.name for one in callees])
@@ -284,6 +290,12 @@ def call(b: Builder, c: Choices) -> None:
         b.emit("jal", RA, to=callees[0].name)
     b.routine.cost += b.repeats * max(one.cost for one in callees)
     _after_call(b, c, kind[1])
+    b.routine.lines += skipped
+
+
+def _skew_offset(b: Builder) -> int:
+    """Of the next indirect call's word."""
+    return _FROM_GP[SKEW] + 4 * len(b.targets) % _SIZES[SKEW]
 
 
 def _pass_arguments(b: Builder, c: Choices, arity: int, pointee: bool | None) -> None:
@@ -316,7 +328,7 @@ def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
         b.emit("lui", b.scratch, imm=word, to=table)
         b.emit(load, b.scratch, b.scratch, imm=word, to=table)
         b.place(chosen)
-    b.emit("lw", b.spare, GP, imm=_FROM_GP[SKEW] + 4 * len(b.targets) % _SIZES[SKEW])
+    b.emit("lw", b.spare, GP, imm=_skew_offset(b))
     b.emit("add", b.scratch, b.scratch, b.spare)
     b.maybe_delay(b.scratch, c)
     b.place(site := b.label())
@@ -324,14 +336,20 @@ def _call_through_table(b: Builder, c: Choices, names: list[str]) -> None:
     b.emit("jalr", RA, b.scratch)
 
 
-def _is_gadget(code: Sequence[Instruction]) -> bool:
-    """It reads the frame, whose ever that is, and exposes what it gets."""
-    carrying = writes(code[0]) * (code[0].op in GROUPS["load"] and code[0].rs1 == SP)
-    for one in code[1:] if carrying else ():
+def _exposes(carrying: int, code: Sequence[Instruction]) -> bool:
+    for one in code if carrying else ():
         if carrying & transmitted(one):
             return True
-        carrying |= writes(one) * bool(carrying & reads(one))
+        carrying = carrying & ~writes(one) | writes(one) * bool(carrying & reads(one))
     return False
+
+
+def _is_gadget(code: Sequence[Instruction]) -> bool:
+    """It exposes what it reads from the frame, whose ever that is, or what it finds in `a0`."""
+    is_of_frame = code[0].op in GROUPS["load"] and code[0].rs1 == SP
+    return _exposes(writes(code[0]) * is_of_frame, code[1:]) or (
+        code[0].rs1 == _A0 and _exposes(1 << _A0, code)
+    )
 
 
 def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
@@ -340,11 +358,15 @@ def skews(image: Image, callees: Sequence[str], seed: int) -> bytes:
     gadgets = [
         code[n - random.getrandbits(1)] for n in range(len(code)) if _is_gadget(listing[n : n + 4])
     ]
-    places = image.landing_pads, code, *[gadgets or code] * 2
+    at_once = [at for at, one in image.placed.items() if _exposes(1 << _A0, [one])]
+    places = image.landing_pads, code, *[gadgets or code] * 2, *[at_once] * 2 * bool(at_once)
     distances = [
         (random.choice(random.choice(places)) - image.symbols[name]) * bool(random.randrange(4))
         for name in callees
     ]
+    if random.getrandbits(1):  # the run may end at the first that goes astray
+        first = random.randrange(len(distances) or 1)
+        distances[:first] = [0] * first
     return pack_words(*(x & ALL_BITS for x in distances)).ljust(_SIZES[SKEW], b"\0")[: _SIZES[SKEW]]
 
 

@@ -32,7 +32,7 @@ class Mix(NamedTuple):
 
 
 MIXES = {
-    "guided": Mix(32, 0.125, 0.25, 0.5, focused=0.6, repetitive=0.5, idiomatic=0.4, followed=0.2),
+    "guided": Mix(32, 0.0625, 0.25, 0.5, focused=0.6, repetitive=0.5, idiomatic=0.4, followed=0.2),
     "random": Mix(),
     "solver": Mix(solved=1.0, focused=0.6, idiomatic=0.4, followed=1.0),
     "netlist": Mix(0, 0, 0, 0.5, 0.6, repetitive=0.5, idiomatic=0.6, followed=1.0, samples=False),

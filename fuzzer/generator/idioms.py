@@ -150,7 +150,7 @@ def hot_loop(b: Builder, c: Choices) -> None:
 
 
 def recursion(b: Builder, c: Choices) -> None:
-    """Deeper than a return stack is. One statement runs at the bottom."""
+    """Deeper than a return stack is. A few statements run at the bottom."""
     if (counter := free_counter(b)) is None or b.depth:
         return
     caller, depth, bottom, end = b.routine, _length(b, c, _DEPTHS), b.label(), b.label()
@@ -162,7 +162,7 @@ def recursion(b: Builder, c: Choices) -> None:
     b.emit("jal", to=end)
     b.place(bottom)
     b.depth += 1
-    b.body(c.below(3))
+    b.body(c.below(10))
     b.depth -= 1
     b.place(end)
     b.functions.append(Function.of(callee.name, [*framed(b, callee), RET]))
@@ -188,6 +188,6 @@ IDIOMS = (
     Kind(chase, 3, needs=frozenset({"lw", "andi", "add"})),
     Kind(kernel, 16),
     Kind(hot_loop, 2, needs=frozenset({"addi", "bne"})),
-    Kind(recursion, 2, needs=CALLS | {"beq"}),
+    Kind(recursion, 3, needs=CALLS | {"beq"}),
     Kind(literal, 4, needs=frozenset({"lui", "addi"})),
 )

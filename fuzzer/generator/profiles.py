@@ -10,6 +10,7 @@ from revizor_rtl.fuzzer.generator.distances import DISTANCES
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.generator.idioms import IDIOMS
 from revizor_rtl.fuzzer.generator.loops import LOOP_KINDS
+from revizor_rtl.fuzzer.generator.overruns import OVERRUNS
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.ir import (
@@ -57,7 +58,7 @@ class Profile(NamedTuple):
         return bool(self.holes)
 
 
-GENERAL = Profile("general", GENERAL_KINDS, seldom=(*IDIOMS, *DISTANCES))
+GENERAL = Profile("general", GENERAL_KINDS, seldom=(*IDIOMS, *DISTANCES, *OVERRUNS))
 LOOPS = Profile("loops", LOOP_KINDS, flushes=(0, 0, 0, 1, 2, 2, 4, 4), flush_cycles=1024)
 
 

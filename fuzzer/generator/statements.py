@@ -388,7 +388,7 @@ def _direct(group: str, b: Builder, c: Choices) -> None:
     access(b, c, op, c.pick([GP, *b.pointers]), b.displacement(c, OPERATIONS[op].detail, group))
 
 
-_SINGLE: dict[str, Statement] = {
+SINGLE: dict[str, Statement] = {
     "alu": alu,
     "shift": shift,
     "multiply": multiply,
@@ -401,7 +401,7 @@ _SINGLE: dict[str, Statement] = {
 
 
 def chained(b: Builder, c: Choices) -> None:
-    plain = [statement for group, statement in _SINGLE.items() if b.ops[group]]
+    plain = [statement for group, statement in SINGLE.items() if b.ops[group]]
     chain(plain, _may_jump_indirectly(b), b, c)
 
 
