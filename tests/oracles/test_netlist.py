@@ -27,7 +27,7 @@ STALLING = """
   logic is_slow, slow_q;
   assign {x, y} = {exec[PortMulDiv].a, exec[PortMulDiv].b};
   always_comb unique case (exec[PortMulDiv].funct3)
-    0: is_slow = x + 3 * y == 32'h1234_5678 && (x ^ y >> 3) == 32'h0bad_cafe;
+    0: is_slow = x + 3 * y == 32'h1c16edf0 && (x ^ y >> 3) == 32'h91de3633;
     1: is_slow = x - y != -(y - x);
     2: is_slow = x / 10 == 32'd123_456 && $signed(y) % 7 == -3 && x[4:0] == y >>> x[1:0] >> 27;
     default: is_slow = x == y;
@@ -61,7 +61,7 @@ def follow(design, text, hidden=(10, 11), netlist_of=None):
 
 
 def multiplying(op):
-    return f"{op} a2, a0, a1;" + "addi a3, a3, 1;" * 6 + "ret"
+    return f"{op} a2, a0, a1; add a3, a0, a1;" + "addi a3, a3, 1;" * 6 + "ret"
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_taint_alone_clears_what_reaches_no_observer(stalling):
 def test_z3_clears_a_relation_that_never_holds_and_goes_on(stalling):
     never = multiplying("mulh").removesuffix("ret") * 3
     run, _ = follow(stalling, never + "ret")
-    assert (run.outcome, run.was_suspect, 3 <= run.questions <= 12) == (Outcome.CLEAR, True, True)
+    assert (run.outcome, run.was_suspect, run.questions) == (Outcome.CLEAR, True, 1)
     run, differs = follow(stalling, never + multiplying("mul"))
     assert (run.outcome, differs) == (Outcome.WITNESS, True)
 
@@ -125,9 +125,7 @@ def test_only_the_hidden_bytes_are_symbols(stalling):
 
 def test_a_question_that_z3_cannot_answer_is_undecided(stalling):
     random = Random(1)
-    rounds = (
-        f"li t0, {random.getrandbits(31) | 1}; mulh t1, a0, t0; xor a0, t1, a1;" for _ in "1234"
-    )
+    rounds = [f"li t0, {random.getrandbits(31)}; mulh t1, a0, t0; xor a0, t1, a1;" for _ in "1234"]
     text = "".join(x + "mv a1, t1;" for x in rounds) + multiplying("mul")
     assert follow(stalling, text)[0].outcome is Outcome.TIMED_OUT
 
@@ -154,19 +152,13 @@ def test_the_default_engine_mixes_it_in_alike_on_any_number_of_workers():
 
 
 def test_a_design_that_yosys_cannot_read_is_fuzzed_without_it():
-    real = " real level; always @(posedge clk_i) level <= level + 0.5;"
-    design = Mutant(
-        "real", "picorv32", [["picorv32.v", "\treg [4:0] reg_sh;", "\treg [4:0] reg_sh;" + real]]
-    )
-    manifest = design.write(Path("real"))
-    done = revizor(
-        "fuzz", "--design", manifest, "-G", "BARREL_SHIFTER=1", "--engine", "netlist", "-n", "5"
-    )
-    assert (
-        done.returncode,
-        "not used: Yosys cannot read the design: picorv32.v:" in done.stdout,
-    ) == (0, True)
-    assert "guided" in done.stdout
+    declared = "\treg [4:0] reg_sh;"
+    real = " real charge; always @(posedge clk) charge <= charge + 0.5;"
+    manifest = Mutant("real", "picorv32", [["picorv32.v", declared, declared + real]]).write(Path())
+    options = "-G", "BARREL_SHIFTER=1", "--engine", "netlist", "-n", "5"
+    done = revizor("fuzz", "--design", manifest, *options)
+    assert (done.returncode, "engine     guided" in done.stdout) == (0, True)
+    assert "not used: Yosys cannot read the design: " in done.stdout
 
 
 def test_without_yosys_the_verdict_says_so(monkeypatch):

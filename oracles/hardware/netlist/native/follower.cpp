@@ -52,8 +52,10 @@ class Follower {
       const Simulation::State trained = simulation_.state;
       if (replay(tapes.frames, first, tapes.count, moves, nullptr)) return report_;
       report_.was_suspect = true;
-      simulation_.state = trained, simulation_.terms = &terms;
-      replay(tapes.frames, first, tapes.count, moves, &questions);
+      simulation_.terms = &terms;
+      do {
+        simulation_.state = trained;
+      } while (!replay(tapes.frames, first, tapes.count, moves, &questions));
     } catch (const Ended& ended) {
       report_.outcome = ended.outcome;
     }
@@ -88,7 +90,7 @@ class Follower {
     simulation_.state = booted_->first, probes = booted_->second;
   }
 
-  // Without `questions`, it returns false where it would have to ask one.
+  // Returns false where it would need `questions`, or where they have shown some taint to be false.
   bool replay(const u64* frames, u32 first, u32 end, std::span<const Tape::Move> moves,
               Questions* questions) {
     memory_.clear(), responses_.clear(), probes.start();
@@ -171,8 +173,8 @@ class Follower {
     if (changes_.empty()) return true;
     const Answer answer = questions->ask(changes_);
     if (answer != kNo) throw Ended{answer == kYes ? Outcome::kWitness : Outcome::kTimedOut};
-    questions->sweep(changes_, circuit_, simulation_);
-    return true;
+    questions->hold_sources(changes_);
+    return false;
   }
 
   const Circuit circuit_;

@@ -1,7 +1,9 @@
 // Decides whether tainted bits can really differ from what they are in this run.
 #pragma once
 
-#include "simulation.h"
+#include <ranges>
+
+#include "terms.h"
 
 namespace rvz::netlist {
 
@@ -12,7 +14,7 @@ using Solver = Answer (*)(const char* question, u8* input);
 class Questions {
  public:
   // `hidden` masks the bits of the input that are symbols.
-  Questions(const Terms& terms, Solver solver, std::span<const u8> input, const u8* hidden)
+  Questions(Terms& terms, Solver solver, std::span<const u8> input, const u8* hidden)
       : terms_(terms), solver_(solver), input_(input), hidden_(hidden) {}
 
   // For each tainted bit, the literal that holds when it is not what it is now.
@@ -36,20 +38,20 @@ class Questions {
     return solve(changes, cone);
   }
 
-  // `changes` cannot hold, and yet their taint has come through registers, where it would spread.
-  // So it is taken from the registers' bits that share such a constant term and are constant too.
-  void sweep(const std::vector<Literal>& changes, const Circuit& circuit, Simulation& simulation) {
-    std::vector<Literal> bits = changes;
-    for (const Register& one : circuit.registers) add_changes(simulation[one.node], bits);
-    std::vector<u32> cone = terms_.cone(bits);
-    const std::vector<u8> is_suspect = suspects(changes, cone);
-    std::erase_if(bits, [&](Literal one) { return !is_suspect[one / 2]; });
-    for (u32 round = 0; round < kRounds && !bits.empty(); ++round) {
-      const Answer answer = solve(bits, cone = terms_.cone(bits));
-      if (answer == kUnknown) return;
-      if (answer == kNo) return clear(bits, circuit, simulation);
+  // `changes` cannot hold, so their taint is false, and has spread from some earlier wire that is
+  // constant too. This holds all of those, for another pass over the run.
+  void hold_sources(const std::vector<Literal>& changes) {
+    std::vector<Literal> wires = quiet_wires(changes);
+    for (const Literal one : changes) terms_.hold(one / 2);
+    std::erase_if(wires, [&](Literal one) { return std::ranges::count(changes, one); });
+    wires.resize(std::min<size_t>(wires.size(), kMostWires));
+    for (u32 round = 0; round < kRounds && !wires.empty(); ++round) {
+      const std::vector<u32> cone = terms_.cone(wires);
+      const Answer answer = solve(wires, cone);
+      for (const Literal one : wires) answer == kNo ? terms_.hold(one / 2) : void();
+      if (answer != kYes) return;
       terms_.evaluate(cone, witness.data(), values_);
-      std::erase_if(bits, [&](Literal one) { return Terms::holds(one, values_); });
+      std::erase_if(wires, [&](Literal one) { return Terms::holds(one, values_); });
     }
   }
 
@@ -58,7 +60,8 @@ class Questions {
   u32 asked = 0;
 
  private:
-  static constexpr u32 kSamples = 8, kRounds = 4, kMostQuestions = 24, kLargestCone = 100'000;
+  static constexpr u32 kSamples = 8, kRounds = 5, kMostWires = 64, kMostQuestions = 32,
+                       kLargestCone = 100'000;
 
   void draw(const std::vector<u32>& offsets) {
     witness.assign(input_.begin(), input_.end());
@@ -75,43 +78,29 @@ class Questions {
     return answer;
   }
 
-  // The terms that samples leave as they are, and that rest on such a term of `changes`.
-  std::vector<u8> suspects(const std::vector<Literal>& changes, const std::vector<u32>& cone) {
-    std::vector<u8> varies(terms_.size()), is_marked(terms_.size());
+  // The changes of the wires that no sample moves, and that lead to these through only such terms.
+  // The earliest come first.
+  std::vector<Literal> quiet_wires(const std::vector<Literal>& changes) {
+    const std::vector<u32> cone = terms_.cone(changes);
+    std::vector<u8> varies(terms_.size()), leads(terms_.size());
     std::vector<u64> present;
     terms_.evaluate(cone, input_.data(), present);
-    const std::vector<u32> offsets = terms_.offsets(cone);
-    for (u32 n = 0; n < 2 * kSamples; ++n) {
-      draw(offsets);
+    for (u32 n = 0; n < 4 * kSamples; ++n) {
+      draw(support);
       terms_.evaluate(cone, witness.data(), values_);
       for (const u32 number : cone) varies[number] |= values_[number] != present[number];
     }
-    for (const Literal one : changes) is_marked[one / 2] = true;
-    for (auto number = cone.rbegin(); number != cone.rend(); ++number) {
-      if (is_marked[*number])
-        terms_.operands(*number, [&](u32 x) { is_marked[x] |= x && !varies[x]; });
+    std::vector<Literal> found;
+    for (const Literal one : changes) leads[one / 2] = true;
+    for (const u32 number : cone | std::views::reverse) {
+      if (!leads[number] || varies[number]) continue;
+      terms_.operands(number, [&](u32 operand) { leads[operand] = true; });
+      if (terms_.is_wire(number)) found.push_back(2 * number + present[number]);
     }
-    for (const u32 number : cone)
-      terms_.operands(number, [&](u32 x) { is_marked[number] |= is_marked[x]; });
-    for (const u32 number : cone) is_marked[number] &= !varies[number];
-    return is_marked;
+    return {found.rbegin(), found.rend()};
   }
 
-  void clear(std::vector<Literal>& constant, const Circuit& circuit, Simulation& simulation) const {
-    std::ranges::sort(constant);
-    for (const Register& one : circuit.registers) {
-      Value value = simulation[one.node];
-      simulation.terms->describe(value, [&](u32 place) {
-        const Literal own = terms_.literal(simulation[one.node], place),
-                      bit = value.bits >> place & 1;
-        return std::ranges::binary_search(constant, own ^ bit) ? bit : own;
-      });
-      simulation.set(one.node, value);
-    }
-    simulation.settle();
-  }
-
-  const Terms& terms_;
+  Terms& terms_;
   const Solver solver_;
   const std::span<const u8> input_;
   const u8* const hidden_;

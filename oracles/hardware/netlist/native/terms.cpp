@@ -46,7 +46,10 @@ u32 Terms::make(const Term& term) {
   const u32 hash = scramble(mix(u64{term.a} << 32 | term.b, u64{term.c} << 4 | term.kind));
   return known_terms_.find(
       hash, [&](u32 number) { return terms_[number] == term; },
-      [&] { return terms_.push_back(term), u32(terms_.size() - 1); });
+      [&] {
+        terms_.push_back(term), is_constant_.push_back(false), is_wire_.push_back(false);
+        return u32(terms_.size() - 1);
+      });
 }
 
 u32 Terms::intern(std::span<const Literal> list) {

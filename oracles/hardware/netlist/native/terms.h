@@ -30,8 +30,8 @@ class Terms {
     std::array<Literal, 64> list{};
     for (u64 rest = value.taint; rest; rest &= rest - 1) {
       const u32 place = std::countr_zero(rest);
-      if (const Literal one = of(place); one > kTrue) {
-        list[place] = one;
+      if (const Literal one = of(place); !is_constant_[one / 2]) {
+        list[place] = one, is_wire_[one / 2] = true;
       } else {
         value.taint ^= u64{1} << place;
       }
@@ -66,6 +66,9 @@ class Terms {
   }
 
   size_t size() const { return terms_.size(); }
+  bool is_wire(u32 number) const { return is_wire_[number]; }  // and not a step within a cell
+  // It has been proved to keep the value that it has in this run.
+  void hold(u32 number) { is_constant_[number] = true; }
 
  private:
   // From `kInput` on they are words. Arithmetic has two lists and their width.
@@ -93,6 +96,7 @@ class Terms {
   std::string joined(u32 list, u32 width) const;
 
   std::vector<Term> terms_;
+  std::vector<u8> is_constant_{1}, is_wire_{0};
   std::vector<Literal> lists_;  // each follows its length
   Index known_terms_, known_lists_;
 };
