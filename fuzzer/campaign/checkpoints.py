@@ -23,7 +23,7 @@ from revizor_rtl.support.errors import RevizorError, ToolError
 from revizor_rtl.support.folders import free_name, sweep, write_folder
 
 _LEAST_SECONDS = 1.0  # between saves
-_MOST_SHARE = 0.01  # of the time, for saving
+_MOST_SHARE = 0.0025  # of the time, for saving
 
 
 class Checkpoints:

@@ -1,6 +1,5 @@
 """`Pool`: for each feature that few cases have had, the latest case that had it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from random import Random
 from typing import NamedTuple
@@ -14,14 +13,15 @@ _RARE = 16  # a feature stays rare while fewer than one case in so many has it
 _SELDOM = 3  # the same for a cause of squashes, since that is where speculation is
 _UNFOLLOWED = 3  # cases, for each that the netlist follows
 _SQUASHES, _NETLIST = (x.first for x in PARTS if x.name in ("squashes", "selects"))
-_NONZERO = re.compile(rb"[^\0]")
+_ANY = bytes([0] + [1] * 255)
 _BITS = [[bit for bit in range(8) if byte >> bit & 1] for byte in range(256)]
 
 
 def _members(features: int) -> Iterator[int]:
+    """Few are set, and `find` passes over the rest far sooner than a pattern would."""
     data = features.to_bytes(MAP_BYTES, "little")
-    for match in _NONZERO.finditer(data):
-        at = match.start()
+    marks, at = data.translate(_ANY), -1
+    while (at := marks.find(1, at + 1)) >= 0:
         for bit in _BITS[data[at]]:
             yield 8 * at + bit
 
@@ -44,6 +44,7 @@ class Pool:
     def __init__(self, content: PoolContent | None = None) -> None:
         self._cases, common, holders, rare = content or PoolContent()
         self._common = bytearray(common.ljust(MAP_BYTES, b"\0"))  # those no longer counted
+        self._known: int | None = None  # the same as a number, until they change
         self._counts = {feature: count for feature, count, _ in rare}
         self._holders = {feature: holders[number] for feature, _, number in rare}
         self._rare: dict[Part, dict[int, list[int]]] = {part: {} for part in PARTS}  # by signal
@@ -68,7 +69,8 @@ class Pool:
 
     def uncommon(self, features: int) -> list[int]:
         """All that `add` can need of a case's features, now or later."""
-        return [*_members(features & ~int.from_bytes(self._common, "little"))]
+        self._known = self._known or int.from_bytes(self._common, "little")
+        return [*_members(features ^ features & self._known)]
 
     def add(self, data: bytes, features: Iterable[int]) -> int:
         """Return how many of them hardly any case has had.
@@ -91,6 +93,7 @@ class Pool:
                 family.append(feature)
                 continue
             common[feature >> 3] |= 1 << (feature & 7)
+            self._known = None
             del counts[feature], self._holders[feature]
             family.remove(feature)
             if not family:

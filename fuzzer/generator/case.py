@@ -1,9 +1,10 @@
 """From bytes, as records.py lays them out, to a test case."""
 
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
+from operator import itemgetter
 from random import Random
 from typing import NamedTuple
 
@@ -94,30 +95,34 @@ class Case:
         return ClassPlan(seed, training, environment)
 
 
-@lru_cache(maxsize=1024)
-def _statement_table(
-    features: Features, all_kinds: tuple[Kind, ...], favoured: tuple[int, int]
-) -> list[Statement]:
-    """The statement for each value of a record's first byte.
+@lru_cache(maxsize=64)
+def _kinds(features: Features, kinds: tuple[Kind, ...]) -> tuple[int, list[Kind], list[Statement]]:
+    """How many are offered, those that are usable, and each of those as often as it weighs."""
+    usable = usable_kinds(features, kinds)
+    spread = [kind.generate for kind in usable for _ in range(kind.weight)]
+    return len(offered(features, kinds)), usable, spread
 
-    Favouring a few kinds gives them the density at which they interact.
-    """
-    kinds = usable_kinds(features, all_kinds)
-    spread = [kind.generate for kind in kinds for _ in range(kind.weight)]
-    extra = [kinds[choice % len(kinds)] for choice in favoured]
-    spread += [kind.generate for kind in extra for _ in range(min(4 * kind.weight, 32))]
-    return [spread[value * len(spread) // 256] for value in range(256)]
+
+@cache
+def _evenly(count: int) -> Callable[[list[Statement]], Sequence[Statement]]:
+    return itemgetter(*(value * count // 256 for value in range(256)))
 
 
 def _read_header(
     data: bytes, features: Features, profile: Profile
-) -> tuple[Choices, list[Statement]]:
-    header = Choices(data[HEADER_AT:STATEMENTS_AT])
-    has_all = data[STATEMENTS_AT - 1] >= _WITH_ALL_KINDS
-    kinds = profile.kinds + profile.seldom * has_all
-    count = len(offered(features, kinds))
-    favoured = header.below(count), header.below(count)
-    return header, _statement_table(features, kinds, favoured)
+) -> tuple[Choices, Sequence[Statement]]:
+    """With the statement for each value of a record's first byte.
+
+    Favouring a few kinds gives them the density at which they interact.
+    """
+    header, has_all = (
+        Choices(data[HEADER_AT:STATEMENTS_AT]),
+        data[STATEMENTS_AT - 1] >= _WITH_ALL_KINDS,
+    )
+    count, usable, spread = _kinds(features, profile.kinds + profile.seldom * has_all)
+    for kind in [usable[header.below(count) % len(usable)] for _ in range(2)]:
+        spread = spread + [kind.generate] * min(4 * kind.weight, 32)
+    return header, _evenly(len(spread))(spread)
 
 
 def with_all_kinds(data: bytes) -> bytes:
@@ -138,7 +143,7 @@ def with_literals(
 def focused(data: bytes, features: Features, profile: Profile, random: Random) -> bytes:
     """The case with most statements of a few kinds, however rare these are otherwise."""
     table = _read_header(data, features, profile)[1]
-    kinds = [*{statement: byte for byte, statement in enumerate(table)}.values()]
+    kinds = [*dict(zip(table, range(256), strict=True)).values()]
     few, share = random.choices(kinds, k=random.choice((1, 2, 3))), random.choice((0.4, 0.6, 0.9))
     edited = bytearray(data)
     for at in range(STATEMENTS_AT, len(data), STATEMENT_BYTES):

@@ -20,7 +20,7 @@ class Place(NamedTuple):
     name: str = ""  # of a register or a memory
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Circuit:
     packed: bytes  # see circuit.h
     ports: Mapping[str, list[int]]  # for each 64 bits of each, its node, or 0 if it is left out
