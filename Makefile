@@ -41,6 +41,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/sempe.py
 	$(BIN)/python benchmarks/serberus.py
 	$(BIN)/python benchmarks/model.py
+	$(BIN)/python benchmarks/netlist.py
 	$(BIN)/python benchmarks/mutants.py
 	$(BIN)/python benchmarks/mechanical.py
 	$(BIN)/python benchmarks/memory.py

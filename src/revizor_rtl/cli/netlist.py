@@ -11,7 +11,8 @@ _MOST_MODULES, _MOST_LINES, _WIDTH = 4, 5, 84
 def netlist_rows(netlist: results.Netlist) -> dict[str, str]:
     if netlist["problem"]:
         return {"netlist": f"not used: {netlist['problem']}"}
-    runs = [f"{netlist['followed']:,} runs followed, {netlist['clear']:,} clear for every secret"]
+    runs = [f"{netlist['followed']:,} runs followed, "]
+    runs[0] += f"{netlist['clear']:,} clear whatever their hidden bytes hold"
     runs[0] += f", {netlist['witnesses']:,} with a witness" * bool(netlist["witnesses"])
     runs += [f"{count:,} undecided: {why}" for why, count in netlist["undecided"].items()]
     idle, reached = netlist["unexercised"], netlist["reached"]
