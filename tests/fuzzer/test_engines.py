@@ -61,7 +61,7 @@ def test_the_pool_prefers_what_is_rare_and_forgets_what_is_not():
     for number in range(100):
         pool.add(*((b"rare", [0, 2]) if number == 50 else (b"usual", [0])))
     assert pool.uncommon(0b111) == [1, 2]
-    assert {pool.choose(random) for _ in range(20)} == {b"rare"}
+    assert {pool.choose(random)[0] for _ in range(20)} == {b"rare"}
 
 
 def test_an_edit_keeps_most_statements_and_the_size_limit():

@@ -37,6 +37,7 @@ def signatures(name, programs, more=""):
         assert text.count(anchor) == 1
         text = text.replace(anchor, f"{addition} {anchor}")
     manifest = f'extends = "picorv32"\nsources = ["{write("mutant.v", text)}"]\n{more}'
+    manifest += "\nparameters.BARREL_SHIFTER = 1"  # or the netlist would find its shifter's leak
     design = write("mutant.toml", manifest)
     found = revizor_rtl.fuzz(design=design, programs=programs, inputs=1, seed=1, include=["faults"])
     return [one["signature"] for one in found["findings"]]

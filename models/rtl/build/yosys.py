@@ -92,8 +92,9 @@ def read_cells(
 
 
 def _synthesisable(text: str) -> str:
-    """Without the system tasks that only print or stop, and with every line where it was."""
+    """Without the system tasks that only log or stop, and with every line where it was."""
     text = re.sub(r"(?s)`verilator_config.*?(?=`verilog|`line \d+ \S+ 2\n|\Z)|`verilog\b", "", text)
+    text = re.sub(r'\$fopen\b(?:"(?:\\.|[^"\\])*"|[^;"\n])*(?=;)', "0", text)
     return _TASK.sub(lambda found: "\n" * found[0].count("\n") if found["task"] else found[0], text)
 
 
