@@ -42,7 +42,9 @@ def main():
     for design in parser.parse_args().designs:
         ordinary, netlist, undecided = measure(design, PROGRAMS.get(design, 40))
         cost = netlist / ordinary
-        print(f"| `{design}` | {ordinary:.0f} ms | {netlist:.0f} ms | {cost:.2f} | {undecided:.1%} |")
+        print(
+            f"| `{design}` | {ordinary:.0f} ms | {netlist:.0f} ms | {cost:.2f} | {undecided:.1%} |"
+        )
         is_met &= cost <= MOST_COST and undecided < MOST_UNDECIDED
     return int(not is_met)
 

@@ -59,13 +59,17 @@ class Hardening:
         source, family, file = self.source, self.chosen.family, Path(self.source.file)
         own = {"regions": _REGION_FLAGS, "procedures": STATIC_FLAGS}.get(family, OBJECT_FLAGS)
         counts = [0]
-        if file.suffix.lower() == ".c":
+        if source.sources.has_c:
             counts += [*[2] * (family == "branches"), len(_RESERVED) // 2, len(_RESERVED)]
         while True:
             reserved = _RESERVED[: counts.pop(0)]
             flags = [*own, *(f"-ffixed-x{register}" for register in reserved)]
             unit = load_unit(
-                file, source.entry, flags, source.policy.symbols, source.chosen_isa or RV32IM
+                source.sources,
+                source.entry,
+                flags,
+                source.policy.symbols,
+                source.chosen_isa or RV32IM,
             )
             actors.refuse(unit.program, file, "harden")
             is_general = family != "regions" or self.chosen in FOR_ANY_CORE.values()
@@ -88,7 +92,7 @@ class Hardening:
         chosen, program = self.chosen, self.chosen.program_of(unit)
         has_classes = self.contract.classes or chosen.family != "regions"
         rules = self.contract if has_classes else load_contract(USUAL_CLASSES)
-        keeps_convention = self.source.file.lower().endswith(".c") or chosen.family == "procedures"
+        keeps_convention = self.source.sources.has_c or chosen.family == "procedures"
         outputs = PRESERVED if keeps_convention else PRESERVED | Code(program).named
         options = Options(rules, outputs, terminating=self.terminating)
         if chosen.family == "regions":

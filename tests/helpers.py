@@ -30,7 +30,7 @@ from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.printer import format_instruction
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import Mutant
@@ -64,7 +64,7 @@ def listing(program):
 def linked_elf(text):
     """A linked ELF file that starts at `main`, which is on a line before `text`."""
     source, file = write("linked.s", f".globl main; main:\n{text}\n"), Path("linked.elf")
-    file.write_bytes(compiler.build_source(source.read_text(), source, "assembler"))
+    file.write_bytes(linking.build_source(source.read_text(), source, "assembler"))
     return file
 
 

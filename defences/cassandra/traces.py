@@ -9,7 +9,6 @@ from statistics import fmean
 from revizor_rtl import results
 from revizor_rtl.defences.cassandra.compiler import Branch, Treatment
 from revizor_rtl.defences.cassandra.defence import trace_compiler
-from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.execution import check_ended
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.preparation import preparation
@@ -23,19 +22,23 @@ from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.rtl.manifest.design import Parameters, load_design, with_btu_traces
 from revizor_rtl.support.arguments import check_range, picked
 from revizor_rtl.support.errors import RevizorError
-from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.folders import check_output, write_file
 
 _DEFAULT_MAX_INSTRUCTIONS = 200_000_000
 _LISTED_ELEMENTS = 4096
 
 
 def traces(
-    file: str | Path,
+    file: str | Path | Iterable[str | Path],
     design: str | Path = "cassandra",
     *,
     parameters: Parameters | None = None,
     btu_traces: str | None = None,
     entry: str | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    defines: Iterable[str] = (),
+    cflags: str | None = None,
+    cc: str | None = None,
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
@@ -62,7 +65,7 @@ def traces(
         compiled = compiler.compile(image, subject.whole_domain, model, unknown_to(subject, image))
         check_ended(compiled.first_run, image)
     except RevizorError as error:
-        raise error.within(file) from None
+        raise error.within(options.file) from None
     if path:
         content = bytearray()
         for offset, segment in compiled.segments.items():

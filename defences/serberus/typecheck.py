@@ -33,7 +33,7 @@ def typecheck(
     options = picked(ProgramOptions, locals())
     options.policy.require_secret()
     program = load_unit(
-        Path(file), entry, STATIC_FLAGS, options.policy.symbols, options.chosen_isa or RV32IM
+        options.sources, entry, STATIC_FLAGS, options.policy.symbols, options.chosen_isa or RV32IM
     ).program
     actors.refuse(program, file, "typecheck")
     subject = options.called(program, Machine(isa=program.isa))

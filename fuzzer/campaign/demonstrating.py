@@ -17,7 +17,7 @@ from revizor_rtl.models.isa.program.subject import Subject
 from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
 from revizor_rtl.oracles.software.check import Checked
 from revizor_rtl.support.cache import Progress
-from revizor_rtl.support.folders import write_folder
+from revizor_rtl.support.folders import check_writable, write_folder
 
 _MAX_PAIRS = 8
 
@@ -27,7 +27,7 @@ class Demonstrator:
         self, design: str | Path, parameters: Parameters | None, folder: Path, progress: Progress
     ) -> None:
         chosen = load_design(design, parameters)
-        storage.check_writable(folder)
+        check_writable(folder)
         self.target = Target.of(chosen, progress=progress)
         self._folder, self._progress = folder, progress
 

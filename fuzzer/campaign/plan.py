@@ -60,6 +60,11 @@ class Settings:
     registers: Mapping[str, int | str] = field(default_factory=dict)
     max_length: int | None = None
     crypto: tuple[str, ...] = ()
+    other_files: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    cflags: str | None = None
+    cc: str | None = None
 
     def over(self, others: "Settings") -> "Settings":
         """The others, with those of these that are given."""
@@ -78,7 +83,11 @@ class Settings:
         for name in ("contract", "design"):  # a built-in name may be a folder's too
             if not os.path.isfile(texts.get(name, "")):
                 texts.pop(name, None)
-        return replace(self, **texts)  # type: ignore[arg-type]
+        lists = {
+            name: tuple(x if os.path.lexists(x) else str(folder / x) for x in getattr(self, name))
+            for name in ("other_files", "include_dirs")
+        }
+        return replace(self, **texts, **lists)  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)

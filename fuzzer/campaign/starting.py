@@ -18,18 +18,18 @@ from revizor_rtl.fuzzer.campaign.state import State
 from revizor_rtl.fuzzer.campaign.state_file import StateFile
 from revizor_rtl.fuzzer.engines.choice import engine_name, make_engine
 from revizor_rtl.fuzzer.engines.seeded import follows
-from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.records import MAX_STATEMENTS
 from revizor_rtl.fuzzer.harness.loading import load_file
 from revizor_rtl.fuzzer.harness.runner import DEFAULT_INPUTS, Recipe
 from revizor_rtl.fuzzer.harness.signatures import read_accepted
 from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.naming import Written, without_names
 from revizor_rtl.models.isa.program.options import ProgramOptions
-from revizor_rtl.models.isa.program.policy import parse_policy
 from revizor_rtl.models.rtl.build.circuits import circuit_of
 from revizor_rtl.support.arguments import check_range, check_seconds, picked
 from revizor_rtl.support.cache import Progress
 from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
+from revizor_rtl.support.folders import check_writable
 
 _DEFAULT_SECONDS = 60.0
 
@@ -41,10 +41,12 @@ def checked_plan(settings: Settings, progress: Progress) -> Plan:
     check_range("--program-size", settings.program_size, 1, MAX_STATEMENTS)
     check_seconds("--timeout", settings.timeout or None)
     s = settings
-    parse_policy(s.secret, s.public, s.registers)
+    without_names(Written(s.secret, s.public, s.registers))
     if s.file is None and any((s.entry, s.max_length, s.secret, s.public, s.registers, s.crypto)):
         flags = "--entry, --secret, --public, --set, --max-length and --crypto"
         raise UsageError(f"{flags} describe a program", "Name it with -t.")
+    if s.file is None and any((s.include_dirs, s.defines, s.cflags, s.cc)):
+        raise UsageError("-I, -D, --cflags and --cc build a program", "Name it with -t.")
     shapes = s.profile or s.scenarios or s.without
     if s.file is not None and (s.include or s.exclude or s.template or shapes):
         flags = "--include, --exclude, --profile, --scenario and --without"
@@ -86,7 +88,7 @@ def recipe_of(settings: Settings, plan: Plan, progress: Progress) -> Recipe:
 
 def started(settings: Settings, folder: Path, progress: Progress, stack: ExitStack) -> Campaign:
     plan = checked_plan(settings, progress)
-    storage.check_writable(folder)
+    check_writable(folder)
     return begin(settings, plan, recipe_of(settings, plan, progress), folder, progress, stack)
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import platform
 import re
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from importlib.metadata import version
@@ -50,24 +49,6 @@ SUMMARY, PROGRAM, ENVIRONMENT = "finding.json", "program.s", "environment.json"
 CONTRACT, DESIGN, EXECUTABLE = "contract.yaml", "design.toml", "program.elf"
 _ROW_BYTES = 32
 _MAX_INPUT_DIGITS = 3 << 26
-
-
-def check_writable(folder: Path, flag: str = "-w") -> None:
-    """Fail now, not when there is a finding to lose. Leaves nothing behind."""
-    try:
-        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-        tempfile.TemporaryFile(dir=existing).close()
-    except OSError as error:
-        problem = f"{folder}: cannot write there: {error.strerror}"
-        raise UsageError(problem, f"Name another folder with {flag}.") from None
-
-
-def check_output(file: Path, suffixes: tuple[str, ...]) -> Path:
-    """A file that is about to be replaced must be of the kind that is written."""
-    if os.path.isdir(file) or (os.path.exists(file) and file.suffix.lower() not in suffixes):
-        raise UsageError(f"{file}: it exists, and is no {suffixes[0]} file", "Name another file.")
-    check_writable(file.absolute().parent, "-o")
-    return file.absolute()
 
 
 def folder_name(finding: Finding, recipe: Recipe) -> str:

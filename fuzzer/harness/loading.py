@@ -1,13 +1,11 @@
 """Loads a user's program as a contract and a design need it."""
 
-from pathlib import Path
-
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.options import ProgramOptions
-from revizor_rtl.models.isa.spec.table import RV32IM
+from revizor_rtl.models.isa.spec.table import RV32IM, Isa
 from revizor_rtl.support.errors import UsageError
 
 
@@ -24,25 +22,41 @@ def machine_for(
     return Machine(isa=isa)
 
 
-def load_file(
+def _needs(
     options: ProgramOptions, contract: Contract | None, machine: Machine | None
-) -> Program | Executable:
-    """`machine` is the design's, if there is one. Its compressed forms are for C alone, since they
-    would change the distances that assembly may count on.
+) -> tuple[list[str], Isa]:
+    """The compiler's flags, and what to build for. A design's compressed forms are for C alone,
+    since they would change the distances that assembly may count on.
     """
     # A campaign on generated programs needs no toolchain.
     from revizor_rtl.models.isa.toolchain.compiler import LANDING_PAD_FLAGS, OBJECT_FLAGS
-    from revizor_rtl.models.isa.toolchain.loader import load_program
 
     isa = options.chosen_isa or RV32IM
     if machine and not options.isa:
-        is_c = options.file.lower().endswith(".c")
+        is_c = all(path.suffix.lower() in (".c", ".json") for path in options.sources.files)
         isa = machine.isa if is_c else machine.isa.uncompressed()
     has_pads = bool(machine and machine.cfi) or bool(
         contract and contract.btb_targets == "landing-pads"
     )
     flags = LANDING_PAD_FLAGS * has_pads + OBJECT_FLAGS * bool(contract and contract.object_bounds)
-    program = load_program(Path(options.file), options.entry, flags, options.policy.symbols, isa)
+    return flags, isa
+
+
+def compile_ahead(options: ProgramOptions, contract: Contract) -> None:
+    """For `reusing_objects`."""
+    from revizor_rtl.models.isa.toolchain.project import compiled
+
+    compiled(options.sources, *_needs(options, contract, None))
+
+
+def load_file(
+    options: ProgramOptions, contract: Contract | None, machine: Machine | None
+) -> Program | Executable:
+    """`machine` is the design's, if there is one."""
+    from revizor_rtl.models.isa.toolchain.loader import load_program
+
+    flags, isa = _needs(options, contract, machine)
+    program = load_program(options.sources, options.entry, flags, options.policy.symbols, isa)
     if not options.crypto:
         return program
     from revizor_rtl.fuzzer.harness.defence import defences  # `check` needs none of them

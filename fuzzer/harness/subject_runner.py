@@ -14,8 +14,10 @@ from revizor_rtl.fuzzer.harness.tally import Tally
 from revizor_rtl.models.isa.emulator.model import Model, ModelResult, Status, randomise
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
 from revizor_rtl.models.isa.program.native import NO_TRAP
-from revizor_rtl.models.isa.program.subject import MARGIN, Subject, buffer_symbol
+from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX, MARGIN, Subject, buffer_symbol
+from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.rtl.sim.environment import Setting, cycle_limit
+from revizor_rtl.support.errors import UsageError
 
 _USUAL_INSTRUCTIONS = 100_000  # a random input that takes longer is drawn again, smaller
 _REDRAW_INSTRUCTIONS = 2_000_000  # spent on secrets that declassify the same values
@@ -27,6 +29,10 @@ class SubjectRunner(CaseRunner):
     def __init__(self, recipe: Recipe, subject: Subject) -> None:
         super().__init__(recipe, POLICY_STEPS)
         self._subject, self._policy = subject, subject.policy
+        if subject.policy.ranges.keys() & subject.policy.secret_registers:
+            raise UsageError(
+                "--secret: only `check` takes a range for a secret", "Leave the range out."
+            )
         self._secrets, self._domain = subject.policy.secrets, subject.domain
         self._image = image = self._bench.load(
             subject.program, subject.inputs, bool(self._secrets), domain=subject.whole_domain
@@ -82,6 +88,8 @@ class SubjectRunner(CaseRunner):
                     registers[number] = self._number(random) if wild else random.randrange(16)
             for length in (b.length for b in policy.buffers if b.length is not None):
                 registers[length] = random.randint(0, self._subject.max_length) * (wild is not None)
+            for number, stated in policy.ranges.items():
+                registers[number] = stated.start + random.randrange(stated.stop - stated.start)
             values = replace(self._template, registers=registers)
             packed = image.pack_input(values, warm)
             if wild is not None:
@@ -107,6 +115,7 @@ class SubjectRunner(CaseRunner):
         if secret is False:
             varying |= {n for n, value in self._template.registers.items() if value == 0}
             varying -= {*policy.fixed, *(b.length for b in policy.buffers if b.length is not None)}
+        varying -= policy.ranges.keys()  # random bits would leave a range
         memory = {name: bytes(image.sizes[name]) for name in image.inputs}
         for name, is_secret in policy.symbols.items():
             if is_secret or not secret:
@@ -115,6 +124,12 @@ class SubjectRunner(CaseRunner):
             length = buffer.size if buffer.length is None else values.registers[buffer.length]
             name, inside = buffer_symbol(buffer), b"\xff" * image.resolve(length)
             memory[name] = (bytes(MARGIN) + inside).ljust(image.sizes[name], b"\0")
+        for subject, parts in policy.public_parts.items() if secret else ():
+            is_symbol = isinstance(subject, str)
+            name = str(subject) if is_symbol else BUFFER_PREFIX + REGISTERS[int(subject)]
+            places = range(start := 0 if is_symbol else -MARGIN, start + len(memory[name]))
+            own = zip(places, memory[name], strict=True)
+            memory[name] = bytes(0 if any(at in x for x in parts) else bits for at, bits in own)
         return image.pack_mask(varying, memory)
 
     def _other_secrets(

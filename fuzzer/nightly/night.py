@@ -16,7 +16,6 @@ from revizor_rtl.fuzzer.campaign import starting
 from revizor_rtl.fuzzer.campaign.loop import Campaign
 from revizor_rtl.fuzzer.campaign.plan import Plan, Settings
 from revizor_rtl.fuzzer.campaign.state import Kept
-from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus.regress import verdict_of, worst
 from revizor_rtl.fuzzer.harness.runner import Recipe
 from revizor_rtl.fuzzer.nightly import corpus, judging, summary
@@ -24,6 +23,7 @@ from revizor_rtl.fuzzer.nightly.matrix import Row
 from revizor_rtl.fuzzer.stored import pages, regression
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
+from revizor_rtl.support.folders import check_writable
 
 LATEST, CORPUS, _QUEUES, LOCK = "latest", "corpus", "queues", "lock"
 _PATIENCE = 4  # times its share, for a campaign that has yet to catch what it must
@@ -36,7 +36,7 @@ _MOST_PAGES = 3  # of findings, since each design needs another build for them
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
     """Keep other nights out of the folder."""
-    storage.check_writable(folder)
+    check_writable(folder)
     if os.path.lexists(folder / LATEST) and not os.path.exists(folder / LOCK):
         problem = f"{folder / LATEST}: a night replaces this folder, and no night has made it"
         raise UsageError(problem, "Name another folder with -w.")

@@ -19,7 +19,7 @@ from revizor_rtl.models.rtl.manifest.design import Parameters
 from revizor_rtl.support import files
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
-from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.folders import check_output, write_file
 
 _PAGES = (".html", ".htm")
 
@@ -36,7 +36,7 @@ def report(
     path = Path(subject)
     folder = path.parent if os.path.isfile(path) else path
     if os.path.isfile(folder / storage.SUMMARY):
-        page = storage.check_output(Path(output or folder / "report.html"), _PAGES)
+        page = check_output(Path(output or folder / "report.html"), _PAGES)
         return _of_finding(Opened.of(path, design, parameters, progress), page, progress)
 
     if design or parameters:
@@ -50,7 +50,7 @@ def report(
     latest = max(records, key=lambda record: (record.stat().st_mtime_ns, record))
     return _of_campaign(
         journal.load_journal(latest),
-        storage.check_output(Path(output or latest.with_suffix(".html")), _PAGES),
+        check_output(Path(output or latest.with_suffix(".html")), _PAGES),
     )
 
 

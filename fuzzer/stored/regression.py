@@ -27,7 +27,7 @@ from revizor_rtl.results import Verdict
 from revizor_rtl.support.arguments import check_range
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import RevizorError, UsageError
-from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.folders import check_output, write_file
 from revizor_rtl.support.programs import usable_cores
 
 STATUSES = ("newly leaking", "fails differently", "still leaking", "fixed", "clean", "skipped")
@@ -55,7 +55,7 @@ def regress(
             "--update does not change the built-in corpus", "Name a corpus of your own."
         )
     if junit:
-        storage.check_output(Path(junit), (".xml",))
+        check_output(Path(junit), (".xml",))
     cases = store.load_corpus(Path(corpus or store.BUILTIN))
     loaded = [
         (storage.load_finding(c.folder), checked_contract(c.folder / storage.CONTRACT))

@@ -8,7 +8,6 @@ from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.subject import Subject
-from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.oracles.software.leaks import Leak, replay, replay_unsafe
 from revizor_rtl.oracles.software.objects import objects_of
 from revizor_rtl.oracles.software.symbolic.caveats import of_secrets
@@ -47,8 +46,10 @@ def leaks_readily(subject: Subject, image: Image, contract: Contract, limits: Li
 
 
 def length_bounds(subject: Subject) -> list[str]:
-    lengths = (buffer.length for buffer in subject.policy.buffers if buffer.length is not None)
-    return [f"{REGISTERS[n]} is at most {subject.max_length:,} (--max-length)" for n in lengths]
+    policy, most = subject.policy, subject.max_length
+    lengths = (buffer.length for buffer in policy.buffers if buffer.length is not None)
+    cut = (n for n in lengths if n not in policy.ranges or policy.ranges[n][-1] > most)
+    return [f"{policy.label(n)} is at most {most:,} (--max-length)" for n in cut]
 
 
 def check(subject: Subject, image: Image, contract: Contract, limits: Limits) -> Checked:

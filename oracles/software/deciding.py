@@ -44,7 +44,11 @@ def decide(
         progress(f"Not proved: {proof.failure}. Searching for leaks")
 
     checked = check(*placed, contract, limits)
-    if checked.verdict == "unknown" and checked.depends_on_placement and options.policy.buffers[1:]:
+    if (
+        checked.verdict == "unknown"
+        and checked.depends_on_placement
+        and placed[0].policy.buffers[1:]
+    ):
         other = place(options, True)
         if (again := check(*other, contract, limits)).leaks or again.interrupted:
             placed, checked = other, again

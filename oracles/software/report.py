@@ -8,6 +8,7 @@ from revizor_rtl.models.isa.program.caller import assumptions
 from revizor_rtl.models.isa.program.image import STACK, Image, unnamed_span
 from revizor_rtl.models.isa.program.inputs import Input, format_value
 from revizor_rtl.models.isa.program.printer import format_instruction
+from revizor_rtl.models.isa.program.standing_in import CALLER
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.models.isa.spec.registers import REGISTERS, SP
 from revizor_rtl.oracles.software.check import Checked
@@ -33,8 +34,9 @@ def of_check(
         "contract": contract.name,
         "window": contract.window if contract.execution else None,
         "nesting": contract.nesting if contract.execution else None,
-        "entry": image.describe(image.entry),
+        "entry": image.describe(image.entry).removesuffix(CALLER),
         "secrets": list(subject.policy.secrets),
+        "built": [],
         "design": None,
         "fast": False,
         "paths": coverage.paths,

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from revizor_rtl.api.fuzzing import fuzz, tfuzz
     from revizor_rtl.api.hardening import harden
     from revizor_rtl.api.inferring import infer
+    from revizor_rtl.api.libraries import check_all
     from revizor_rtl.api.nights import nightly
     from revizor_rtl.api.running import run
     from revizor_rtl.api.stages import analyse, generate
@@ -26,6 +27,7 @@ __all__ = [
     "UsageError",
     "analyse",
     "check",
+    "check_all",
     "corpus_add",
     "corpus_export",
     "corpus_list",
@@ -56,6 +58,7 @@ _HOMES = {
     "api.fuzzing": ("fuzz", "tfuzz"),
     "api.hardening": ("harden",),
     "api.inferring": ("infer",),
+    "api.libraries": ("check_all",),
     "api.nights": ("nightly",),
     "fuzzer.stored.pages": ("report",),
     "api.running": ("run",),

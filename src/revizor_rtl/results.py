@@ -285,6 +285,7 @@ class Check(TypedDict):
     nesting: int | None
     entry: str
     secrets: list[str]
+    built: list[str]
     design: str | None
     fast: bool
     paths: int
@@ -293,6 +294,21 @@ class Check(TypedDict):
     interrupted: bool
     proof: Proof | None
     leaks: list[Leak]
+    seconds: float
+
+
+class FunctionCheck(TypedDict):
+    name: str
+    build: str
+    expect: str
+    verdict: str
+    reason: str
+    check: Check | None
+
+
+class Checks(TypedDict):
+    verdict: Verdict
+    checks: list[FunctionCheck]
     seconds: float
 
 

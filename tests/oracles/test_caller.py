@@ -7,7 +7,7 @@ from helpers import revizor, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 
 DATA = "\n.data\n.balign 4\nflag: .word 0\narray: .zero 16\nkey: .zero 16\ntable: .zero 256\n"
 LOOKUP = "andi t0, t0, 255; la t1, table; add t1, t1, t0; lbu t1, 0(t1)\n"
@@ -53,7 +53,7 @@ def test_data_that_has_no_symbol_is_unknown_too():
 
 def test_a_linked_file_starts_as_its_source_does():
     file = Path("p.elf")
-    file.write_bytes(compiler.build_source(COMPARE, Path("p.c"), "c"))
+    file.write_bytes(linking.build_source(COMPARE, Path("p.c"), "c"))
     for linked, expected in (((), "leak"), (["length"], "secure")):
         report = revizor_rtl.check(file, "ct-seq", entry="f", secret=["key"], linked=linked)
         assert report["verdict"] == expected

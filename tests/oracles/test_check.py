@@ -8,7 +8,7 @@ from helpers import CRYPTO, LITMUS, PROGRAMS, linked_elf, revizor, revizor_json,
 
 import revizor_rtl
 from revizor_rtl import UsageError
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 from revizor_rtl.oracles.software import check as bounded
 
 DATA = "\n.data\nkey: .zero 16\n.size key, 16\nnote: .zero 4\ntable: .zero 256\n"
@@ -141,7 +141,7 @@ def test_window_and_nesting_replace_the_contracts():
 @pytest.mark.parametrize("entry", ["through_calls", "through_a_comparison"])
 def test_the_default_window_finds_spectre_in_code_that_is_not_optimised(entry):
     program = PROGRAMS / "spectre.c"
-    Path("p.elf").write_bytes(compiler.build_source(program.read_text(), program, "c", ["-O0"]))
+    Path("p.elf").write_bytes(linking.build_source(program.read_text(), program, "c", ["-O0"]))
     policy = {"entry": entry, "secret": ["secret"], "linked": ["all"]}
     verdicts = [
         revizor_rtl.check("p.elf", "ct-cond", window=n, **policy)["verdict"] for n in (32, None)

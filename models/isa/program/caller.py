@@ -17,6 +17,7 @@ from revizor_rtl.models.isa.program.ir import Parameter, Program
 from revizor_rtl.models.isa.program.linker import Executable, first_object, link, placed_data
 from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.policy import EVERY_SYMBOL, Policy
+from revizor_rtl.models.isa.program.standing_in import CALLER, RANDOM_USED
 from revizor_rtl.models.isa.program.subject import BUFFER_PREFIX, Subject, buffer_symbol
 from revizor_rtl.models.isa.spec.registers import REGISTERS, SP
 from revizor_rtl.support.errors import UsageError
@@ -84,10 +85,16 @@ def parameters_of(program: Program | Executable) -> tuple[Parameter, ...]:
 
 def assumptions(subject: Subject) -> list[str]:
     """What a verdict takes the user's word for, beyond the secrets."""
-    linked = subject.policy.linked
-    if EVERY_SYMBOL in linked:
-        return ["all writable data is as linked (--linked all)"]
-    return [f"'{name}' is as linked (--linked)" for name in linked]
+    policy = subject.policy
+    said = [f"'{name}' is as linked (--linked)" for name in policy.linked if name != RANDOM_USED]
+    if EVERY_SYMBOL in policy.linked:
+        said = ["all writable data is as linked (--linked all)"]
+    if policy.buffers[1:]:
+        names = ", ".join(
+            policy.label(number) for number in sorted(b.register for b in policy.buffers)
+        )
+        said.append(f"the buffers at {names} do not overlap")
+    return [*said, *policy.assumed]
 
 
 def called(subject: Subject, machine: Machine, file: str | Path) -> Subject:
@@ -135,12 +142,12 @@ def _widened(policy: Policy, parameters: Iterable[Parameter]) -> Policy:
             spoken_for |= {n for b in policy.buffers for n in (b.register, b.length) if n}
             for register in halves - secret - spoken_for:
                 secret.add(register)
-                names.append(REGISTERS[register])
+                names += [REGISTERS[register]] * (register not in policy.labels)
     return replace(policy, secret_registers=frozenset(secret), secrets=tuple(names))
 
 
 def _starts_the_program(image: Image) -> bool:
-    return image.symbols.get("main") == image.entry
+    return image.entry in (image.symbols.get("main"), image.symbols.get(f"main{CALLER}"))
 
 
 def _writable(program: Program | Executable, machine: Machine) -> list[range]:

@@ -1,18 +1,21 @@
 """What an ELF file's debugging information says of how a function is called."""
 
 import io
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from elftools.elf.elffile import ELFFile
 
-from revizor_rtl.models.isa.program.ir import Parameter
+from revizor_rtl.models.isa.program.ir import Member, Parameter
 
 _ASSEMBLY = 0x8001
 _BOOLEAN, _SIGNED, _UNSIGNED = (2,), (5, 6), (7, 8, 16)  # base types' encodings
 _ALIASES = ("typedef", "const_type", "volatile_type", "restrict_type", "atomic_type")
 _POINTERS = ("pointer_type", "reference_type", "rvalue_reference_type")
 _C = (1, 2, 12, 29, 44)  # its standards. In other languages, a structure's size does not settle it.
-_MAX_LINKS = 64
+_STRUCTURES = ("DW_TAG_structure_type", "DW_TAG_union_type")
+_MAX_LINKS, _MAX_POINTERS, _MAX_MEMBERS = 64, 3, 512
 
 
 class _Unknown(Exception):
@@ -60,8 +63,48 @@ def _collect(function: Any, found: list[Parameter]) -> None:
             bits = 1 if encoding in _BOOLEAN else 8 * (size if is_narrow else wide)
             is_signed = encoding in _SIGNED or (is_narrow and size == 4)  # RV64 extends any int so
             name = (_value(entry, "name") or b"").decode(errors="replace")
-            found.append(Parameter(name, word, 1 + (wide < size <= 2 * wide), bits, is_signed))
+            shape = 1 + (wide < size <= 2 * wide), bits, is_signed, _points_to(kind)
+            members = tuple(islice(_behind(kind, name, _MAX_POINTERS), _MAX_MEMBERS))
+            found.append(Parameter(name, word, *shape, members))
             word += found[-1].words
+
+
+def _points_to(kind: Any) -> int | None:
+    if kind.tag.removeprefix("DW_TAG_") not in _POINTERS:
+        return None
+    target = _type(kind)
+    return _value(target, "byte_size") or 0 if target and target.tag in _STRUCTURES else 0
+
+
+def _behind(pointer: Any, name: str, depth: int) -> Iterator[Member]:
+    """The nearest first."""
+    fields = [*_fields(_type(pointer), f"{name}->", 0)] if depth and _points_to(pointer) else []
+    for path, offset, kind in fields:
+        yield Member(path, name, offset, _whole_size(kind), _points_to(kind))
+    for path, _, kind in fields:
+        yield from _behind(kind, path, depth - 1)
+
+
+def _fields(structure: Any, prefix: str, start: int) -> Iterator[tuple[str, int, Any]]:
+    """A field of some bits has no bytes of its own, and so is left out."""
+    for entry in structure.iter_children():
+        offset = _value(entry, "data_member_location") or 0
+        if entry.tag != "DW_TAG_member" or _value(entry, "bit_size") or not isinstance(offset, int):
+            continue
+        name, kind = (_value(entry, "name") or b"").decode(errors="replace"), _type(entry)
+        yield from [(prefix + name, start + offset, kind)] * bool(name)
+        if kind.tag in _STRUCTURES:
+            yield from _fields(kind, f"{prefix}{name}{'.' * bool(name)}", start + offset)
+
+
+def _whole_size(kind: Any) -> int:
+    if kind.tag != "DW_TAG_array_type":
+        return int(_value(kind, "byte_size") or kind.cu["address_size"])
+    size = _whole_size(_type(kind))
+    for one in kind.iter_children():
+        last = _value(one, "upper_bound")
+        size *= _value(one, "count") or (0 if last is None else last + 1)
+    return size
 
 
 def _value(entry: Any, name: str) -> Any:

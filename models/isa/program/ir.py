@@ -12,6 +12,8 @@ WORD = ".word"
 """The `op` of a word in the code that is not in the instruction table. Its `imm` is the word."""
 HALF = ".half"
 """The `short` of such a word that has only 16 bits."""
+UNDEFINED = "undefined"
+"""The file in the source line of what stands in for a function that no file defines."""
 
 
 class SourceLine(NamedTuple):
@@ -140,6 +142,16 @@ class DataObject:
     writable: bool = True
 
 
+class Member(NamedTuple):
+    """A field that a parameter leads to, such as `ctx->inner.key`."""
+
+    name: str
+    holder: str  # the pointer that it lies behind
+    offset: int
+    size: int
+    points_to: int | None = None  # for a pointer, the size of a structure, or 0 for anything else
+
+
 class Parameter(NamedTuple):
     """An argument of the entry function. Words 0 to 7 are a0 to a7, and the rest on the stack."""
 
@@ -148,6 +160,8 @@ class Parameter(NamedTuple):
     words: int = 1
     bits: int = 64  # the caller extends one that is narrower than a register
     is_signed: bool = False
+    points_to: int | None = None  # as for a `Member`
+    members: tuple[Member, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -158,6 +172,7 @@ class Program:
     parameters: tuple[Parameter, ...] = field(default=(), compare=False)  # those that are known
     exported: tuple[str, ...] = field(default=(), compare=False)  # code that other files may call
     isa: Isa = field(default=RV32, compare=False)  # that the model alone runs it with
+    built: tuple[str, ...] = field(default=(), compare=False)  # the compilers and flags, in words
 
     def lines(self) -> list[Line]:
         return [line for f in self.functions for line in (f.name, *f.lines())]

@@ -40,6 +40,10 @@ class Subject:
             other = REGISTERS[number] if name.lower() == f"x{number}" else f"x{number}"
             hint = f"Write data:{name} for the symbol, or {other} for the register."
             raise UsageError(f"'{name}' is both a register and a data symbol", hint)
+        for name, end in policy.reach.items():
+            if end > image.sizes[name]:
+                problem = f"'{name}' has {image.sizes[name]:,} bytes, and the policy names {end:,}"
+                raise UsageError(problem, "A range counts bytes, and not elements.")
         spans = sorted((image.symbols[name], image.sizes[name], name) for name in policy.symbols)
         for (start, size, name), (after, _, other) in pairwise([*spans, (1 << 32, 0, "")]):
             if not size:
@@ -47,7 +51,12 @@ class Subject:
             if start + size > after:
                 raise UsageError(f"'{name}' and '{other}' overlap", "Name only one of them.")
 
-        max_length = min(max_length, machine.data.size // (2 * len(policy.buffers) + 2))
+        stated = [
+            x[-1] for n, x in policy.ranges.items() if any(b.length == n for b in policy.buffers)
+        ]
+        max_length = min(
+            max([max_length, *stated]), machine.data.size // (2 * len(policy.buffers) + 2)
+        )
         sizes = {
             buffer_symbol(b): 3 * MARGIN + (b.size if b.length is None else max_length)
             for b in policy.buffers

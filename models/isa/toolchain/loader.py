@@ -12,15 +12,15 @@ from revizor_rtl.models.isa.program.ir import Line, Program
 from revizor_rtl.models.isa.program.linker import Executable
 from revizor_rtl.models.isa.program.machine import EXECUTE, READ, WRITE, Region
 from revizor_rtl.models.isa.program.return_sites import return_sites
+from revizor_rtl.models.isa.program.sources import Sources
 from revizor_rtl.models.isa.spec.table import RV32IM, Isa
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 from revizor_rtl.models.isa.toolchain.lift import is_named, lift
+from revizor_rtl.models.isa.toolchain.project import build, language_of
 from revizor_rtl.models.isa.toolchain.spelling import names_shorts
 from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError, suggest
 
-_LANGUAGES = {".c": "c", ".s": "assembler", ".asm": "assembler"}
-_LANGUAGES |= dict.fromkeys([".S", ".sx"], "assembler-with-cpp")
 _READS_OR_EXPANDS = re.compile(r"\.(incbin|include|macro|irpc?|rept?)\b", re.I | re.A)
 
 
@@ -47,18 +47,8 @@ def check_self_contained(path: Path) -> None:
         )
 
 
-def language_of(path: Path) -> str:
-    language = _LANGUAGES.get(path.suffix) or _LANGUAGES.get(path.suffix.lower())
-    if language is None:
-        raise UsageError(
-            f"{path}: not an ELF file, and its name does not say what it is",
-            "Name C files .c, and assembly .s, .S or .asm.",
-        )
-    return language
-
-
 def load_program(
-    path: Path,
+    given: Path | Sources,
     entry: str | None = None,
     c_flags: Sequence[str] = (),
     named: Collection[str] = (),
@@ -67,19 +57,20 @@ def load_program(
     """Return a `Program`, or an `Executable` for an ELF file that is linked already.
 
     Each of the symbols in `named` is kept, and must not be ambiguous. Source is built for `isa`.
+    `Sources` may leave symbols undefined, and a plain file may not.
     """
-    content = files.read_bytes(path, files.MAX_PROGRAM_BYTES)
-    if content.startswith(b"\x7fELF"):
-        elf = read_elf(content, path)
-        if not elf.is_object:
-            check_unique(elf, [entry or "", *named], path)
-            return replace(_executable(elf, find_entry(elf, entry, path), path), file=content)
-        elf = read_elf(compiler.build_object(content, path), path)
+    sources = Sources((given,)) if isinstance(given, Path) else given
+    path, built = sources.files[0], build(sources, [entry or "main", *named], c_flags, isa)
+    elf = read_elf(built.content, path)
+    if is_object := elf.is_object:
+        elf = read_elf(linking.build_object(built.content, path, given is sources), path)
+    if built.text is None:
         check_unique(elf, [entry or "", *named], path)
-        return lift(elf, find_entry(elf, entry, path), path, keep=named)
-
-    language = language_of(path)
-    return load_source(files.decode(content, path), path, language, entry, c_flags, named, isa)
+    elif language_of(path) != "c" and names_shorts(built.text):
+        elf = replace(elf, isa=Isa.widest(elf.isa.xlen, is_compressed=True))
+    if not is_object:
+        return replace(_executable(elf, find_entry(elf, entry, path), path), file=built.content)
+    return replace(lift(elf, find_entry(elf, entry, path), path, keep=named), built=built.how)
 
 
 def load_source(
@@ -91,7 +82,7 @@ def load_source(
     named: Collection[str] = (),
     isa: Isa = RV32IM,
 ) -> Program:
-    elf = read_elf(compiler.build_source(text, path, language, c_flags, isa), path)
+    elf = read_elf(linking.build_source(text, path, language, c_flags, isa), path)
     if language != "c" and names_shorts(text):
         elf = replace(elf, isa=Isa.widest(elf.isa.xlen, is_compressed=True))
     return lift(elf, find_entry(elf, entry, path), path, keep=named)
@@ -99,7 +90,7 @@ def load_source(
 
 def load_fragment(text: str, origin: Path, xlen: int = 32) -> tuple[Line, ...]:
     """Assemble a few lines that are to be placed inside other code."""
-    elf = read_elf(compiler.build_source(text, origin, "assembler", isa=Isa.widest(xlen)), origin)
+    elf = read_elf(linking.build_source(text, origin, "assembler", isa=Isa.widest(xlen)), origin)
     if not elf.sections:
         return ()
     program = lift(elf, find_entry(elf, None, origin), origin, returns_at_end=False)
@@ -140,7 +131,7 @@ def find_entry(elf: Elf, name: str | None, origin: Path) -> ElfSymbol:
         if elf.sections[number].address <= elf.entry < elf.sections[number].end:
             return ElfSymbol("", elf.entry, 0, number, True, True)
     exported = [
-        n for n in public if labels[n].is_global and not compiler.RUNTIME_SYMBOL.fullmatch(n)
+        n for n in public if labels[n].is_global and not linking.RUNTIME_SYMBOL.fullmatch(n)
     ]
     if len(exported) > 1:
         raise UsageError(

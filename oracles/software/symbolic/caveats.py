@@ -4,9 +4,9 @@ from collections.abc import Container, Iterator
 
 from revizor_rtl.models.isa.program.encoding import foreign
 from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import UNDEFINED
 from revizor_rtl.models.isa.program.subject import Subject, buffer_symbol
 from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect
-from revizor_rtl.models.isa.spec.registers import REGISTERS
 from revizor_rtl.models.isa.spec.traps import TRAP_CAUSES
 from revizor_rtl.oracles.software.symbolic.semantics import Op, is_unimp
 
@@ -21,6 +21,9 @@ def aborts(op: Op) -> bool:
 def of_trap(op: Op, image: Image, cause: int | None = None, on_false_path: bool = False) -> str:
     where = image.locate(op.pc) + ", also on a path that is not chosen," * on_false_path
     if op.mnemonic == "ecall" and not cause:
+        if (source := image.instruction_at(op.pc).source) and source.file == UNDEFINED:
+            name = image.describe(op.pc)
+            return f"a path calls '{name}', which no file defines (give the one that does)"
         return f"the ecall at {where} may return, and what follows it was not checked"
     if op.effect is Effect.TRAP or cause:
         return f"the run ends at {where.rstrip(',')}: {TRAP_CAUSES[cause or op.size]}"
@@ -55,5 +58,5 @@ def of_secrets(subject: Subject, read: Container[str]) -> Iterator[str]:
     policy = subject.policy
     names = {name: f"'{name}'" for name, secret in policy.symbols.items() if secret}
     for buffer in (buffer for buffer in policy.buffers if buffer.secret):
-        names[buffer_symbol(buffer)] = f"the buffer at {REGISTERS[buffer.register]}"
+        names[buffer_symbol(buffer)] = f"the buffer at {policy.label(buffer.register)}"
     yield from (f"no path reads {text}" for name, text in names.items() if name not in read)

@@ -139,6 +139,8 @@ class Executor(ABC):
         memory = Memory(start.memory, self.image.machine.misaligned_traps, keeps_history)
         thread = Thread(self.image.entry, list(start.registers))
         self.path = Path(thread, memory, example or Valuation({}))
+        if start.premise != 1:
+            self.path.conditions[start.premise] = None
         if first := self.semantics.fetch(self.image.entry):
             seen = [
                 (atom.source, self.semantics.seen(atom, start.registers[register]))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Start(NamedTuple):
     memory: Initial
     is_aligned: Word = 1  # each of the policy's buffers starts at a word
     objects: Objects | None = None  # for a contract with `object_bounds`
+    premise: Word = 1  # the caller guarantees it
 
 
 def given(image: Image, packed: bytes) -> Start:
@@ -89,6 +91,10 @@ class Unknowns:
         for number in {*range(GP + 1, 32), *policy.secret_registers} - {*policy.fixed}:
             origin = Origin(REGISTERS[number], number in policy.secret_registers)
             registers[number] = self._argument(origin, self._unknown.registers.get(number))
+            if values := policy.ranges.get(number):
+                registers[number] = t.variable(
+                    origin, min(values[0], t.MASK), min(values[-1], t.MASK)
+                )
         for buffer in policy.buffers:
             lowest = image.symbols[buffer_symbol(buffer)] + MARGIN
             origin = Origin(REGISTERS[buffer.register])
@@ -97,9 +103,14 @@ class Unknowns:
                 origin, most = Origin(REGISTERS[buffer.length]), subject.max_length
                 if narrow := self._unknown.registers.get(buffer.length):
                     most = min(most, (1 << narrow.bits - narrow.is_signed) - 1)
-                registers[buffer.length] = t.variable(origin, 0, most)
+                values = policy.ranges.get(buffer.length, range(most + 1))
+                registers[buffer.length] = t.variable(
+                    origin, min(values[0], most), min(values[-1], most)
+                )
         low_bits = (t.and_(registers[buffer.register], t.BYTES - 1) for buffer in policy.buffers)
-        self.start = Start(registers, self._read, t.eq(t.fold(t.or_, low_bits, 0), 0))
+        stated = (t.and_(registers[number], size - 1) for number, size in policy.alignments.items())
+        is_aligned, premise = (t.eq(t.fold(t.or_, bits, 0), 0) for bits in (low_bits, stated))
+        self.start = Start(registers, self._read, is_aligned, premise=premise)
 
         self._content = Content(image.segments)
         free = Origin(_FREE, self._beside_secrets)
@@ -122,6 +133,15 @@ class Unknowns:
             self.read_secrets.add(origin.name)
         return t.element(origin, index)
 
+    def _byte(self, origin: Origin, subject: int | str, index: Word) -> Word:
+        """Of a symbol or a buffer, in which some bytes may be public among the secret ones."""
+        parts = self._subject.policy.public_parts.get(subject, ())
+        is_public = t.fold(t.or_, (t.between(index, part[0], part[-1]) for part in parts), 0)
+        if is_public == 0:
+            return self._element(origin, index)
+        known = t.element(origin._replace(secret=False), index)
+        return known if is_public == 1 else t.ite(is_public, known, self._element(origin, index))
+
     @staticmethod
     def _memory(span: range, origin: Origin) -> _Span:
         return _Span(span.start, len(span), 0, lambda address: t.element(origin, address))
@@ -134,7 +154,7 @@ class Unknowns:
 
     def _symbol(self, name: str, secret: bool) -> _Span:
         first, origin = self._image.symbols[name], Origin(name, secret)
-        return _Span(first, self._image.sizes[name], first, lambda i: self._element(origin, i))
+        return _Span(first, self._image.sizes[name], first, partial(self._byte, origin, name))
 
     def _buffer(self, buffer: Buffer) -> _Span:
         registers, name = self.start.registers, buffer_symbol(buffer)
@@ -145,7 +165,9 @@ class Unknowns:
             beside = t.element(Origin(_AROUND + name, self._beside_secrets), index)
             if inside == 0:
                 return beside
-            return t.ite(inside, self._element(Origin(name, buffer.secret), index), beside)
+            return t.ite(
+                inside, self._byte(Origin(name, buffer.secret), buffer.register, index), beside
+            )
 
         first, size = self._image.symbols[name], self._image.sizes[name]
         return _Span(first, size, registers[buffer.register], byte)
@@ -216,9 +238,12 @@ class Unknowns:
             length = buffer.size if buffer.length is None else registers[buffer.length]
             extents[name] = start, image.resolve(length)
             registers[buffer.register] = Pointer(name, start)
+        policy = self._subject.policy
+        homes = {buffer_symbol(buffer): buffer.register for buffer in policy.buffers}
         for key in keys:
             name, index = key[0].name.removeprefix(_AROUND), t.signed(key[1])
-            if name in memory:
+            parts = policy.public_parts.get(homes.get(key[0].name, key[0].name))
+            if name in memory and not (parts and key[0].secret == any(index in x for x in parts)):
                 start, length = extents[name]
                 is_inside = 0 <= index < length
                 if is_inside == (name == key[0].name) and 0 <= start + index < len(memory[name]):
@@ -228,7 +253,8 @@ class Unknowns:
     def describe(self, secrets: Sequence[Key]) -> list[str]:
         """Name bytes as the policy does, such as `key[0..3]` or `a0`."""
         names = []
-        buffers = {buffer_symbol(b): REGISTERS[b.register] for b in self._subject.policy.buffers}
+        policy = self._subject.policy
+        buffers = {buffer_symbol(b): policy.label(b.register) for b in policy.buffers}
         for origin, keys in groupby(secrets, key=lambda key: key[0]):
             indices = sorted(t.signed(index) for _, index in keys)
             name = origin.name.removeprefix(_AROUND)
@@ -238,7 +264,8 @@ class Unknowns:
                 if name == _FREE:
                     names.append(f"{first & t.MASK:#x} (outside every object)")
                 elif name in REGISTERS:
-                    names.append(name if len(rest) == t.BYTES - 1 else f"{name}.byte[{extent}]")
+                    own = policy.label(REGISTERS.index(name))
+                    names.append(own if len(rest) == t.BYTES - 1 else f"{own}.byte[{extent}]")
                 else:
                     beside = " (outside the buffer)" if name != origin.name else ""
                     names.append(f"{buffers.get(name, name)}[{extent}]{beside}")

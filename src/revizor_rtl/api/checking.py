@@ -8,9 +8,11 @@ from pathlib import Path
 from revizor_rtl import results
 from revizor_rtl.contracts.loader import MAX_NESTING, MAX_WINDOW
 from revizor_rtl.fuzzer.harness.loading import load_file, machine_for
+from revizor_rtl.fuzzer.libraries import sarif as sarif_json
 from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.isa.program.image import Image
+from revizor_rtl.models.isa.program.ir import Program
 from revizor_rtl.models.isa.program.linker import link, without_stubs
 from revizor_rtl.models.isa.program.options import ProgramOptions
 from revizor_rtl.models.isa.program.subject import Subject
@@ -22,19 +24,27 @@ from revizor_rtl.oracles.software.symbolic.limits import Limits
 from revizor_rtl.support.arguments import check_range, check_seconds, picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
+from revizor_rtl.support.folders import check_output, write_file
 
 _MAX_SECONDS = 2_000_000.0  # what fits in the milliseconds that system calls take
 
 
 def check(
-    file: str | Path,
+    file: str | Path | Iterable[str | Path],
     contract: str | Path,
     *,
     entry: str | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    defines: Iterable[str] = (),
+    cflags: str | None = None,
+    cc: str | None = None,
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
     linked: Iterable[str] = (),
+    declassify: Iterable[str] = (),
+    random: Iterable[str] = (),
+    alias: Mapping[str, str] | None = None,
     isa: str | None = None,
     prove: bool = False,
     fast: bool = False,
@@ -48,6 +58,7 @@ def check(
     max_instructions: int | None = None,
     timeout: float | None = None,
     solver_timeout: float | None = None,
+    sarif: str | Path | None = None,
     progress: Progress = quiet,
 ) -> results.Check:
     """Decide whether inputs that differ only in `secret` can have different contract traces.
@@ -61,8 +72,9 @@ def check(
     check_seconds("--timeout", timeout)
     check_seconds("--solver-timeout", solver_timeout)
     check_parameters(parameters, design)
-    options = picked(ProgramOptions, locals())
+    options = picked(ProgramOptions, locals() | {"may_adapt": True})
     options.policy.require_secret()
+    output = check_output(Path(sarif), (".sarif", ".json")) if sarif else None
     rules = checked_contract(contract)
     rules = replace(rules, window=window or rules.window, nesting=nesting or rules.nesting)
 
@@ -120,4 +132,8 @@ def check(
     report = of_check(checked, proof, subject, image, rules)
     if demonstrator and not checked.interrupted:
         demonstrator.add_to(report, checked, subject, rules)
+    report["built"] = [*program.built] if isinstance(program, Program) else []
+    if output:
+        folders = sarif_json.source_folders(options.sources)
+        write_file(output, sarif_json.sarif([(report, folders)]))
     return report | {"fast": fast, "seconds": round(time.monotonic() - limits.started, 3)}

@@ -24,7 +24,7 @@ from revizor_rtl.support.arguments import names
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError
-from revizor_rtl.support.folders import write_folder
+from revizor_rtl.support.folders import check_writable, write_folder
 
 
 def corpus_add(
@@ -45,7 +45,7 @@ def corpus_add(
     """
     if os.path.isfile(Path(corpus, store.CASE)):
         raise UsageError(f"{corpus}: this is a case, and not a corpus", "Name the folder above it.")
-    storage.check_writable(Path(corpus))
+    check_writable(Path(corpus))
     others, parameters = list(names(designs)), with_btu_traces(parameters, btu_traces)
     try:
         opened = Opened.of(finding, None, parameters, progress)
@@ -105,7 +105,7 @@ def corpus_export(
     path = Path(corpus or store.BUILTIN)
     is_finding = os.path.isfile(path / storage.SUMMARY)
     folders = [path] if is_finding else [case.folder for case in store.load_corpus(path)]
-    storage.check_writable(Path(output))
+    check_writable(Path(output))
     target = Target.of(load_design(design, parameters), progress=progress)
     cases: list[results.Exported] = []
     for folder in folders:

@@ -8,7 +8,6 @@ from functools import partial
 from pathlib import Path
 
 from revizor_rtl import results
-from revizor_rtl.fuzzer.findings.storage import check_writable
 from revizor_rtl.fuzzer.harness.design_checks import examine_design
 from revizor_rtl.fuzzer.harness.evidence import evidence_files
 from revizor_rtl.fuzzer.harness.target import Target
@@ -21,7 +20,7 @@ from revizor_rtl.models.rtl.manifest.design import Parameters, design_of, load_d
 from revizor_rtl.support.arguments import check_range
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError, suggest
-from revizor_rtl.support.folders import write_file, write_folder
+from revizor_rtl.support.folders import check_writable, write_file, write_folder
 
 _REGIONS = {
     name: {"base": n << 20, "size": 1 << 20} for n, name in enumerate(("code", "data", "io"))

@@ -14,7 +14,7 @@ from revizor_rtl.fuzzer.stored.opened import Opened
 from revizor_rtl.models.rtl.manifest.design import Parameters, with_btu_traces
 from revizor_rtl.support.arguments import check_range, check_seconds
 from revizor_rtl.support.cache import Progress, quiet
-from revizor_rtl.support.folders import write_file, write_folder
+from revizor_rtl.support.folders import check_output, check_writable, write_file, write_folder
 
 _ASSEMBLY = (".s", ".asm")
 
@@ -67,9 +67,9 @@ def minimize(
     opened = Opened.of(finding, design, parameters, progress, *rest)
     folder, copy = opened.stored.folder.resolve(), None
     if output and Path(output).suffix.lower() in _ASSEMBLY:
-        copy = storage.check_output(Path(output), _ASSEMBLY)
+        copy = check_output(Path(output), _ASSEMBLY)
     destination = Path(output) if output and not copy else folder.with_name(f"{folder.name}-min")
-    storage.check_writable(destination.absolute().parent)
+    check_writable(destination.absolute().parent)
     smaller = opened.minimised(timeout)
     files = opened.files(smaller)
     if copy and storage.PROGRAM in files:

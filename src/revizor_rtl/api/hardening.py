@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from revizor_rtl import results
-from revizor_rtl.fuzzer.findings.storage import check_output
 from revizor_rtl.fuzzer.harness.defence import passes
 from revizor_rtl.hardening.driver import Hardening, check_fits
 from revizor_rtl.models.isa.program.caller import assumptions
@@ -18,15 +17,19 @@ from revizor_rtl.models.isa.toolchain.unit.writing import format_unit
 from revizor_rtl.support.arguments import check_seconds, picked
 from revizor_rtl.support.documents import fold
 from revizor_rtl.support.errors import UsageError, suggest
-from revizor_rtl.support.folders import write_file
+from revizor_rtl.support.folders import check_output, write_file
 
 
 def harden(
-    file: str | Path,
+    file: str | Path | Iterable[str | Path],
     name: str,
     *,
     output: str | Path,
     entry: str | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    defines: Iterable[str] = (),
+    cflags: str | None = None,
+    cc: str | None = None,
     secret: Iterable[str] = (),
     public: Iterable[str] = (),
     registers: Mapping[str, int | str] | None = None,
@@ -46,12 +49,12 @@ def harden(
     promised = checked_contract(contract or chosen.contract)
     check_fits(chosen, promised)
     path = check_output(Path(output), (".s", ".asm"))
-    if os.path.realpath(path) == os.path.realpath(file):
+    if os.path.realpath(path) in map(os.path.realpath, source.sources.files):
         raise UsageError(f"{output}: this is the input", "Name another file with -o.")
 
     hardening = Hardening(source, chosen, promised, tlo, timeout)
     unit, marked, hardened, checked = hardening.run()
-    write_file(path, format_unit(unit, hardened, Path(file)))
+    write_file(path, format_unit(unit, hardened, Path(source.file)))
     sites = [one for one in marked.instructions() if one.secret]
     return {
         "path": str(path),

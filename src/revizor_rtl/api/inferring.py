@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from revizor_rtl import results
-from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.generator.actors import plain_profile
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import Recipe
@@ -16,6 +15,7 @@ from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
 from revizor_rtl.oracles.inference.evidence import FINEST
 from revizor_rtl.support.arguments import check_range, check_seconds
 from revizor_rtl.support.cache import Progress, quiet
+from revizor_rtl.support.folders import check_output, check_writable
 from revizor_rtl.support.programs import usable_cores
 
 _EXECUTIONS, _SECONDS = 100_000, 1800.0
@@ -41,8 +41,8 @@ def infer(
     check_range("--seed", seed, 0, (1 << 64) - 1)
     check_range("--jobs", jobs, 1, 1024)
     check_seconds("--timeout", timeout)
-    path, folder = storage.check_output(Path(output), (".yaml", ".yml")), Path(working_dir)
-    storage.check_writable(folder)
+    path, folder = check_output(Path(output), (".yaml", ".yml")), Path(working_dir)
+    check_writable(folder)
     chosen = load_design(design, parameters)
     features = Features.of(chosen, include, exclude)
     with building_with(jobs):

@@ -23,11 +23,15 @@ from revizor_rtl.support.errors import RevizorError, UsageError
 
 
 def run(
-    file: str | Path,
+    file: str | Path | Iterable[str | Path],
     design: str | Path = "baseline",
     *,
     parameters: Parameters | None = None,
     entry: str | None = None,
+    include_dirs: Iterable[str | Path] = (),
+    defines: Iterable[str] = (),
+    cflags: str | None = None,
+    cc: str | None = None,
     registers: Mapping[str, int | str] | None = None,
     isa: str | None = None,
     dump: Iterable[str] = (),
@@ -38,7 +42,7 @@ def run(
     secret: Iterable[str] = (),
     progress: Progress = quiet,
 ) -> results.Run:
-    """Execute a C, assembly or ELF file once. The design `isa` is the model alone.
+    """Execute a program once. The design `isa` is the model alone.
 
     `secret` are data symbols that keep their values, but on which no branch trace may rely.
     """
@@ -67,7 +71,7 @@ def run(
         listed = checked and listable(checked, image, values, limit)
         execution = isolated(partial(execute, image, values, target, sizes, listed, limit))
     except RevizorError as error:
-        raise error.within(file) from None
+        raise error.within(options.file) from None
     report = reports.of_execution(execution, chosen.name if chosen else "isa")
     if checked and listed and listed.execution:
         report |= {"window": listed.window, "nesting": listed.nesting}

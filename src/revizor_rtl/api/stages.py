@@ -16,7 +16,7 @@ from revizor_rtl.oracles.hardware import recorded
 from revizor_rtl.support.arguments import picked
 from revizor_rtl.support.cache import Progress, quiet
 from revizor_rtl.support.errors import UsageError
-from revizor_rtl.support.folders import write_folder
+from revizor_rtl.support.folders import check_writable, write_folder
 
 
 def generate(
@@ -41,7 +41,7 @@ def generate(
     """Write the test cases that `fuzz --engine random` would run, and build no RTL."""
     settings = picked(Settings, locals())
     plan, folder = checked_plan(settings, progress), Path(working_dir).absolute()
-    storage.check_writable(folder)
+    check_writable(folder)
     for old in folder.glob("tc*"):
         if old.name[2:].isdecimal() and int(old.name[2:]) < programs:
             _check_replaceable(old, permit_overwrite)

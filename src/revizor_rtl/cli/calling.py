@@ -14,7 +14,7 @@ from revizor_rtl.support.errors import UsageError
 
 INCONCLUSIVE, INTERRUPTED = 3, 130
 Result = TypeVar("Result")
-_PAIRS = {"parameters": "-G", "registers": "--set", "replace": "--replace"}
+_PAIRS = {"parameters": "-G", "registers": "--set", "replace": "--replace", "alias": "--alias"}
 
 
 def pairs(values: list[str] | None, flag: str) -> dict[str, str]:

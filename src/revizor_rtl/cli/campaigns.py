@@ -11,8 +11,11 @@ from revizor_rtl.cli.options import (
     CONTRACT,
     DESIGN,
     BtuTraces,
+    Cc,
+    Cflags,
     ConfigFile,
     Crypto,
+    Defines,
     Entry,
     Exclude,
     Expect,
@@ -81,7 +84,15 @@ def fuzz(
     design: Design = None,
     parameters: Parameters = None,
     config: ConfigFile = None,
-    include_dir: IncludeDir = None,
+    folders: Annotated[
+        list[Path] | None,
+        repeated(
+            "-I",
+            "--include-dir",
+            metavar="FOLDER",
+            help="For -t's headers, or -c's !include lines.",
+        ),
+    ] = None,
     programs: Programs = None,
     inputs: Inputs = None,
     timeout: Timeout = None,
@@ -109,10 +120,13 @@ def fuzz(
     ] = None,
     btu_traces: BtuTraces = None,
     file: Annotated[
-        Path | None,
-        Option("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
+        list[Path] | None,
+        repeated("-t", "--testcase", metavar="FILE", help="Fuzz the inputs of this one program."),
     ] = None,
     entry: Entry = None,
+    defines: Defines = None,
+    cflags: Cflags = None,
+    cc: Cc = None,
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
@@ -122,7 +136,8 @@ def fuzz(
     as_json: Json = False,
 ) -> None:
     """Search for inputs that a contract calls equal and a design tells apart."""
-    _campaign(locals())
+    homes = {"include_dir": folders and folders[-1], "include_dirs": file and folders}
+    _campaign(locals() | {name: value for name, value in homes.items() if value})
 
 
 def tfuzz(

@@ -10,11 +10,16 @@ from revizor_rtl.cli.calling import INCONCLUSIVE, call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
+    Cc,
+    Cflags,
     Crypto,
+    Defines,
     Entry,
     Expect,
     Expectation,
     File,
+    Files,
+    IncludeDirs,
     IsaName,
     Json,
     Linked,
@@ -31,7 +36,7 @@ from revizor_rtl.support.text import table
 
 
 def harden(
-    file: File,
+    file: Files,
     name: Annotated[
         str,
         Option(
@@ -42,6 +47,10 @@ def harden(
     ],
     output: Annotated[Path, Option("-o", "--output", help="The assembly file to write.")],
     entry: Entry = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
+    cflags: Cflags = None,
+    cc: Cc = None,
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
@@ -110,11 +119,15 @@ def typecheck(
 
 
 def traces(
-    file: File,
+    file: Files,
     design: Annotated[str, design_option(DESIGN)] = "cassandra",
     parameters: Parameters = None,
     btu_traces: BtuTraces = None,
     entry: Entry = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
+    cflags: Cflags = None,
+    cc: Cc = None,
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,

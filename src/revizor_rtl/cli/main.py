@@ -11,18 +11,22 @@ import typer
 from typer import Argument, Option
 
 import revizor_rtl
-from revizor_rtl.cli import campaigns, defences, designs, findings, habits
+from revizor_rtl.cli import campaigns, defences, designs, findings, habits, libraries
 from revizor_rtl.cli.calling import INCONCLUSIVE, INTERRUPTED, call, exit_code, finish
 from revizor_rtl.cli.options import (
     DESIGN,
     BtuTraces,
+    Cc,
+    Cflags,
     ContractName,
     Crypto,
+    Defines,
     Entry,
     Expect,
     Expectation,
-    File,
+    Files,
     Folder,
+    IncludeDirs,
     IsaName,
     Json,
     Linked,
@@ -30,6 +34,7 @@ from revizor_rtl.cli.options import (
     Parameters,
     Publics,
     Registers,
+    Sarif,
     Secrets,
     contract_option,
     design_option,
@@ -75,13 +80,28 @@ app.command()(campaigns.nightly)
 
 @app.command()
 def check(
-    file: File,
+    file: Files,
     contract: ContractName,
     entry: Entry = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
+    cflags: Cflags = None,
+    cc: Cc = None,
     secret: Secrets = None,
     public: Publics = None,
     registers: Registers = None,
     linked: Linked = None,
+    declassify: Annotated[
+        list[str] | None, repeated("--declassify", metavar="FUNCTION", help="Its result is public.")
+    ] = None,
+    random: Annotated[
+        list[str] | None,
+        repeated("--random", metavar="FUNCTION", help="It fills its buffer with secrets."),
+    ] = None,
+    alias: Annotated[
+        list[str] | None,
+        repeated("--alias", metavar="OUT=IN", help="This pointer is the same as that buffer's."),
+    ] = None,
     isa: IsaName = None,
     prove: Annotated[
         bool, Option("--prove", help="Prove it with Boogie, for every length and loop count.")
@@ -109,6 +129,7 @@ def check(
     solver_timeout: Annotated[
         float | None, Option(help="Seconds for one question to the solver.  [default: 30]")
     ] = None,
+    sarif: Sarif = None,
     expect: Expectation = Expect.NONE,
     as_json: Json = False,
 ) -> None:
@@ -121,6 +142,7 @@ def check(
     finish(report, verdicts.check(report), as_json, code)
 
 
+app.command()(libraries.check_all)
 for _other in (findings.reproduce, findings.minimize, findings.report, findings.regress):
     app.command()(_other)
 app.command()(defences.harden)
@@ -133,10 +155,14 @@ app.add_typer(designs.designs_app, name="designs")
 
 @app.command()
 def run(
-    file: File,
+    file: Files,
     design: Annotated[str, design_option(f"{DESIGN} 'isa' is the model alone.")] = "baseline",
     parameters: Parameters = None,
     entry: Entry = None,
+    include_dirs: IncludeDirs = None,
+    defines: Defines = None,
+    cflags: Cflags = None,
+    cc: Cc = None,
     registers: Registers = None,
     isa: IsaName = None,
     dump: Annotated[

@@ -55,6 +55,26 @@ Expectation = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON object; all else goes to stderr.")]
 ContractName = Annotated[str, contract_option(CONTRACT)]
 File = Annotated[Path, Argument(help="C, assembly or an ELF file.", show_default=False)]
+Files = Annotated[
+    list[Path],
+    Argument(
+        metavar="FILE...",
+        help="C, assembly, object files and archives, a compile_commands.json, or a linked file.",
+        show_default=False,
+    ),
+]
+IncludeDirs = Annotated[
+    list[Path] | None, repeated("-I", metavar="FOLDER", help="Look for headers here.")
+]
+Defines = Annotated[
+    list[str] | None, repeated("-D", metavar="NAME[=VALUE]", help="Define a macro.")
+]
+Cflags = Annotated[str | None, Option(metavar="FLAGS", help="More for the compiler, such as -Os.")]
+Cc = Annotated[
+    str | None,
+    Option(metavar="COMPILER", help="clang, gcc, or a cross-compiler's path.  [default: clang]"),
+]
+Sarif = Annotated[Path | None, Option(metavar="FILE", help="Write the leaks as SARIF too.")]
 Folder = Annotated[Path, Option("-w", "--working-directory", help="Where findings go.")]
 Entry = Annotated[
     str | None, Option(metavar="SYMBOL", help="The function to run.  [default: main]")
@@ -68,8 +88,8 @@ Secrets = Annotated[
     repeated(
         "--secret",
         metavar="X",
-        help="A register (a0), a data symbol (key), or a buffer that a register points to "
-        "(a0[32], or a0[a1] with a public length).",
+        help="A register (a0), a data symbol or parameter (key), a buffer (a0[32], or key[length] "
+        "with a public length), a field (ctx->key), or some bytes of one (a0+32[4]).",
     ),
 ]
 Publics = Annotated[

@@ -15,7 +15,10 @@ Options = TypeVar("Options", bound="DataclassInstance")
 
 
 def picked(kind: type[Options], arguments: Mapping[str, Any]) -> Options:
-    """The options of this kind among a function's arguments, by their names, as plain data."""
+    """The options of this kind among a function's arguments, by their names, as plain data.
+
+    Of several files, the first is `file` and the rest are `other_files`.
+    """
 
     def plain(value: Any) -> Any:
         if isinstance(value, os.PathLike):
@@ -24,6 +27,10 @@ def picked(kind: type[Options], arguments: Mapping[str, Any]) -> Options:
             return dict(value)
         return names(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
+    if isinstance(files := plain(arguments.get("file")), tuple):
+        if not files:
+            raise UsageError("no file is given")
+        arguments = {**arguments, "file": files[0], "other_files": files[1:]}
     given = (one.name for one in fields(kind) if one.init and arguments.get(one.name) is not None)
     return kind(**{name: plain(arguments[name]) for name in given})
 

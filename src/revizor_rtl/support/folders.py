@@ -4,14 +4,33 @@ import errno
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Container, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from revizor_rtl.support.errors import ToolError
+from revizor_rtl.support.errors import ToolError, UsageError
 
 Files = Mapping[str, str | bytes]
+
+
+def check_writable(folder: Path, flag: str = "-w") -> None:
+    """Fail now, not when there is a finding to lose. Leaves nothing behind."""
+    try:
+        existing = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        tempfile.TemporaryFile(dir=existing).close()
+    except OSError as error:
+        problem = f"{folder}: cannot write there: {error.strerror}"
+        raise UsageError(problem, f"Name another folder with {flag}.") from None
+
+
+def check_output(file: Path, suffixes: tuple[str, ...]) -> Path:
+    """A file that is about to be replaced must be of the kind that is written."""
+    if os.path.isdir(file) or (os.path.exists(file) and file.suffix.lower() not in suffixes):
+        raise UsageError(f"{file}: it exists, and is no {suffixes[0]} file", "Name another file.")
+    check_writable(file.absolute().parent, "-o")
+    return file.absolute()
 
 
 def _names(path: Path) -> Iterator[Path]:

@@ -19,7 +19,7 @@ from revizor_rtl.models.isa.program.machine import Machine
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.operations import Format
 from revizor_rtl.models.isa.spec.table import BASE, Isa
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 
 
 @pytest.mark.parametrize("xlen", [32, 64])
@@ -36,7 +36,7 @@ def test_clang_encodes_what_we_print_as_we_do():
     words = [op.match | random.getrandbits(32) & ~op.mask for op in BASE for _ in range(20)]
     instructions = [decode(word) for word in words]
     text = "\n".join(map(format_instruction, instructions))
-    elf = read_elf(compiler.build_source(text, Path("all.s"), "assembler"), Path("all.s"))
+    elf = read_elf(linking.build_source(text, Path("all.s"), "assembler"), Path("all.s"))
     ours = b"".join(encode(*i[:5]).to_bytes(4, "little") for i in instructions)
     assert elf.sections[0].content == ours
 

@@ -22,7 +22,7 @@ from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.expressions import RS1, apply, arithmetic, as_function
 from revizor_rtl.models.isa.spec.operations import Effect, Format
 from revizor_rtl.models.isa.spec.table import OPERATIONS, Isa
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import compiler, linking
 from revizor_rtl.oracles.software.abstract import Depends, secrecy
 from revizor_rtl.oracles.software.symbolic import terms as t
 from revizor_rtl.oracles.software.symbolic.semantics import function_of
@@ -221,7 +221,7 @@ def test_an_assembler_reads_each_printed_instruction_as_the_bits_that_it_was_dec
     ]
     pairs = [(word, one) for word in words if (one := encoding.decode(word, isa)).op != WORD]
     text = ".option norelax\n" + "\n".join(format_instruction(one) for _, one in pairs)
-    built = compiler.build_source(text, Path("all.s"), "assembler", isa=isa.uncompressed())
+    built = linking.build_source(text, Path("all.s"), "assembler", isa=isa.uncompressed())
     bits = b"".join(word.to_bytes(one.length, "little") for word, one in pairs)
     assert read_elf(built, Path("all")).sections[0].content == bits
     assert encoding.assemble([one for _, one in pairs], 0, {}) == bits

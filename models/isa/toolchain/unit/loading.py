@@ -2,17 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from revizor_rtl.models.isa.program.elf import Section, read_elf
 from revizor_rtl.models.isa.program.ir import WORD, Instruction, Program
+from revizor_rtl.models.isa.program.sources import Sources
 from revizor_rtl.models.isa.spec.hints import UNIMP
 from revizor_rtl.models.isa.spec.table import RV32IM, Isa
-from revizor_rtl.models.isa.toolchain import compiler
+from revizor_rtl.models.isa.toolchain import linking
 from revizor_rtl.models.isa.toolchain.lift import lift
-from revizor_rtl.models.isa.toolchain.loader import check_unique, find_entry, language_of
+from revizor_rtl.models.isa.toolchain.loader import check_unique, find_entry
+from revizor_rtl.models.isa.toolchain.project import build
 from revizor_rtl.models.isa.toolchain.unit.linkage import Linkage, linkage_of
-from revizor_rtl.support import files
 from revizor_rtl.support.errors import UsageError
 
 
@@ -22,7 +22,7 @@ class Unit:
     linkage: Linkage
     sections: list[Section]  # that its data objects were read from, in their order
     addresses: dict[str, int]  # of all symbols there
-    text: str | None  # None for an object file
+    text: str | None  # only of a source that builds by itself
 
 
 def _expanded(one: Instruction) -> list[Instruction]:
@@ -35,15 +35,17 @@ def _expanded(one: Instruction) -> list[Instruction]:
 
 
 def load_unit(
-    path: Path, entry: str | None, c_flags: Sequence[str], named: Collection[str], isa: Isa = RV32IM
+    sources: Sources,
+    entry: str | None,
+    c_flags: Sequence[str],
+    named: Collection[str],
+    isa: Isa = RV32IM,
 ) -> Unit:
-    content, text = files.read_bytes(path, files.MAX_PROGRAM_BYTES), None
-    if not content.startswith(b"\x7fELF"):
-        language, text = language_of(path), files.decode(content, path)
-        content = compiler.compile_source(text, path, language, c_flags, isa.uncompressed())
-    elif not read_elf(content, path).is_object:
+    path = sources.files[0]
+    content, how, text = build(sources, [entry or "main", *named], c_flags, isa.uncompressed())
+    if not read_elf(content, path).is_object:
         raise UsageError(f"{path}: a linked file cannot change", "Give its source or object file.")
-    elf = read_elf(compiler.build_object(content, path), path)
+    elf = read_elf(linking.build_object(content, path), path)
     check_unique(elf, [entry or "", *named], path)
     program, linkage = (
         lift(elf, find_entry(elf, entry, path), path, keep=named),
@@ -52,9 +54,11 @@ def load_unit(
     labels = (line for line in program.lines() if isinstance(line, str) and line in linkage.symbols)
     exported = tuple(name for name in labels if linkage.symbols[name].binding != "local")
     return Unit(
-        replace(program.rewrite(_expanded), exported=exported, isa=Isa.widest(elf.isa.xlen)),
+        replace(
+            program.rewrite(_expanded), exported=exported, built=how, isa=Isa.widest(elf.isa.xlen)
+        ),
         linkage,
         [section for section in elf.sections if not section.executable],
         {symbol.name: symbol.address for symbol in elf.symbols},
-        text,
+        None if sources.flags or sources.cc else text,
     )

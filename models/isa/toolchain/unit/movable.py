@@ -8,7 +8,8 @@ from revizor_rtl.models.isa.program.ir import NOP, RET, WORD, Instruction, Progr
 from revizor_rtl.models.isa.program.printer import format_instruction
 from revizor_rtl.models.isa.spec.table import DIRECT_TRANSFERS, OPERATIONS, Isa
 from revizor_rtl.models.isa.toolchain import compiler
-from revizor_rtl.models.isa.toolchain.loader import language_of, load_source
+from revizor_rtl.models.isa.toolchain.loader import load_source
+from revizor_rtl.models.isa.toolchain.project import language_of
 from revizor_rtl.models.isa.toolchain.spelling import NOT_CODE
 from revizor_rtl.models.isa.toolchain.unit.linkage import UNDEFINED
 from revizor_rtl.models.isa.toolchain.unit.loading import Unit

@@ -1,0 +1,1 @@
+"""Checking many functions of a library, in several builds, from a policy file."""
