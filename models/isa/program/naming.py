@@ -5,7 +5,7 @@ stack, starts in a spare register. That code puts it in its place.
 """
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -70,9 +70,25 @@ def _parsed(text: str, flag: str) -> Item:
         raise bad_value(f"{flag} {text}", error) from None
 
 
+def _check_whole(item: Item, size: int) -> None:
+    """`key[4]` of four words would leave three of them public, and nobody would notice."""
+    if (
+        item.offset is None
+        and item.extent
+        and item.extent[0].isdigit()
+        and int(item.extent, 0) < size
+    ):
+        hint = f"Write {item.name} for all of it, or {item.name}+0[{item.extent}] for that part."
+        raise BadValue(f"that is only a part of its {size:,} bytes", hint)
+
+
 class Naming:
     def __init__(
-        self, written: Written, parameters: Sequence[Parameter], symbols: Container[str], isa: Isa
+        self,
+        written: Written,
+        parameters: Sequence[Parameter],
+        symbols: Mapping[str, int],
+        isa: Isa,
     ) -> None:
         self.code: list[Instruction] = []
         self._isa, self._symbols = isa, symbols
@@ -136,11 +152,13 @@ class Naming:
         if item.extent and _is_c_name(item.extent):
             item = item._replace(extent=self._small(item.extent, flag))
         name, root = item.name, item.name.partition("->")[0]
-        if item.is_register or item.kind == "data":
+        if item.is_register:
             return [item]
-        if root not in self._parameters and item.kind != "arg" and name == root:
-            if name not in self._symbols and self._parameters:
+        is_symbol = root not in self._parameters and item.kind != "arg" and name == root
+        if is_symbol or item.kind == "data":
+            if name not in self._symbols and self._parameters and not item.kind:
                 raise self._unknown(name, "data symbol or parameter")
+            _check_whole(item, self._symbols.get(name, 0))
             return [item]
         if name in self._symbols and item.kind != "arg":
             hint = f"Write data:{name} for the symbol, or arg:{name} for the parameter."
@@ -148,6 +166,7 @@ class Naming:
 
         item, thing = item._replace(kind=""), self._named(name)
         if isinstance(thing, Member) and thing.points_to is None and not item.values:
+            _check_whole(item, thing.size)
             start, size = item.offset or 0, int(item.extent, 0) if item.extent else thing.size
             if start + size > thing.size > 0:
                 raise BadValue(f"'{name}' has only {thing.size:,} bytes", "A range counts bytes.")

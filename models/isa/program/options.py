@@ -1,6 +1,6 @@
 """`ProgramOptions`: a user's program and its policy, as every command that takes one names them."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -87,7 +87,9 @@ class ProgramOptions:
         if isinstance(program, Program):
             program = reduce(standing_in.declassified, released, program)
             program = standing_in.with_random(program, sources) if sources else program
-            symbols: Container[str] = {x.name for data in program.data for x in data.symbols}
+            symbols: Mapping[str, int] = {
+                x.name: x.size for data in program.data for x in data.symbols
+            }
         else:
             symbols = program.sizes
         if sources:
