@@ -46,7 +46,7 @@ def check_witness(mutant, design, finding, keep):
     if keep and mutant.hard:
         kept = WITNESSES / mutant.name
         shutil.rmtree(kept, ignore_errors=True)
-        revizor_rtl.minimize(finding, output=kept)
+        revizor_rtl.minimize(finding, design=design, parameters=parameters, output=kept)
         (kept / storage.DESIGN).unlink()  # it names the edited sources
         summary = json.loads((kept / storage.SUMMARY).read_text())
         summary |= {"design": mutant.design, "parameters": parameters}
