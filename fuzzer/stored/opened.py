@@ -85,8 +85,9 @@ class Opened:
             self.stored.witness, result.diagnosis, summary.case or 0, summary.found_at or 0
         )
 
-    def minimised(self, seconds: float = MOST_SECONDS) -> Finding:
-        return isolated(partial(minimise, self.confirmed(), self.target, self.contract, seconds))
+    def minimised(self, seconds: float = MOST_SECONDS, may_name: bool = False) -> Finding:
+        subject = self.confirmed(), self.target, self.contract
+        return isolated(partial(minimise, *subject, seconds, may_name))
 
     def files(self, finding: Finding) -> Files:
         seed = self.stored.summary.seed or 0

@@ -13,6 +13,7 @@ from revizor_rtl import ToolError
 from revizor_rtl.fuzzer.findings.minimiser.data import differences
 from revizor_rtl.fuzzer.findings.minimiser.listing import with_lines
 from revizor_rtl.fuzzer.findings.storage import load_finding
+from revizor_rtl.fuzzer.harness.causes.laboratory import Attribution, Laboratory
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.rtl.sim.environment import Environment
@@ -29,6 +30,23 @@ def test_the_median_finding_has_ten_instructions_and_one_byte_and_keeps_its_sign
         assert again["signature"] == smaller["signature"] == raw["signature"]
         sizes.append(smaller["instructions"])
     assert statistics.median(sizes) <= 10
+
+
+def test_a_leak_that_is_unexplained_only_while_it_is_long_gets_its_cause(monkeypatch):
+    explain = Laboratory.attribute
+
+    def only_if_short(self, image, *rest):
+        is_short = len(image.listing[1]) < 10
+        return (
+            explain(self, image, *rest) if is_short else Attribution("unknown", property="at-alu")
+        )
+
+    monkeypatch.setattr(Laboratory, "attribute", only_if_short)
+    (found,) = revizor_rtl.fuzz("ct-seq", "picorv32", seed=1, jobs=1)["findings"]
+    assert found["cause"] == "unknown"
+    assert found["instructions"] >= 10
+    smaller = revizor_rtl.minimize(found["path"])
+    assert (smaller["signature"], smaller["instructions"]) == ("sequential:shift:amount", 2)
 
 
 def test_a_shift_leak_comes_down_to_the_shift_one_bit_and_a_plain_environment():

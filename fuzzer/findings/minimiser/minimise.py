@@ -16,12 +16,17 @@ MOST_SECONDS = 240
 
 
 def minimise(
-    finding: Finding, target: Target, contract: Contract, seconds: float = MOST_SECONDS
+    finding: Finding,
+    target: Target,
+    contract: Contract,
+    seconds: float = MOST_SECONDS,
+    may_name: bool = False,
 ) -> Finding:
     """Return a smaller finding, confirmed from reset, or else this one. It belongs in a worker.
 
     After `seconds` it makes no more trials, and confirms its best so far.
     A program with a policy stays as it is if it is the user's own, or if any cut unbalances it.
+    `may_name` lets a leak of unknown cause gain one. It could be another leak's, so keep both.
     """
     started, witness = time.monotonic(), finding.witness
     if finding.diagnosis.place == "stuck":  # each trial would take seconds
@@ -33,7 +38,7 @@ def minimise(
     # Experiments cost many runs, so the first search makes none. If it ends at another failure,
     # the second makes them for every step, from the last witness that was still right.
     for hasty in (True, False):
-        search = Search(bench, witness, diagnosis, hasty, started + seconds)
+        search = Search(bench, witness, diagnosis, hasty, started + seconds, may_name)
         _shrink(
             search, may_cut=not witness.secrets or (witness.generated and contract.needs_policy)
         )

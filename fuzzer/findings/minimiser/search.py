@@ -9,6 +9,7 @@ from typing import TypeVar
 from revizor_rtl.contracts.clause import Clause, Instead, causes, clause_named, offering
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.bench import Bench
+from revizor_rtl.fuzzer.harness.causes.laboratory import UNKNOWN
 from revizor_rtl.fuzzer.harness.causes.transient import guessing
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS, Diagnosis, Witness
 from revizor_rtl.fuzzer.harness.staging import Staged, glance, nearby, stage
@@ -58,9 +59,19 @@ def _interrupted_sooner(witness: Witness) -> Iterator[Witness]:
 
 class Search:
     def __init__(
-        self, bench: Bench, witness: Witness, diagnosis: Diagnosis, hasty: bool, deadline: float
+        self,
+        bench: Bench,
+        witness: Witness,
+        diagnosis: Diagnosis,
+        hasty: bool,
+        deadline: float,
+        may_name: bool = False,
     ) -> None:
-        """A `hasty` one makes no experiments, and so may drift to another failure."""
+        """A `hasty` one makes no experiments, and so may drift to another failure.
+
+        With `may_name`, a leak of unknown cause may become one whose cause is known.
+        """
+        self._is_open = may_name and (diagnosis.kind, diagnosis.cause) == ("leak", UNKNOWN)
         self.bench, self.best, self._diagnosis, self._hasty = bench, witness, diagnosis, hasty
         expected = stage(bench, witness).expected
         self._traps = any(result.outcome.trap != NO_TRAP for result in expected)
@@ -84,6 +95,8 @@ class Search:
 
     def is_alike(self, found: Diagnosis | None) -> bool:
         own = self._diagnosis
+        if found and self._is_open and found.cause != UNKNOWN:
+            return (found.kind, found.blame) == (own.kind, own.blame)
         return found is not None and (found.signature, found.cause) == (own.signature, own.cause)
 
     def _may_be_alike(self, found: Diagnosis | None, staged: Staged) -> bool:

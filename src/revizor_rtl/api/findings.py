@@ -59,6 +59,7 @@ def minimize(
 ) -> results.Minimised:
     """Write a smaller finding of the same signature to a new folder.
 
+    A leak of unknown cause may get a cause, and so another signature, once it is smaller.
     An `output` that is named like assembly gets a copy of the program.
     """
     check_range("-i", inputs, 1, 100_000)
@@ -70,7 +71,7 @@ def minimize(
         copy = check_output(Path(output), _ASSEMBLY)
     destination = Path(output) if output and not copy else folder.with_name(f"{folder.name}-min")
     check_writable(destination.absolute().parent)
-    smaller = opened.minimised(timeout)
+    smaller = opened.minimised(timeout, may_name=True)
     files = opened.files(smaller)
     if copy and storage.PROGRAM in files:
         write_file(copy, files[storage.PROGRAM])
