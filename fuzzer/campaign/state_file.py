@@ -23,7 +23,7 @@ from revizor_rtl.support.errors import RevizorError, ToolError, UsageError
 
 VERSION = 2
 MOST_FILES = 16  # in a working folder
-_SUFFIX = ".sqlite"
+SUFFIX = ".sqlite"
 _TABLES = (
     "CREATE TABLE campaign (key TEXT PRIMARY KEY, value BLOB NOT NULL)",
     "CREATE TABLE findings (signature TEXT PRIMARY KEY, folder TEXT, count INTEGER)",
@@ -71,7 +71,7 @@ class StateFile:
         try:
             (folder / FOLDER).mkdir(parents=True, exist_ok=True)
             for number in count(1):
-                path = folder / FOLDER / f"{stem}{f'-{number}' * (number > 1)}{_SUFFIX}"
+                path = folder / FOLDER / f"{stem}{f'-{number}' * (number > 1)}{SUFFIX}"
                 with suppress(FileExistsError):
                     if not os.path.exists(path.with_suffix(".json")):
                         path.touch(exist_ok=False)
@@ -144,7 +144,7 @@ class StateFile:
 def state_files(folder: Path) -> list[Path]:
     """The one that was saved last comes first."""
     times = {}
-    for path in (folder / FOLDER).glob(f"*{_SUFFIX}"):
+    for path in (folder / FOLDER).glob(f"*{SUFFIX}"):
         with suppress(OSError):
             times[path] = path.stat().st_mtime_ns
     return sorted(times, key=times.__getitem__, reverse=True)

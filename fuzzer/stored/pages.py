@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import cast
 
 from revizor_rtl import results
-from revizor_rtl.fuzzer.campaign import journal
+from revizor_rtl.fuzzer.campaign import journal, state_file
 from revizor_rtl.fuzzer.findings import storage
 from revizor_rtl.fuzzer.findings.corpus import store
 from revizor_rtl.fuzzer.findings.explain.explanation import explain
@@ -41,6 +41,8 @@ def report(
 
     if design or parameters:
         raise UsageError(f"{path}: --design and -G replay a finding, and this is none")
+    if path.suffix == state_file.SUFFIX:  # the record lies beside the state
+        path = path.with_suffix(".json")
     records = [path] if os.path.isfile(path) else list(path.glob(f"{journal.FOLDER}/*.json"))
     if not records:
         raise UsageError(

@@ -103,6 +103,7 @@ def test_a_campaigns_page_has_its_findings_by_cause_and_its_curves():
     assert (page.count("polyline"), page.count("i"), "<i>ct" in page.text) == (3, 0, True)
 
     (record,) = Path("moved/campaigns").glob("*.json")
+    assert Page(revizor_rtl.report(record.with_suffix(".sqlite"))["path"]).text == page.text
     record.write_text(record.read_text()[:200])
     with pytest.raises(UsageError, match="not valid JSON"):
         revizor_rtl.report(record)

@@ -1,4 +1,4 @@
-"""`reproduce`, `minimize` and `report`: what can be done with a stored finding."""
+"""`reproduce` and `minimize`: what can be done with a stored finding."""
 
 from collections.abc import Iterable
 from pathlib import Path
