@@ -10,21 +10,22 @@ from revizor_rtl.models.rtl.netlist.circuit import Circuit, Place
 
 def of_netlist(circuit: Circuit | str | None, tally: Tally) -> results.Netlist | None:
     """None unless the engine has tried to use it."""
-    if not (isinstance(circuit, str) or (circuit and tally.followed)):
+    if isinstance(circuit, Circuit) and tally.followed:
+        problem, conditions, states = None, len(circuit.selects), len({*circuit.states})
+        idle, reached = _places(circuit, tally.ways, tally.states)
+    elif isinstance(circuit, str):
+        problem, conditions, states, idle, reached = circuit, 0, 0, [], []
+    else:
         return None
-    selects, states = ((), ()) if isinstance(circuit, str) else (circuit.selects, circuit.states)
-    idle, reached = (
-        ([], []) if isinstance(circuit, str) else _places(circuit, tally.ways, tally.states)
-    )
     return {
-        "problem": circuit if isinstance(circuit, str) else None,
+        "problem": problem,
         "followed": tally.followed.total(),
         "clear": tally.followed[CLEAR],
         "witnesses": tally.followed[WITNESS],
         "undecided": {x: n for x, n in tally.followed.most_common() if x not in (CLEAR, WITNESS)},
-        "conditions": len(selects),
+        "conditions": conditions,
         "unexercised": idle,
-        "states": len({*states}),
+        "states": states,
         "reached": reached,
     }
 

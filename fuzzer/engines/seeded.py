@@ -93,9 +93,7 @@ class Seeded(Engine):
 
         random, measures = Random(f"{seed}/{index}/engine"), bool(mix.mutated)
         may_follow = self._has_netlist and index >= _first_followed(mix)
-        is_drawn = (
-            Random(f"{seed}/{index}/netlist").random() < mix.followed if may_follow else False
-        )
+        is_drawn = may_follow and Random(f"{seed}/{index}/netlist").random() < mix.followed
         task = Task(0, None, measures, follows=is_drawn, samples=mix.samples)
         if index % 2 and index // 2 < len(self._inherited):  # a short run has new cases too
             return task._replace(data=self._inherited[index // 2])
