@@ -106,6 +106,7 @@ class Climb:
         campaign = self._campaign(step, name, stack)
         state, before = campaign.state, self.record.rounds.get(name)
         campaign.timeout = state.seconds + seconds
+        campaign.overtime = min(seconds, self._left - seconds)
         if not step.settings.programs:
             campaign.is_enough = lambda: sum(x.count for x in state.kept.values()) >= _REPEATS
         self.progress(f"{self.record.seconds():.0f} s: testing {rung.name}")

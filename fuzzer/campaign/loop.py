@@ -46,6 +46,7 @@ class Campaign:
     state: State = field(default_factory=State)
     programs: int | None = None
     timeout: float | None = None
+    overtime: float = 0.0  # for the tasks under way at the end, which a later run would repeat
     is_enough: Callable[[], bool] = bool  # a further reason to end
     interrupted: bool = False
     error: RevizorError | None = None  # what ended it early
@@ -164,10 +165,14 @@ class Campaign:
                 "Go on with --resume and a longer --timeout.",
             )
 
-        deadline = time.monotonic() + _GRACE_SECONDS
-        while self.interrupted and workers.busy and time.monotonic() < deadline:
+        end = time.monotonic()
+        while workers.busy and time.monotonic() - end < self._grace:
             self._collect(workers, False)
             state.seconds = time.monotonic() - start
+
+    @property
+    def _grace(self) -> float:
+        return _GRACE_SECONDS if self.interrupted else self.overtime * (not self.is_enough())
 
     @property
     def _tasks(self) -> int | None:

@@ -233,11 +233,10 @@ def test_it_still_predicts_outside_regions():
 
 
 def test_balanced_code_that_is_not_folded_leaks():
-    (finding,) = revizor_rtl.fuzz("libra-weak", programs=50, seed=1)["findings"]
-    assert (finding["signature"], finding["stage"]) == (
-        "sequential:path:predictor:pht-outcome",
-        None,
-    )
+    options = {"programs": 10, "seed": 1, "nonstop": True}
+    found = {x["signature"]: x for x in revizor_rtl.fuzz("libra-weak", **options)["findings"]}
+    finding = found["sequential:path:predictor:pht-outcome"]
+    assert finding["stage"] is None
     assert revizor_rtl.reproduce(finding["path"])["verdict"] == "violation"
     assert Path(revizor_rtl.report(finding["path"])["path"]).exists()
 

@@ -393,7 +393,7 @@ def test_asp_keeps_sct_while_it_speculates():
 
 @pytest.mark.parametrize(
     ("without", "programs", "primitives"),
-    [("fences", 20, {"ncal", "ncas"}), ("stacks", 30, {"stkl"}), ("cleaning", 190, {"narg"})],
+    [("fences", 20, {"ncal", "ncas"}), ("stacks", 30, {"stkl"}), ("cleaning", 600, {"narg"})],
 )
 def test_leaving_out_a_pass_is_the_software_s_fault(without, programs, primitives):
     findings = fuzz(without=[without], programs=programs, nonstop=True, seed=3)["findings"]

@@ -88,7 +88,7 @@ def test_no_spec_breaks_finer_contracts_sequentially(contract, leak):
 
 def test_baseline_keeps_ct_cond_only_without_store_bypass():
     report = check_keeps("ct-cond", "baseline", 400, parameters={"Stl": 0}, **BRANCHES_ONLY)
-    assert report["excluded"] == ["indirect", "returns", "faults"]
+    assert report["excluded"] == ["indirect", "returns", "faults", "privilege", "interrupts"]
     assert causes("ct-cond", "baseline", 100, **BRANCHES_ONLY) == {"stl"}
 
 

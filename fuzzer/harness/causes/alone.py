@@ -34,6 +34,7 @@ ACCESS_NAMES = (ADDRESS, "alignment", DATA, "silent")
 _X, _Y, _RESULT, _OTHER = range(10, 14)
 _BUFFER, _BUFFER_BYTES = "buffer", 0xF00  # which ends with the first page of the data region
 _FOLLOWERS = 8
+_CYCLES = cycle_limit(2 * _FOLLOWERS, Environment())
 _REGISTER_FORM = 0x20  # in the opcode
 _NOISE = 0x6B1D_93C5
 
@@ -79,6 +80,16 @@ class Alone:
         inputs = [image.pack_input(Input({_X: far}), warm) for warm in ([far], [])]
         hit, miss = self._run_packed(image, "lw", inputs)
         return bool(hit.digests[:] != miss.digests[:])
+
+    @cached_property
+    def shows_meetings(self) -> bool:
+        """Whether the observers can tell that a load reads the word that was just stored."""
+        image = self._linked([Instruction("sw", 0, _X), Instruction("lw", _RESULT, _Y)], True, True)
+        own, other = Pointer(_BUFFER, 0), Pointer(_BUFFER, _BUFFER_BYTES // 2)
+        inputs = [image.pack_input(Input({_X: x, _Y: own}), [own, other]) for x in (own, other)]
+        self._rig.simulator.load(image)
+        met, apart = self._rig.simulator.run(Environment(), inputs[:1], inputs, _CYCLES)
+        return bool(met.digests[:] != apart.digests[:])
 
     def wrong(self, op: str, points: Sequence[Point]) -> list[bool]:
         image = self._image(op, True)
@@ -144,10 +155,8 @@ class Alone:
 
     def _run_packed(self, image: Image, op: str, inputs: list[bytes]) -> Sequence[RtlResult]:
         """A first run brings the code into the cache, or fetching it would hide a short stall."""
-        environment = Environment()
         self._rig.simulator.load(image)
-        limit, training = cycle_limit(2 * _FOLLOWERS, environment), [_pack(image, op, Point(0, 0))]
-        return self._rig.simulator.run(environment, training, inputs, limit)
+        return self._rig.simulator.run(Environment(), [_pack(image, op, Point(0, 0))], inputs, _CYCLES)
 
     def _link(self, op: str, waits: bool) -> Image:
         form = OPERATIONS[op].format
@@ -158,13 +167,15 @@ class Alone:
             _Y * (form not in (Format.I, Format.UNARY)),
         )
         one = one._replace(imm=4 * (form is Format.B))  # either way, it goes on with the next
+        return self._linked([one], waits, is_access(op))
+
+    def _linked(self, code: Sequence[Instruction], waits: bool, has_buffer: bool) -> Image:
         first = Instruction("addi", _OTHER, _RESULT if waits else _OTHER, imm=1)
         rest = [Instruction("addi", _OTHER, _OTHER, imm=1)] * _FOLLOWERS
-        main = Function.of("main", [*rest[:2], one, first, *rest, RET, FENCE])
+        main = Function.of("main", [*rest[:2], *code, first, *rest, RET, FENCE])
         data = DataObject(bytes(_BUFFER_BYTES), (Symbol(_BUFFER, 0, _BUFFER_BYTES),))
         program = Program((main,), (data,), "main", isa=self._isa)
-        inputs = (_BUFFER,) * is_access(op)
-        return self._rig.target.link(program, inputs, all_registers=False)
+        return self._rig.target.link(program, (_BUFFER,) * has_buffer, all_registers=False)
 
 
 def _is_silent(op: str, point: Point, isa: Isa) -> bool:

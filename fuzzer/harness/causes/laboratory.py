@@ -7,7 +7,7 @@ from typing import NamedTuple
 from revizor_rtl.contracts.clause import Instead, offering
 from revizor_rtl.contracts.contract import Contract, Source
 from revizor_rtl.fuzzer.harness.causes import hidden, results, sequential
-from revizor_rtl.fuzzer.harness.causes.alone import Alone
+from revizor_rtl.fuzzer.harness.causes.alone import ADDRESS, Alone
 from revizor_rtl.fuzzer.harness.causes.cutting import kind_of, last_needed
 from revizor_rtl.fuzzer.harness.causes.fetching import BTB, fetched_data
 from revizor_rtl.fuzzer.harness.causes.sequential import Transmitter
@@ -74,7 +74,7 @@ class Laboratory:
             return _unexplained(trial)
 
         differing = sequential.differing_steps(a, b)
-        for experiment in (sequential.by_itself, sequential.by_a_miss):
+        for experiment in (sequential.by_itself, sequential.by_a_miss, sequential.by_a_meeting):
             if found := experiment(self.alone, trial, differing):
                 return _sequential(found, contract, trial)
 
@@ -97,6 +97,8 @@ class Laboratory:
                 return _sequential(found, contract, trial)
         if window is None or self._is_belied(window, squashed):
             return _unexplained(trial)
+        if not (is_clean or squashed) and (found := _on_the_right_path(window, differing)):
+            return _sequential(found, contract, trial)
         if contract.hides_branches and (
             _may_be_hidden_state(trial, window, hides or not is_clean)
             or (_ends_otherwise(window, squashed) and not (is_clean and window.is_borne_out))
@@ -173,6 +175,14 @@ def _may_be_hidden_state(trial: Trial, window: Window, is_doubtful: bool) -> boo
     if not window.is_borne_out and (is_doubtful or not window.has_transmitter):
         return True
     return trial.setting.environment.is_disturbed and not any(x.leaks for x in trial.unflushed())
+
+
+def _on_the_right_path(window: Window, differing: sequential.Differing) -> Transmitter | None:
+    """Its transmitter, if that has two addresses without any guess."""
+    pc, exposes = window.suspect.transmitter, window.suspect.exposes
+    is_apart = any(x.pc == pc and x.point.x != y.point.x for x, y in differing)
+    is_shown = window.has_transmitter and exposes is Source.ADDRESS and is_apart
+    return Transmitter(pc, exposes, ADDRESS) if is_shown else None
 
 
 def _ends_otherwise(window: Window, squashed: Sequence[str]) -> bool:

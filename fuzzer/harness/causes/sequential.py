@@ -17,6 +17,7 @@ from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 IN_CONTEXT, OUTCOME = "in-context", "outcome"
 
 _MOST_POINTS = 64  # pairs of operands that are tried for each kind of instruction
+_SOON, _BLOCK_BYTES = 16, 8  # instructions behind a store; and what cores compare addresses by
 _BRANCHES = (*GROUPS["branch"], *GROUPS["level-branch"])
 
 Differing = Sequence[tuple[Step, Step]]
@@ -80,16 +81,34 @@ def by_a_miss(alone: Alone, trial: Trial, differing: Differing) -> Transmitter |
     size = trial.image.machine.line_bytes
     apart = (x.pc for x, y in differing if x.point.x // size != y.point.x // size)
     loads = [pc for pc in dict.fromkeys(apart) if trial.at(pc).op in GROUPS["load"]]
-    if not (loads and alone.shows_misses):
+    return _first_needed(trial, loads) if loads and alone.shows_misses else None
+
+
+def by_a_meeting(alone: Alone, trial: Trial, differing: Differing) -> Transmitter | None:
+    """Of the stores that a load soon meets in one run alone, the first that the leak needs."""
+    moved = {x.pc for x, y in differing if x.point.x != y.point.x}
+    if not (moved := {pc for pc in moved if trial.at(pc).op in GROUPS["store"]}):
         return None
 
+    def is_met(run: list[Step], n: int) -> bool:
+        loads = (x for x in run[n : n + _SOON] if trial.at(x.pc).op in GROUPS["load"])
+        return any(x.point.x // _BLOCK_BYTES == run[n].point.x // _BLOCK_BYTES for x in loads)
+
+    a, b = trial.steps()
+    own = ((n, x.pc) for n, (x, _) in enumerate(side_by_side(a, b)) if x.pc in moved)
+    stores = [*dict.fromkeys(pc for n, pc in own if is_met(a, n) != is_met(b, n))]
+    return _first_needed(trial, stores) if stores and alone.shows_meetings else None
+
+
+def _first_needed(trial: Trial, accesses: Sequence[int]) -> Transmitter | None:
     def leaks_without(count: int) -> bool | None:
-        return trial.edited({pc: NOP._replace(rd=trial.at(pc).rd) for pc in loads[:count]}).leaks
+        gone = accesses[:count]
+        return trial.edited({pc: NOP._replace(rd=trial.at(pc).rd) for pc in gone}).leaks
 
-    count = bisect_left(range(len(loads) + 1), True, 1, key=lambda n: not leaks_without(n))
-    if count > len(loads) or leaks_without(count) is None:
+    count = bisect_left(range(len(accesses) + 1), True, 1, key=lambda n: not leaks_without(n))
+    if count > len(accesses) or leaks_without(count) is None:
         return None
-    return Transmitter(loads[count - 1], Source.ADDRESS, ADDRESS)
+    return Transmitter(accesses[count - 1], Source.ADDRESS, ADDRESS)
 
 
 def in_place(

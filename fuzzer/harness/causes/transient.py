@@ -78,12 +78,16 @@ def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
     if trial.rig.passes_fences:
         fences = (at for at, one in trial.image.placed.items() if one.op == FENCE.op)
         trial = trial.edited(dict.fromkeys(fences, NOP))
-    image = trial.patched  # a design may fail to check landing pads in time
-    model = trial.rig.model_of(
-        replace(image, machine=image.machine._replace(cfi=False)) if image.machine.cfi else image
-    )
+    image, traced = trial.patched, contract
+    if image.machine.cfi:  # a design may fail to check landing pads in time
+        image = replace(image, machine=image.machine._replace(cfi=False))
+    if contract.btb_targets == "any" and any(one.copies > 1 for one in image.placed.values()):
+        # The no-ops of a gap would use up the steps, and lead only to the code behind it.
+        image = replace(image, jump_targets=(*image.placed,), return_sites=(*image.placed,))
+        traced = replace(contract, btb_targets="address-taken", rsb_targets="call-sites")
+    model = trial.rig.model_of(image)
     with model.within(_MOST_STEPS + 16 * trial.length):
-        return suspects(model, contract, *trial.inputs)
+        return [x._replace(contract=contract) for x in suspects(model, traced, *trial.inputs)]
 
 
 def _is_of(cause: str, window: Window) -> bool:
