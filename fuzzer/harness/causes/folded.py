@@ -22,6 +22,7 @@ from revizor_rtl.oracles.hardware.divergence import find_divergence
 _MOST_SLICES = 24  # whose members are exchanged one by one
 _SOURCES = ("rs1", "rs2")
 _OF_MEMBERS = {"sources": _SOURCES, "destinations": ("rd",), "members": Instruction._fields}
+_OF_REQUESTS = (Observer.BUS, Observer.CACHE)  # a cache holds the lines that it has asked for
 _QUICK = (*GROUPS["alu"], *GROUPS["context"], *GROUPS["system"], *TRANSFERS)
 
 
@@ -32,7 +33,8 @@ def by_outcome(trial: Trial, region: Sequence[tuple[Step, Step]]) -> tuple[Trial
     """
     single, own = _apart(trial)[0], [step for step, _ in region]
     met = (step for run in _with_training(single).steps()[::-1] for step in run)
-    base = single.edited(_steered(trial, [*met, *own]))
+    # The other run's too, so that steering there takes no registers out of a slice.
+    base = single.edited(_steered(trial, [*(step for _, step in region), *met, *own]))
     if base.results is None:
         return None
     return base, base.edited({own[0].pc: settled(base.at(own[0].pc), False)})
@@ -142,12 +144,13 @@ def _view(trial: Trial, contract: Contract) -> object:
 
 
 def _is_in_core(left: Trial, right: Trial) -> bool:
-    """Whether, at some speed of memory, more than the bus differs before memory has answered."""
+    """Whether, at some speed of memory, more than the requests differ before memory has answered."""
     for a, b in zip((left, *left.unflushed()), (right, *right.unflushed()), strict=True):
         runs = a.results and b.results and (*a.recordings(), *b.recordings())
         if runs and (seen := find_divergence(runs[0], runs[1], a.image.machine.probe)):
             answered = seen.cycle + a.setting.environment.min_latency
-            if any(at < answered for x, at in seen.onsets.items() if x is not Observer.BUS):
+            requests = _OF_REQUESTS * (Observer.BUS in seen.onsets)
+            if any(at < answered for x, at in seen.onsets.items() if x not in requests):
                 return True
     return False
 
