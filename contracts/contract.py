@@ -106,6 +106,7 @@ class Contract:
     both_paths: bool = False  # secure jumps run as on SeMPE, and do not expose their outcomes
     observer_data: bool = False  # all that the actor named `observer` owns or works on is exposed
     object_bounds: bool = False  # an access outside its object exposes all memory
+    passes_fences: bool = False  # a fence ends no wrong path, and settles no store
     classes: tuple[LeakageClass, ...] = ()  # if there are any, each instruction exposes its own
     blocklist: tuple[str, ...] = ()  # what may not be in a secret-dependent region
     description: str = field(default="", compare=False)

@@ -119,6 +119,7 @@ class _File(Schema):
     both_paths: bool = False
     observer_data: bool = False
     object_bounds: bool = False
+    passes_fences: bool = False
 
     @model_validator(mode="after")
     def _says_what_is_exposed(self) -> "_File":
@@ -180,6 +181,7 @@ def read_contract(path: Path) -> Contract:
         both_paths=file.both_paths,
         observer_data=file.observer_data,
         object_bounds=file.object_bounds,
+        passes_fences=file.passes_fences,
         classes=tuple(
             LeakageClass(name, one.of, one.dummy, tuple(map(Source, one.unsafe)))
             for name, one in file.classes.items()
@@ -253,7 +255,7 @@ def dump_contract(contract: Contract) -> str:
         "shadow_stack": contract.shadow_stack,
         "forwarding": contract.forwarding,
     }
-    flags = "both_paths", "observer_data", "object_bounds"
+    flags = "both_paths", "observer_data", "object_bounds", "passes_fences"
     document |= {key: True for key in flags if getattr(contract, key)}
     if contract.classes or contract.blocklist:
         document |= {"classes": _class_table(contract.classes), "blocklist": [*contract.blocklist]}

@@ -74,6 +74,10 @@ class Target:
         plain = replace(target, machine=machine._replace(probe=False))
         return replace(target, measured=claims.measured(design, built, plain.link))
 
+    @property
+    def passes_fences(self) -> bool:
+        return bool(self.measured and self.measured.passes_fences)
+
     def reports(self, cause: str) -> bool:
         """Whether the design would show a squash of this cause, if there were one."""
         named = self.design.manifest.observe.squash

@@ -70,7 +70,9 @@ class Inference:
         atoms, guesses = chosen or self.best
         design = self.recipe.target.design
         sequential = Contract(f"{design.name}-inferred", tuple(merged(atoms, self.recipe)))
-        return speculating(sequential, guesses, design.manifest.speculation)
+        return speculating(
+            sequential, guesses, design.manifest.speculation, self.recipe.target.passes_fences
+        )
 
     def workers(self, jobs: int) -> Workers[Probe, Sample]:
         return Workers(partial(_prober, self.recipe), jobs)

@@ -219,6 +219,14 @@ class Prober(CaseRunner):
             return
         if core.window:
             known, is_explained = self._probe.guesses, bool(reasons)
-            reasons |= transient_reasons(bench.model, bench.image, core, pair, known, is_explained)
+            reasons |= transient_reasons(
+                bench.model,
+                bench.image,
+                core,
+                pair,
+                known,
+                is_explained,
+                bench.target.passes_fences,
+            )
         inputs = tuple(bench.image.unpack_input(packed, like.inputs[0]) for packed in pair)
         self._sample.differing.append(Evidence(reasons, replace(like, inputs=inputs), refutes))

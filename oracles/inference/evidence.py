@@ -59,7 +59,9 @@ class Reason(NamedTuple):
     guesses: Guesses = frozenset()
 
 
-def speculating(contract: Contract, guesses: Guesses, core: SpeculationSpec) -> Contract:
+def speculating(
+    contract: Contract, guesses: Guesses, core: SpeculationSpec, passes_fences: bool
+) -> Contract:
     if not guesses:
         return contract
     return replace(
@@ -67,6 +69,7 @@ def speculating(contract: Contract, guesses: Guesses, core: SpeculationSpec) -> 
         execution=frozenset(clause for clause in all_clauses() if clause in guesses),
         window=core.window,
         nesting=core.nesting,
+        passes_fences=passes_fences,
         btb_targets="any" if "btb any" in guesses else "address-taken",
         rsb_targets="any"
         if "rsb any" in guesses
@@ -120,6 +123,7 @@ def transient_reasons(
     pair: Sequence[bytes],
     known: Guesses,
     hasty: bool,
+    passes_fences: bool,
 ) -> frozenset[Reason]:
     """On the wrong paths of the fewest guesses that show anything. With `hasty`, of one guess.
 
@@ -128,7 +132,9 @@ def transient_reasons(
 
     def under(options: Iterable[Guesses]) -> Iterator[Reason]:
         for guesses in options:
-            relation, settled = compare(model, speculating(FINEST, guesses, core), bounds, *pair)
+            relation, settled = compare(
+                model, speculating(FINEST, guesses, core, passes_fences), bounds, *pair
+            )
             if relation is Relation.SEPARATED:
                 traces = [model.inspect(settled, packed).trace for packed in pair]
                 wrong = ([event for event in trace if event.depth] for trace in traces)

@@ -35,7 +35,8 @@ def require_jasmin(contract: Contract) -> None:
     own = load_contract("sct-jasmin")
     speculates_more = contract.execution - offering(Instead.OTHER_WAY, Instead.STALE)
     sees_more = set(contract.observation) - set(own.observation) or contract.hides_branches
-    if speculates_more or sees_more or not (contract.object_bounds and contract.shadow_stack):
+    is_confined = contract.object_bounds and contract.shadow_stack and not contract.passes_fences
+    if speculates_more or sees_more or not is_confined:
         problem = f"--fast analyses for sct-jasmin, and does not cover {contract.name}"
         raise UsageError(problem, "Use --contract sct-jasmin, or leave out --fast.")
 

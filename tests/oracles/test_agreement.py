@@ -59,6 +59,7 @@ def contracts(observations):
         btb_targets=st.sampled_from(["address-taken", "landing-pads", "landing-pads", "any"]),
         rsb_targets=st.sampled_from(["call-sites", "call-sites", "caller", "any"]),
         shadow_stack=st.booleans(),
+        passes_fences=st.sampled_from([False, False, True]),
         forwarding=st.sampled_from(["window", "since-fence"]),
     )
 

@@ -87,6 +87,7 @@ def compare(make, seeds):
         contract = load_contract(CONTRACTS[seed % len(CONTRACTS)])
         window = 3 + seed % 11
         contract = replace(contract, window=window, nesting=(1, 2, window)[seed % 3])
+        contract = replace(contract, passes_fences=seed % 7 == 6)
         if found := survey(subject, image, contract):
             checked = searched(subject, image, contract, Limits(5))
             assert {leak.pc for leak in checked.leaks} <= found.suspects, seed

@@ -138,6 +138,17 @@ def test_litmus(name, secret, contract, verdict):
     assert report["verdict"] == verdict
 
 
+@pytest.mark.parametrize("prove", [False, True])
+@pytest.mark.parametrize("name", ["pht-declassify-fenced", "stl-overwrite-fenced"])
+def test_a_fence_protects_nothing_under_a_contract_that_passes_it(name, prove):
+    def verdict(passes):
+        text = f"observation: [ct]\nexecution: [cond, bpas]\nwindow: 32\npasses_fences: {passes}"
+        policy = {"secret": ["a0,secret" if "pht" in name else "a0"], "prove": prove}
+        return revizor_rtl.check(LITMUS / f"{name}.s", write("c.yaml", text), **policy)["verdict"]
+
+    assert (verdict("no"), verdict("yes")) == ("secure", "leak")
+
+
 @pytest.mark.parametrize("theory", [Integers(), BitVectors()], ids=["integers", "bit-vectors"])
 def test_boogie_never_rules_out_an_operations_true_value(theory):
     """Each procedure asserts that a term differs from its value, so each must fail."""

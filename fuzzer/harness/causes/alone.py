@@ -156,7 +156,9 @@ class Alone:
     def _run_packed(self, image: Image, op: str, inputs: list[bytes]) -> Sequence[RtlResult]:
         """A first run brings the code into the cache, or fetching it would hide a short stall."""
         self._rig.simulator.load(image)
-        return self._rig.simulator.run(Environment(), [_pack(image, op, Point(0, 0))], inputs, _CYCLES)
+        return self._rig.simulator.run(
+            Environment(), [_pack(image, op, Point(0, 0))], inputs, _CYCLES
+        )
 
     def _link(self, op: str, waits: bool) -> Image:
         form = OPERATIONS[op].format

@@ -144,7 +144,7 @@ def _view(trial: Trial, contract: Contract) -> object:
 
 
 def _is_in_core(left: Trial, right: Trial) -> bool:
-    """Whether, at some speed of memory, more than the requests differ before memory has answered."""
+    """Whether, at some speed of memory, more than the requests differ before their answers."""
     for a, b in zip((left, *left.unflushed()), (right, *right.unflushed()), strict=True):
         runs = a.results and b.results and (*a.recordings(), *b.recordings())
         if runs and (seen := find_divergence(runs[0], runs[1], a.image.machine.probe)):

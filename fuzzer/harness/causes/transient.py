@@ -13,7 +13,7 @@ from revizor_rtl.fuzzer.harness.causes.sequential import settled
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
 from revizor_rtl.models.isa.emulator.directives import Directive
-from revizor_rtl.models.isa.program.ir import FENCE, NOP
+from revizor_rtl.models.isa.program.ir import NOP
 from revizor_rtl.models.isa.spec.table import GROUPS
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
 from revizor_rtl.oracles.hardware.wrong_paths import Suspect, suspects
@@ -75,16 +75,13 @@ def reach(core: SpeculationSpec) -> Contract:
 
 
 def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
-    if trial.rig.passes_fences:
-        fences = (at for at, one in trial.image.placed.items() if one.op == FENCE.op)
-        trial = trial.edited(dict.fromkeys(fences, NOP))
-    image, traced = trial.patched, contract
+    image, traced = trial.patched, replace(contract, passes_fences=trial.rig.passes_fences)
     if image.machine.cfi:  # a design may fail to check landing pads in time
         image = replace(image, machine=image.machine._replace(cfi=False))
     if contract.btb_targets == "any" and any(one.copies > 1 for one in image.placed.values()):
         # The no-ops of a gap would use up the steps, and lead only to the code behind it.
         image = replace(image, jump_targets=(*image.placed,), return_sites=(*image.placed,))
-        traced = replace(contract, btb_targets="address-taken", rsb_targets="call-sites")
+        traced = replace(traced, btb_targets="address-taken", rsb_targets="call-sites")
     model = trial.rig.model_of(image)
     with model.within(_MOST_STEPS + 16 * trial.length):
         return [x._replace(contract=contract) for x in suspects(model, traced, *trial.inputs)]

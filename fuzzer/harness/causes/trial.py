@@ -33,7 +33,7 @@ class Rig:
         self.simulator = Simulator(target.build, target.observers, snapshots)
         self._loaded: Image | None = None
         # Where a fence stops nothing, a window's worth of no-ops does.
-        self.passes_fences = bool(target.measured and target.measured.passes_fences)
+        self.passes_fences = target.passes_fences
         window = target.design.manifest.speculation.window
         self.barrier = [NOP] * window if self.passes_fences else [FENCE]
 

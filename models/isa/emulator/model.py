@@ -196,7 +196,9 @@ def pack_contract(contract: Contract) -> bytes:
     )
     forwarding = get_args(Forwarding).index(contract.forwarding)
     flags = contract.shadow_stack, forwarding, contract.both_paths, contract.observer_data
-    bounds = pack_words(contract.window, contract.nesting, btb, rsb, *flags, len(rules))
+    bounds = pack_words(
+        contract.window, contract.nesting, btb, rsb, *flags, contract.passes_fences, len(rules)
+    )
     return bounds + b"".join(pack_words(*rule) for rule in rules) + _pack_observation(observation)
 
 

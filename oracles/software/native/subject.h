@@ -84,6 +84,7 @@ class Subject {
     const Instruction* instruction = decoder.at(linked, pc);
     if (!instruction) return nullptr;
     Site one{*instruction, u32(pc)};
+    one.instruction.effect = contract.effect_of(*instruction);
     const Role role = instruction->is_hint() ? kHint : instruction->role();
     for (const Atom& atom : contract.atoms_of(role, instruction->index)) {
       one.shows_rs1 |= atom.source == Source::kRs1, one.shows_rs2 |= atom.source == Source::kRs2;

@@ -367,7 +367,7 @@ class Semantics:
         if self._objects and operation.effect in ACCESSES:
             atoms.append(Atom(Source.MEMORY))
         function, effect = function_of(operation, pc, imm), operation.effect
-        if effect is Effect.FENCE and not is_barrier(instruction):
+        if effect is Effect.FENCE and (self.contract.passes_fences or not is_barrier(instruction)):
             effect = Effect.COMPUTE
         is_shown = any(atom.source in (Source.OUTCOME, Source.TARGET) for atom in atoms)
         if self.placement:

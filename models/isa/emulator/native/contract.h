@@ -84,7 +84,7 @@ struct Contract {
   BtbTargets btb_targets = BtbTargets::kAny;
   RsbTargets rsb_targets = RsbTargets::kAny;
   Forwarding forwarding = Forwarding::kWindow;
-  bool shadow_stack = false, both_paths = false, observer_data = false;
+  bool shadow_stack = false, both_paths = false, observer_data = false, passes_fences = false;
   bool forwards_denied = false;  // a load that traps may get its data all the same
   bool reads_stores = false;     // a load may get what an earlier store wrote or overwrote
   std::vector<Rule> rules;
@@ -101,6 +101,7 @@ struct Contract {
     forwarding = Forwarding{in.word()};
     both_paths = in.word();
     observer_data = in.word();
+    passes_fences = in.word();
     rules = in.list<Rule>();
     for (const Rule& rule : rules) {
       reads_stores |= rule.instead == Instead::kStale || rule.instead == Instead::kForwarded;
@@ -112,6 +113,10 @@ struct Contract {
 
   const std::vector<Atom>& atoms_of(u32 role, u32 index) const {
     return atoms[role * (atoms.size() / kRoles) + index];
+  }
+
+  Effect effect_of(const Instruction& one) const {
+    return one.effect == Effect::kFence && passes_fences ? Effect::kCompute : one.effect;
   }
 
   bool stores_age() const { return forwarding == Forwarding::kWindow; }

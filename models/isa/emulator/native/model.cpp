@@ -152,6 +152,7 @@ bool Model::begin() {
   }
 
   const Instruction& instruction = step_.instruction = *code;
+  step_.instruction.effect = contract_.effect_of(instruction);
   if (wrong_path && state_.needs_pad && !lands(instruction)) return next_path(), false;
   state_.needs_pad = false;
   const bool shadowed = (contract_.shadow_stack || image_.cfi) && instruction.is_return();
