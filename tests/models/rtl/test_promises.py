@@ -54,7 +54,7 @@ def test_other_parameters_and_other_manifests_inherit_no_promise():
         check(None)
 
 
-def test_each_shipped_contract_was_inferred_for_its_own_parameters():
+def test_each_shipped_contract_was_made_for_its_own_parameters():
     folder, named = ROOT / "models/rtl/designs", set()
     for manifest in folder.glob("*.toml"):
         keeps = tomllib.loads(manifest.read_text()).get("keeps", [])
@@ -62,5 +62,7 @@ def test_each_shipped_contract_was_inferred_for_its_own_parameters():
             settings = (f"{k}={v}" for k, v in promise.get("parameters", {}).items())
             named.add(path := folder / promise["contract"])
             label = " ".join([manifest.stem, *settings])
-            assert checked_contract(path).description.startswith(f"Inferred for {label},")
+            assert (
+                checked_contract(path).description.split(maxsplit=1)[1].startswith(f"for {label},")
+            )
     assert named == {*folder.glob("contracts/*")}
