@@ -6,6 +6,7 @@ import pytest
 from helpers import write
 
 import revizor_rtl
+from revizor_rtl.fuzzer.harness.signatures import matches
 
 SOURCE = files("pythondata_cpu_picorv32") / "verilog/picorv32.v"
 DECLARATIONS, LAST_WORD = "reg cpuregs_write;", "if (!CATCH_MISALIGN) begin"
@@ -50,7 +51,7 @@ def signatures(name, programs, more=""):
 )
 def test_it_is_caught(name, blamed):
     (found,) = signatures(name, 40_000)
-    assert found.startswith(f"{blamed}:")
+    assert matches(blamed, found)
 
 
 def test_a_deviation_excuses_the_loaded_register():

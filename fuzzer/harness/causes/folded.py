@@ -7,6 +7,7 @@ gives away the outcome does so at every such branch, so the rarer two are named 
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from revizor_rtl.contracts.contract import Contract
 from revizor_rtl.fuzzer.harness.causes.sequential import OUTCOME, settled
@@ -53,12 +54,24 @@ def shown(trial: Trial, contract: Contract, region: Sequence[tuple[Step, Step]])
     if name := _of_members(trial, contract, base, members, inside):
         return name
 
-    moved = _steered(trial, other) | _exchanged(trial, members.items())
+    base = base.edited(emptied := _emptied(trial, region))
+    moved = _steered(trial, other) | _exchanged(trial, members.items()) | emptied
     if _differ(base, moved):
         line = trial.image.machine.line_bytes
         what = "line" if any(x // line != y // line for x, y in places) else "offset"
         return f"{what}:{_origin(trial, contract, base, moved, inside)}"
     return outcome
+
+
+def _emptied(trial: Trial, region: Sequence[tuple[Step, Step]]) -> dict[int, Instruction]:
+    """No-ops for the members that an ordinary branch skips. A wrong path would run them."""
+    edits: dict[int, Instruction] = {}
+    for (x, y), after in pairwise(region):
+        if trial.at(x.pc).op in GROUPS["branch"] and x.taken and x.pc != y.pc:
+            skipped = range(max(x.pc, y.pc) + 4, min(step.pc for step in after), 4)
+            edits |= dict.fromkeys(skipped, NOP)
+            edits |= {at: settled(trial.at(at), True) for at in (x.pc, y.pc) if skipped}
+    return edits
 
 
 def _of_members(
