@@ -41,7 +41,9 @@ class Demonstrator:
         for number, (leak, entry) in enumerate(zip(checked.leaks, report["leaks"], strict=True)):
             pair = str(entry["inputs"])
             if not leak.outside and pair not in attempts and len(attempts) < _MAX_PAIRS:
-                self._progress(f"Trying the leak at {entry['location']} on {report['design']}")
+                self._progress(
+                    f"Trying leak {number + 1}, at {entry['location']}, on {report['design']}"
+                )
                 arguments = subject, self.target, contract, checked.examples, leak
                 shown, path = isolated(partial(demonstrate, *arguments)), None
                 if shown.finding:

@@ -118,7 +118,7 @@ def of_replay(
 ) -> results.Replay:
     diagnoses = [replay.diagnosis] if replay.diagnosis else []
     findings = [_finding(one, stored.folder, stored.summary.found_at) for one in diagnoses]
-    is_same = stored.summary.versions.get("rtl") == target.build.rtl_digest
+    is_same = stored.summary.versions.get("rtl") in (None, target.build.rtl_digest)
     return {
         **_judgement(replay.verdict, replay.reason, target, contract, findings),
         "rtl_changed": stored.is_finding and not is_same,

@@ -5,6 +5,7 @@ import os
 import signal
 import statistics
 import subprocess
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,12 @@ from helpers import COMMAND, contents, mutant, revizor, target, write
 
 import revizor_rtl
 from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.campaign import starting
+from revizor_rtl.fuzzer.campaign.plan import Settings
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.workers.pool import Workers, caller
+from revizor_rtl.support.cache import quiet
 
 FOUR = {"pht", "btb", "rsb", "stl"}
 BRANCHES_ONLY = {"exclude": ["indirect", "returns"]}
@@ -170,6 +174,15 @@ def test_the_number_of_workers_changes_nothing(nonstop):
     )
     assert one["findings"]
     assert contents(one) == contents(three)
+
+
+def test_with_overtime_no_case_that_has_begun_is_left_to_repeat():
+    with ExitStack() as stack:
+        settings = Settings("ct-seq", "no-spec", seed=1, timeout=1e-9, engine="random")
+        campaign = starting.started(settings, Path("found"), quiet, stack)
+        campaign.overtime = 600
+        campaign.run(1)
+    assert campaign.state.merged > 1 and not campaign.state.pending
 
 
 def test_a_timeout_gives_a_prefix():

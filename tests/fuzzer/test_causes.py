@@ -14,12 +14,17 @@ from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.causes.properties import Dependence
 from revizor_rtl.fuzzer.harness.causes.steps import Point
+from revizor_rtl.fuzzer.harness.causes.transient import find_suspects
+from revizor_rtl.fuzzer.harness.causes.trial import Rig, Trial
 from revizor_rtl.fuzzer.harness.replay import replay
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.harness.signatures import is_among, matches
 from revizor_rtl.fuzzer.harness.target import Target
+from revizor_rtl.models.isa.program.inputs import Input
+from revizor_rtl.models.isa.program.ir import NOP, RET, Function, Instruction, Program
 from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.models.rtl.mutants import builtin_mutants
+from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 
 MUTANTS = builtin_mutants()
 X, Y = 0x1234_5678, 0x9ABC_DEF1
@@ -322,3 +327,14 @@ def test_an_address_that_steers_nothing_is_placed_in_the_core_and_not_in_the_wra
     shutil.copytree(ROOT / "corpora/catalogue/cva6-trap", "case")
     control = revizor_rtl.report("case")["explanation"]["control"]
     assert (control["steers"], control["place"].partition(":")[0]) == (False, "cva6.sv")
+
+
+def test_a_guess_to_anywhere_is_traced_in_a_program_with_a_wide_gap():
+    target, gadget = Target.of(load_design("baseline")), Instruction("lb", 0, 10)
+    code = [Instruction("jal", 1, symbol="far"), Instruction("ebreak"), gadget]
+    functions = Function.of("main", [*code, NOP._replace(copies=20_000)]), Function.of("far", [RET])
+    image = target.link(Program(functions, (), "main"))
+    pair = [image.pack_input(Input({10: target.machine.data.address + n})) for n in (0, 64)]
+    trial = Trial.of(Rig(target, 10**6, True), image, Setting(Environment(), (), 1000), pair)
+    found = find_suspects(trial, replace(load_contract("ct-rsb"), nesting=1))
+    assert {image.instruction_at(x.transmitter) for x in found} == {gadget}

@@ -1,5 +1,6 @@
 """A finding's folder: it replays anywhere, and a damaged one gets a reason."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -44,6 +45,11 @@ def test_a_finding_keeps_its_parameters_and_observers():
     assert (replay["design"], replay["parameters"]) == ("baseline", {"Psf": 1})
     assert (replay["verdict"], replay["observers"]) == ("violation", ["ports"])
     assert not replay["rtl_changed"]
+
+    summary = json.loads((path := Path(finding["path"], "finding.json")).read_text())
+    for versions, is_changed in (({"rtl": "other"}, True), ({}, False)):
+        path.write_text(json.dumps(summary | {"versions": versions}))
+        assert revizor_rtl.reproduce(finding["path"])["rtl_changed"] == is_changed
 
 
 def test_a_stored_finding_replays_under_two_memory_maps(finding):
