@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import SEQUENTIAL, Contract
 from revizor_rtl.fuzzer.generator.case import Case, ClassPlan
-from revizor_rtl.models.isa.emulator.model import Model, ModelResult, randomise
+from revizor_rtl.models.isa.emulator.model import Model, ModelResult, Status, randomise
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.spec.registers import REGISTERS
+from revizor_rtl.oracles.hardware.equivalence import shorter
 
 CLASS_SIZE = 4
 _SEED_MASK = (1 << 64) - 1
@@ -85,7 +86,11 @@ class Classes:
             ]
             return inputs, model.run(SEQUENTIAL, inputs)
         free = (int.from_bytes(self.free) & ~held).to_bytes(len(base)) if held else self.free
-        inputs, expected = model.siblings(contract, base, free, size, seed)
+        for drawn in (contract, *shorter(contract)):
+            inputs, expected = model.siblings(drawn, base, free, size, seed)
+            if expected[0].status == Status.ENDED:
+                self._contract = drawn  # the case's other classes would fare alike
+                break
         if contract.both_paths and not self._image.machine.isa.has_secure_jumps:
             expected = model.run(SEQUENTIAL, inputs)  # the design runs only one
         return inputs, expected

@@ -4,6 +4,7 @@ A contract's bounds may allow more wrong paths than can be listed. Those that a 
 always traced, and the others as far as a budget of steps goes.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple
@@ -36,6 +37,12 @@ def shallow(contract: Contract, core: SpeculationSpec) -> Contract:
     return replace(contract, window=min(contract.window, core.window) or 1, nesting=nesting)
 
 
+def shorter(contract: Contract) -> Iterator[Contract]:
+    """The contract with ever shorter wrong paths, for a program that has too many long ones."""
+    while contract.execution and contract.window > 1:
+        yield (contract := replace(contract, window=contract.window // 2))
+
+
 def compare(
     model: Model,
     contract: Contract,
@@ -53,7 +60,9 @@ def compare(
         fewer = replace(start, btb_targets="address-taken")
         if fewer.rsb_targets == "any":
             fewer = replace(fewer, rsb_targets="call-sites")
-        if (part := _deepen(model, fewer, nesting, a, b)).relation is Relation.SEPARATED:
+        parts = (_deepen(model, one, nesting, a, b) for one in (fewer, *shorter(fewer)))
+        part = next((one for one in parts if one.relation is not Relation.UNDECIDED), found)
+        if part.relation is Relation.SEPARATED:
             return part
     elif found.relation is Relation.EQUAL and whole and contract.execution:
         with model.within(_FURTHER_STEPS):

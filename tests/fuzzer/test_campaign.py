@@ -18,7 +18,9 @@ from revizor_rtl.fuzzer.campaign import starting
 from revizor_rtl.fuzzer.campaign.plan import Settings
 from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.runner import CaseRunner, Recipe, Task
+from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.fuzzer.workers.pool import Workers, caller
+from revizor_rtl.models.rtl.manifest.design import load_design
 from revizor_rtl.support.cache import quiet
 
 FOUR = {"pht", "btb", "rsb", "stl"}
@@ -174,6 +176,14 @@ def test_the_number_of_workers_changes_nothing(nonstop):
     )
     assert one["findings"]
     assert contents(one) == contents(three)
+
+
+def test_a_program_with_too_many_wrong_paths_to_trace_is_run_all_the_same():
+    target = Target.of(load_design("baseline", {"Stl": 0}))
+    features = Features.select(exclude=["indirect", "returns"])
+    runner = CaseRunner(Recipe(target, load_contract("ct-cond"), features, 1), max_steps=600)
+    tallies = [runner(Task(number)).tally for number in range(12)]
+    assert [tally.executions for tally in tallies] == [32] * 12
 
 
 def test_with_overtime_no_case_that_has_begun_is_left_to_repeat():
