@@ -1,5 +1,6 @@
 """Experiments that show a front end to decode data, because some jump has once gone there."""
 
+from bisect import bisect_left
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -42,10 +43,12 @@ def fetched_data(trial: Trial, run: list[Step], differing: Differing) -> Fetched
     for stray, pc in pairs[:_MOST_JUMPS]:
         if trial.edited({pc: plain[pc]}).leaks is False:
             return Fetched(pc, strays[stray])
-    for count, (stray, pc) in enumerate(pairs[1:_MOST_JUMPS], 2):  # several may each go there
-        if trial.edited({at: plain[at] for _, at in pairs[:count]}).leaks is False:
-            return Fetched(pc, strays[stray])
-    return None
+
+    def is_closed_by(count: int) -> bool:  # several may each go there
+        return trial.edited({at: plain[at] for _, at in pairs[: count + 1]}).leaks is False
+
+    last = bisect_left(range(len(pairs)), True, key=is_closed_by)
+    return Fetched(pairs[last][1], strays[pairs[last][0]]) if pairs[last:] else None
 
 
 def _stray_target(trial: Trial, step: Step) -> int | None:

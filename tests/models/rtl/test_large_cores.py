@@ -46,6 +46,7 @@ def test_a_large_core_that_runs_out_of_order_has_spectre():
         ("loop-past-fences", "coreblocks", "pht:control"),
         ("denied-load-beside-a-fetch", "cva6", "btb:fetch:by-owner"),
         ("stored-and-then-fetched", "cva6", "btb:fetch:by-owner"),
+        ("many-jumps-fetch-it", "cva6", "btb:fetch:by-owner"),
         ("load-waits-for-a-store", "cva6", "sequential:store:address"),
         ("load-meets-a-store", "cva6", "sequential:store:address"),
         ("store-behind-a-store", "cva6", "sequential:store:address"),
