@@ -36,7 +36,9 @@ def main():
         witness = replace(finding.witness, environment=unflushed)
         bench = bench or bench_for(witness, full, contract)
         setting, pair, _ = stage(bench, witness)
-        seen = bench.examine(setting, *pair, quick=True)
+        if (seen := bench.examine(setting, *pair, quick=True)) is None:  # it counts against
+            named.setdefault("no leak", Counter())["unknown"] += 1
+            continue
         named.setdefault(seen.why.cause, Counter())[finding.diagnosis.cause] += 1
         squashes = (squash for run in seen.recordings for squash in run.squashes)
         later = {squash.cause for squash in squashes if squash.cycle >= seen.divergence.cycle - 32}

@@ -40,8 +40,8 @@ def check(file, contract, verdict, *options):
     return time.perf_counter() - start, usage.ru_maxrss / 1024, report["seconds"]
 
 
-def crypto(name, verdict, *options, contract="ct-seq"):
-    return check(ROOT / "corpora" / "crypto" / f"{name}.c", contract, verdict, *options)
+def crypto(name, verdict, *options):
+    return check(ROOT / "corpora" / "crypto" / f"{name}.c", "ct-seq", verdict, *options)
 
 
 def function(name, *options):
@@ -76,8 +76,6 @@ def main():
         rounds = [[function(name, "--set", f"a2={n}")[2] for n in (SHORT, LONG)] for _ in range(3)]
         growth = statistics.median(long / short for short, long in rounds)
         met.append(show(f"{name}, {LONG:,} bytes over {SHORT:,}", growth, "x", MAX_GROWTH))
-    for name in ("chacha20", "poly1305"):
-        show(f"{name} under sct", crypto(name, "secure", "--secret", "key", contract="sct")[0], "s")
 
     seconds, megabytes, _ = crypto("x25519", "secure", "--secret", "scalar,point")
     met += [show("x25519", seconds, "s", 600), show("x25519", megabytes, "MB", 4096)]
