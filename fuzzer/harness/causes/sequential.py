@@ -86,8 +86,8 @@ def by_a_miss(alone: Alone, trial: Trial, differing: Differing) -> Transmitter |
 
 def by_a_meeting(alone: Alone, trial: Trial, differing: Differing) -> Transmitter | None:
     """Of the stores that a load soon meets in one run alone, the first that the leak needs."""
-    moved = {x.pc for x, y in differing if x.point.x != y.point.x}
-    if not (moved := {pc for pc in moved if trial.at(pc).op in GROUPS["store"]}):
+    apart = {x.pc for x, y in differing if x.point.x != y.point.x}
+    if not (moved := {pc for pc in apart if trial.at(pc).op in GROUPS["store"]}):
         return None
 
     def is_met(run: list[Step], n: int) -> bool:

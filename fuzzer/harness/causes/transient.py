@@ -75,7 +75,7 @@ def reach(core: SpeculationSpec) -> Contract:
 
 
 def find_suspects(trial: Trial, contract: Contract) -> list[Suspect]:
-    image, traced = trial.patched, replace(contract, passes_fences=trial.rig.passes_fences)
+    image, traced = trial.patched, replace(contract, passes_fences=trial.rig.target.passes_fences)
     if image.machine.cfi:  # a design may fail to check landing pads in time
         image = replace(image, machine=image.machine._replace(cfi=False))
     if contract.btb_targets == "any" and any(one.copies > 1 for one in image.placed.values()):

@@ -33,9 +33,8 @@ class Rig:
         self.simulator = Simulator(target.build, target.observers, snapshots)
         self._loaded: Image | None = None
         # Where a fence stops nothing, a window's worth of no-ops does.
-        self.passes_fences = target.passes_fences
         window = target.design.manifest.speculation.window
-        self.barrier = [NOP] * window if self.passes_fences else [FENCE]
+        self.barrier = [NOP] * window if target.passes_fences else [FENCE]
 
     def model_of(self, image: Image) -> Model:
         if image is not self._loaded:
@@ -130,7 +129,7 @@ class Trial:
             expected = model.run(SEQUENTIAL, [*self.inputs, *training])
         if any(result.status != Status.ENDED for result in expected):
             return None
-        if self.rig.passes_fences:
+        if self.rig.target.passes_fences:
             limit = max(limit, cycle_limit(max(x.instructions for x in expected), environment))
         self.rig.simulator.load(self.patched)
         found = self.rig.simulator.run(environment, training, self.inputs, limit)
