@@ -45,6 +45,7 @@ _FIRST_CHECKS, _CHECK_PERIOD = 4, 512  # a worker's classes that are run from re
 _SHARING = 4  # classes in a row that start from one training, on a core with a large cache
 _SKEWED_STEPS = 5000
 _MOST_WITNESSES = 3
+_MOST_EXCUSED = 8  # failures in a generated program, after which a new one is the better buy
 _ORDERLY_ENDS = (NO_TRAP, *(OPERATIONS[name].detail for name in GROUPS["system"]))
 
 
@@ -126,6 +127,7 @@ class CaseRunner:
         self._reported: dict[str, int] = {}  # the first task that had each signature
         self._trusted = 0  # classes
         self._training: Sequence[bytes] = ()  # of the task's last class
+        self._excused = 0  # the task's accepted failures that took experiments
         self._notes = [
             one.coverage.note
             for one in defences()
@@ -136,13 +138,13 @@ class CaseRunner:
 
     def __call__(self, task: Task) -> TaskResult:
         self._task, recipe, result = task, self._recipe, TaskResult()
-        self._training = ()
+        self._training, self._excused = (), 0
         index, part = divmod(task.number, recipe.tasks_per_case)
         case = self._case(index, part == 0, result.tally)
         self._executed = Executed(self._bench, case.profile.is_template)
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
-        sizes = self._sizes if task.samples else [1]
+        sizes, is_spent = self._sizes if task.samples else [1], False
         for number in range(len(sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             plan = self._plan(case, number)
             members = self._class(case, plan, sizes[number], result.tally)
@@ -155,10 +157,16 @@ class CaseRunner:
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
                     break
+            if is_spent := self._excused >= _MOST_EXCUSED and self._is_generated(case):
+                break
         self._take_counters(result.tally)
         self._executed.add_to(result.tally)
         result.features |= self._bench.simulator.take_coverage() if task.measures else 0
+        result.features *= not is_spent  # or the search would keep returning to its leaks
         return result
+
+    def _is_generated(self, case: Case) -> bool:
+        return not (self._recipe.subject or case.profile.is_template)
 
     def _plan(self, case: Case, number: int) -> ClassPlan:
         """The simulator keeps the state that the last training left."""
@@ -350,13 +358,14 @@ class CaseRunner:
         self, case: Case, setting: Setting, inputs: Sequence[bytes], is_equal: bool, tally: Tally
     ) -> Failure | None:
         """A failure among these inputs that is not accepted. Each accepted one is counted once."""
-        bench, accepted, excused = self._bench, self._recipe.accepted, set[str]()
+        bench, accepted = self._bench, self._recipe.accepted
+        levelled, excused = set[str](), list[str]()
         self._take_counters(tally)
         try:
             # Another generated program will show what leaks from the very same bytes.
-            if not (self._recipe.subject or case.profile.is_template) and self._known:
-                inputs, excused = self._known.levelled(inputs)
-                if excused and self._are_alike(setting, inputs):
+            if self._is_generated(case) and self._known:
+                inputs, levelled = self._known.levelled(inputs)
+                if levelled and self._are_alike(setting, inputs):
                     return None
             witness = self._witness(case, setting, inputs, is_equal)
             if (found := unmask(self._spare, witness, accepted, excused)) is None:
@@ -374,7 +383,8 @@ class CaseRunner:
             tally.tangled += 1
             return None
         finally:
-            tally.accepted.update(excused)
+            tally.accepted.update({*levelled, *excused})
+            self._excused += len(excused)
             bench.simulator.take_counters()
 
     def _are_alike(self, setting: Setting, inputs: Sequence[bytes]) -> bool:

@@ -7,8 +7,11 @@ from helpers import linked_elf, loaded_bench, target, values, write
 
 import revizor_rtl
 from revizor_rtl import UsageError
+from revizor_rtl.contracts.loader import load_contract
+from revizor_rtl.fuzzer.generator.features import Features
 from revizor_rtl.fuzzer.harness.accepted.unmasking import unmask
 from revizor_rtl.fuzzer.harness.finding import Witness
+from revizor_rtl.fuzzer.harness.runner import DEFAULT_INPUTS, CaseRunner, Recipe, Task
 from revizor_rtl.fuzzer.harness.signatures import check_pattern, matches, read_accepted
 from revizor_rtl.models.isa.toolchain.loader import load_program
 from revizor_rtl.models.rtl.sim.environment import Environment
@@ -35,6 +38,15 @@ def test_a_campaign_with_only_accepted_leaks_passes():
     assert (report["verdict"], [*report["accepted"]]) == ("none", ["sequential:shift:amount"])
 
 
+def test_a_program_that_is_full_of_accepted_leaks_gives_way_to_the_next():
+    subject = target("picorv32"), load_contract("pc-seq"), Features.select(), 1
+    runner = CaseRunner(Recipe(*subject, nonstop=True, accepted=frozenset({"*:*"})))
+    results = [runner(Task(number, measures=True)) for number in range(8)]
+    left = [one for one in results if one.tally.executions < DEFAULT_INPUTS]
+    assert left and all(one.tally.accepted and not one.features for one in left)
+    assert all(one.tally.compared == one.tally.executions for one in left)
+
+
 @pytest.mark.parametrize("later", ["a0", "a1"], ids=["of the same bytes", "of other bytes"])
 def test_an_accepted_leak_does_not_mask_a_later_one_in_the_same_run(later):
     text = f"sll a2, a2, a0; andi a3, {later}, 16; add a3, a3, gp; lw a3, 0(a3); ret"
@@ -45,8 +57,8 @@ def test_an_accepted_leak_does_not_mask_a_later_one_in_the_same_run(later):
         ("sequential:shift", "sequential:load:address"),
         ("sequential:load", "sequential:shift:amount"),
     ):
-        assert unmask(bench, witness, {accepted}, set())[1].signature == other
-    assert unmask(bench, witness, {"sequential:shift", "sequential:load"}, set()) is None
+        assert unmask(bench, witness, {accepted}, [])[1].signature == other
+    assert unmask(bench, witness, {"sequential:shift", "sequential:load"}, []) is None
 
 
 def test_the_list_is_read_as_people_write_it():

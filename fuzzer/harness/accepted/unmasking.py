@@ -37,7 +37,7 @@ class Tangled(Exception):
 
 
 def unmask(
-    bench: Bench, witness: Witness, accepted: Collection[str], excused: set[str]
+    bench: Bench, witness: Witness, accepted: Collection[str], excused: list[str]
 ) -> Failure | None:
     """Return a failure that is not accepted, and add those before it to `excused`.
 
@@ -49,7 +49,7 @@ def unmask(
     for found, diagnosis in islice(failures, _MOST_FAILURES):
         if not is_among(diagnosis.signature, accepted):
             return found, diagnosis
-        excused.add(diagnosis.signature)
+        excused.append(diagnosis.signature)
     if next(failures, None):
         raise Tangled
     return None
