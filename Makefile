@@ -56,6 +56,7 @@ benchmark: setup
 	$(BIN)/python benchmarks/large_cores.py
 	$(BIN)/python benchmarks/privilege.py
 	$(BIN)/python benchmarks/rediscovery.py
+	$(BIN)/python benchmarks/hunt.py
 
 $(INSTALLED): pyproject.toml CMakeLists.txt $(wildcard */*/native/* */*/*/native/*)
 	test -x $(BIN)/pip || sh ci/make-venv $(PYTHON) .venv

@@ -11,8 +11,7 @@ from helpers import ROOT, installed, write
 import revizor_rtl
 from revizor_rtl.fuzzer.findings.stored_design import labelled
 from revizor_rtl.fuzzer.harness.signatures import is_among
-from revizor_rtl.models.rtl.build.elaboration import search_path
-from revizor_rtl.models.rtl.mutants import Mutant
+from revizor_rtl.models.rtl.mutants import at_lines
 
 CATALOGUE = ROOT / "corpora/catalogue"
 CAUSES = tomllib.loads((CATALOGUE / "causes.toml").read_text())
@@ -23,20 +22,8 @@ def labels():
     return {case["name"]: next(iter(case["expected"])) for case in cases}
 
 
-def source(design, name):
-    listed = (path for path in design.sources if path.name == name)
-    return next(x for x in (*listed, *(x / name for x in search_path(design))) if x.exists())
-
-
 def patched(design, patch):
-    files = {}
-    for place, old, new in patch:
-        name, number = place.split(":")
-        lines = files.setdefault(name, source(design, name).read_text().split("\n"))
-        assert old in lines[int(number) - 1], place
-        lines[int(number) - 1] = lines[int(number) - 1].replace(old, new, 1)
-    edits = [(name, source(design, name).read_text(), "\n".join(x)) for name, x in files.items()]
-    return Mutant("patched", design.name, edits).write(Path("patched"))
+    return at_lines("patched", design.name, patch).write(Path("patched"))
 
 
 def failures(design, parameters):

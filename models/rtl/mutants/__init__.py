@@ -2,7 +2,7 @@
 
 import glob
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import tomli_w
 
 from revizor_rtl.models.rtl.build.elaboration import search_path
-from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.design import Design, load_design
 
 
 @dataclass(frozen=True)
@@ -46,20 +46,38 @@ class Mutant:
         folder.mkdir(parents=True, exist_ok=True)
         design = load_design(self.design)
         sources = {source.name: source for source in design.sources}
-        folders = [*search_path(design)]
         for name, old, new in self.edits:
-            found = sources.get(name) or next(x / name for x in folders if (x / name).exists())
-            text = found.read_text()
+            text = (sources.get(name) or _source(design, name)).read_text()
             if text.count(old) != 1:
                 raise ValueError(f"{self.name}: {name} has '{old}' {text.count(old)} times")
             sources[name] = (folder / name).absolute()
             sources[name].write_text(text.replace(old, new))
         manifest = folder / f"{self.name}.toml"
         paths = [glob.escape(str(source)) for source in sources.values()]
-        own: dict[str, object] = {"sources": paths, "include_dirs": [*map(str, folders)]}
+        folders = [*map(str, search_path(design))]
+        own: dict[str, object] = {"sources": paths, "include_dirs": folders}
         own["assertions"] = False  # the contract has to catch it
         manifest.write_text(tomli_w.dumps({"extends": self.design, **own}))
         return manifest
+
+
+def _source(design: Design, name: str) -> Path:
+    listed = (path for path in design.sources if path.name == name)
+    return next(x for x in (*listed, *(x / name for x in search_path(design))) if x.exists())
+
+
+def at_lines(name: str, design: str, patch: Iterable[Sequence[str]]) -> Mutant:
+    """Each edit is a `FILE:LINE`, the first text there to change, and the new text."""
+    loaded, old, new = load_design(design), dict[str, str](), dict[str, list[str]]()
+    for place, before, after in patch:
+        file, number = place.split(":")
+        if file not in old:
+            old[file] = _source(loaded, file).read_text()
+        lines = new.setdefault(file, old[file].split("\n"))
+        if before not in lines[int(number) - 1]:
+            raise ValueError(f"{name}: {place} does not have '{before}'")
+        lines[int(number) - 1] = lines[int(number) - 1].replace(before, after, 1)
+    return Mutant(name, design, [(file, old[file], "\n".join(new[file])) for file in old])
 
 
 def builtin_mutants() -> dict[str, Mutant]:

@@ -1,0 +1,71 @@
+"""Audits each third-party core, with the catalogue's patches for its wrong results applied.
+
+Two wrong results often share a signature, so accepting one would hide the other. On the patched
+core any wrong result is new, and fails this. Leaks are listed, to be compared with the catalogue.
+"""
+
+import argparse
+import sys
+import tomllib
+from pathlib import Path
+
+import revizor_rtl
+from revizor_rtl.models.rtl.manifest.design import load_design
+from revizor_rtl.models.rtl.manifest.promises import kept_contract
+from revizor_rtl.models.rtl.mutants import at_lines
+
+CATALOGUE = Path(__file__).resolve().parent.parent / "corpora/catalogue"
+CORES = {  # and the parameters that take away what their manifests excuse
+    "picorv32": {"Strict": 1},
+    "ibex": {},
+    "vexriscv": {"Strict": 1},
+    "cv32e40p": {},
+    "cv32e40s": {},
+    "cva5": {"Strict": 1},
+    "cva6": {},
+    "cva6-64": {},
+    "rocket": {},
+    "blackparrot": {"Strict": 1},
+    "coreblocks": {},
+    "coreblocks-full": {},
+}
+SAME_RTL = {"cva6-64": "cva6"}
+
+
+def mended(core, folder):
+    causes, patch = tomllib.loads((CATALOGUE / "causes.toml").read_text()), []
+    for case in revizor_rtl.corpus_list(CATALOGUE)["cases"]:
+        ((label, outcome),) = case["expected"].items()
+        if label.split()[0] == SAME_RTL.get(core, core) and outcome in ("architectural", "hang"):
+            patch += causes[case["name"]]["patch"]
+    return at_lines(f"{core}-mended", core, patch).write(folder / "rtl" / core) if patch else core
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cores", nargs="*", default=CORES)
+    parser.add_argument("--budget", type=float, default=3600, help="seconds for each core")
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--resume", action="store_true")
+    parser.add_argument("--folder", type=Path, default=Path("revizor-audit"))
+    options, is_new = parser.parse_args(), False
+    for core in options.cores:
+        design, keeps = mended(core, options.folder), kept_contract(load_design(core))
+        report = revizor_rtl.audit(
+            design,
+            parameters=CORES[core],
+            contracts=[keeps] if keeps and design != core else [],
+            budget=options.budget,
+            seed=options.seed,
+            resume=options.resume,
+            working_dir=options.folder,
+            progress=lambda text: print(text, file=sys.stderr),
+        )
+        found = ", ".join(f"`{x['name']}` {x['found_after']:.0f} s" for x in report["causes"])
+        print(f"| `{core}` | {report['executions']:,} | {found} |", flush=True)
+        is_new |= any(one["kind"] != "leak" for one in report["causes"])
+    return int(is_new)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
