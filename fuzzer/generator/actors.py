@@ -21,7 +21,7 @@ from revizor_rtl.fuzzer.generator.features import (
     PRIVILEGE,
     Features,
 )
-from revizor_rtl.fuzzer.generator.handlers import KEPT_BYTES, handler
+from revizor_rtl.fuzzer.generator.handlers import GLOBAL_AT, KEPT_BYTES, handler
 from revizor_rtl.fuzzer.generator.profiles import GENERAL, Profile
 from revizor_rtl.fuzzer.generator.statements import GENERAL_KINDS, Kind, access, framed
 from revizor_rtl.fuzzer.generator.twin import twin
@@ -121,11 +121,18 @@ def compose(b: Builder) -> None:
 
 
 def _write_handlers(b: Builder, c: Choices, cast: list[_Actor]) -> None:
-    """One program in three has a trap handler. With interrupts, every other has one for those."""
-    wanted = {Event.TRAP: c.below(3) == 2, Event.INTERRUPT: INTERRUPTS in b.allowed and c.below(2)}
+    """One program in three has a trap handler, and two in three of those with a user and a kernel.
+
+    With interrupts, every other has one for those.
+    """
+    stage = _stage(b)
+    kernels = [x for x in cast if x.mode is Mode.SUPERVISOR and stage.has_paging]
+    kernels *= any(x.mode is Mode.USER for x in stage.actors)
+    has_trap = c.below(3) >= 2 - bool(kernels)
+    wanted = {Event.TRAP: has_trap, Event.INTERRUPT: INTERRUPTS in b.allowed and c.below(2)}
     for event in (event for event, is_wanted in wanted.items() if is_wanted):
-        actor = c.pick([*cast, *(x for x in cast if x.name != actors.OBSERVER)])
-        may_delegate = _stage(b).has_paging and actor.mode is Mode.SUPERVISOR
+        actor = c.pick([*cast, *(x for x in cast if x.name != actors.OBSERVER), *kernels * 3])
+        may_delegate = stage.has_paging and actor.mode is Mode.SUPERVISOR
         b.pointers = actor.pointers
         b.use((), actor.variables)
         kind = Event.DELEGATED if event is Event.TRAP and may_delegate and c.below(4) else event
@@ -238,14 +245,35 @@ def _reach(b: Builder, c: Choices, near: tuple[int, ...]) -> None:
         b.emit("andi", b.spare, loaded.rd, imm=then.pick((0xF0, 0x7F0, 0x38)))
         b.emit("add", b.spare, b.spare, GP)
         b.emit(op, ZERO, b.spare)
+    elif op in b.ops["load"] and then.below(2):
+        _chase(b, then, op, offset & -size)
     b.place(end)
+
+
+def _chase(b: Builder, c: Choices, op: str, offset: int) -> None:
+    """Loads again, straight after any handler of the first try, and takes the value as a pointer.
+
+    Nothing waits for the division, so even a core that issues in order runs on while it holds up
+    the trap. Only in machine mode could a wild pointer reach what is not memory.
+    """
+    if "lbu" in b.allowed and _stage(b).running.mode is not Mode.MACHINE:
+        b.emit("addi", b.spare, GP)
+        if "divu" in b.allowed and c.below(4):
+            b.emit("addi", b.divisor, ZERO, imm=1 + c.below(64))
+            b.emit("divu", b.divisor, b.spare, b.divisor)
+        b.emit(op, b.spare, b.scratch, imm=offset)
+        b.emit("lbu", ZERO, b.spare)
 
 
 def forbidden_access(b: Builder, c: Choices) -> None:
     other = _other(b, c)
     b.emit("lui", b.scratch, to=other.data)
     b.emit("addi", b.scratch, b.scratch, to=other.data)
-    _reach(b, c, other.touched)
+    if other.handlers and "lw" in b.allowed and c.below(2):
+        b.emit("lw", ZERO, b.scratch, imm=GLOBAL_AT)
+        _chase(b, c, "lw", GLOBAL_AT)
+    else:
+        _reach(b, c, other.touched)
 
 
 def window_access(b: Builder, c: Choices) -> None:

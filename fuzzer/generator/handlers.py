@@ -20,6 +20,8 @@ from revizor_rtl.models.isa.spec.table import OPERATIONS
 
 KEPT_BYTES = 64
 """Behind an actor's other data. An interrupt handler reads them, and no statement writes them."""
+GLOBAL_AT = 0x140
+"""In an actor's data: a variable that most trap handlers read last."""
 
 
 def handler(b: Builder, c: Choices, actor: str, event: Event) -> Function:
@@ -27,6 +29,9 @@ def handler(b: Builder, c: Choices, actor: str, event: Event) -> Function:
     b.routine = Routine(handler_label(actor, event))
     for _ in range(1 + c.below(4)):
         (_keep if event is Event.INTERRUPT else _step)(b, b.take())
+    if event is not Event.INTERRUPT and "lw" in b.allowed and c.below(4):
+        b.emit("lui", b.pool[0], to=f"{actor}.data")
+        b.emit("lw", b.pool[0], b.pool[0], imm=GLOBAL_AT)
     if event is Event.DELEGATED:
         register = b.pool[0]
         b.emit(WORD, imm=csr_word(Access.SET, Csr.SEPC, rd=register))

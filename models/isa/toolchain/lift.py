@@ -318,7 +318,10 @@ class _Lifter:
                 declared = self.symbols[name].size if name in self.symbols else 0
                 size = min(declared, section.end - address) or room
                 symbols.append(Symbol(name, address - section.address, size))
-        return DataObject(section.content, tuple(symbols), words, section.align, section.writable)
+        content = bytearray(section.content)
+        for word in words:  # or dropping one would leave the address that it had in this file
+            content[word.offset : word.offset + word.size] = bytes(word.size)
+        return DataObject(bytes(content), tuple(symbols), words, section.align, section.writable)
 
 
 def lift(

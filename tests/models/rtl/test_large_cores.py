@@ -64,3 +64,10 @@ def test_a_large_core_that_keeps_its_predictors_fetches_another_actor_s_data():
     (found,) = revizor_rtl.fuzz("ct-ni", installed("cva6"), accept=accept, **options)["findings"]
     assert found["signature"] == "btb:fetch:by-owner"
     assert found["explanation"]["fetched"] == "owner.data"
+
+
+def test_a_large_core_that_forwards_a_denied_load_shows_a_handler_s_data_to_a_user():
+    accept = write("known.txt", "btb:*\nexception:access:leftover:by-owner")
+    options = {"seed": 1, "programs": 400, "accept": accept, "minimize": False}
+    (found,) = revizor_rtl.fuzz("ct-ni", installed("cva6"), **options)["findings"]
+    assert found["signature"] == "exception:access:meltdown:by-observer"
