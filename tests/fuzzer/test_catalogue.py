@@ -1,5 +1,6 @@
 """Each root cause of the catalogue has a change that closes it alone, and is on its page."""
 
+import json
 import re
 import shutil
 import tomllib
@@ -11,6 +12,7 @@ from helpers import ROOT, installed, write
 import revizor_rtl
 from revizor_rtl.fuzzer.findings.stored_design import labelled
 from revizor_rtl.fuzzer.harness.signatures import is_among
+from revizor_rtl.models.rtl.manifest.promises import kept_contract
 from revizor_rtl.models.rtl.mutants import at_lines
 
 CATALOGUE = ROOT / "corpora/catalogue"
@@ -48,6 +50,17 @@ def test_a_cause_is_closed_by_its_change_which_leaves_the_others(name):
     after = failures(changed, design.overrides | cause.get("closed_by", {}))
     assert before.keys() - after.keys() == {name, *cause.get("also", ())}
     assert after.items() <= before.items()
+
+
+def test_a_shipped_contract_allows_its_core_s_leaks_that_need_no_guess():
+    blames = {}
+    for name, label in labels().items():
+        installed(label.split()[0])
+        cause = json.loads((CATALOGUE / name / "finding.json").read_text())["cause"]
+        if cause == "sequential" and (contract := kept_contract(labelled(label))):
+            found = revizor_rtl.reproduce(CATALOGUE / name, contract=contract)["findings"]
+            blames[name] = [one["blame"] for one in found]
+    assert len(blames) > 20 and not [name for name in blames if "hardware" in blames[name]]
 
 
 def test_the_page_has_each_cause_with_its_line_and_counts_them():

@@ -1,9 +1,11 @@
 version: 1
 name: cva5
 description: Inferred for cva5, observing bus, timing, cache, and leaving out faults.
-  It survived 30,947 executions, which is evidence and not proof.
+  A branch's outcome was added for the case cva5-branch. It is evidence and not proof.
 observation:
 - {expose: pc}
+- expose: outcome
+  of: [branch]
 - expose: address
   of: [load, store]
 - expose: rs1

@@ -1,0 +1,7 @@
+version: 2
+description: A branch whose two ways meet trains the predictor, which then takes another
+  time.
+observers:
+- timing
+expected:
+  cva5: leak
