@@ -36,7 +36,7 @@ def mended(core, folder):
     causes, patch = tomllib.loads((CATALOGUE / "causes.toml").read_text()), []
     for case in revizor_rtl.corpus_list(CATALOGUE)["cases"]:
         ((label, outcome),) = case["expected"].items()
-        if label.split()[0] == SAME_RTL.get(core, core) and outcome in ("architectural", "hang"):
+        if label.split()[0] in (core, SAME_RTL.get(core)) and outcome != "leak":
             patch += causes[case["name"]]["patch"]
     return at_lines(f"{core}-mended", core, patch).write(folder / "rtl" / core) if patch else core
 

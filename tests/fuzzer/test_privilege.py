@@ -257,6 +257,13 @@ def test_minimising_can_leave_out_an_actor_and_its_pages():
     assert ["owner", "observer"] in [[actor.name for actor in one.actors] for one in smaller]
 
 
+def test_an_actor_that_is_left_out_takes_its_window_along():
+    pages = "\n.section .rodata; owner.pages: .word observer.data; observer.pages: .word 0"
+    witness = Witness(assemble(actors(data=DATA + pages)), (), Environment(), ())
+    left = cast._undefined(witness, {"owner.pages"}).program
+    assert not any(data.relocations for data in left.data)
+
+
 def test_an_entry_that_minimising_drops_from_a_window_maps_nothing():
     pages = "\n.section .rodata; observer.pages: .word observer.data + 0xd7"
     (window,) = (x for x in assemble(actors(data=DATA + pages)).data if x.relocations)

@@ -10,7 +10,7 @@ from revizor_rtl.fuzzer.findings.minimiser.search import Search
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.models.isa.program import actors
 from revizor_rtl.models.isa.program.inputs import Input, Pointer
-from revizor_rtl.models.isa.program.ir import NOP, RET, Line, Program, Relocation
+from revizor_rtl.models.isa.program.ir import NOP, RET, DataObject, Line, Program, Relocation
 
 _Entry = tuple[int, Relocation]
 """With the number of its data object."""
@@ -116,11 +116,13 @@ def _undefined(witness: Witness, symbols: Container[str]) -> Witness:
             {symbol: content for symbol, content in one.memory.items() if symbol not in symbols},
         )
 
+    def is_needed(word: Relocation, data: DataObject) -> bool:
+        homes = (x.name for x in data.symbols if 0 <= word.offset - x.offset < x.size)
+        return not any(name in symbols for name in (word.symbol, *homes))
+
     data = tuple(
         replace(
-            one,
-            symbols=kept,
-            relocations=tuple(x for x in one.relocations if x.symbol not in symbols),
+            one, symbols=kept, relocations=tuple(x for x in one.relocations if is_needed(x, one))
         )
         for one in program.data
         if (kept := tuple(x for x in one.symbols if x.name not in symbols))
