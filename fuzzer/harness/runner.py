@@ -145,6 +145,7 @@ class CaseRunner:
         if task.measures:
             self._bench.simulator.take_coverage()  # the squashes of earlier tasks
         sizes, is_spent = self._sizes if task.samples else [1], False
+        patience = min(_MOST_EXCUSED, len(self._sizes))
         for number in range(len(sizes))[part * _CLASSES_PER_TASK :][:_CLASSES_PER_TASK]:
             plan = self._plan(case, number)
             members = self._class(case, plan, sizes[number], result.tally)
@@ -157,7 +158,7 @@ class CaseRunner:
                 result.findings.append(Finding(witness, diagnosis, index, result.tally.executions))
                 if not recipe.nonstop:
                     break
-            if is_spent := self._excused >= _MOST_EXCUSED and self._is_generated(case):
+            if is_spent := self._excused >= patience and self._is_generated(case):
                 break
         self._take_counters(result.tally)
         self._executed.add_to(result.tally)

@@ -45,6 +45,9 @@ def test_a_program_that_is_full_of_accepted_leaks_gives_way_to_the_next():
     left = [one for one in results if one.tally.executions < DEFAULT_INPUTS]
     assert left and all(one.tally.accepted and not one.features for one in left)
     assert all(one.tally.compared == one.tally.executions for one in left)
+    brief = CaseRunner(Recipe(*subject, inputs=2, accepted=frozenset({"*:*"})))
+    results = [brief(Task(number, measures=True)) for number in range(16)]
+    assert {bool(one.features) for one in results} == {False, True}
 
 
 @pytest.mark.parametrize("later", ["a0", "a1"], ids=["of the same bytes", "of other bytes"])
