@@ -267,8 +267,7 @@ def _chase(b: Builder, c: Choices, op: str, offset: int) -> None:
 
 def forbidden_access(b: Builder, c: Choices) -> None:
     other = _other(b, c)
-    b.emit("lui", b.scratch, to=other.data)
-    b.emit("addi", b.scratch, b.scratch, to=other.data)
+    b.address_of(b.scratch, other.data)
     if other.handlers and "lw" in b.allowed and c.below(2):
         b.emit("lw", ZERO, b.scratch, imm=GLOBAL_AT)
         _chase(b, c, "lw", GLOBAL_AT)
