@@ -15,19 +15,26 @@ from revizor_rtl.models.rtl.manifest.promises import kept_contract
 from revizor_rtl.models.rtl.mutants import at_lines
 
 CATALOGUE = Path(__file__).resolve().parent.parent / "corpora/catalogue"
-CORES = {  # and the parameters that take away what their manifests excuse
-    "picorv32": {"Strict": 1},
-    "ibex": {},
-    "vexriscv": {"Strict": 1},
-    "cv32e40p": {},
-    "cv32e40s": {},
-    "cva5": {"Strict": 1},
-    "cva6": {},
-    "cva6-64": {},
-    "rocket": {},
-    "blackparrot": {"Strict": 1},
-    "coreblocks": {},
-    "coreblocks-full": {},
+SECURE_IBEX = {
+    "DataIndTiming": 1,
+    "WritebackStage": 1,
+    "BranchTargetALU": 1,
+    "ICache": 1,
+    "RV32M": 3,
+}
+CORES = {  # and the configurations that share its time. `Strict` excuses nothing.
+    "picorv32": [{"Strict": 1}],
+    "ibex": [{}, SECURE_IBEX],
+    "vexriscv": [{"Strict": 1}],
+    "cv32e40p": [{}],
+    "cv32e40s": [{"DataIndTiming": 1}],
+    "cva5": [{"Strict": 1}],
+    "cva6": [{}],
+    "cva6-64": [{}],
+    "rocket": [{}],
+    "blackparrot": [{"Strict": 1}],
+    "coreblocks": [{}],
+    "coreblocks-full": [{}],
 }
 SAME_RTL = {"cva6-64": "cva6"}
 
@@ -49,20 +56,21 @@ def main():
     parser.add_argument("--resume", action="store_true")
     parser.add_argument("--folder", type=Path, default=Path("revizor-audit"))
     options, is_new = parser.parse_args(), False
-    for core in options.cores:
+    for core, parameters in ((x, one) for x in options.cores for one in CORES[x]):
         design, keeps = mended(core, options.folder), kept_contract(load_design(core))
         report = revizor_rtl.audit(
             design,
-            parameters=CORES[core],
+            parameters=parameters,
             contracts=[keeps] if keeps and design != core else [],
-            budget=options.budget,
+            budget=options.budget / len(CORES[core]),
             seed=options.seed,
             resume=options.resume,
             working_dir=options.folder,
             progress=lambda text: print(text, file=sys.stderr),
         )
         found = ", ".join(f"`{x['name']}` {x['found_after']:.0f} s" for x in report["causes"])
-        print(f"| `{core}` | {report['executions']:,} | {found} |", flush=True)
+        label = " -G ".join([core, *(f"{name}={value}" for name, value in parameters.items())])
+        print(f"| `{label}` | {report['executions']:,} | {found} |", flush=True)
         is_new |= any(one["kind"] != "leak" for one in report["causes"])
     return int(is_new)
 
