@@ -121,4 +121,6 @@ def _fitted(target: Target) -> Iterator[Rung]:
     for rung in _LADDER:
         include = tuple(name for name in rung.include if name not in lacking)
         skipped = _LACKS[rung.needs] if rung.needs in lacking else ""
+        if PAGING in rung.exclude and not target.design.privileges.pmp:
+            skipped = "the manifest claims no PMP"
         yield replace(rung, include=include, skipped=skipped)

@@ -73,7 +73,7 @@ def from_version_1(record: Mapping[str, Any], plan: Plan, now: Mapping[str, str]
     # The built-in manifests have since named their cores' extensions, privileges, registers and
     # words, and given Ibex its PMP.
     lacking = tuple(name for name in manifest.isa.unsupported if name not in OPTIONAL)
-    later = IsaSpec().model_dump(include={"arch", "modes", "interrupts", "bus_errors"})
+    later = IsaSpec().model_dump(include={"arch", "modes", "mprv", "interrupts", "bus_errors"})
     isa = manifest.isa.model_copy(update=later | {"unsupported": lacking})
     observe = manifest.observe.model_copy(update={"registers": ()})
     known = tuple(one for one in manifest.deviations if not one.words)

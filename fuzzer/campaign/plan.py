@@ -173,7 +173,7 @@ def _features(settings: Settings, config: Config, design: Design, contract: Cont
             problem = f"{contract.name} needs actors" if contract.observer_data else "actors"
             raise UsageError(
                 f"{problem} in user mode, which is excluded or which '{design.name}' lacks",
-                "If the core has it and a PMP, say so with isa.modes in its manifest.",
+                "If the core has it, say so with isa.modes in its manifest.",
             )
         allowed = allowed | {PRIVILEGE, PAGING} - design.unsupported
     lists = include | (allowed - exclude), exclude | (blocked - include)

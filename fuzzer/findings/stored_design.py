@@ -26,7 +26,7 @@ _INERT = {"version", "description", "btu_traces", "prepare", "profile", "events"
 _INERT |= {"memory", "speculation", "deviations"}
 _INERT_ISA = {"unsupported", "extensions", "misaligned", "access_faults", "trap", "traps"}
 _INERT_ISA |= {"modes", "paging", "asid_bits", "accessed_and_dirty", "misaligned_priority"}
-_INERT_ISA |= {"interrupts", "bus_errors"}
+_INERT_ISA |= {"interrupts", "bus_errors", "pmp", "mprv"}
 _NUMBER_OR_NAME = re.compile(r"\s*[\w.:'-]+\s*", re.A)  # a string could name a file to the RTL
 
 

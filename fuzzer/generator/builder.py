@@ -73,7 +73,7 @@ class Builder:
         self.allowed, self.isa = features.allowed, features.isa
         self.own_words, self.modes = features.own_words, features.modes
         self.caches_strays, self.misaligns = features.caches_strays, features.misaligns
-        self.denies_fetches = features.denies_fetches
+        self.denies_fetches, self.has_mprv = features.denies_fetches, features.has_mprv
         self.blocked, self.unsupported = features.blocked, features.unsupported
         self.code_room, self.data_room = features.code_room, features.data_room
         self.word = features.isa.word_bytes

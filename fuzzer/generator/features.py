@@ -40,6 +40,7 @@ class Features:
     isa: Isa = RV32IM
     own_words: tuple[IllegalWords, ...] = ()  # the design is known to run them
     modes: str = "msu"
+    has_mprv: bool = True
     misaligns: bool = True  # a misaligned access either traps or works
     caches_strays: bool = False  # a store to unmapped memory does not trap, and may hit its cache
     denies_fetches: bool = False  # a jump out of the code traps
@@ -86,7 +87,8 @@ class Features:
         kinds = {one.kind for one in design.manifest.deviations}
         misaligns = "ignores-misalignment" not in kinds
         chosen = replace(chosen, caches_strays=design.manifest.caches_strays, misaligns=misaligns)
-        chosen = replace(chosen, denies_fetches=design.manifest.isa.access_faults == "pmp")
+        isa = design.manifest.isa
+        chosen = replace(chosen, denies_fetches=isa.access_faults == "pmp", has_mprv=isa.mprv)
         return replace(chosen, own_words=words, modes=modes, code_room=code, data_room=data)
 
     @cached_property

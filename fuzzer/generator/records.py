@@ -13,7 +13,7 @@ AFL++ loads this module into its own Python, so it imports only the standard lib
 
 from random import Random
 
-VERSION = 4
+VERSION = 5
 """Of the generator. It rises whenever some bytes come to mean another case."""
 
 CLASS_RECORDS = 16

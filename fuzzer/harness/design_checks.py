@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from revizor_rtl.contracts.clause import causes
 from revizor_rtl.contracts.contract import SEQUENTIAL
-from revizor_rtl.fuzzer.generator.actors import plain_profile
+from revizor_rtl.fuzzer.generator.actors import CLAIMS
 from revizor_rtl.fuzzer.generator.builder import SANDBOX
 from revizor_rtl.fuzzer.generator.features import (
     BUS_ERRORS,
@@ -50,7 +50,7 @@ _TRAPS = (
 _PROGRAMS_OF_ACTORS = 40
 _RARE, _MOST_WRONG = 10, 4  # one program in so many; and the failures that settle the share
 _CLAIMED_BY = {
-    PRIVILEGE: "isa.modes, and that the PMP has six entries that match by top of range",
+    PRIVILEGE: "isa.modes and isa.pmp. A PMP needs six entries that match by top of range",
     PAGING: "isa.asid_bits and isa.accessed_and_dirty",
     INTERRUPTS: "the ports under [interrupts]",
     BUS_ERRORS: "the data bus's error port, and that its errors trap precisely",
@@ -221,7 +221,7 @@ class _Examiner:
         design = self._target.design
         for name in (name for name in OF_PRIVILEGE if name not in design.unsupported):
             features = Features.of(design, [name])
-            profile = plain_profile(features)
+            profile = CLAIMS if PRIVILEGE in features.allowed else GENERAL
             finding, agreed, is_rare = self._run(features, profile, _PROGRAMS_OF_ACTORS)
             self._active.update(agreed.active)
             if finding:

@@ -11,6 +11,9 @@ from revizor_rtl.fuzzer.harness.causes.cutting import ILLEGAL, cut_after, kind_o
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial
+from revizor_rtl.models.isa.program.actors import Event
+from revizor_rtl.models.isa.program.ir import NOP
+from revizor_rtl.models.isa.program.monitor import DELEGATE
 from revizor_rtl.models.isa.program.secure_hints import hint_of
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
@@ -30,7 +33,8 @@ def locate(alone: Alone, trial: Trial) -> Fault:
     """The trial has one input, on which it fails."""
     trial = next(filter(_hangs, _trainings(trial)), trial)
     stretch = last_needed(trial, _fails)
-    if found := _wrong_trap(cut_after(trial, stretch)) or _wrong_by_itself(alone, trial, stretch):
+    traps = (_wrong_trap(one, stretch) for one in _counting_traps(cut_after(trial, stretch)))
+    if found := next(filter(None, traps), None) or _wrong_by_itself(alone, trial, stretch):
         return found
     kind = kind_of(trial, stretch)
     pc = stretch[0].pc if kind else None
@@ -56,19 +60,35 @@ def _hangs(trial: Trial) -> bool:
     return trial.results is not None and bool(trial.results[1][0].hung)
 
 
-def _wrong_trap(trial: Trial) -> Fault | None:
-    """The monitor adds up each actor's traps, so one more or less shows by its address."""
+def _counting_traps(trial: Trial) -> Iterator[Trial]:
+    """With actors, the trial. And again without delegation, which goes past the monitor."""
+    if not (cast := trial.image.cast):
+        return
+    yield trial
+    if any(handler.event is Event.DELEGATED for handler in cast.handlers):
+        own = (step.pc for step in trial.steps()[0] if not cast.running(step.pc))
+        yield trial.edited({pc: NOP for pc in own if trial.at(pc) == DELEGATE})
+
+
+def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
+    """The monitor adds up each actor's traps, so one more or less shows by its address.
+
+    A neighbour with another cause gives the same sum, so only the stretch is suspected.
+    """
     if not (cast := trial.image.cast) or trial.results is None:
         return None
+    suspects = {step.pc for step in stretch}
     expected = trial.on_model().inspect(SEQUENTIAL, trial.inputs[0], trace=False).changes
     found = trial.recordings()[0].changes
     for step, then in pairwise(trial.steps()[0]):
-        if actor := cast.running(step.pc):
+        if step.pc in suspects and (actor := cast.running(step.pc)):
             at, traps = trial.image.symbols[f"traps.{actor.name}"], not cast.running(then.pc)
             lacking = (expected.get(at, 0) - found.get(at, 0)) * (1 if traps else -1)
-            is_suspect = traps or trial.at(step.pc).op in (*GROUPS["load"], *GROUPS["store"])
-            cause = (lacking - step.pc) % (1 << 32)
-            if is_suspect and cause in (_CAUSES if traps else _OF_ACCESSES):
+            one = trial.at(step.pc)
+            is_suspect = traps or one.op in (*GROUPS["load"], *GROUPS["store"])
+            places = step.pc, *[step.point.x + one.imm] * (one.op == "jalr")  # or its target
+            causes = {(lacking - place) % (1 << 32) for place in places}
+            if is_suspect and causes.intersection(_CAUSES if traps else _OF_ACCESSES):
                 return Fault(step.pc, f"{kind_of(trial, [step])}:{NO_TRAP if traps else TRAP}")
     return None
 

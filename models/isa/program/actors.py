@@ -161,13 +161,13 @@ def cast(
     spans = {name: range(symbols[name], symbols[name] + size) for name, size in sizes.items()}
     windows = {name: spans.pop(name + PAGES) for name, _ in slots if name + PAGES in spans}
     errors = tuple(span for name, span in spans.items() if name.startswith(BUS_ERROR))
-    found = []
+    found, has_paging = [], bool(windows) or not machine.privileges.pmp
     for (name, mode), slot in slots.items():
         if not (own := [spans.pop(x) for x in [*spans] if x.startswith(f"{name}.")]):
             hint = f"Give it some, as in `.balign 4096` and `{name}.data: .zero 64`."
             raise UsageError(f"the actor '{name}' has no data", hint)
         home, end = min(x.start for x in own), max(x.stop for x in own)
-        window = _words(windows.get(name, range(0)), contents) if windows else None
+        window = _words(windows.get(name, range(0)), contents) if has_paging else None
         found.append(Actor(name, mode, *slot, whole_pages(home, end), home, window))
     first = max(actor.data.stop for actor in found)
     shared = whole_pages(first, max(first, *(at + len(content) for at, content in contents)))

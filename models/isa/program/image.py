@@ -187,7 +187,14 @@ class Image:
         has, tables = self.machine.privileges, self.page_tables
         own = [actor for actor in self.cast.actors if actor.name == OBSERVER]
         lists = [x.code for x in own], [x.data for x in own], self.cast.bus_errors
-        flags = "s" in has.modes, has.paging, has.updates_pages, has.denies_first
+        flags = (
+            "s" in has.modes,
+            has.paging,
+            has.updates_pages,
+            has.denies_first,
+            has.pmp,
+            has.checks_pages,
+        )
         code = (one for at, one in self.placed.items() if any(at in x.code for x in own))
         named = sum(1 << n for n in {n for one in code for n in (one.rd, one.rs1, one.rs2)})
         return pack_words(1, *flags, tables.start, len(tables), named) + b"".join(

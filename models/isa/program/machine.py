@@ -34,6 +34,8 @@ class Privileges(NamedTuple):
     interrupts: bool = False  # the testbench can interrupt it
     bus_errors: bool = True  # or answer an access with an error, which then traps
     denies_first: bool = False  # an access that is denied and misaligned traps as denied
+    pmp: bool = True  # without one, only paging keeps actors apart
+    checks_pages: bool = True  # otherwise it takes their A and D bits for set
 
 
 class Machine(NamedTuple):

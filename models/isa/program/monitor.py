@@ -22,6 +22,8 @@ from revizor_rtl.models.isa.program.stubs import constant, csr
 from revizor_rtl.models.isa.spec.privileged import MRET, PAGE, SFENCE_VMA, Access, Csr, Mode, Status
 from revizor_rtl.models.isa.spec.registers import GP, RA, SP, TP
 
+DELEGATE = csr(Access.WRITE, Csr.MEDELEG, TP)
+
 _FINISH, _START, _VECTORS, _ROOM = 0x000, 0x080, 0x200, 0x400  # offsets in its page
 _RECORD_BYTES = 128
 _TOP_OF_RANGE = 8
@@ -136,18 +138,8 @@ class _Writer:
     def start(self) -> list[Line]:
         """An interrupt handler runs once here, so that the contract sees what it does."""
         cast, machine = self._cast, self._machine
-        settings, spans = [READ | EXECUTE, READ | WRITE, READ | WRITE], {2: cast.shared}
-        if cast.has_paging:  # the page tables then decide
-            regions = enumerate((machine.code, machine.data))
-            settings, spans = settings[:2], {n: range(x.address, x.end) for n, x in regions}
         lines: list[Line] = [stubs.MASK_INTERRUPTS, *self._write(Csr.MTVEC, self._base + _VECTORS)]
-        for number, span in spans.items():
-            lines += self._write(Csr.PMPADDR0 + 2 * number, span.start >> 2)
-            lines += self._write(Csr.PMPADDR0 + 2 * number + 1, span.stop >> 2)
-        packed = b"".join(bytes([0, _TOP_OF_RANGE | permissions]) for permissions in settings)
-        for first in range(0, len(packed), size := self._isa.word_bytes):
-            word = int.from_bytes(packed[first : first + size], "little")
-            lines += self._write(Csr.PMPCFG0 + first // 4, word)
+        lines += self._protect() * machine.privileges.pmp
         if "s" in machine.privileges.modes:
             lines += self._write(Csr.MSTATUS, Status.SUM | Status.MXR, Access.CLEAR)
         for entry in self._delegated:
@@ -155,9 +147,25 @@ class _Writer:
         lines += constant(GP, self._visited.get(Event.INTERRUPT, _record(cast, 0)), self._isa)
         return [*lines, *self._fence * cast.has_paging, Instruction("jal", symbol="enter")]
 
+    def _protect(self) -> list[Line]:
+        settings, spans = [READ | EXECUTE, READ | WRITE, READ | WRITE], {2: self._cast.shared}
+        if self._cast.has_paging:  # the page tables then decide
+            regions = enumerate((self._machine.code, self._machine.data))
+            settings, spans = settings[:2], {n: range(x.address, x.end) for n, x in regions}
+        lines: list[Line] = []
+        for number, span in spans.items():
+            lines += self._write(Csr.PMPADDR0 + 2 * number, span.start >> 2)
+            lines += self._write(Csr.PMPADDR0 + 2 * number + 1, span.stop >> 2)
+        packed = b"".join(bytes([0, _TOP_OF_RANGE | permissions]) for permissions in settings)
+        for first in range(0, len(packed), size := self._isa.word_bytes):
+            word = int.from_bytes(packed[first : first + size], "little")
+            lines += self._write(Csr.PMPCFG0 + first // 4, word)
+        return lines
+
     def finish(self) -> list[Line]:
         """A machine-mode actor returns to here."""
         restore = self._write(Csr.MTVEC, stubs.handler_address(self._machine))
+        restore += self._write(Csr.MSTATUS, Status.MPRV, Access.CLEAR)
         restore += [csr(Access.WRITE, Csr.MEDELEG)] * len(self._delegated)
         last = *self._forget(), Instruction("addi", TP), Instruction("jal", symbol="exit")
         return ["finish", stubs.MASK_INTERRUPTS, *restore, *self._fence, *last]
@@ -247,7 +255,7 @@ class _Writer:
             *self._leave(),
             "enter",
             csr(Access.WRITE, Csr.MSCRATCH, GP),
-            *self._write(Csr.MSTATUS, Status.MPP | Status.MPIE, Access.CLEAR),
+            *self._write(Csr.MSTATUS, Status.MPP | Status.MPIE | Status.MPRV, Access.CLEAR),
             self._load(TP, _Slot.STATUS),
             csr(Access.SET, Csr.MSTATUS, TP),
         ]
@@ -255,7 +263,7 @@ class _Writer:
         for slot, number in enumerate(numbers, _Slot.SPACE):
             lines += [self._load(TP, slot), csr(Access.WRITE, number, TP)]
         if self._delegated:
-            lines += [self._load(TP, _Slot.DELEGATES), csr(Access.WRITE, Csr.MEDELEG, TP)]
+            lines += [self._load(TP, _Slot.DELEGATES), DELEGATE]
         is_tagged = self._cast.has_paging and page_tables.is_tagged(self._cast, self._machine)
         lines += self._fence * (not is_tagged)
         return [*lines, self._load(SP, _Slot.SP), self._load(RA, _Slot.PC)]

@@ -42,6 +42,7 @@ class Status(IntFlag):
     MIE = 1 << 3
     MPIE = 1 << 7
     MPP = 3 << 11
+    MPRV = 1 << 17
     SUM = 1 << 18
     MXR = 1 << 19
 

@@ -104,9 +104,18 @@ class Design:
         isa = self.manifest.isa
         if isa.trap == "halt":  # nothing goes on after a trap
             return Privileges("m", paging=False, bus_errors=False)
-        pages = isa.paging, isa.asid_bits, isa.accessed_and_dirty == "update"
         return Privileges(
-            isa.modes, *pages, isa.interrupts, isa.bus_errors, isa.misaligned_priority == "low"
+            isa.modes,
+            isa.paging,
+            isa.asid_bits,
+            updates_pages=isa.accessed_and_dirty == "update",
+            interrupts=isa.interrupts,
+            bus_errors=isa.bus_errors,
+            denies_first=isa.misaligned_priority == "low",
+            pmp=isa.pmp,
+            checks_pages=all(
+                x.kind != "ignores-accessed-and-dirty" for x in self.manifest.deviations
+            ),
         )
 
     def with_ports(self, ports: Container[str]) -> "Design":

@@ -118,6 +118,8 @@ class IsaSpec(Schema):
     barrier: str = ""
     modes: Annotated[Literal["m", "mu", "msu"], Folded] = "m"
     misaligned_priority: Annotated[Literal["high", "low"], Folded] = "high"
+    pmp: bool = True
+    mprv: bool = True
     paging: bool = False
     asid_bits: Annotated[int, Field(ge=0, le=16)] = 0
     accessed_and_dirty: Annotated[Literal["trap", "update"], Folded] = "trap"
@@ -134,6 +136,11 @@ class IsaSpec(Schema):
             raise ValueError("'cfi' is only for a core without compressed instructions")
         if self.paging and "s" not in self.modes:
             raise BadValue("paging needs a supervisor mode", 'Add modes = "msu".')
+        if not self.pmp and self.access_faults == "pmp":
+            raise BadValue('access_faults is "pmp", and pmp is false', "Remove one of them.")
+        if not self.pmp and "u" in self.modes and not self.paging:
+            problem = "with neither a PMP nor paging, nothing confines a user"
+            raise BadValue(problem, "Add paging = true, or remove modes.")
         return self
 
     @field_validator("extensions")
@@ -185,6 +192,7 @@ class Deviation(Schema):
             "misaligned-load-writes",
             "ignores-misalignment",
             "runs-illegal-words",
+            "ignores-accessed-and-dirty",
         ],
         Folded,
     ]

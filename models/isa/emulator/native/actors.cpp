@@ -95,9 +95,11 @@ bool Model::access_privileged() {
   const bool is_table = image_.page_tables.contains(step_.physical);
   const bool is_denied = found.cause != kNoTrap;
   // A core that takes a misaligned access as a whole finds it in no one entry of the PMP.
-  const bool is_apart = is_split && (found.physical != step_.physical ||
-                                     !hart_.is_allowed(step_.physical, size, need, hart_.mode()));
-  const bool is_open = (has_remapped_ && !is_table && hart_.mode() != kMachine) ||
+  const bool is_apart =
+      is_split && (found.physical != step_.physical ||
+                   !hart_.is_allowed(step_.physical, size, need, hart_.data_mode()));
+  const bool is_open = (has_remapped_ && !is_table && hart_.data_mode() != kMachine) ||
+                       hart_.is_data_mode_open() ||
                        (is_denied ? is_split && need == kWrite
                                   : is_apart || !memory_.find(step_.physical, size, need));
   if (is_open && frames_.empty()) return leave_open(), false;

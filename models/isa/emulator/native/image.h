@@ -97,7 +97,7 @@ struct Run {
 
 // What a core has of the privileged architecture. See Privileges in machine.py.
 struct Privileges {
-  u32 supervisor, paging, updates_pages, denies_first;
+  u32 supervisor, paging, updates_pages, denies_first, pmp, checks_pages;
 };
 
 // Packed by Image.packed in image.py.
@@ -145,7 +145,7 @@ struct Image {
     for (u32 n = in.word(); n > 0; --n) table_segments.push_back({in.word(), in.list<u8>()});
     boot = {in.word(), in.list<u8>()};
     if ((has_actors = in.word())) {
-      privileges = {in.word(), in.word(), in.word(), in.word()};
+      privileges = {in.word(), in.word(), in.word(), in.word(), in.word(), in.word()};
       page_tables = {in.word(), in.word()};
       observer_registers = in.word();
       observer_code = in.list<Span>();

@@ -64,7 +64,7 @@ std::optional<PrivilegedHart::Field> PrivilegedHart::field(u32 number) {
   const u64 all = low_bits(xlen_);
   const bool is_of_machine = number >> 8 == 3;
   Level& level = is_of_machine ? machine_ : supervisor_;
-  if (number - kPmpAddresses < 16) {
+  if (has_.pmp && number - kPmpAddresses < 16) {
     const u32 entry = number - kPmpAddresses;
     const bool is_locked = pmp_setting(entry) & kLocked ||
                            (entry < 15 && (pmp_setting(entry + 1) & 0x98) == (kLocked | 8));
@@ -104,7 +104,8 @@ PrivilegedHart::Result PrivilegedHart::access_csr(u32 word, u64 operand, u64& re
 
   std::optional<Field> found = field(number);
   u32 shift = 0;
-  if (const u32 index = number - kPmpSettings; index < 4 && (xlen_ == 32 || index % 2 == 0)) {
+  if (const u32 index = number - kPmpSettings;
+      has_.pmp && index < 4 && (xlen_ == 32 || index % 2 == 0)) {
     shift = index % 2 * 32;
     found = Field{&pmp_settings_[index / 2], low_bits(xlen_), 0};
     for (u32 byte = 0; byte < xlen_ / 8; ++byte)
@@ -124,9 +125,15 @@ PrivilegedHart::Result PrivilegedHart::access_csr(u32 word, u64 operand, u64& re
   return Result::kDone;
 }
 
+Mode PrivilegedHart::data_mode() const {
+  return status_ & kMprv ? Mode{u32(status_ >> 11 & 3)} : mode_;
+}
+
+bool PrivilegedHart::is_data_mode_open() const { return status_ & kMprv && status_ & kMie; }
+
 Translation PrivilegedHart::translate(Memory& memory, u64 address, u32 size, Permission need,
                                       bool commits) const {
-  const Mode mode = need != kExecute && status_ & kMprv ? Mode{u32(status_ >> 11 & 3)} : mode_;
+  const Mode mode = need == kExecute ? mode_ : data_mode();
   Translation found{address};
   if (mode != kMachine && space_ >> (xlen_ - 1)) found = walk(memory, address, need, mode, commits);
   if (found.cause == kNoTrap && !is_allowed(found.physical, size, need, mode))
@@ -161,7 +168,8 @@ Translation PrivilegedHart::walk(Memory& memory, u64 address, Permission need, M
                                              : mode == kSupervisor;
     if (!is_valid || !may_reach || !(permissions & need) || table & low_bits(offset_bits))
       return {physical, page_fault};
-    if (const u64 lacking = (kAccessed | (need == kWrite ? kDirty : 0)) & ~entry) {
+    if (const u64 lacking = (kAccessed | (need == kWrite ? kDirty : 0)) & ~entry;
+        lacking && has_.checks_pages) {
       if (!has_.updates_pages) return {physical, page_fault};
       if (!is_allowed(at, size, kWrite, kSupervisor)) return {physical, access_fault};
       if (commits) memory.will_write(at, size), *bytes |= lacking;
@@ -186,7 +194,7 @@ bool PrivilegedHart::is_allowed(u64 address, u32 size, Permission need, Mode mod
     if (address < first || end < address + size) return false;
     return setting & need || (mode == kMachine && !(setting & kLocked));
   }
-  return mode == kMachine;
+  return mode == kMachine || !has_.pmp;
 }
 
 }  // namespace rvz

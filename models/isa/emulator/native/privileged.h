@@ -42,6 +42,8 @@ class PrivilegedHart {
   PrivilegedHart(const Privileges& privileges, u32 xlen) : has_(privileges), xlen_(xlen) {}
 
   Mode mode() const { return mode_; }
+  Mode data_mode() const;          // whose rights loads and stores have
+  bool is_data_mode_open() const;  // an interrupt's return could have changed it
 
   // Returns the handler's address.
   u64 trap(u32 cause, u64 pc, u64 value);
