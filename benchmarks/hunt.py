@@ -26,6 +26,7 @@ CORES = {  # and the configurations that share its time. `Strict` excuses nothin
     "picorv32": [{"Strict": 1}],
     "ibex": [{}, SECURE_IBEX],
     "vexriscv": [{"Strict": 1}],
+    "vexriscv-linux": [{"Strict": 1}],
     "cv32e40p": [{}],
     "cv32e40s": [{"DataIndTiming": 1}],
     "cva5": [{"Strict": 1}],
@@ -37,10 +38,17 @@ CORES = {  # and the configurations that share its time. `Strict` excuses nothin
     "coreblocks-full": [{}],
 }
 SAME_RTL = {"cva6-64": "cva6"}
+_ILLEGAL = (
+    "(decode_INSTRUCTION & 'h707f) == 'h6003 || (decode_INSTRUCTION & 'h200307f) == 'h2001013"
+)
+SAME_BUGS = {"vexriscv-linux": [["VexRiscv_Linux.v:4685", "(! ", f"({_ILLEGAL} || ! "]]}
 
 
 def mended(core, folder):
-    causes, patch = tomllib.loads((CATALOGUE / "causes.toml").read_text()), []
+    causes, patch = (
+        tomllib.loads((CATALOGUE / "causes.toml").read_text()),
+        [*SAME_BUGS.get(core, ())],
+    )
     for case in revizor_rtl.corpus_list(CATALOGUE)["cases"]:
         ((label, outcome),) = case["expected"].items()
         if label.split()[0] in (core, SAME_RTL.get(core)) and outcome != "leak":

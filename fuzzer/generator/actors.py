@@ -131,7 +131,8 @@ def _window(c: Choices, actor: Player, cast: list[Player]) -> list[Relocation]:
     entries = [(actor.data, int(usual))] * ALIASES
     for _ in range(WINDOW_PAGES - ALIASES):
         entries.append((c.pick(cast).data, usual ^ c.pick((*FLAGS, 0, Page.READ | Page.WRITE))))
-        if not entries[-1][1] & (Page.READ | Page.WRITE):  # it may only be executed
+        # It may only be executed, or else it points to a further table, where there can be none.
+        if not entries[-1][1] & (Page.READ | Page.WRITE) and c.below(4):
             entries[-1] = entries[-1][0], entries[-1][1] | Page.EXECUTE
     return [Relocation(4 * n, symbol, flags) for n, (symbol, flags) in enumerate(entries)]
 
@@ -187,6 +188,13 @@ ACTORS = Profile(
         *(kind for kind in GENERAL_KINDS if kind.generate not in _ENDING),
         Kind(trespass.forbidden_access, 30, "load"),
         Kind(trespass.window_access, 24, "load", frozenset({PAGING}), is_optional=True),
+        Kind(
+            trespass.superpage_access,
+            8,
+            "load",
+            frozenset({PAGING, "slli", "srli"}),
+            is_optional=True,
+        ),
         Kind(trespass.straddling_load, 4, "load"),
         Kind(trespass.failing_access, 12, "load", frozenset({BUS_ERRORS}), is_optional=True),
         Kind(trespass.forbidden_jump, 3, needs=frozenset({"jalr", "indirect"})),

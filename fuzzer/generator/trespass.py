@@ -27,6 +27,7 @@ from revizor_rtl.models.isa.program.ir import (
     Instruction,
 )
 from revizor_rtl.models.isa.program.stubs import constant
+from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.privileged import (
     MRET,
     PAGE,
@@ -98,6 +99,8 @@ def forbidden_access(b: Builder, c: Choices) -> None:
     if other.handlers and "lw" in b.allowed and c.below(2):
         b.emit("lw", ZERO, b.scratch, imm=GLOBAL_AT)
         _chase(b, c, "lw", GLOBAL_AT)
+    elif b.ops["atomic"] and not c.below(6):
+        _touch(b, b.take())
     else:
         _reach(b, c, other.touched)
 
@@ -112,7 +115,26 @@ def window_access(b: Builder, c: Choices) -> None:
         b.emit("andi", b.spare, b.source(own), imm=own.pick((1, WINDOW_PAGES - 1)))
         b.emit("slli", b.spare, b.spare, imm=PAGE.bit_length() - 1)
         b.emit("add", b.scratch, b.scratch, b.spare)
-    return _reach(b, c, _other(b, c).touched)
+    if c.below(6):
+        return _reach(b, c, _other(b, c).touched)
+    _touch(b, b.take())  # the walk checks this one's rights, and the TLB those of the next
+    return _touch(b, b.take())
+
+
+def superpage_access(b: Builder, c: Choices) -> None:
+    """A supervisor finds its own data there, and a user is denied another's."""
+    actor = stage_of(b).running
+    if not stage_of(b).has_paging or actor.mode is Mode.MACHINE:
+        return
+    whose = actor if actor.mode is Mode.SUPERVISOR else _other(b, c)
+    above = b.isa.xlen - page_tables.superpage_bits(b.isa.xlen)
+    b.address_of(b.spare, whose.data)
+    b.emit("slli", b.spare, b.spare, imm=above)
+    b.emit("srli", b.spare, b.spare, imm=above)
+    start = page_tables.DIRECT_MAP if c.below(4) else page_tables.MISALIGNED_MAP
+    b.emit("lui", b.scratch, imm=start // PAGE)
+    b.emit("add", b.scratch, b.scratch, b.spare)
+    _reach(b, c, whose.touched)
 
 
 def straddling_load(b: Builder, c: Choices) -> None:
@@ -225,8 +247,15 @@ def borrowed_access(b: Builder, c: Choices) -> None:
 
 
 def _touch(b: Builder, c: Choices) -> None:
-    op = c.pick(b.ops["load"] * 2 + b.ops["store"])
-    access(b, c, op, b.scratch, c.below(64) & -OPERATIONS[op].detail)
+    """Any kind of access to the page in `scratch`, but an `sc`, which need not trap."""
+    atomics = [op for op in b.ops["atomic"] if not OPERATIONS[op].is_open]
+    if atomics and not c.below(3):
+        op = c.pick(atomics)
+        data = b.source(c) if OPERATIONS[op].effect is Effect.ATOMIC else ZERO
+        b.emit(op, b.destination(c), b.scratch, data)
+    else:
+        op = c.pick(b.ops["load"] * 2 + b.ops["store"])
+        access(b, c, op, b.scratch, c.below(64) & -OPERATIONS[op].detail)
 
 
 def _change(b: Builder, csr: Csr, how: Access, bits: int) -> None:

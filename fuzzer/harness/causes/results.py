@@ -75,7 +75,7 @@ def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
 
     A neighbour with another cause gives the same sum, so only the stretch is suspected.
     """
-    if not (cast := trial.image.cast) or trial.results is None:
+    if not (cast := trial.image.cast) or trial.results is None or _hangs(trial):
         return None
     suspects = {step.pc for step in stretch}
     expected = trial.on_model().inspect(SEQUENTIAL, trial.inputs[0], trace=False).changes
