@@ -89,7 +89,7 @@ def test_the_generators_version_rises_when_bytes_mean_other_cases():
         for index in range(6):
             case = generate(records.stream(1, index), Features.select(["faults"]), profile)
             digest.update(f"{format_program(case.program)}{case.plan(index)}".encode())
-    assert (records.VERSION, digest.hexdigest()[:16]) == (4, "76d48799a3baebd8")
+    assert (records.VERSION, digest.hexdigest()[:16]) == (5, "755e3be56fa057b1")
 
 
 def test_program_size():

@@ -10,17 +10,18 @@ from revizor_rtl.fuzzer.harness.causes.alone import Alone, runs_alone
 from revizor_rtl.fuzzer.harness.causes.cutting import ILLEGAL, cut_after, kind_of, last_needed
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.harness.causes.steps import Step
-from revizor_rtl.fuzzer.harness.causes.trial import Trial
+from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
 from revizor_rtl.models.isa.program.actors import Event
-from revizor_rtl.models.isa.program.ir import NOP
+from revizor_rtl.models.isa.program.ir import NOP, RET
 from revizor_rtl.models.isa.program.monitor import DELEGATE
 from revizor_rtl.models.isa.program.secure_hints import hint_of
+from revizor_rtl.models.isa.spec.registers import RA
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
 FLUSH, INTERRUPT, NO_TRAP, TRAP = "flush", "interrupt", "no-trap", "trap"
-_CAUSES, _OF_ACCESSES = range(16), (4, 5, 6, 7, 13, 15)
+_CAUSES, _OF_ACCESSES, _OF_FETCHES = range(16), (4, 5, 6, 7, 13, 15), (1, 12)
 _MOST_POINTS = 256
 
 
@@ -33,8 +34,9 @@ def locate(alone: Alone, trial: Trial) -> Fault:
     """The trial has one input, on which it fails."""
     trial = next(filter(_hangs, _trainings(trial)), trial)
     stretch = last_needed(trial, _fails)
-    traps = (_wrong_trap(one, stretch) for one in _counting_traps(cut_after(trial, stretch)))
-    if found := next(filter(None, traps), None) or _wrong_by_itself(alone, trial, stretch):
+    cut = cut_after(trial, stretch)
+    found = next(filter(None, (_wrong_trap(one, stretch) for one in _counting_traps(cut))), None)
+    if found := found or _runs_denied_code(cut, stretch) or _wrong_by_itself(alone, trial, stretch):
         return found
     kind = kind_of(trial, stretch)
     pc = stretch[0].pc if kind else None
@@ -70,27 +72,46 @@ def _counting_traps(trial: Trial) -> Iterator[Trial]:
         yield trial.edited({pc: NOP for pc in own if trial.at(pc) == DELEGATE})
 
 
+def _lacking(trial: Trial) -> dict[str, int]:
+    """By actor, what the design's sum of its traps falls short of the model's."""
+    if not (cast := trial.image.cast) or trial.results is None or _hangs(trial):
+        return {}
+    expected = trial.on_model().inspect(SEQUENTIAL, trial.inputs[0], trace=False).changes
+    found = trial.recordings()[0].changes
+    places = {actor.name: trial.image.symbols[f"traps.{actor.name}"] for actor in cast.actors}
+    return {name: expected.get(at, 0) - found.get(at, 0) for name, at in places.items()}
+
+
 def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
     """The monitor adds up each actor's traps, so one more or less shows by its address.
 
     A neighbour with another cause gives the same sum, so only the stretch is suspected.
     """
-    if not (cast := trial.image.cast) or trial.results is None or _hangs(trial):
+    if not (cast := trial.image.cast) or not (lacking := _lacking(trial)):
         return None
     suspects = {step.pc for step in stretch}
-    expected = trial.on_model().inspect(SEQUENTIAL, trial.inputs[0], trace=False).changes
-    found = trial.recordings()[0].changes
     for step, then in pairwise(trial.steps()[0]):
         if step.pc in suspects and (actor := cast.running(step.pc)):
-            at, traps = trial.image.symbols[f"traps.{actor.name}"], not cast.running(then.pc)
-            lacking = (expected.get(at, 0) - found.get(at, 0)) * (1 if traps else -1)
-            one = trial.at(step.pc)
-            is_suspect = traps or one.op in (*GROUPS["load"], *GROUPS["store"])
-            places = step.pc, *[step.point.x + one.imm] * (one.op == "jalr")  # or its target
-            causes = {(lacking - place) % (1 << 32) for place in places}
-            if is_suspect and causes.intersection(_CAUSES if traps else _OF_ACCESSES):
+            traps = not cast.running(then.pc)
+            is_suspect = traps or trial.at(step.pc).op in (*GROUPS["load"], *GROUPS["store"])
+            cause = (lacking[actor.name] * (1 if traps else -1) - step.pc) % (1 << 32)
+            if is_suspect and cause in (_CAUSES if traps else _OF_ACCESSES):
                 return Fault(step.pc, f"{kind_of(trial, [step])}:{NO_TRAP if traps else TRAP}")
     return None
+
+
+def _runs_denied_code(trial: Trial, stretch: list[Step]) -> Fault | None:
+    """Another actor's code could do anything to the sum, so the jump goes to a return behind it."""
+    if not (cast := trial.image.cast) or not stretch or trial.at(stretch[0].pc).op != "jalr":
+        return None
+    pc, target = stretch[0].pc, stretch[0].point.x + trial.at(stretch[0].pc).imm
+    actor, owner = cast.running(pc), cast.running(target)
+    if not actor or not owner or not owner.room:
+        return None
+    spot = owner.room.stop - 4
+    lacking = _lacking(trial.edited({pc: jump(pc, spot, RA), spot: RET})).get(actor.name, 0)
+    is_denied = (lacking - spot) % (1 << 32) in _OF_FETCHES
+    return Fault(pc, f"{kind_of(trial, stretch[:1])}:{NO_TRAP}") if is_denied else None
 
 
 def _wrong_by_itself(alone: Alone, trial: Trial, stretch: list[Step]) -> Fault | None:
