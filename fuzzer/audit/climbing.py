@@ -35,7 +35,9 @@ class Step(NamedTuple):
 
 def _conceding(contract: Contract, accepted: frozenset[str]) -> Contract:
     """Where nearly every access leaks, excusing them one by one would leave no time to search."""
-    known = [x for x in ("load", "store") if is_among(f"sequential:{x}:address", accepted)]
+    known = [
+        x for x in ("load", "store", "atomic") if is_among(f"sequential:{x}:address", accepted)
+    ]
     if not known:
         return contract
     atoms = (*contract.observation, Atom(Source.ADDRESS, tuple(known)))

@@ -1,5 +1,6 @@
 """Causes and signatures come from experiments on the design."""
 
+import json
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -338,3 +339,19 @@ def test_a_guess_to_anywhere_is_traced_in_a_program_with_a_wide_gap():
     trial = Trial.of(Rig(target, 10**6, True), image, Setting(Environment(), (), 1000), pair)
     found = find_suspects(trial, replace(load_contract("ct-rsb"), nesting=1))
     assert {image.instruction_at(x.transmitter) for x in found} == {gadget}
+
+
+def test_an_atomic_that_changes_what_a_load_reads_shows_its_address():
+    shutil.copytree(ROOT / "corpora/catalogue/vexriscv-load-after-store", "case")
+    code = "main: add tp, tp, gp; amomax.w a3, zero, (tp); lb a3, 0(gp); ret"
+    write("case/program.s", code + "\n.data\nsandbox: .zero 2112")
+    for name, offset in (("a", 4), ("b", 0)):
+        registers = {"gp": "sandbox+0x0", "tp": offset}
+        one = {
+            "version": 1,
+            "registers": registers,
+            "memory": {"sandbox": ["ffffffff", "2108 zeros"]},
+        }
+        write(f"case/input-{name}.json", json.dumps(one))
+    (finding,) = revizor_rtl.reproduce("case", design="vexriscv-linux")["findings"]
+    assert finding["signature"] == "sequential:atomic:address"

@@ -11,7 +11,7 @@ from revizor_rtl.models.isa.program.encoding import JUMP_REACH
 from revizor_rtl.models.isa.program.ir import Instruction
 from revizor_rtl.models.isa.program.machine import EXECUTE
 from revizor_rtl.models.isa.spec.privileged import PAGE
-from revizor_rtl.models.isa.spec.table import GROUPS
+from revizor_rtl.models.isa.spec.table import WRITERS
 
 FETCH, BTB = "fetch", "btb"
 _MOST_JUMPS = 8
@@ -63,7 +63,7 @@ def _stray_target(trial: Trial, step: Step) -> int | None:
 def _has_secret(trial: Trial, differing: Differing, start: int) -> bool:
     """Whether the page from there differs, from the start or by a store."""
     a, b = (trial.image.with_input(packed).read(start, PAGE) for packed in trial.inputs)
-    stores = (x for x, _ in differing if trial.at(x.pc).op in GROUPS["store"])
+    stores = (x for x, _ in differing if trial.at(x.pc).op in WRITERS)
     return a != b or any(start <= x.point.x < start + PAGE for x in stores)
 
 

@@ -16,7 +16,7 @@ from revizor_rtl.models.isa.program.ir import NOP, RET
 from revizor_rtl.models.isa.program.monitor import DELEGATE
 from revizor_rtl.models.isa.program.secure_hints import hint_of
 from revizor_rtl.models.isa.spec.registers import RA
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import OPERATIONS, READERS, WRITERS
 from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
@@ -93,7 +93,7 @@ def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
     for step, then in pairwise(trial.steps()[0]):
         if step.pc in suspects and (actor := cast.running(step.pc)):
             traps = not cast.running(then.pc)
-            is_suspect = traps or trial.at(step.pc).op in (*GROUPS["load"], *GROUPS["store"])
+            is_suspect = traps or trial.at(step.pc).op in READERS | WRITERS
             cause = (lacking[actor.name] * (1 if traps else -1) - step.pc) % (1 << 32)
             if is_suspect and cause in (_CAUSES if traps else _OF_ACCESSES):
                 return Fault(step.pc, f"{kind_of(trial, [step])}:{NO_TRAP if traps else TRAP}")

@@ -12,7 +12,7 @@ from revizor_rtl.fuzzer.harness.causes.trial import Edits, Trial, jump
 from revizor_rtl.models.isa.program.ir import NOP, Instruction
 from revizor_rtl.models.isa.spec.operations import ACCESSES, Effect
 from revizor_rtl.models.isa.spec.registers import GP
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS
+from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, READERS, WRITERS
 
 IN_CONTEXT, OUTCOME = "in-context", "outcome"
 
@@ -80,18 +80,18 @@ def by_a_miss(alone: Alone, trial: Trial, differing: Differing) -> Transmitter |
     """Of the loads from another line in each run, the first that the leak needs."""
     size = trial.image.machine.line_bytes
     apart = (x.pc for x, y in differing if x.point.x // size != y.point.x // size)
-    loads = [pc for pc in dict.fromkeys(apart) if trial.at(pc).op in GROUPS["load"]]
+    loads = [pc for pc in dict.fromkeys(apart) if trial.at(pc).op in READERS]
     return _first_needed(trial, loads) if loads and alone.shows_misses else None
 
 
 def by_a_meeting(alone: Alone, trial: Trial, differing: Differing) -> Transmitter | None:
     """Of the stores that a load soon meets in one run alone, the first that the leak needs."""
     apart = {x.pc for x, y in differing if x.point.x != y.point.x}
-    if not (moved := {pc for pc in apart if trial.at(pc).op in GROUPS["store"]}):
+    if not (moved := {pc for pc in apart if trial.at(pc).op in WRITERS}):
         return None
 
     def is_met(run: list[Step], n: int) -> bool:
-        loads = (x for x in run[n : n + _SOON] if trial.at(x.pc).op in GROUPS["load"])
+        loads = (x for x in run[n + 1 : n + _SOON] if trial.at(x.pc).op in READERS)
         return any(x.point.x // _BLOCK_BYTES == run[n].point.x // _BLOCK_BYTES for x in loads)
 
     a, b = trial.steps()
@@ -195,7 +195,7 @@ def _meeting(trial: Trial, differing: Differing, access: Step) -> Step | None:
     size, met = trial.image.isa.word_bytes, None
     for x, y in takewhile(lambda pair: pair[0] is not access, differing):
         hits = (step.point.x // size == access.point.x // size for step in (x, y))
-        if trial.at(x.pc).op in GROUPS["store"] and sum(hits) == 1:
+        if trial.at(x.pc).op in WRITERS and sum(hits) == 1:
             met = x
     return met
 
@@ -263,7 +263,7 @@ def _exposed(op: str, x: Step, y: Step, name: str) -> Source:
     if OPERATIONS[op].effect in ACCESSES:
         if name.startswith((ADDRESS, "alignment")):
             return Source.ADDRESS
-        if op in GROUPS["load"]:
+        if op not in WRITERS:
             return Source.RESULT
         return Source.RS2 if x.point.y != y.point.y else Source.MEMORY
     is_second = x.point.x == y.point.x or name.startswith(("rs2", "amount"))

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 from revizor_rtl.contracts.contract import Atom, Contract, Source
 from revizor_rtl.models.isa.emulator.model import Model
+from revizor_rtl.models.isa.program.encoding import signed
 from revizor_rtl.models.isa.program.image import Image
 from revizor_rtl.models.isa.program.machine import WRITE
-from revizor_rtl.models.isa.spec.operations import WRITES
-from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, Isa
+from revizor_rtl.models.isa.spec.expressions import arithmetic, as_function
+from revizor_rtl.models.isa.spec.operations import Effect
+from revizor_rtl.models.isa.spec.table import OPERATIONS, READERS, WRITERS, Isa
 
 _SOURCES = (Source.PC, Source.RS1, Source.RS2, Source.ADDRESS, Source.OUTCOME)
 _VALUES = Contract("values", tuple(map(Atom, _SOURCES)))
@@ -39,6 +41,15 @@ def lanes(op: str, point: Point, isa: Isa) -> tuple[int, int]:
     return mask, point.y << shift & mask
 
 
+def _stored(op: str, point: Point, isa: Isa) -> Point:
+    """With what an atomic computes in place of its operand."""
+    if (operation := OPERATIONS[op]).effect is not Effect.ATOMIC:
+        return point
+    loaded = signed(point.word >> 8 * (point.x % isa.word_bytes), 8 * operation.detail) & isa.mask
+    value = as_function(operation.nodes(isa.xlen), arithmetic(isa.xlen))
+    return point._replace(y=value(loaded, point.y))
+
+
 def steps_of(model: Model, image: Image, packed: bytes) -> list[Step]:
     """`image` is on the model. Of a very long run, these are the first."""
     start, memory, steps = image.with_input(packed), dict[int, int](), []
@@ -48,10 +59,10 @@ def steps_of(model: Model, image: Image, packed: bytes) -> list[Step]:
             op, at = image.instruction_at(pc).op, values[_ADDRESS] & -image.isa.word_bytes
             if at not in memory:
                 memory[at] = int.from_bytes(start.read(at, image.isa.word_bytes), "little")
-            stores = OPERATIONS[op].effect in WRITES
+            stores = op in WRITERS
             point = Point(values[_ADDRESS], point.y * stores, memory[at])
             if stores:
-                mask, data = lanes(op, point, image.isa)
+                mask, data = lanes(op, _stored(op, point, image.isa), image.isa)
                 memory[at] = memory[at] & ~mask | data
         steps.append(Step(pc, point, bool(values.get(_OUTCOME))))
     return steps
@@ -62,9 +73,9 @@ def reads_a_stray_store(model: Model, image: Image, inputs: Iterable[bytes]) -> 
     writable, written = [x for x in image.regions if x.permissions & WRITE], set[int]()
     for step in (step for packed in inputs for step in steps_of(model, image, packed)):
         op, address = image.instruction_at(step.pc).op, step.point.x
-        if op in GROUPS["load"] and address // image.isa.word_bytes in written:
+        if op in READERS and address // image.isa.word_bytes in written:
             return True
-        if op in GROUPS["store"] and not any(x.address <= address < x.end for x in writable):
+        if op in WRITERS and not any(x.address <= address < x.end for x in writable):
             written.add(address // image.isa.word_bytes)
     return False
 

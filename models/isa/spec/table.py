@@ -8,7 +8,7 @@ from pkgutil import iter_modules
 from typing import NamedTuple
 
 from revizor_rtl.models.isa.spec import extensions
-from revizor_rtl.models.isa.spec.operations import Extension, Operation, Short
+from revizor_rtl.models.isa.spec.operations import READS, WRITES, Extension, Operation, Short
 from revizor_rtl.support.errors import BadValue, suggest
 
 _FIRST_GROUPS = ("alu", "shift", "multiply", "division")
@@ -50,6 +50,8 @@ GROUPS = {
     group: tuple(operation.mnemonic for operation in TABLE if operation.group == group)
     for group in dict.fromkeys(operation.group for operation in TABLE)
 }
+READERS, WRITERS = (frozenset(x.mnemonic for x in TABLE if x.effect in e) for e in (READS, WRITES))
+"""Of memory. Most atomics are both."""
 DIRECT_TRANSFERS = frozenset({*GROUPS["branch"], "jal", *GROUPS["level-call"]})
 TRANSFERS = DIRECT_TRANSFERS | {"jalr", *GROUPS["level-branch"]}
 MNEMONICS_BY_NAME = {mnemonic: (mnemonic,) for mnemonic in OPERATIONS} | GROUPS
