@@ -1,7 +1,8 @@
 """Audits each third-party core, with the catalogue's patches for its wrong results applied.
 
 Two wrong results often share a signature, so accepting one would hide the other. On the patched
-core any wrong result is new, and fails this. Leaks are listed, to be compared with the catalogue.
+core any wrong result is new, and fails this, as does an inconclusive audit. Leaks are listed, to be
+compared with the catalogue.
 """
 
 import argparse
@@ -79,7 +80,8 @@ def main():
         found = ", ".join(f"`{x['name']}` {x['found_after']:.0f} s" for x in report["causes"])
         label = " -G ".join([core, *(f"{name}={value}" for name, value in parameters.items())])
         print(f"| `{label}` | {report['executions']:,} | {found} |", flush=True)
-        is_new |= any(one["kind"] != "leak" for one in report["causes"])
+        print(report["reason"], file=sys.stderr)
+        is_new |= bool(report["reason"]) or any(one["kind"] != "leak" for one in report["causes"])
     return int(is_new)
 
 

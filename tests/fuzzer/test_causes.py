@@ -355,3 +355,10 @@ def test_an_atomic_that_changes_what_a_load_reads_shows_its_address():
         write(f"case/input-{name}.json", json.dumps(one))
     (finding,) = revizor_rtl.reproduce("case", design="vexriscv-linux")["findings"]
     assert finding["signature"] == "sequential:atomic:address"
+
+
+def test_a_store_whose_address_differs_only_in_an_earlier_round_shows_that():
+    installed("rocket")
+    case = Path(__file__).parent / "misblamed/store-in-two-rounds"
+    (finding,) = revizor_rtl.reproduce(case)["findings"]
+    assert finding["signature"] == "sequential:store:address"

@@ -178,8 +178,11 @@ def _in_place(
             return None
         if not seeing.leaks or blinded.leaks:
             return None
-    if known := by_itself(alone, trial, [pair for pair in differing if pair[0].pc == x.pc]):
+    own = [pair for pair in differing if pair[0].pc == x.pc]
+    if known := by_itself(alone, trial, own):
         return known
+    if one.op in WRITERS | READERS:  # it was blinded to its address, if that differed in any round
+        x, y = next(((a, b) for a, b in reversed(own) if a.point.x != b.point.x), (x, y))
     name = IN_CONTEXT
     if x.taken != y.taken:
         name = OUTCOME
