@@ -5,7 +5,7 @@ from typing import NamedTuple, get_args
 from revizor_rtl.contracts.clause import causes
 from revizor_rtl.fuzzer.audit.ladder import Rung
 from revizor_rtl.fuzzer.harness.causes.laboratory import SEQUENTIAL_CAUSE, UNKNOWN
-from revizor_rtl.fuzzer.harness.causes.results import NO_TRAP
+from revizor_rtl.fuzzer.harness.causes.results import DENIALS, NO_TRAP
 from revizor_rtl.fuzzer.harness.finding import TRANSMITTERS, Diagnosis
 from revizor_rtl.results import Severity
 
@@ -35,6 +35,10 @@ def root_of(found: Diagnosis, module: str = "") -> Root:
     A leak without a cause goes by the `module` in which it first reaches control, if that is known.
     """
     whole = found.signature.removesuffix(f":by-{found.crosses.by}" if found.crosses else "")
+    if (word := found.narrowing.partition(f":{NO_TRAP}:")[2]) in DENIALS:
+        return Root(
+            f"{found.kind}:{NO_TRAP}:{word}", f"An access does not trap though {DENIALS[word]}"
+        )
     if found.kind != "leak":
         return Root(whole, _FAILURES[found.kind])
     if found.blame != "hardware":
@@ -58,6 +62,6 @@ def root_of(found: Diagnosis, module: str = "") -> Root:
 
 def severity_of(found: Diagnosis, rung: Rung) -> Severity:
     if found.kind != "leak":
-        is_breach = found.kind == "architectural" and found.narrowing.endswith(NO_TRAP)
+        is_breach = found.kind == "architectural" and NO_TRAP in found.narrowing.split(":")
         return "critical" if is_breach else "wrong"
     return "critical" if found.crosses and found.crosses.by == "observer" else rung.severity

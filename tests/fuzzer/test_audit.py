@@ -154,11 +154,17 @@ def test_findings_are_grouped_by_what_the_core_does():
     assert [*map(len, names)] == [1] * len(groups) and len(set().union(*names)) == len(groups)
 
 
+def test_missing_traps_are_grouped_by_the_check_that_is_missing():
+    words = "load:no-trap:mprv", "store:no-trap:mprv", "load:no-trap:rights"
+    a, b, c = (root_of(Diagnosis("architectural", "", narrowing=one)) for one in words)
+    assert a == b != c
+
+
 def test_reaching_anothers_data_is_critical_whichever_contract_it_breaks():
     rung = Rung("any", "ct-ni", "", "medium")
     found = [
         leak("exception", "load", "meltdown", by="observer"),
-        Diagnosis("architectural", "", narrowing="load:no-trap"),
+        Diagnosis("architectural", "", narrowing="load:no-trap:pmp"),
         Diagnosis("architectural", "", narrowing="load:trap"),
         Diagnosis("hang", "", narrowing="load:no-trap"),
         leak("exception", "load", by="owner"),

@@ -89,7 +89,9 @@ def test_a_campaign_finds_each_kind_of_right_that_a_core_fails_to_check():
         "arch-seq", "vexriscv-linux", include=["paging"], nonstop=True, **options
     )
     found = {one["signature"] for one in report["findings"]}
-    assert {f"architectural:{x}:no-trap" for x in ("load", "jump", "system")} <= found
+    assert {
+        f"architectural:{x}" for x in ("load:no-trap:mprv", "jump:no-trap", "system:no-trap")
+    } <= found
     assert any(one.startswith("hang") for one in found)
 
 
@@ -114,7 +116,7 @@ CALLS = (
     ("text", "signature"),
     [
         (program("lw t5, 0(zero); sfence.vma", "user"), "system:no-trap"),
-        (DELEGATING + DATA + UNACCESSED, "load:no-trap"),
+        (DELEGATING + DATA + UNACCESSED, "load:no-trap:accessed-dirty"),
         (program(CALLS).replace("user: ret", "user: lw t0, 0(zero); ret"), "jump:no-trap"),
     ],
     ids=["beside another trap", "delegated", "and the code that runs has its own"],

@@ -172,9 +172,9 @@ def test_a_template_names_its_actors():
 @pytest.mark.parametrize(
     ("name", "word"),
     [
-        ("mode-arrives-late", ":no-trap"),
+        ("mode-arrives-late", ":no-trap:pmp"),
         ("interrupt-leaves-region", ":interrupt"),
-        ("first-half-checked", "load:no-trap"),
+        ("first-half-checked", "load:no-trap:pmp"),
         ("failed-load-writes", "load:in-context"),
     ],
 )

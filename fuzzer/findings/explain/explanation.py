@@ -12,7 +12,7 @@ from revizor_rtl.fuzzer.findings.explain.flow import flow_of
 from revizor_rtl.fuzzer.findings.minimiser.data import differences
 from revizor_rtl.fuzzer.harness.bench import Bench, Examination
 from revizor_rtl.fuzzer.harness.causes.cutting import ILLEGAL
-from revizor_rtl.fuzzer.harness.causes.results import FLUSH, INTERRUPT, NO_TRAP, TRAP
+from revizor_rtl.fuzzer.harness.causes.results import DENIALS, FLUSH, INTERRUPT, NO_TRAP, TRAP
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.harness.crossing import crossing
 from revizor_rtl.fuzzer.harness.finding import Diagnosis, Witness
@@ -58,6 +58,8 @@ def _of_result(image: Image, witness: Witness, diagnosis: Diagnosis) -> Explanat
         needs = (
             f"a trap, which only the {'model' if words[-1] == NO_TRAP else 'design'} takes there"
         )
+    elif NO_TRAP in words:
+        needs = f"a trap, which the design does not take though {DENIALS[words[-1]]}"
     elif words[-1] == ILLEGAL:
         needs = "a word that is no instruction of this design, and must trap"
     elif words[-1] == IN_CONTEXT:

@@ -11,6 +11,7 @@ from revizor_rtl.fuzzer.harness.causes.cutting import ILLEGAL, cut_after, kind_o
 from revizor_rtl.fuzzer.harness.causes.sequential import IN_CONTEXT
 from revizor_rtl.fuzzer.harness.causes.steps import Step
 from revizor_rtl.fuzzer.harness.causes.trial import Trial, jump
+from revizor_rtl.models.isa.emulator.model import Denial
 from revizor_rtl.models.isa.program.actors import Event
 from revizor_rtl.models.isa.program.ir import NOP, RET
 from revizor_rtl.models.isa.program.monitor import DELEGATE
@@ -21,6 +22,17 @@ from revizor_rtl.models.rtl.sim.environment import Environment, Setting
 from revizor_rtl.oracles.hardware.architecture import is_wrong
 
 FLUSH, INTERRUPT, NO_TRAP, TRAP = "flush", "interrupt", "no-trap", "trap"
+DENIALS = {
+    Denial.UNMAPPED.word: "no page is mapped there",
+    Denial.MODE.word: "the page is another mode's",
+    Denial.RIGHTS.word: "the page does not allow that kind of access",
+    Denial.SUPERPAGE.word: "the superpage is misaligned",
+    Denial.ACCESSED_DIRTY.word: "the page lacks its A or D bit",
+    Denial.PMP.word: "the PMP denies it",
+    Denial.MPRV.word: "the mode whose rights MPRV gives may not make it",
+    Denial.MISALIGNED.word: "it is misaligned",
+    Denial.BUS_ERROR.word: "the bus answers with an error",
+}
 _CAUSES, _OF_ACCESSES, _OF_FETCHES = range(16), (4, 5, 6, 7, 13, 15), (1, 12)
 _MOST_POINTS = 256
 
@@ -87,16 +99,20 @@ def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
 
     A neighbour with another cause gives the same sum, so only the stretch is suspected.
     """
-    if not (cast := trial.image.cast) or not (lacking := _lacking(trial)):
+    if not (cast := trial.image.cast) or not trial.results or not (lacking := _lacking(trial)):
         return None
     suspects = {step.pc for step in stretch}
     for step, then in pairwise(trial.steps()[0]):
         if step.pc in suspects and (actor := cast.running(step.pc)):
             traps = not cast.running(then.pc)
-            is_suspect = traps or trial.at(step.pc).op in READERS | WRITERS
+            is_access = trial.at(step.pc).op in READERS | WRITERS
             cause = (lacking[actor.name] * (1 if traps else -1) - step.pc) % (1 << 32)
-            if is_suspect and cause in (_CAUSES if traps else _OF_ACCESSES):
-                return Fault(step.pc, f"{kind_of(trial, [step])}:{NO_TRAP if traps else TRAP}")
+            if (traps or is_access) and cause in (_CAUSES if traps else _OF_ACCESSES):
+                words = [kind_of(trial, [step]), NO_TRAP if traps else TRAP]
+                words += [Denial(trial.results[0][0].denial).word] * (
+                    traps and cause in _OF_ACCESSES
+                )
+                return Fault(step.pc, ":".join(map(str, words)))
     return None
 
 

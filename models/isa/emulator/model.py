@@ -60,6 +60,25 @@ class Status(IntEnum):
     UNSPECIFIED = 4  # an actor did what the specification leaves open, or what the model lacks
 
 
+class Denial(IntEnum):
+    """Why an access traps."""
+
+    NONE = 0
+    UNMAPPED = 1
+    MODE = 2
+    RIGHTS = 3
+    SUPERPAGE = 4
+    ACCESSED_DIRTY = 5
+    PMP = 6
+    MPRV = 7
+    MISALIGNED = 8
+    BUS_ERROR = 9
+
+    @property
+    def word(self) -> str:
+        return self.name.lower().replace("_", "-")
+
+
 class ModelResult(ctypes.Structure):
     trace: int  # a digest of the contract trace
     outcome: Outcome
@@ -70,6 +89,7 @@ class ModelResult(ctypes.Structure):
     offsets: Sequence[int]  # digests of the level offsets taken, as in OFFSET_KINDS
     outcomes: Sequence[int]  # digests of the secure jumps' outcomes, by depth
     handled: int  # traps that the program went on from
+    denial: int  # the `Denial` of the last access that trapped
     _fields_ = (
         ("trace", c_uint64),
         ("outcome", Outcome),
@@ -80,6 +100,7 @@ class ModelResult(ctypes.Structure):
         ("offsets", c_uint32 * len(OFFSET_KINDS)),
         ("outcomes", c_uint32 * MAX_DEPTH),
         ("handled", c_uint32),
+        ("denial", c_uint32),
     )
 
 

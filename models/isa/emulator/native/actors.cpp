@@ -103,13 +103,19 @@ bool Model::access_privileged() {
                        (is_denied ? is_split && need == kWrite
                                   : is_apart || !memory_.find(step_.physical, size, need));
   if (is_open && frames_.empty()) return leave_open(), false;
-  if (is_denied) return trap(found.cause), false;
+  if (is_denied)
+    return deny(found.cause, hart_.data_mode() == hart_.mode() ? found.why : Denial::kMprv);
   if (is_open || any_contains(image_.bus_errors, step_.physical) ||
       any_contains(image_.bus_errors, step_.physical + size - 1)) {
-    return trap(need == kWrite ? kStoreAccess : kLoadAccess), false;
+    return deny(need == kWrite ? kStoreAccess : kLoadAccess, Denial::kBusError);
   }
   has_remapped_ |= is_table && need == kWrite && frames_.empty();
   return true;
+}
+
+bool Model::deny(u32 cause, Denial why) {
+  if (frames_.empty()) result_.denial = why;
+  return trap(cause), false;
 }
 
 void Model::deliver(u32 cause, u64 pc) {

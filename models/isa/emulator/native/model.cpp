@@ -299,7 +299,8 @@ bool Model::begin_access() {
     if (image_.privileges.denies_first)
       cause =
           hart_.translate(memory_, step_.address.bits, 1, is_store ? kWrite : kRead, false).cause;
-    return trap(cause != kNoTrap ? cause : is_store ? kStoreMisaligned : kLoadMisaligned), false;
+    if (cause == kNoTrap) cause = is_store ? kStoreMisaligned : kLoadMisaligned;
+    return deny(cause, Denial::kMisaligned);
   }
   if (image_.has_actors && !access_privileged()) return false;
   const u64 address = step_.physical;

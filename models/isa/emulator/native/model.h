@@ -26,7 +26,8 @@ struct ModelResult {
   u64 released = 0;      // a digest of what the architectural path declassified
   u32 offsets[17] = {};  // see OFFSET_KINDS in model.py
   u32 outcomes[kMaxBlocks] = {};
-  u32 handled = 0;  // traps that the program went on from
+  u32 handled = 0;                // traps that the program went on from
+  Denial denial = Denial::kNone;  // of the last access that trapped
 };
 
 // One wrong guess of an attacker's. See Directive in directives.py.
@@ -175,6 +176,7 @@ class Model {
   const Instruction* fetch_privileged(u64 pc);
   void execute_privileged();
   bool access_privileged();
+  bool deny(u32 cause, Denial why);  // false, since the access does not go on
   void deliver(u32 cause, u64 pc);
   void leave_open();
   std::optional<Value> denied_data(u64 address);

@@ -137,7 +137,7 @@ Translation PrivilegedHart::translate(Memory& memory, u64 address, u32 size, Per
   Translation found{address};
   if (mode != kMachine && space_ >> (xlen_ - 1)) found = walk(memory, address, need, mode, commits);
   if (found.cause == kNoTrap && !is_allowed(found.physical, size, need, mode))
-    found.cause = fault(need, kFetchAccess, kLoadAccess, kStoreAccess);
+    found = {found.physical, fault(need, kFetchAccess, kLoadAccess, kStoreAccess), Denial::kPmp};
   return found;
 }
 
@@ -147,14 +147,16 @@ Translation PrivilegedHart::walk(Memory& memory, u64 address, Permission need, M
   const u32 size = xlen_ / 8, index_bits = xlen_ == 32 ? 10 : 9, page_bits = xlen_ == 32 ? 22 : 44;
   const u32 page_fault = fault(need, kFetchPage, kLoadPage, kStorePage);
   const u32 access_fault = fault(need, kFetchAccess, kLoadAccess, kStoreAccess);
-  if (xlen_ == 64 && u64(signed_of(address, 39)) != address) return {address, page_fault};
+  if (xlen_ == 64 && u64(signed_of(address, 39)) != address)
+    return {address, page_fault, Denial::kUnmapped};
 
   u64 table = (space_ & low_bits(page_bits)) << 12;
   for (u32 level = xlen_ == 32 ? 2 : 3; level--;) {
     const u32 offset_bits = 12 + level * index_bits;
     const u64 at = table + size * (address >> offset_bits & low_bits(index_bits));
     u8* const bytes = memory.find(at, size, kRead);
-    if (!bytes || !is_allowed(at, size, kRead, kSupervisor)) return {address, access_fault};
+    if (!bytes || !is_allowed(at, size, kRead, kSupervisor))
+      return {address, access_fault, Denial::kPmp};
     u64 entry = 0;
     std::memcpy(&entry, bytes, size);
     table = (entry >> 10 & low_bits(page_bits)) << 12;
@@ -166,17 +168,19 @@ Translation PrivilegedHart::walk(Memory& memory, u64 address, Permission need, M
     if (status_ & kMxr && permissions & kExecute) permissions |= kRead;
     const bool may_reach = entry & kUserPage ? mode == kUser || (status_ & kSum && need != kExecute)
                                              : mode == kSupervisor;
-    if (!is_valid || !may_reach || !(permissions & need) || table & low_bits(offset_bits))
-      return {physical, page_fault};
+    if (!is_valid) return {physical, page_fault, Denial::kUnmapped};
+    if (!may_reach) return {physical, page_fault, Denial::kMode};
+    if (!(permissions & need)) return {physical, page_fault, Denial::kRights};
+    if (table & low_bits(offset_bits)) return {physical, page_fault, Denial::kSuperpage};
     if (const u64 lacking = (kAccessed | (need == kWrite ? kDirty : 0)) & ~entry;
         lacking && has_.checks_pages) {
-      if (!has_.updates_pages) return {physical, page_fault};
-      if (!is_allowed(at, size, kWrite, kSupervisor)) return {physical, access_fault};
+      if (!has_.updates_pages) return {physical, page_fault, Denial::kAccessedDirty};
+      if (!is_allowed(at, size, kWrite, kSupervisor)) return {physical, access_fault, Denial::kPmp};
       if (commits) memory.will_write(at, size), *bytes |= lacking;
     }
     return {table | (address & low_bits(offset_bits))};
   }
-  return {address, page_fault};
+  return {address, page_fault, Denial::kUnmapped};
 }
 
 // The first entry that matches any byte decides, and it must match all.

@@ -29,9 +29,24 @@ enum Cause : u32 {
 
 enum Mode : u32 { kUser = 0, kSupervisor = 1, kMachine = 3 };
 
+// Why an access traps. See Denial in model.py.
+enum class Denial : u32 {
+  kNone,
+  kUnmapped,
+  kMode,
+  kRights,
+  kSuperpage,
+  kAccessedDirty,
+  kPmp,
+  kMprv,
+  kMisaligned,
+  kBusError,
+};
+
 struct Translation {
   u64 physical;  // if the access is denied, as far as the walk came
   u32 cause = kNoTrap;
+  Denial why = Denial::kNone;
 };
 
 class PrivilegedHart {
