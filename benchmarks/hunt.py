@@ -6,6 +6,7 @@ compared with the catalogue.
 """
 
 import argparse
+import os
 import sys
 import tomllib
 from pathlib import Path
@@ -57,6 +58,7 @@ def main():
     for label, shares in ((x, len(CORES[core])) for core in options.cores for x in CORES[core]):
         core, parameters = label.split()[0], labelled(label).overrides
         design, keeps = mended(core, options.folder), kept_contract(load_design(core))
+        start = sum(os.times()[:4])
         report = revizor_rtl.audit(
             design,
             parameters=parameters,
@@ -68,8 +70,8 @@ def main():
             progress=lambda text: print(text, file=sys.stderr),
         )
         found = ", ".join(f"`{x['name']}` {x['found_after']:.0f} s" for x in report["causes"])
-        name = label.replace(" ", " -G ")
-        print(f"| `{name}` | {report['executions']:,} | {found} |", flush=True)
+        name, used = label.replace(" ", " -G "), sum(os.times()[:4]) - start
+        print(f"| `{name}` | {used:,.0f} s | {report['executions']:,} | {found} |", flush=True)
         print(report["reason"], file=sys.stderr)
         is_new |= bool(report["reason"]) or any(one["kind"] != "leak" for one in report["causes"])
     return int(is_new)
