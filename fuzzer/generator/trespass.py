@@ -220,10 +220,11 @@ def withdrawn_access(b: Builder, c: Choices) -> None:
     if not c.below(4) and {"jalr", "indirect"} <= b.allowed:
         _call(b, c, _other(b, c).routine.name)
         return
-    granted = [n for n, x in enumerate(actor.window) if x.addend & (Page.USER | Page.EXECUTE)]
+    bit, flag = c.pick(((Status.SUM, Page.USER), (Status.MXR, Page.EXECUTE)))
+    granted = [n for n, entry in enumerate(actor.window) if entry.addend & flag]
     b.emit("lui", b.scratch, imm=page_tables.WINDOW // PAGE + c.pick(granted or [0]))
     _touch(b, b.take())
-    _change(b, Csr.SSTATUS, Access.CLEAR, c.pick((Status.SUM, Status.MXR)))
+    _change(b, Csr.SSTATUS, Access.CLEAR, bit)
     _touch(b, b.take())
 
 
