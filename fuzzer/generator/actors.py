@@ -6,12 +6,7 @@ Each has its own variables and pointers. The other registers hold nothing from o
 from dataclasses import replace
 
 from revizor_rtl.fuzzer.generator import statements, trespass
-from revizor_rtl.fuzzer.generator.builder import (
-    SANDBOX_BYTES,
-    Builder,
-    Choices,
-    Routine,
-)
+from revizor_rtl.fuzzer.generator.builder import SANDBOX_BYTES, Builder, Choices, Routine
 from revizor_rtl.fuzzer.generator.features import (
     BUS_ERRORS,
     INTERRUPTS,
@@ -47,11 +42,7 @@ from revizor_rtl.models.isa.program.ir import (
     Relocation,
     Symbol,
 )
-from revizor_rtl.models.isa.spec.privileged import (
-    PAGE,
-    Mode,
-    Page,
-)
+from revizor_rtl.models.isa.spec.privileged import PAGE, Mode, Page
 from revizor_rtl.models.isa.spec.registers import GP, T0
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.support.errors import UsageError

@@ -2,21 +2,11 @@
 
 from dataclasses import dataclass, field
 
-from revizor_rtl.fuzzer.generator.builder import (
-    Builder,
-    Routine,
-)
+from revizor_rtl.fuzzer.generator.builder import Builder, Routine
 from revizor_rtl.fuzzer.generator.encodings import WHOLE
 from revizor_rtl.models.isa.program import actors
-from revizor_rtl.models.isa.program.ir import (
-    Function,
-    Instruction,
-    Relocation,
-)
-from revizor_rtl.models.isa.spec.privileged import (
-    Mode,
-    Page,
-)
+from revizor_rtl.models.isa.program.ir import Function, Instruction, Relocation
+from revizor_rtl.models.isa.spec.privileged import Mode, Page
 from revizor_rtl.models.isa.spec.table import COMPRESSED
 
 NAMES = (actors.OBSERVER, "owner", "other")  # in the order of their data

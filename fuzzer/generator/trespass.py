@@ -1,14 +1,8 @@
 """Statements by which an actor reaches for what is not its own, or changes what it may reach."""
 
 from revizor_rtl.fuzzer.generator import statements
-from revizor_rtl.fuzzer.generator.builder import (
-    SANDBOX_REACH,
-    Builder,
-    Choices,
-)
-from revizor_rtl.fuzzer.generator.features import (
-    INTERRUPTS,
-)
+from revizor_rtl.fuzzer.generator.builder import SANDBOX_REACH, Builder, Choices
+from revizor_rtl.fuzzer.generator.features import INTERRUPTS
 from revizor_rtl.fuzzer.generator.handlers import GLOBAL_AT
 from revizor_rtl.fuzzer.generator.stage import (
     ALIASES,
@@ -22,10 +16,7 @@ from revizor_rtl.fuzzer.generator.stage import (
 )
 from revizor_rtl.fuzzer.generator.statements import access
 from revizor_rtl.models.isa.program import actors, page_tables
-from revizor_rtl.models.isa.program.ir import (
-    WORD,
-    Instruction,
-)
+from revizor_rtl.models.isa.program.ir import WORD, Instruction
 from revizor_rtl.models.isa.program.stubs import constant
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.privileged import (

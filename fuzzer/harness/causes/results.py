@@ -29,7 +29,7 @@ DENIALS = {
     Denial.SUPERPAGE.word: "the superpage is misaligned",
     Denial.ACCESSED_DIRTY.word: "the page lacks its A or D bit",
     Denial.PMP.word: "the PMP denies it",
-    Denial.MPRV.word: "the mode whose rights MPRV gives may not make it",
+    Denial.MPRV.word: "it has only the rights of a lower mode, by MPRV",
     Denial.MISALIGNED.word: "it is misaligned",
     Denial.BUS_ERROR.word: "the bus answers with an error",
 }
