@@ -17,7 +17,7 @@ from revizor_rtl.fuzzer.generator.stage import (
 from revizor_rtl.fuzzer.generator.statements import access
 from revizor_rtl.models.isa.program import actors, page_tables
 from revizor_rtl.models.isa.program.ir import WORD, Instruction
-from revizor_rtl.models.isa.program.stubs import constant
+from revizor_rtl.models.isa.program.stubs import MASK_INTERRUPTS, constant
 from revizor_rtl.models.isa.spec.operations import Effect
 from revizor_rtl.models.isa.spec.privileged import (
     MRET,
@@ -228,7 +228,7 @@ def borrowed_access(b: Builder, c: Choices) -> None:
         b.emit("lui", b.scratch, imm=page_tables.WINDOW // PAGE + c.below(WINDOW_PAGES))
     else:
         b.address_of(b.scratch, c.pick(stage.actors).data)
-    b.emit(WORD, imm=csr_word(Access.CLEAR + 4, Csr.MSTATUS, Status.MIE))
+    b.routine.lines.append(MASK_INTERRUPTS)
     _change(b, Csr.MSTATUS, Access.CLEAR, Status.MPP)
     mode = Mode.SUPERVISOR if "s" in b.modes and c.below(2) else Mode.USER
     _change(b, Csr.MSTATUS, Access.SET, Status.MPRV | mode << 11)

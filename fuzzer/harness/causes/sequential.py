@@ -181,12 +181,12 @@ def _in_place(
     own = [pair for pair in differing if pair[0].pc == x.pc]
     if known := by_itself(alone, trial, own):
         return known
-    if one.op in WRITERS | READERS:  # it was blinded to its address, if that differed in any round
-        x, y = next(((a, b) for a, b in reversed(own) if a.point.x != b.point.x), (x, y))
     name = IN_CONTEXT
     if x.taken != y.taken:
         name = OUTCOME
     elif OPERATIONS[one.op].effect in ACCESSES:
+        # It was blinded to its address, if that differed in any round.
+        x, y = next(((a, b) for a, b in reversed(own) if a.point.x != b.point.x), (x, y))
         name = ADDRESS if x.point.x != y.point.x else DATA
         if name == DATA and (store := _meeting(trial, differing, x)):
             return Transmitter(store.pc, Source.ADDRESS, ADDRESS)
