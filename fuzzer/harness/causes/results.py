@@ -109,9 +109,8 @@ def _wrong_trap(trial: Trial, stretch: list[Step]) -> Fault | None:
             cause = (lacking[actor.name] * (1 if traps else -1) - step.pc) % (1 << 32)
             if (traps or is_access) and cause in (_CAUSES if traps else _OF_ACCESSES):
                 words = [kind_of(trial, [step]), NO_TRAP if traps else TRAP]
-                words += [Denial(trial.results[0][0].denial).word] * (
-                    traps and cause in _OF_ACCESSES
-                )
+                if traps and is_access and (denial := trial.results[0][0].denial):
+                    words.append(Denial(denial).word)
                 return Fault(step.pc, ":".join(map(str, words)))
     return None
 
