@@ -303,6 +303,14 @@ def test_a_load_that_waits_for_a_store_shows_the_store_s_address_and_not_its_own
     assert finding["signature"] == "sequential:store:address"
 
 
+def test_a_branch_behind_an_actor_s_trap_is_explained_on_a_core_that_showed_no_other_guess():
+    installed("blackparrot")  # whose addresses also take the linker three instructions each
+    case = shutil.copytree(ROOT / "corpora/catalogue/blackparrot-branch-behind-a-trap", "case")
+    (finding,) = revizor_rtl.reproduce(case)["findings"]
+    assert finding["signature"] == "exception:control:by-owner"
+    assert revizor_rtl.report(case)["explanation"]["fence"]["instruction"].startswith("bne")
+
+
 def test_a_transmitter_is_found_behind_the_fence_that_ruled_out_a_bypass():
     installed("cva5")
     shutil.copytree(ROOT / "corpora/catalogue/cva5-word-in-line", "case")

@@ -1,6 +1,7 @@
 """What would end a finding: a fence, or a weaker contract. Each is tried before it is offered."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -14,7 +15,7 @@ from revizor_rtl.fuzzer.harness.causes.laboratory import Attribution
 from revizor_rtl.fuzzer.harness.causes.transient import Window
 from revizor_rtl.fuzzer.harness.finding import Witness
 from revizor_rtl.fuzzer.harness.staging import glance, nearby, stage
-from revizor_rtl.models.isa.program.ir import FENCE, Program
+from revizor_rtl.models.isa.program.ir import FENCE, Program, SourceLine
 from revizor_rtl.models.isa.spec.table import OPERATIONS
 from revizor_rtl.models.rtl.manifest.schema import SpeculationSpec
 from revizor_rtl.oracles.hardware.equivalence import Relation, compare
@@ -40,27 +41,31 @@ class Allowance(NamedTuple):
 def closing_fence(bench: Bench, witness: Witness, flow: Flow) -> int | None:
     """The first instruction of the wrong path before which a fence stops the leak on the RTL."""
     image, opener = bench.image, flow.directives[0]
-    start, listing = image.listing
-    if not isinstance(witness.program, Program) or len(listing) != witness.instructions:
+    if not isinstance(witness.program, Program):
         return None
     first = opener.clock + (not opener.clause.is_of_loads)
-    lines = witness.program.lines()
+    lines, positions = witness.program.lines(), _positions(bench, witness.program)
     addresses = dict.fromkeys(
         step.pc
         for step in flow.path
-        if step.clock >= first and step.pc >= start and step.pc not in image.landing_pads
+        if step.clock >= first and step.pc in positions and step.pc not in image.landing_pads
     )
-    positions = dict(zip(image.placed, places(lines), strict=True))
     for address in islice(addresses, _FENCE_PLACES):
-        if (at := positions.get(address)) is not None:
-            fenced = with_lines(witness, [*lines[:at], FENCE, *lines[at:]])
-            varied = islice(nearby(fenced), _FENCE_ENVIRONMENTS)
-            try:
-                if not any(glance(bench, one, stage(bench, one)) for one in varied):
-                    return address
-            except RevizorError:
-                continue
+        at = positions[address]
+        fenced = with_lines(witness, [*lines[:at], FENCE, *lines[at:]])
+        varied = islice(nearby(fenced), _FENCE_ENVIRONMENTS)
+        with suppress(RevizorError):
+            if not any(glance(bench, one, stage(bench, one)) for one in varied):
+                return address
     return None
+
+
+def _positions(bench: Bench, program: Program) -> dict[int, int]:
+    """The place among the program's lines of each address. Linking makes several of some lines."""
+    numbers = iter(places(program.lines()))
+    numbered = program.rewrite(lambda one: [one._replace(source=SourceLine("", next(numbers)))])
+    placed = bench.target.link(numbered, ()).placed
+    return {address: one.source.line for address, one in placed.items() if one.source}
 
 
 def allowance(bench: Bench, why: Attribution, pair: tuple[bytes, bytes]) -> Allowance | None:

@@ -88,6 +88,7 @@ class Laboratory:
         is_clean = window is not None and not window.gate.disturbs(a)
         guesses = bool(squashed) or self._may_guess_unseen(rivals)
         is_plausible = guesses and (squashed or not self._is_far_fetched(window))
+        last_resort = window if _differs_only_if_guessed(window, differing) else None
         if not (is_clean or is_plausible):
             window, rivals, closed = None, [], closed or trial
         if differing and not (window and window.is_borne_out and (is_clean or squashed)):
@@ -95,6 +96,7 @@ class Laboratory:
             subject = self.alone, closed or trial, a, differing
             if found := sequential.in_place(*subject, has_rival, guesses):
                 return _sequential(found, contract, trial)
+        window = window or last_resort
         if window is None or self._is_belied(window, squashed):
             return _unexplained(trial)
         if not (is_clean or squashed) and (found := _on_the_right_path(window, differing)):
@@ -183,6 +185,13 @@ def _on_the_right_path(window: Window, differing: sequential.Differing) -> Trans
     is_apart = any(x.pc == pc and x.point.x != y.point.x for x, y in differing)
     is_shown = window.has_transmitter and exposes is Source.ADDRESS and is_apart
     return Transmitter(pc, exposes, ADDRESS) if is_shown else None
+
+
+def _differs_only_if_guessed(window: Window | None, differing: sequential.Differing) -> bool:
+    """Then its transmitter is itself a sign of guessing, on a design that has shown no other."""
+    if not (window and window.has_transmitter):
+        return False
+    return all(x.pc != window.suspect.transmitter for x, _ in differing)
 
 
 def _ends_otherwise(window: Window, squashed: Sequence[str]) -> bool:
