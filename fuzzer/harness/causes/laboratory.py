@@ -88,7 +88,7 @@ class Laboratory:
         is_clean = window is not None and not window.gate.disturbs(a)
         guesses = bool(squashed) or self._may_guess_unseen(rivals)
         is_plausible = guesses and (squashed or not self._is_far_fetched(window))
-        last_resort = window if _differs_only_if_guessed(window, differing) else None
+        last_resort = window if window and self._speaks_for_itself(window, differing) else None
         if not (is_clean or is_plausible):
             window, rivals, closed = None, [], closed or trial
         if differing and not (window and window.is_borne_out and (is_clean or squashed)):
@@ -120,6 +120,12 @@ class Laboratory:
             x in squashed for x in (cause, BTU, ANY_CAUSE)
         )
         return is_unseen and not window.is_borne_out
+
+    def _speaks_for_itself(self, window: Window, differing: sequential.Differing) -> bool:
+        """Its transmitter's operands differ only on the wrong path, which no squash could show."""
+        if not window.has_transmitter or self._rig.target.reports(window.guess.clause.cause):
+            return False
+        return all(x.pc != window.suspect.transmitter for x, _ in differing)
 
     def _is_far_fetched(self, window: Window | None) -> bool:
         """It has no transmitter, and the design has not been seen to make such a guess."""
@@ -185,13 +191,6 @@ def _on_the_right_path(window: Window, differing: sequential.Differing) -> Trans
     is_apart = any(x.pc == pc and x.point.x != y.point.x for x, y in differing)
     is_shown = window.has_transmitter and exposes is Source.ADDRESS and is_apart
     return Transmitter(pc, exposes, ADDRESS) if is_shown else None
-
-
-def _differs_only_if_guessed(window: Window | None, differing: sequential.Differing) -> bool:
-    """Then its transmitter is itself a sign of guessing, on a design that has shown no other."""
-    if not (window and window.has_transmitter):
-        return False
-    return all(x.pc != window.suspect.transmitter for x, _ in differing)
 
 
 def _ends_otherwise(window: Window, squashed: Sequence[str]) -> bool:
