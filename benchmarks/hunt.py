@@ -34,7 +34,12 @@ CORES = {  # and the configurations that share a core's time. `Strict` excuses n
 SAME_RTL = {"cva6-64": "cva6"}
 LWU = "(decode_INSTRUCTION & 'h707f) == 'h6003"
 SHIFT = "(decode_INSTRUCTION & 'h200307f) == 'h2001013"
-SAME_BUGS = {"vexriscv-linux": [["VexRiscv_Linux.v:4685", "(! ", f"({LWU} || {SHIFT} || ! "]]}
+SAME_BUGS = {
+    "vexriscv-linux": [["VexRiscv_Linux.v:4685", "(! ", f"({LWU} || {SHIFT} || ! "]],
+    "coreblocks-full": [
+        [f"core.v:{line}", ";", " | CRAT.rollback_just_started;"] for line in (499628, 499630)
+    ],
+}
 
 
 def mended(core, folder):
