@@ -52,6 +52,18 @@ def test_a_cause_is_closed_by_its_change_which_leaves_the_others(name):
     assert after.items() <= before.items()
 
 
+def test_the_patches_for_a_core_s_wrong_results_apply_together():
+    patches = {}
+    for case in revizor_rtl.corpus_list(CATALOGUE)["cases"]:
+        ((label, outcome),) = case["expected"].items()
+        if outcome != "leak":
+            patches.setdefault(label.split()[0], []).append(CAUSES[case["name"]]["patch"])
+    shared = {core: sum(each, []) for core, each in patches.items() if len(each) > 1}
+    assert "vexriscv" in shared
+    for core, patch in shared.items():
+        assert all(old != new for _, old, new in at_lines("mended", installed(core), patch).edits)
+
+
 def test_a_shipped_contract_allows_its_core_s_leaks_that_need_no_guess():
     blames = {}
     for name, label in labels().items():
