@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
@@ -58,10 +59,11 @@ def test_the_patches_for_a_core_s_wrong_results_apply_together():
         ((label, outcome),) = case["expected"].items()
         if outcome != "leak":
             patches.setdefault(label.split()[0], []).append(CAUSES[case["name"]]["patch"])
-    shared = {core: sum(each, []) for core, each in patches.items() if len(each) > 1}
-    assert "vexriscv" in shared
-    for core, patch in shared.items():
-        assert all(old != new for _, old, new in at_lines("mended", installed(core), patch).edits)
+    assert len(patches["vexriscv"]) > 1
+    for core, each in patches.items():
+        if len(each) > 1:
+            mended = at_lines("mended", installed(core), chain.from_iterable(each))
+            assert all(old != new for _, old, new in mended.edits)
 
 
 def test_a_shipped_contract_allows_its_core_s_leaks_that_need_no_guess():
