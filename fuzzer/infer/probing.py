@@ -25,6 +25,7 @@ from revizor_rtl.models.isa.program.native import NO_TRAP
 from revizor_rtl.models.isa.spec.table import GROUPS, OPERATIONS, OPTIONAL
 from revizor_rtl.models.rtl.sim.environment import Setting
 from revizor_rtl.models.rtl.sim.simulator import RtlResult
+from revizor_rtl.oracles.hardware.equivalence import shallow
 from revizor_rtl.oracles.inference.evidence import (
     FINEST,
     Guesses,
@@ -95,6 +96,7 @@ class Prober(CaseRunner):
     def probe(self, probe: Probe) -> Sample:
         self._probe, self._sample = probe, Sample()
         sample, self._bench.contract = self._sample, probe.candidate or FINEST
+        self._drawn = shallow(self._bench.contract, self._bench.manifest.speculation)
         case = self._case(probe.number, True, sample.tally)
         for number in range(self._recipe.drawing.classes(self._recipe.inputs)):
             members = self._class(case, case.plan(number), CLASS_SIZE, sample.tally)
@@ -130,7 +132,7 @@ class Prober(CaseRunner):
 
     def _neighbours(self, members: Class, random: Random) -> Class:
         """The first input, and others that differ from it in one word that something depends on."""
-        model, base, candidate = self._bench.model, members.inputs[0], self._probe.candidate
+        model, base = self._bench.model, members.inputs[0]
         first = model.inspect(FINEST, base)
         used = int.from_bytes(first.exposed, "little") & int.from_bytes(
             self._classes.free, "little"
@@ -138,12 +140,12 @@ class Prober(CaseRunner):
         mask = struct.iter_unpack("<I", used.to_bytes(len(base), "little"))
         places = [4 * number for number, (bits,) in enumerate(mask) if bits]
         others = [_with_word_changed(base, places, random) for _ in range(_TRIES * bool(places))]
-        results = model.run(FINEST, others)
-        traces = [one.trace for one in model.run(candidate, [base, *others])] if candidate else []
+        if self._probe.candidate:
+            others = self._equal(base, others)
         kept = {
             result.trace: (packed, result)
-            for number, (packed, result) in enumerate(zip(others, results, strict=True), 1)
-            if result.status == Status.ENDED and (not traces or traces[number] == traces[0])
+            for packed, result in zip(others, model.run(FINEST, others), strict=True)
+            if result.status == Status.ENDED
         }
         kept.pop(first.result.trace, None)
         inputs, expected = zip((base, first.result), *list(kept.values())[:7], strict=True)

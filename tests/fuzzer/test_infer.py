@@ -1,18 +1,21 @@
 """`infer` recovers what the cores' manuals say, and its contracts work in the other commands."""
 
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
 import pytest
-from helpers import loaded_model, undocumented, values, write
+from helpers import loaded_model, target, undocumented, values, write
 from hypothesis import given
 from hypothesis import strategies as st
 
 import revizor_rtl
 from revizor_rtl.contracts.contract import Atom, Contract, Property, Source
 from revizor_rtl.contracts.loader import load_contract
-from revizor_rtl.fuzzer.infer.probing import _with_word_changed
+from revizor_rtl.fuzzer.generator.features import Features
+from revizor_rtl.fuzzer.harness.runner import Recipe
+from revizor_rtl.fuzzer.infer.probing import Probe, Prober, _with_word_changed
 from revizor_rtl.models.isa.emulator.model import Model
 from revizor_rtl.models.isa.program.inputs import Input
 from revizor_rtl.models.isa.program.linker import link
@@ -82,6 +85,27 @@ def test_an_execution_clause_is_inferred():
     keys = [*report, *clause, *report["atoms"][0], *report["classes"][0]]
     assert undocumented("reference/json.md", keys) == []
     assert revizor_rtl.reproduce(clause["witness"])["findings"][0]["cause"] == "pht"
+
+
+def prober(design):
+    chosen = target(design)
+    return Prober(Recipe(chosen, FINEST, Features.of(chosen.design, (), ()), 1))
+
+
+def test_a_campaign_s_programs_refute_a_candidate_that_lacks_an_atom():
+    one, candidate = prober("picorv32"), load_contract("ct-seq")  # shifts leak their amounts
+    samples = [one.probe(Probe(number, candidate)) for number in range(3, 80, 4)]
+    found = [evidence for sample in samples for evidence in sample.differing if evidence.refutes]
+    assert any("sll" in reason.atom.of for evidence in found for reason in evidence.reasons)
+
+
+def test_inputs_are_drawn_without_tracing_every_nested_wrong_path(monkeypatch):
+    nestings, run = set(), Model.run
+    monkeypatch.setattr(Model, "run", lambda *given: nestings.add(given[1].nesting) or run(*given))
+    one, deep = prober("no-spec"), replace(FINEST, execution=load_contract("ct-cond").execution)
+    for number in range(3):
+        one.probe(Probe(number, replace(deep, window=16, nesting=16)))
+    assert nestings and max(nestings) <= 2
 
 
 def test_a_design_that_computes_wrongly_gets_no_contract():
