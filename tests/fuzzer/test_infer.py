@@ -89,7 +89,7 @@ def test_an_execution_clause_is_inferred():
 
 def prober(design):
     chosen = target(design)
-    return Prober(Recipe(chosen, FINEST, Features.of(chosen.design, (), ()), 1))
+    return Prober(Recipe(chosen, FINEST, Features.of(chosen.design), 1))
 
 
 def test_a_campaign_s_programs_refute_a_candidate_that_lacks_an_atom():

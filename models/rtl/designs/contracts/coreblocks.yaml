@@ -12,7 +12,7 @@ observation:
 execution: [cond, btb, rsb, sls]
 window: 128
 nesting: 16
-btb_targets: address-taken
+btb_targets: address-taken # its BTB's tags are whole addresses
 rsb_targets: call-sites
 shadow_stack: false
 forwarding: window
