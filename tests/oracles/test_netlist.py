@@ -183,3 +183,8 @@ def test_the_functions_on_bits_that_yosys_lacks_are_written_by_counting():
 def test_a_message_that_is_continued_on_the_next_line_is_dropped_whole():
     given = 'assert (a) else $error("one; \\\n two", a); assign y = a;'
     assert yosys._synthesisable(given) == "assert (a) else \n; assign y = a;"
+
+
+def test_an_attribute_is_dropped_only_if_it_has_no_statement():
+    kept = "always @(*) begin (* full_case = 32'd1 *) endless = 1; "
+    assert yosys._synthesisable(kept + "(* full_case = 32'd1 *)\n\nend") == kept + "\n\nend"

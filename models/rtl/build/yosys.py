@@ -45,6 +45,7 @@ _MODULE = re.compile(r"(?m)^\s*(?:module|interface)\s+(?:automatic\s+)?(\w+)")
 _PACKAGE = re.compile(r"(?ms)^\s*package\b.*?\bendpackage\b")
 _CONSTANT = re.compile(r"(?m)^(\s*)const\b(?=[^;,]*=)")  # Yosys has no variables in a package
 _TOP_BITS = re.compile(r"\[(\d+) *: *(\d+) *- *(\w+)\]")
+_LONE_ATTRIBUTE = re.compile(r"\(\* \w+ = [\w']+ \*\)(?=\s*end\b)")  # in what Yosys itself wrote
 _READS_A_NET = re.compile(r"error: reading net state during design initialization.*\n(.*)")
 
 
@@ -104,7 +105,7 @@ def _synthesisable(text: str) -> str:
     text = re.sub(r"(?s)`verilator_config.*?(?=`verilog|`line \d+ \S+ 2\n|\Z)|`verilog\b", "", text)
     text = re.sub(r'\$fopen\b(?:"(?:\\.|[^"\\])*"|[^;"\n])*(?=;)', "0", text)
     text = _PACKAGE.sub(lambda found: _CONSTANT.sub(r"\1localparam", found[0]), text)
-    text = _TOP_BITS.sub(_never_empty, text)
+    text = _LONE_ATTRIBUTE.sub("", _TOP_BITS.sub(_never_empty, text))
     while found := _ON_BITS.search(text):
         depths = accumulate({"(": 1, ")": -1}.get(one, 0) for one in text[found.end() :])
         end = found.end() + next((n for n, depth in enumerate(depths, 1) if depth < 0), 0)
