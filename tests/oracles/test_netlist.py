@@ -67,7 +67,7 @@ def multiplying(op):
 SMALL = ["no-spec", "baseline-axi", "ibex", "picorv32", "vexriscv", "libra"]
 
 
-@pytest.mark.parametrize("design", [*SMALL, "cva5", "blackparrot", "cva6-64"])
+@pytest.mark.parametrize("design", [*SMALL, "cva5", "blackparrot", "cva6-64", "coreblocks"])
 def test_it_agrees_with_verilator_in_every_cycle(design):
     """Following compares each port that the testbench heeds or observes, and each stored byte."""
     assert revizor("setup", "--design", design).returncode == 0
