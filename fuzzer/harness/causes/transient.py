@@ -281,8 +281,11 @@ class WrongPaths:
         return bool(self._trial.edited({address: settled(one, any(ways))}).leaks)
 
     def _needing_its_operand(self, windows: Sequence[Window]) -> Window | None:
-        """For a leak that no fence leaves alive: the first transmitter whose removal ends it."""
-        trial = self._trial
+        """For a leak that no fence leaves alive: the first transmitter whose removal ends it.
+
+        One whose result the leak needs too may only carry the secret, and yields to a later one.
+        """
+        trial, found = self._trial, None
         for window in list({x.suspect.transmitter: x for x in windows}.values())[
             :_MOST_TRANSMITTERS
         ]:
@@ -290,6 +293,8 @@ class WrongPaths:
             one = trial.at(address)
             blind = settled(one, False) if one.op in GROUPS["branch"] else NOP._replace(rd=one.rd)
             if (edited := trial.edited({address: blind})).leaks is False:
-                return window._replace(has_transmitter=True)
+                found = window._replace(has_transmitter=True)
+                if not one.rd or trial.edited({address: one._replace(rd=0)}).leaks is not False:
+                    break
             trial = edited if edited.leaks else trial
-        return None
+        return found

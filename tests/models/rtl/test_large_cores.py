@@ -44,6 +44,7 @@ def test_a_large_core_that_runs_out_of_order_has_spectre():
     ("name", "design", "signature"),
     [
         ("loop-past-fences", "coreblocks", "pht:control"),
+        ("division-feeds-a-load", "coreblocks", "pht:access"),
         ("denied-load-beside-a-fetch", "cva6", "btb:fetch:by-owner"),
         ("stored-and-then-fetched", "cva6", "btb:fetch:by-owner"),
         ("many-jumps-fetch-it", "cva6", "btb:fetch:by-owner"),
