@@ -1,9 +1,10 @@
 """The contracts that an audit climbs. The more one allows, the worse it is to break it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from revizor_rtl.contracts.loader import load_contract
 from revizor_rtl.fuzzer.generator.features import BUS_ERRORS, INTERRUPTS, PAGING, PRIVILEGE
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.rtl.manifest.interface import Observer
@@ -105,22 +106,25 @@ _LADDER = (
 )
 
 
-def ladder(target: Target, contracts: Iterable[str]) -> list[Rung]:
-    """The weakest comes first, after the user's own."""
+def own_rungs(contracts: Iterable[str]) -> list[Rung]:
     own = [
         Rung(f"own-{Path(contract).stem}", contract, _OWN, "medium", is_own=True)
         for contract in dict.fromkeys(contracts)
     ]
     if len({rung.name for rung in own}) < len(own):
         raise UsageError("--contract: two files have the same name", "Rename one of them.")
-    return [*own, *_fitted(target)]
+    return own
 
 
-def _fitted(target: Target) -> Iterator[Rung]:
+def ladder(target: Target, own: Iterable[Rung], failed: Set[str]) -> Iterator[Rung]:
+    """The weakest comes first, after the user's own. None uses a feature whose check `failed`."""
     lacking = target.design.unsupported | ({*Observer} - {*target.observers})
-    for rung in _LADDER:
-        include = tuple(name for name in rung.include if name not in lacking)
+    for rung in (*own, *_LADDER):
+        include = tuple(name for name in rung.include if name not in lacking | failed)
         skipped = _LACKS[rung.needs] if rung.needs in lacking else ""
         if PAGING in rung.exclude and not target.design.privileges.pmp:
             skipped = "the manifest claims no PMP"
+        doubted = failed & {PRIVILEGE, PAGING} - {*rung.exclude}
+        if doubted and not skipped and load_contract(rung.contract).observer_data:
+            skipped = f"`revizor designs test` fails ({', '.join(sorted(doubted))})"
         yield replace(rung, include=include, skipped=skipped)

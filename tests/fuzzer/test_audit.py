@@ -88,6 +88,14 @@ def test_a_manifest_that_fails_its_checks_is_not_fuzzed():
     assert "failed" in Page(Path(report["path"], "index.html")).text
 
 
+def test_a_feature_that_fails_its_check_is_left_out_and_the_rest_is_audited():
+    design = write("wrong.toml", 'extends = "no-spec"\nisa.misaligned_priority = "low"')
+    report = audit(design, programs=4)
+    reasons = {row["name"]: row["reason"] for row in report["contracts"]}
+    assert reasons["ct-ni"] == report["reason"] == "`revizor designs test` fails (privilege)"
+    assert "sequential:division" in graded(report)
+
+
 def test_a_bug_that_the_manifest_s_checks_meet_does_not_stop_an_audit():
     after_a_store = "logic stored_q; always_ff @(posedge clk) if (retire) stored_q <= st_op;"
     design = tiny(

@@ -9,7 +9,7 @@ from revizor_rtl import results
 from revizor_rtl.api.designs import designs_test
 from revizor_rtl.fuzzer.audit import record, summary
 from revizor_rtl.fuzzer.audit.climbing import Climb, Step
-from revizor_rtl.fuzzer.audit.ladder import Rung, ladder
+from revizor_rtl.fuzzer.audit.ladder import Rung, ladder, own_rungs
 from revizor_rtl.fuzzer.audit.report import of_audit
 from revizor_rtl.fuzzer.campaign import starting
 from revizor_rtl.fuzzer.campaign.identity import identity
@@ -20,7 +20,7 @@ from revizor_rtl.fuzzer.harness.signatures import read_accepted
 from revizor_rtl.fuzzer.harness.target import Target
 from revizor_rtl.models.isa.program.exposure import checked_contract
 from revizor_rtl.models.rtl.build.library import build, building_with
-from revizor_rtl.models.rtl.manifest.design import Parameters, load_design
+from revizor_rtl.models.rtl.manifest.design import OF_PRIVILEGE, Parameters, load_design
 from revizor_rtl.models.rtl.manifest.promises import kept_contract
 from revizor_rtl.support.arguments import check_range, check_seconds, names, picked
 from revizor_rtl.support.cache import Progress, content_key, quiet
@@ -58,9 +58,9 @@ def audit(
     starting.check_scheduler(scheduler)
     shared = replace(picked(Settings, locals()), nonstop=True, seed=0)
     chosen, top = load_design(design, parameters), Path(working_dir).absolute()
-    own = [*names(contracts), *filter(None, [kept_contract(chosen)])]
-    for contract in own:  # before any build
-        checked_contract(contract)
+    own = own_rungs([*names(contracts), *filter(None, [kept_contract(chosen)])])
+    for rung in own:  # before any build
+        checked_contract(rung.contract)
     if accept is not None:
         read_accepted(Path(accept))
     check_writable(top)
@@ -73,7 +73,6 @@ def audit(
 
     with building_with(jobs):
         target = Target.unchecked(chosen, shared.observers, progress)
-        rungs = ladder(target, own)
         with locked(folder, "audit"):
             new = record.Record(design=label(chosen), seed=seed, budget=_BUDGET)
             done = record.load(folder) if earlier else new
@@ -81,7 +80,10 @@ def audit(
                 progress(f"Testing {label(chosen)}'s manifest")
                 tested = designs_test(design, parameters=parameters, working_dir=folder, jobs=jobs)
                 done = done.model_copy(update={"checks": tested["checks"]})
-            is_sound = all(x["status"] != "failed" or x.get("rare") for x in done.checks)
+            failed = {
+                str(x["name"]) for x in done.checks if x["status"] == "failed" and not x.get("rare")
+            }
+            rungs, is_sound = [*ladder(target, own, failed)], failed <= {*OF_PRIVILEGE}
             steps = [_step(x, shared, progress) for x in rungs if is_sound and not x.skipped]
             parts = _identity(steps)
             if done.rounds and (changed := [x for x in parts if parts[x] != done.identity.get(x)]):
