@@ -86,9 +86,13 @@ def _cause(
 def _contract(climb: Climb, rung: Rung) -> results.AuditedContract:
     """A rung that looked past a leak is never called kept: the leak may well break it too."""
     record, tally = climb.record, climb.record.tally(rung.name)
-    leaks = [one for one in record.sightings if one.kind == "leak"]
-    seen = {x.root for x in leaks if x.rung == rung.name or tally.accepted[x.signature]}
-    seen |= {x.root for x in record.sightings if x.kind != "leak" and rung.is_of_results}
+    if rung.is_of_results:
+        seen = {x.root for x in record.sightings if x.kind != "leak"}
+    else:  # a leak that showed while results were tested breaks the contract that ran there
+        lenders = (x.rung for x in climb.steps if x.rung.is_of_results)
+        under = {rung.name, *(x.name for x in lenders if x.contract == rung.name)}
+        leaks = (one for one in record.sightings if one.kind == "leak")
+        seen = {x.root for x in leaks if x.rung in under or tally.accepted[x.signature]}
     step = next((one for one in climb.steps if one.rung == rung), None)
 
     doubts = [x.doubt for x in record.rounds.values() if x.rung == rung.name and x.doubt]

@@ -96,6 +96,12 @@ def test_a_feature_that_fails_its_check_is_left_out_and_the_rest_is_audited():
     assert "sequential:division" in graded(report)
 
 
+def test_a_leak_is_not_called_a_wrong_result():
+    report = audit("baseline", programs=3, jobs=2)
+    assert statuses(report)["arch-seq"] == "broken"
+    assert [cause["name"] for cause in report["causes"] if "results" in cause["breaks"]] == []
+
+
 def test_a_bug_that_the_manifest_s_checks_meet_does_not_stop_an_audit():
     after_a_store = "logic stored_q; always_ff @(posedge clk) if (retire) stored_q <= st_op;"
     design = tiny(
